@@ -1,0 +1,1 @@
+"""Decision records: writing them through structlog, then reading, auditing and drawing them."""

@@ -1,0 +1,1 @@
+"""The vocabulary: definitions, commands, decisions and reasons, and their JSON form."""

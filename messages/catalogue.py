@@ -1,0 +1,338 @@
+"""What each reason means: its sentence, the function that decides it, and who cleans up next.
+
+A sentence is a format string over its record's fields. `decided_by` is a dotted name under
+`tiltyard`. The docs' list of reasons is made from this table.
+"""
+
+from collections.abc import Iterator
+
+from attrs import frozen
+
+from .reasons import Reason as R
+
+ANY_COMMAND = "*"
+
+
+@frozen
+class Explanation:
+    event: str
+    reason: R
+    sentence: str
+    decided_by: str
+    next: str
+    refuses: bool
+
+
+_NOTHING = "Nobody: nothing changed."
+_DONE = "Nobody: it is complete."
+_BY_SOURCE = "The combatant releases the instance's holds and tells its listeners."
+_RELEASE = "The buffer releases the press once, when the instance ends."
+_DECAY = "The pool removes the instance when it decays to zero."
+_UNHOLD = "The owner releases the tags that the instance held."
+_OVER = "Combatants end their instances, and the pool empties."
+_DEPART = "The combatant ends its instances and holds; the pool removes its statuses."
+
+_Line = tuple[R, str, str, bool]
+
+
+def _yes(reason: R, sentence: str, next: str = _DONE) -> _Line:
+    return reason, sentence, next, False
+
+
+def _no(reason: R, sentence: str, next: str = _NOTHING) -> _Line:
+    return reason, sentence, next, True
+
+
+def _under(event: str, decided_by: str, *lines: _Line) -> Iterator[Explanation]:
+    for reason, sentence, next, refuses in lines:
+        yield Explanation(event, reason, sentence, decided_by, next, refuses)
+
+
+# fmt: off
+_EXPLANATIONS = (
+    *_under(
+        ANY_COMMAND, "combat.outbox.Outbox.refuse",
+        _no(R.BATTLE_OVER, "The battle is over, so the command is refused."),
+        _no(R.UNKNOWN_COMBATANT, "No combatant in the battle has the number in the command."),
+    ),
+    *_under(
+        "input", "actors.intake.Intake.enter",
+        _yes(R.RECEIVED, "The input {do} enters.", "Its actor owes it exactly one answer."),
+        _yes(R.REPEATED, "The id {id} was seen before, so it gets the first answer.", _NOTHING),
+        _no(R.OVERLOADED, "Too many inputs are waiting, so this {do} is refused."),
+        _no(R.CHAIN_LIMIT, "Listeners kept answering each other, so this {do} is refused."),
+    ),
+    *_under(
+        "activation", "combat.performer.Performer.start",
+        _yes(R.STARTED, "{who} starts {ability} as action {action}.",
+             "The combatant cancels lower instances, and ends this one exactly once."),
+    ),
+    *_under(
+        "activation", "combat.arbitration.Arbiter.blockers",
+        _no(R.PRIORITY_BLOCKED, "{who} cannot start {ability}: it does not outrank what runs."),
+        _no(R.TAGS_BLOCKED, "{who} cannot start {ability}: its tags forbid it."),
+        _no(R.HEALTH_BLOCKED, "{who} cannot start {ability} at this health."),
+        _no(R.CANNOT_AFFORD, "{who} cannot afford {ability}."),
+        _no(R.ON_COOLDOWN, "{who} cannot start {ability}: it is cooling down."),
+        _no(R.BAD_TARGET, "{who} cannot aim {ability} at {target}."),
+        _no(R.TOO_MANY, "{who} cannot start {ability}: too many instances are running."),
+    ),
+    *_under(
+        "activation", "combat.presses.Presses.press",
+        _no(R.UNKNOWN_ABILITY, "{who} has no ability {ability}."),
+        _no(R.DEAD, "{who} is dead and cannot start {ability}."),
+    ),
+    *_under(
+        "buffer", "combat.window.judge",
+        _yes(R.BUFFERED, "{who} queues {ability} inside the window of {against}.", _RELEASE),
+        _no(R.FIRST_INPUT_WINS, "{who} cannot queue {ability}: {queued} came first."),
+        _yes(R.HIGHER_CANCELS, "{who} queues {ability}, which outranks and cancels {against}.",
+             _RELEASE),
+        _yes(R.POST_WINDOW_CANCELS,
+             "{who} queues {ability} and cancels {against}, whose window has closed.", _RELEASE),
+        _yes(R.REPLACED_QUEUED, "{who} queues {ability} in place of the lower {against}.",
+             _RELEASE),
+        _no(R.REPLACEMENT_REFUSED, "{who} keeps {against} queued: {ability} does not outrank it."),
+        _no(R.CANNOT_START, "{who} could not start {ability}, so it displaces nothing."),
+    ),
+    *_under(
+        "buffer", "combat.buffer.InputBuffer._let_go",
+        _yes(R.RELEASED, "{who}'s buffer releases {ability}.",
+             "The combatant checks it afresh, ahead of later presses."),
+        _no(R.DROPPED, "{who}'s queued {ability} is dropped ({because}).", _DONE),
+    ),
+    *_under(
+        "interrupt", "combat.arbitration.judge_interrupt",
+        _yes(R.INTERRUPTED, "An interrupt catches {who}'s {ability}.", _BY_SOURCE),
+        _no(R.OUT_OF_RANGE, "{who}'s {ability}, priority {priority}, is outside the range."),
+        _no(R.TOO_WEAK, "{who}'s {ability}, priority {priority}, resists strength {strength}."),
+    ),
+    *_under(
+        "interrupt", "combat.performer.Performer.interrupt",
+        _no(R.NOTHING_RUNNING, "{who} is doing nothing that could be interrupted."),
+    ),
+    *_under(
+        "cancel", "combat.performer.Performer.cancel",
+        _yes(R.ACCEPTED, "{who} cancels action {action}.", _BY_SOURCE),
+        _no(R.STALE_ACTION, "{who} cannot cancel action {action}: it is not running."),
+    ),
+    *_under(
+        "ended", "combat.performer.Performer.end",
+        _yes(R.COMPLETED, "{who} completes {ability}.", _BY_SOURCE),
+        _yes(R.TIMED_OUT, "{who}'s {ability} ends without a finish from its animation.",
+             _BY_SOURCE),
+        _yes(R.PREEMPTED, "{who}'s {ability} is taken over by action {successor}.", _BY_SOURCE),
+        _yes(R.CANCELLED, "{who}'s {ability} ends, cancelled.", _BY_SOURCE),
+        _yes(R.INTERRUPTED, "{who}'s {ability} ends, interrupted.", _BY_SOURCE),
+        _yes(R.DIED, "{who}'s {ability} ends with its owner's death.", _BY_SOURCE),
+        _yes(R.LEFT, "{who}'s {ability} ends as its owner leaves.", _BY_SOURCE),
+        _yes(R.BATTLE_OVER, "{who}'s {ability} ends with the battle.", _BY_SOURCE),
+    ),
+    *_under(
+        "subscription", "combat.subscriptions.Subscriptions.subscribe",
+        _yes(R.SUBSCRIBED, "{listener} listens to {who}'s action {action}.",
+             "The combatant unsubscribes it when the instance ends."),
+        _yes(R.ALREADY_ENDED, "{listener} is told that {who}'s action {action} has ended."),
+        _no(R.UNKNOWN_ACTION, "{who} has started no action {action} to listen to."),
+        _no(R.WITHDRAWN, "{listener} unsubscribed before its subscription arrived."),
+        _no(R.TOO_MANY, "{who}'s action {action} has too many listeners."),
+    ),
+    *_under(
+        "subscription", "combat.subscriptions.Subscriptions.unsubscribe",
+        _yes(R.UNSUBSCRIBED, "{listener} stops listening to {who}'s action {action}."),
+        _no(R.NOT_SUBSCRIBED, "{listener} is not listening to {who}'s action {action}."),
+    ),
+    *_under(
+        "subscription", "actors.listeners.Listeners.tell",
+        _yes(R.RAISED, "{listener} raised {error}, and is not called again."),
+    ),
+    *_under(
+        "hold", "combat.holds.Holds.hold",
+        _yes(R.HELD, "{source} holds {tag} on {who}.", "That source releases it, and no other."),
+        _no(R.ALREADY_HELD, "{source} already holds {tag} on {who}, and keeps its first expiry."),
+        _no(R.TOO_MANY, "{who} has too many holds to take {tag}."),
+        _no(R.DEAD, "{who} is dead and takes no hold of {tag}."),
+    ),
+    *_under(
+        "hold", "combat.holds.Holds.channel",
+        _no(R.SOURCE_ENDED, "{source} ended before its hold of {tag} reached {who}."),
+    ),
+    *_under(
+        "hold", "combat.holds.Holds.release",
+        _yes(R.RELEASED, "{source} lets go of {tag} on {who} ({because})."),
+        _no(R.NOTHING_HELD, "{source} holds nothing on {who}."),
+    ),
+    *_under(
+        "fix", "combat.holds.Holds.fix",
+        _yes(R.FIXED, "{tag} is fixed on {who}.", "Only an unfix removes it."),
+        _yes(R.UNFIXED, "{tag} is no longer fixed on {who}."),
+        _no(R.UNCHANGED, "{tag} was already so on {who}."),
+        _no(R.TOO_MANY, "{who} has too many tags to fix {tag}."),
+    ),
+    *_under(
+        "tag", "combat.holds.Holds._publish",
+        _yes(R.GAINED, "{who} gains {tag}.", "It is lost when its last source lets go."),
+        _yes(R.LOST, "{who} loses {tag}."),
+    ),
+    *_under(
+        "presentation", "combat.bridge.AnimationBridge._present",
+        _yes(R.PRESENTED, "{who} shows the clip {clip} for action {action}.",
+             "The bridge clears the request; the clip's proposals carry this id."),
+    ),
+    *_under(
+        "presentation", "combat.bridge.AnimationBridge._receive",
+        _no(R.STALE_SNAPSHOT, "{who} has shown action {shown}, so {action} is not shown."),
+    ),
+    *_under(
+        "animation", "combat.instance.judge_proposal",
+        _yes(R.ACCEPTED, "{who}'s clip {clip} reaches its {name}.",
+             "The combatant lands it, after any earlier marker."),
+        _no(R.STALE_ACTION, "{who}'s {name} of action {action} is stale: that is not running."),
+        _no(R.WRONG_CLIP, "{who}'s action {action} plays {expected}, not {clip}."),
+        _no(R.UNKNOWN_MARKER, "{who}'s clip {clip} has no marker {name}."),
+        _no(R.DUPLICATE, "{who}'s {name} of action {action} was already proposed or has landed."),
+        _yes(R.HELD_EARLY, "{who}'s {name} of action {action} is early, and held until {due}.",
+             "The combatant lands it at its own tick."),
+    ),
+    *_under(
+        "marker", "combat.performer.Performer._land",
+        _yes(R.LANDED, "{who}'s {ability} lands its {name}.", "The referee aims its effects."),
+    ),
+    *_under(
+        "damage", "combat.pipeline.Pipeline._damage",
+        _yes(R.DEALT, "{by}'s {via} deals {amount} to {who}: health {before} to {health}."),
+        _no(R.DEAD, "{by}'s {via} finds {who} dead."),
+    ),
+    *_under(
+        "heal", "combat.pipeline.Pipeline._heal",
+        _yes(R.HEALED, "{by}'s {via} heals {who}: health {before} to {health}."),
+        _no(R.DEAD, "{by}'s {via} cannot heal {who}, who is dead."),
+    ),
+    *_under(
+        "resource", "combat.pipeline.Pipeline._resource",
+        _yes(R.CHANGED, "{via} takes {who}'s {name} from {before} to {after}."),
+        _no(R.NO_SUCH_RESOURCE, "{who} has no {name} for {via} to change."),
+    ),
+    *_under(
+        "effect", "combat.pipeline.Pipeline._stopped",
+        _no(R.GATED, "{who} is shielded by the gate from the {effect} of {by}'s {via}."),
+        _no(R.CONDITION_UNMET, "{who} does not meet the condition of {via}'s {effect}."),
+        _no(R.DEAD, "The {effect} of {by}'s {via} finds {who} dead."),
+    ),
+    *_under(
+        "effect", "combat.aiming.Aiming.fire",
+        _no(R.NO_TARGET, "The {effect} of {by}'s {via} finds no target."),
+        _no(R.BATTLE_OVER, "The {effect} of {by}'s {via} comes after the battle's end."),
+    ),
+    *_under(
+        "trigger", "combat.triggers.react",
+        _yes(R.FIRED, "{who}'s {status} reacts on {on}.", "The referee aims its effects."),
+        _no(R.CHAIN_LIMIT, "The chain of reactions stops at {who}'s {status}, {depth} deep."),
+    ),
+    *_under(
+        "apply", "combat.combatant.Combatant._obey",
+        _yes(R.FIRED, "The host fires effects as {who}.", "The referee aims them."),
+    ),
+    *_under(
+        "hook", "combat.hooks.HookCaller.call",
+        _yes(R.ANSWERED, "The {kind} hook {hook} answers {answer}."),
+        _no(R.FAILED, "The {kind} hook {hook} fails, which costs its effect: {error}."),
+    ),
+    *_under(
+        "death", "combat.pipeline.Pipeline._damage",
+        _yes(R.NO_HEALTH, "{who} dies.", _DEPART),
+    ),
+    *_under(
+        "fact", "combat.facts.Facts.take",
+        _yes(R.QUEUED, "{who} reports a {source}, worth {status}.",
+             "The next settlement turns it into grants."),
+        _no(R.DUPLICATE, "The fact {command} was reported before."),
+        _no(R.UNKNOWN_SOURCE, "The rules declare no source {source}."),
+        _no(R.TOO_MANY, "Too many facts are waiting or remembered to take this {source}."),
+    ),
+    *_under(
+        "grant", "combat.pool.StatusPool.grant",
+        _yes(R.CREATED, "{who} gets {status}, with {remaining} to go.", _DECAY),
+        _yes(R.STACKED, "{who}'s {status} rises to {stacks} layers.", _DECAY),
+        _yes(R.EXTENDED, "{who}'s {status} is extended, with {remaining} to go.", _DECAY),
+        _no(R.AT_MAX_STACK, "A grant of {status} is wasted: {who} is at the cap of {max_stack}."),
+        _no(R.UNKNOWN_STATUS, "The table has no status {status}."),
+        _no(R.WRONG_SIDE, "{status} is not for {who}'s side."),
+        _no(R.DEAD, "{who} is dead and cannot be granted {status}."),
+        _no(R.NO_TARGET, "Nobody is there to be granted {status}."),
+        _no(R.TOO_MANY, "{who} has too many statuses to take {status}."),
+    ),
+    *_under(
+        "payout", "combat.settlement.Settling._pay",
+        _yes(R.PAID, "{who}'s {status} pays {value} {unit}.",
+             "The referee fires its payout effects; the pool decays it after the turns."),
+    ),
+    *_under(
+        "decay", "combat.pool.StatusPool.decay",
+        _yes(R.DECAYED, "Every status loses one: {removed} of {instances} run out.", _UNHOLD),
+    ),
+    *_under(
+        "status_removed", "combat.pool_actor.PoolActor._removed",
+        _yes(R.EXPIRED, "{who}'s {status} runs out.", _UNHOLD),
+        _yes(R.DISPELLED, "{who}'s {status} is dispelled.", _UNHOLD),
+        _yes(R.DEPLETED, "{who}'s {status} has absorbed all that it can.", _UNHOLD),
+        _yes(R.DIED, "{who}'s {status} goes with its owner's death."),
+        _yes(R.LEFT, "{who}'s {status} goes as its owner leaves."),
+        _yes(R.BATTLE_OVER, "{who}'s {status} goes with the battle.", _UNHOLD),
+        _no(R.NOTHING_TO_REMOVE, "{who} has no {status} to remove."),
+    ),
+    *_under(
+        "turn", "combat.presses.Presses.take_turn",
+        _yes(R.STRUCK, "{who} strikes with its round attack.", "The referee aims it."),
+        _yes(R.USED, "{who} spends its turn on {ability}.", "The combatant starts it."),
+        _no(R.LOST, "{who} loses its turn: nothing on its list can start."),
+    ),
+    *_under(
+        "settlement", "combat.settlement.Settling.steps",
+        _yes(R.BEGAN, "Round {round} begins to settle.",
+             "The referee grants, pays, runs the turns and decays; other requests wait."),
+        _yes(R.SETTLED, "Round {round} is settled."),
+    ),
+    *_under(
+        "reload", "combat.reloading.reload",
+        _yes(R.RELOADED, "The status table is reloaded, for later grants only."),
+        _no(R.INVALID, "The new status table is refused whole."),
+    ),
+    *_under(
+        "roster", "combat.referee.Referee._spawn",
+        _yes(R.JOINED, "{who} joins the battle.", "Its actors run until it leaves."),
+        _no(R.INVALID, "The newcomer does not fit the rules."),
+        _no(R.TOO_MANY, "The battle has too many combatants to take another."),
+    ),
+    *_under(
+        "roster", "combat.referee.Referee._leave",
+        _yes(R.LEFT, "{who} leaves the battle.", _DEPART),
+    ),
+    *_under(
+        "battle", "combat.referee.Referee.begin",
+        _yes(R.BEGAN, "The battle begins.", "The referee ends it."),
+    ),
+    *_under(
+        "battle", "combat.referee.Referee._conclude",
+        _yes(R.WON, "The {winner} side wins.", _OVER),
+        _yes(R.DRAWN, "Nobody is left standing: the battle is a draw.", _OVER),
+        _yes(R.STOPPED, "The host stops the battle.", _OVER),
+    ),
+    *_under(
+        "snapshot", "combat.combatant.Combatant.snapshot",
+        _yes(R.ASKED, "{who} is at health {health}, in the phase {phase}.", _NOTHING),
+    ),
+    *_under(
+        "delivery", "actors.engine.Engine.next_wave",
+        _yes(R.REORDERED, "Of {pending} pending messages, delivery picks {picks}.",
+             "The others stay pending."),
+    ),
+)
+# fmt: on
+
+CATALOGUE = {(line.event, line.reason.value): line for line in _EXPLANATIONS}
+
+
+def explain(event: str, reason: str) -> Explanation:
+    """The catalogue's entry for a record. Raises `KeyError` for a pair that no battle writes."""
+    return CATALOGUE.get((event, reason)) or CATALOGUE[ANY_COMMAND, reason]

@@ -1,0 +1,251 @@
+"""The inputs of a battle. Each is also a scenario step, under the name in its `do`."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, TypeAlias
+
+from attrs import field, frozen
+
+from .definitions import SKILL, Fighter
+from .effects import Effects
+from .scalars import (
+    Amount,
+    CommandId,
+    Duration,
+    Meta,
+    Name,
+    Number,
+    Opaque,
+    Side,
+    SomeTicks,
+    SourceName,
+    Tag,
+    Tags,
+    Text,
+    Ticks,
+    To,
+)
+
+
+@frozen(kw_only=True)
+class Input:
+    """What every command may carry. `event` is where the log files its answer."""
+
+    do: ClassVar[str]
+    event: ClassVar[str]
+    id: CommandId | None = None
+    meta: Meta = None
+
+
+@frozen(kw_only=True)
+class About(Input):
+    """A command about one combatant, known by its spawn number."""
+
+    who: Number = 1
+
+
+@frozen(kw_only=True)
+class Press(About):
+    """Ask for an ability to start."""
+
+    do = "press"
+    event = "activation"
+    ability: Name
+    target: Number | None = None
+
+
+@frozen(kw_only=True)
+class Cancel(About):
+    """End one running instance."""
+
+    do = event = "cancel"
+    action: Number
+
+
+@frozen(kw_only=True)
+class Interrupt(About):
+    """End each running instance whose priority is in `min`..`max` and at most `strength`."""
+
+    do = event = "interrupt"
+    min: Amount | None = None
+    max: Amount | None = None
+    strength: Amount | None = None
+
+
+@frozen(kw_only=True)
+class Hold(About):
+    """Hold a tag in the name of `source`, until that is released or `ticks` have passed."""
+
+    do = event = "hold"
+    tag: Tag
+    source: SourceName
+    ticks: SomeTicks | None = None
+
+
+@frozen(kw_only=True)
+class Release(About):
+    """Release every hold of `source`."""
+
+    do = "release"
+    event = "hold"
+    source: SourceName
+
+
+@frozen(kw_only=True)
+class Fix(About):
+    """Make a tag effective whatever holds it."""
+
+    do = event = "fix"
+    tag: Tag
+
+
+@frozen(kw_only=True)
+class Unfix(About):
+    """Leave a tag to its holds again."""
+
+    do = "unfix"
+    event = "fix"
+    tag: Tag
+
+
+@frozen(kw_only=True)
+class ProposeMarker(About):
+    """An animation reached a marker. `action` is the id captured when its clip started."""
+
+    do = "marker"
+    event = "animation"
+    action: Number
+    clip: Name
+    name: Name
+
+
+@frozen(kw_only=True)
+class ProposeFinish(About):
+    """An animation finished. `action` is the id captured when its clip started."""
+
+    do = "finish"
+    event = "animation"
+    action: Number
+    clip: Name
+
+
+@frozen(kw_only=True)
+class Look(About):
+    """Write a snapshot of a combatant to the log. `ask` lists tags to query."""
+
+    do = "look"
+    event = "snapshot"
+    label: Text = ""
+    ask: Tags = ()
+
+
+@frozen(kw_only=True)
+class Subscribe(About):
+    """Start listening for an instance's end. `battle.listen` sends it."""
+
+    do = "subscribe"
+    event = "subscription"
+    action: Number
+    listener: Name
+
+
+@frozen(kw_only=True)
+class Unsubscribe(About):
+    """Stop listening. `battle.unlisten` sends it."""
+
+    do = "unsubscribe"
+    event = "subscription"
+    action: Number
+    listener: Name
+
+
+@frozen(kw_only=True)
+class ListenerRaised(About):
+    """A listener's callback raised. The battle sends it, so that the log has it."""
+
+    do = "listener_raised"
+    event = "subscription"
+    action: Number
+    listener: Name
+    error: Text
+
+
+@frozen(kw_only=True)
+class Fact(About):
+    """Something happened in the host's game; the next settlement turns it into a grant."""
+
+    do = event = "fact"
+    status: Name
+    to: To = To.SELF
+    target: Number | None = None
+    source: Name = SKILL
+    cell: Text | None = None
+    duration: Duration | None = None
+
+
+@frozen(kw_only=True)
+class Apply(About):
+    """Fire effects as if from `who`, past arbitration."""
+
+    do = event = "apply"
+    effects: Effects
+    target: Number | None = None
+
+
+@frozen(kw_only=True)
+class Leave(About):
+    """Take a combatant, living or dead, out of the battle. Its number is never used again."""
+
+    do = "leave"
+    event = "roster"
+
+
+@frozen(kw_only=True)
+class Spawn(Input):
+    """Add a combatant. The answer's `who` is its spawn number."""
+
+    do = "spawn"
+    event = "roster"
+    fighter: Fighter
+
+
+@frozen(kw_only=True)
+class Settle(Input):
+    """Settle the round. The answer is its breakdown."""
+
+    do = "settle"
+    event = "settlement"
+
+
+@frozen(kw_only=True)
+class Reload(Input):
+    """Change fields of statuses, all or nothing. With `whole`, they are the entire new table."""
+
+    do = event = "reload"
+    statuses: Mapping[Name, Mapping[Name, Annotated[Any, Opaque(65536)]]] = field(factory=dict)
+    whole: bool = False
+
+
+@frozen(kw_only=True)
+class End(Input):
+    """End the battle, with or without a winner."""
+
+    do = "end"
+    event = "battle"
+    winner: Side | None = None
+
+
+@frozen(kw_only=True)
+class Wait(Input):
+    """Let time pass."""
+
+    do = "wait"
+    event = "clock"
+    ticks: Ticks
+
+
+Listening: TypeAlias = Subscribe | Unsubscribe | ListenerRaised
+Proposal: TypeAlias = ProposeMarker | ProposeFinish
+Tagging: TypeAlias = Hold | Release | Fix | Unfix
+CombatantCommand: TypeAlias = Press | Cancel | Interrupt | Apply | Tagging | Listening
+RefereeCommand: TypeAlias = Fact | Spawn | Leave | Settle | Reload | End
+Command: TypeAlias = CombatantCommand | Proposal | Look | RefereeCommand | Wait

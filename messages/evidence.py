@@ -1,0 +1,134 @@
+"""The parts that decisions are made of: what was compared, counted or traced."""
+
+from collections.abc import Mapping
+
+from attrs import frozen
+
+from .definitions import Modifies, Unit
+from .reasons import Reason
+from .scalars import CommandId
+
+
+@frozen
+class Outranked:
+    """A running instance's priority is above 0 and at least the newcomer's."""
+
+    running: str
+    action: int
+    running_priority: int
+    priority: int
+    reason: Reason = Reason.PRIORITY_BLOCKED
+
+
+@frozen
+class Holder:
+    """One line of a tag ledger. A fixed tag has no source."""
+
+    tag: str
+    source: str | None = None
+    until: int | None = None
+
+
+@frozen
+class TagsForbid:
+    """`missing` from `all`, nothing of `none_of_any`, or `forbidden` tags and who holds them."""
+
+    missing: tuple[str, ...]
+    none_of_any: tuple[str, ...]
+    forbidden: tuple[Holder, ...]
+    reason: Reason = Reason.TAGS_BLOCKED
+
+
+@frozen
+class HealthForbids:
+    health: int
+    max_health: int
+    below: int | None
+    at_least: int | None
+    reason: Reason = Reason.HEALTH_BLOCKED
+
+
+@frozen
+class Unaffordable:
+    """Of each resource that falls short, what the ability needs and what the combatant has."""
+
+    needs: Mapping[str, int]
+    has: Mapping[str, int]
+    reason: Reason = Reason.CANNOT_AFFORD
+
+
+@frozen
+class CoolingDown:
+    group: str
+    ready_at: int | None
+    ready_round: int | None
+    reason: Reason = Reason.ON_COOLDOWN
+
+
+@frozen
+class BadTarget:
+    """`problem` is `unknown`, `dead` or `wrong_side`."""
+
+    target: int
+    problem: str
+    may_target: str
+    reason: Reason = Reason.BAD_TARGET
+
+
+@frozen
+class Crowded:
+    limit: int
+    reason: Reason = Reason.TOO_MANY
+
+
+Blocker = Outranked | TagsForbid | HealthForbids | Unaffordable | CoolingDown | BadTarget | Crowded
+
+
+@frozen
+class Attribution:
+    """Where one grant came from. `input` is the `seq` at which its fact entered."""
+
+    source: str
+    cell: str | None
+    round: int
+    issuer: int
+    fact: CommandId | None = None
+    input: int | None = None
+    via: str | None = None
+
+
+@frozen
+class Modifier:
+    """One status instance's part in a hit."""
+
+    who: int
+    status: str
+    instance: int
+    modifies: Modifies
+    unit: Unit
+    value: int
+
+
+@frozen
+class Terms:
+    """Each term of the damage formula. Percentages are the sums after clamping."""
+
+    base: int
+    flat: int
+    output: int
+    defence: int
+    armour: int
+    die: int | None
+    halved: bool
+    statuses: tuple[Modifier, ...]
+
+
+@frozen
+class StatusLine:
+    """One status instance, as a snapshot lists it."""
+
+    status: str
+    instance: int
+    stacks: int
+    remaining: int
+    value: int

@@ -1,0 +1,97 @@
+"""The small types that definitions and commands are made of, each with the values it allows."""
+
+import re
+from enum import StrEnum
+from typing import Annotated, Any, TypeAlias
+
+from attrs import frozen
+
+MAX_INT = 2**31 - 1
+MAX_EXACT_INT = 2**53 - 1  # past this, a JavaScript or Godot client rounds
+MAX_TICKS = 10_000_000
+MAX_META_BYTES = 4096
+
+
+@frozen
+class Between:
+    """Bounds on a whole number, or on how many entries a list or a table has. Both included."""
+
+    low: int
+    high: int
+
+
+@frozen
+class Spelling:
+    """Bounds on a text: its length, and a pattern that `complaint` explains."""
+
+    longest: int
+    shortest: int = 1
+    pattern: re.Pattern[str] | None = None
+    complaint: str = ""
+
+
+@frozen
+class Opaque:
+    """Any JSON value, up to a size."""
+
+    most_bytes: int
+
+
+Number: TypeAlias = Annotated[int, Between(-MAX_INT, MAX_INT)]
+Amount: TypeAlias = Annotated[int, Between(0, MAX_INT)]
+Positive: TypeAlias = Annotated[int, Between(1, MAX_INT)]
+Percent: TypeAlias = Annotated[int, Between(0, 100)]
+Ticks: TypeAlias = Annotated[int, Between(0, MAX_TICKS)]
+SomeTicks: TypeAlias = Annotated[int, Between(1, MAX_TICKS)]
+Duration: TypeAlias = Annotated[int, Between(1, 99)]
+Seed: TypeAlias = Annotated[int, Between(-MAX_EXACT_INT, MAX_EXACT_INT)]
+
+Name: TypeAlias = Annotated[str, Spelling(128)]
+Text: TypeAlias = Annotated[str, Spelling(1024, shortest=0)]
+Tag: TypeAlias = Annotated[
+    str,
+    Spelling(
+        128,
+        pattern=re.compile(r"^[^.\s]+(\.[^.\s]+)*$"),
+        complaint="has an empty segment or a space; a tag reads like `control.stunned`",
+    ),
+]
+Tags: TypeAlias = Annotated[tuple[Tag, ...], Between(0, 64)]
+SourceName: TypeAlias = Annotated[
+    str,
+    Spelling(
+        128,
+        pattern=re.compile(r"^[^@][\s\S]*$"),
+        complaint="starts with `@`, which marks the sources that the battle names itself",
+    ),
+]
+CommandId: TypeAlias = Name | Seed
+Meta: TypeAlias = Annotated[Any, Opaque(MAX_META_BYTES)]
+
+
+class Side(StrEnum):
+    HERO = "hero"
+    ENEMY = "enemy"
+
+    @property
+    def opponent(self) -> "Side":
+        return Side.ENEMY if self is Side.HERO else Side.HERO
+
+
+class To(StrEnum):
+    """Whom an effect or a fact reaches, relative to the combatant that it comes from."""
+
+    SELF = "self"
+    SINGLE = "single"
+    FRONTMOST = "frontmost"
+    ALL_ENEMIES = "all_enemies"
+    ALL_ALLIES = "all_allies"
+
+
+class Phase(StrEnum):
+    """The input buffer's phases, in the only order that it may pass through them."""
+
+    IDLE = "idle"
+    IN_WINDOW = "in_window"
+    POST_WINDOW = "post_window"
+    AWAITING_RELEASE = "awaiting_release"

@@ -1,0 +1,38 @@
+"""Judging a `Condition`: for an ability's `requires`, an effect's `when` and the rules' `gate`."""
+
+from tiltyard.messages import Condition
+from tiltyard.messages.evidence import Blocker, HealthForbids, TagsForbid
+
+from .ledger import Ledger
+from .vitals import Vitals
+
+
+def unmet(
+    condition: Condition | None, ledger: Ledger, vitals: Vitals, without: str | None = None
+) -> tuple[Blocker, ...]:
+    """How a combatant fails `condition`, as if the source `without` held nothing."""
+    if condition is None:
+        return ()
+    found = (_tags_forbid(condition, ledger, without), _health_forbids(condition, vitals))
+    return tuple(blocker for blocker in found if blocker)
+
+
+def _tags_forbid(condition: Condition, ledger: Ledger, without: str | None) -> TagsForbid | None:
+    missing = [tag for tag in condition.all if not ledger.matching(tag, without=without)]
+    has_any = not condition.any or any(
+        ledger.matching(tag, without=without) for tag in condition.any
+    )
+    forbidden = [line for tag in condition.none for line in ledger.matching(tag, without=without)]
+    if has_any and not missing and not forbidden:
+        return None
+    return TagsForbid(tuple(missing), () if has_any else condition.any, tuple(forbidden))
+
+
+def _health_forbids(condition: Condition, vitals: Vitals) -> HealthForbids | None:
+    below, at_least = condition.health_below, condition.health_at_least
+    scaled = vitals.health * 100
+    too_high = below is not None and scaled >= below * vitals.max_health
+    too_low = at_least is not None and scaled < at_least * vitals.max_health
+    if too_high or too_low:
+        return HealthForbids(vitals.health, vitals.max_health, below, at_least)
+    return None

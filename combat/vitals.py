@@ -1,0 +1,67 @@
+"""A combatant's numbers: health, resources, its dice, and what it was told of its statuses."""
+
+from collections.abc import Iterable
+from hashlib import blake2b
+
+from tiltyard.messages import Fighter, Modifies, Unit
+from tiltyard.messages.evidence import Modifier
+from tiltyard.messages.mail import StatusInstance
+
+
+def modifiers(instances: Iterable[StatusInstance], *kinds: Modifies) -> tuple[Modifier, ...]:
+    found = []
+    for each in instances:
+        default = Modifies.ARMOUR if each.row.unit is Unit.AC else Modifies.NOTHING
+        if (kind := each.use.modifies or default) in kinds:
+            row = each.row
+            found.append(
+                Modifier(each.owner, row.effect_id, each.number, kind, row.unit, each.value)
+            )
+    return tuple(found)
+
+
+class Vitals:
+    __slots__ = (
+        "_rolls",
+        "_seed",
+        "absorbed",
+        "alive",
+        "fighter",
+        "guard",
+        "health",
+        "max_health",
+        "max_resources",
+        "output",
+        "resources",
+        "statuses",
+        "who",
+    )
+
+    def __init__(self, who: int, fighter: Fighter, seed: int) -> None:
+        self.who = who
+        self.fighter = fighter
+        self.alive = True
+        self.health = fighter.health
+        self.max_health = fighter.max_health or fighter.health
+        self.max_resources = {**fighter.resources, **fighter.max_resources}
+        self.resources = {name: fighter.resources.get(name, 0) for name in self.max_resources}
+        self.statuses: tuple[StatusInstance, ...] = ()
+        self.output: tuple[Modifier, ...] = ()
+        self.guard: tuple[Modifier, ...] = ()
+        self.absorbed: dict[int, int] = {}  # by shield instance
+        self._seed = seed
+        self._rolls = 0
+
+    def set_statuses(self, statuses: tuple[StatusInstance, ...]) -> None:
+        self.statuses = statuses
+        self.output = modifiers(statuses, Modifies.OUTPUT)
+        self.guard = modifiers(statuses, Modifies.DEFENCE, Modifies.ARMOUR)
+        numbers = {each.number for each in statuses}
+        self.absorbed = {key: used for key, used in self.absorbed.items() if key in numbers}
+
+    def d20(self) -> int:
+        # A hash rather than a generator: a stored log must roll the same on every later Python,
+        # and one combatant's rolls must not depend on the order of anybody else's.
+        self._rolls += 1
+        digest = blake2b(f"{self._seed}/{self.who}/{self._rolls}".encode(), digest_size=8).digest()
+        return int.from_bytes(digest) % 20 + 1

@@ -1,0 +1,232 @@
+"""What a battle offers its host, whether it runs on tasks or without them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+
+from attrs import evolve, frozen
+
+from tiltyard.combat import Option
+from tiltyard.logs import Store
+from tiltyard.messages import Command, Look, Record, Rules, Wait
+from tiltyard.messages.commands import Subscribe, Unsubscribe
+from tiltyard.messages.decisions import Outcome, Snapshot
+
+from .answers import Answer, BattleClosed, Promise
+from .cast import Member
+from .engine import Engine
+from .intake import Submission, checked
+from .listeners import Ending, Listener
+
+Watcher = Callable[[list[Record]], object]
+
+# A long wait writes as it goes, so that its records do not pile up.
+RECORDS_PER_WRITE = 256
+
+
+@frozen
+class BattleStatistics:
+    tick: int
+    round: int
+    records: int
+    combatants: int
+    waiting_inputs: int
+    pending_messages: int
+    listeners: int
+    watchers: int
+    unwritten_bytes: int
+
+
+class BaseBattle(ABC):
+    def __init__(self, engine: Engine, store: Store | None) -> None:
+        self.closed = False
+        self.error: Exception | None = None
+        self._engine = engine
+        self._store = store
+        self._watchers: list[Watcher] = []
+        self._unwritten = 0
+        self._committed = 0
+
+    @property
+    def id(self) -> str:
+        return self._engine.setup.id
+
+    @property
+    def rules(self) -> Rules:
+        """The rules that the battle began with."""
+        return self._engine.setup.rules
+
+    @property
+    def tick(self) -> int:
+        return self._engine.clock.tick
+
+    @property
+    def round(self) -> int:
+        return self._engine.clock.round
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How the battle ended, and who won; None while it goes on."""
+        return self._engine.outcome
+
+    @property
+    def combatants(self) -> tuple[int, ...]:
+        """The spawn numbers of those in the battle, living or dead."""
+        return tuple(self._engine.cast.members)
+
+    def view(self, who: int, *ask: str) -> Snapshot:
+        """What `Look` would record, without a record: for bots and HUDs. `ask` queries tags."""
+        member = self._member(who)
+        looking = member.buffer.looking(Look(who=who, ask=ask))
+        return member.combatant.snapshot(evolve(looking, transitions=member.bridge.transitions))
+
+    def options(self, who: int, target: int | None = None) -> dict[str, Option]:
+        """The dry run: what each of a combatant's buttons would come to now, and why."""
+        member = self._member(who)
+        return member.combatant.presses.options(target, self.tick, self.round, member.buffer.state)
+
+    def statistics(self) -> BattleStatistics:
+        engine = self._engine
+        return BattleStatistics(
+            tick=self.tick,
+            round=self.round,
+            records=engine.journal.seq,
+            combatants=len(engine.cast.members),
+            waiting_inputs=len(engine.intake.waiting),
+            pending_messages=len(engine.pending),
+            listeners=len(engine.listeners),
+            watchers=len(self._watchers),
+            unwritten_bytes=self._unwritten,
+        )
+
+    def submit(self, command: Command) -> Promise:
+        """Hand in a command without waiting. Inside a listener, this is the way to act."""
+        return self.submit_together(command)[0]
+
+    def submit_together(self, *commands: Command) -> list[Promise]:
+        """Hand in commands that are to enter in one wave, in this order."""
+        if self.closed:
+            raise self._closed()
+        engine, promises = self._engine, [Promise() for _ in commands]
+        submissions = list(map(Submission, map(checked, commands), promises))
+        if not engine.listeners.calling:
+            engine.intake.waiting += submissions
+            self._wake()
+        elif any(isinstance(command, Wait) for command in commands):
+            raise ValueError("a listener cannot move time")
+        else:
+            engine.listeners.reactions += submissions
+        return promises
+
+    def listen(self, who: int, action: int, callback: Callable[[Ending], object]) -> Listener:
+        """Call `callback` once, when that instance ends or is cancelled, or has already."""
+        listeners = self._engine.listeners
+        listener = listeners.add(who, action, callback)
+
+        def unless_refused() -> None:
+            if not (promise.answer and promise.answer.accepted):
+                listeners.discard(listener)
+
+        try:
+            promise = self.submit(Subscribe(who=who, action=action, listener=listener.name))
+        except Exception:
+            listeners.discard(listener)
+            raise
+        promise.then(unless_refused)
+        return listener
+
+    def unlisten(self, listener: Listener) -> None:
+        """From now on the callback is not called. Harmless if it has been."""
+        self._engine.listeners.discard(listener)
+        if not self.closed:
+            self.submit(
+                Unsubscribe(who=listener.who, action=listener.action, listener=listener.name)
+            )
+
+    def watch(self, watcher: Watcher) -> None:
+        """Call `watcher` with each batch of records, once that is in the log."""
+        self._watchers.append(watcher)
+        if self._engine.scribe.records is None:
+            self._engine.scribe.records = []
+
+    def unwatch(self, watcher: Watcher) -> None:
+        self._watchers.remove(watcher)
+        if not self._watchers:
+            self._engine.scribe.records = None
+
+    @abstractmethod
+    def _wake(self) -> None:
+        """See that the waiting inputs enter."""
+
+    def _member(self, who: int) -> Member:
+        if who not in self._engine.cast.members:
+            raise LookupError(f"battle {self.id!r} has no combatant {who!r}")
+        return self._engine.cast.members[who]
+
+    def _closed(self) -> BattleClosed:
+        state = f"failed: {self.error}" if self.error else "is closed"
+        closed = BattleClosed(f"battle {self.id!r} {state}")
+        closed.__cause__ = self.error
+        return closed
+
+    def _commit(self) -> None:
+        """Write the log so far; once it is written, tell watchers and, at rest, the callers."""
+        engine, data = self._engine, self._engine.journal.take()
+        self._committed = engine.journal.seq
+        records, answers = engine.scribe.records, []
+        if records:
+            engine.scribe.records = []
+        if engine.at_rest:
+            answers, engine.intake.ready = engine.intake.ready, []
+        if self._store is None:
+            self._written(0, records or None, answers, self.error)
+        else:
+            self._unwritten += len(data)
+            self._store.append(data, partial(self._written, len(data), records or None, answers))
+
+    def _written(
+        self,
+        size: int,
+        records: list[Record] | None,
+        answers: list[tuple[Promise, Answer]],
+        error: Exception | None,
+    ) -> None:
+        self._unwritten -= size
+        if error:
+            self._close_store()
+            self._fail(error)
+        try:
+            if records and not error:
+                for watcher in tuple(self._watchers):
+                    watcher(records)
+        except Exception as raised:
+            self._fail(raised)
+        for promise, answer in answers:
+            promise.keep(None if error else answer)
+            if error and answer.final:
+                answer.final.keep(None)
+
+    def _fail(self, error: Exception) -> None:
+        self.error = self.error or error
+        self._close()
+
+    def _close(self, *, footer: bool = True) -> None:
+        """Finish the log, and tell everybody who is still waiting. It never waits itself."""
+        if self.closed:
+            return
+        self.closed, engine = True, self._engine
+        try:
+            if footer:
+                engine.end()
+        finally:
+            self._commit()
+            self._close_store()
+            owed = [each.promise for each in engine.listeners.reactions if each.promise]
+            engine.listeners.clear()
+            for promise in owed + engine.intake.abandon():
+                promise.keep(None)
+
+    def _close_store(self) -> None:
+        store, self._store = self._store, None
+        if store:
+            store.close()

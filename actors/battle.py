@@ -1,0 +1,297 @@
+"""A battle on trio: one task and one channel for each actor.
+
+No task coordinates the others. Whichever actor is the last to finish its part of a wave merges
+that wave and sends out the next, which spares a task switch for every hop.
+"""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import Unpack
+
+import trio
+
+from tiltyard.combat.outbox import Envelope
+from tiltyard.logs import Store
+from tiltyard.messages import Command, Record, Rules, Wait
+from tiltyard.messages.decisions import Outcome
+from tiltyard.messages.scalars import MAX_TICKS
+
+from .answers import Answer, BattleClosed, Promise
+from .base import RECORDS_PER_WRITE, BaseBattle
+from .cast import Post
+from .engine import Engine, wall_clock
+from .feed import BACKLOG, Feed
+from .intake import Submission
+from .mailbox import Mailbox
+from .opening import Options, Roster, prepare
+from .pacer import Pace, Pacer
+
+# While more than this waits for a slow store, inputs wait too. Time goes on.
+MOST_UNWRITTEN_BYTES = 2**20
+
+
+class Battle(BaseBattle):
+    """A running battle, as `open_battle` gives it."""
+
+    def __init__(
+        self, engine: Engine, store: Store | None, nursery: trio.Nursery, pacer: Pacer | None
+    ) -> None:
+        super().__init__(engine, store)
+        self._nursery = nursery
+        self._mailboxes: dict[str, Mailbox] = {}
+        self._wave: list[Envelope] = []
+        self._undelivered = 0
+        self._turning = False
+        self._feeds: list[Feed] = []
+        self._observers = trio.lowlevel.ParkingLot()
+        self._pace = Pace(pacer, self.rules.tick_rate, engine.clock.tick) if pacer else None
+        self._caught_up = False
+        engine.stamp = wall_clock if pacer else None
+        engine.cast_changed, engine.at_rest = True, False
+
+    @property
+    def tick(self) -> int:
+        """A paced battle's clock moves only when it must, so this is what it would read."""
+        engine = self._engine
+        if self._pace is None or self.closed or engine.outcome or not engine.at_rest:
+            return engine.clock.tick
+        due, now = engine.timers.next_due(), self._pace.tick()
+        return max(engine.clock.tick, now if due is None else min(now, due - 1))
+
+    async def send(self, command: Command) -> Answer:
+        """The command's answer, once all that it set off has come to rest and is in the log."""
+        await trio.lowlevel.checkpoint_if_cancelled()
+        return await self.wait(self.submit(command))
+
+    async def send_together(self, *commands: Command) -> list[Answer]:
+        """Send commands that enter in one wave, in this order."""
+        await trio.lowlevel.checkpoint_if_cancelled()
+        return [await self.wait(promise) for promise in self.submit_together(*commands)]
+
+    async def advance(self, ticks: int) -> None:
+        await self.send(Wait(ticks=ticks))
+
+    async def verdict(self, answer: Answer) -> Answer:
+        """What finally came of a press: for one that was not queued, its answer."""
+        if answer.final:
+            return await self.wait(answer.final)
+        await trio.lowlevel.checkpoint()
+        return answer
+
+    async def wait(self, promise: Promise) -> Answer:
+        """The answer to something submitted. A command stands even if its caller is cancelled."""
+        done = trio.Event()
+        promise.then(done.set)
+        await done.wait()
+        if promise.answer is None:
+            raise self._closed()
+        return promise.answer
+
+    async def wait_quiet(self) -> None:
+        """Until every input so far has entered, come to rest and reached the log."""
+        await trio.lowlevel.checkpoint()
+        while not self._is_quiet():
+            await self._observe()
+
+    async def wait_over(self) -> Outcome:
+        """Until the battle has ended and that is in the log."""
+        await trio.lowlevel.checkpoint()
+        while not (self.outcome and self._is_quiet()):
+            await self._observe()
+        return self.outcome
+
+    @asynccontextmanager
+    async def events(
+        self, backlog: int = BACKLOG
+    ) -> AsyncIterator[trio.abc.ReceiveChannel[Record]]:
+        """Every record from now until the battle is over or closed, or the block is left."""
+        feed = Feed(backlog)
+        self._feeds.append(feed)
+        self.watch(feed.push)
+        self._tell_observers()
+        try:
+            yield feed
+        finally:
+            self.unwatch(feed.push)
+            self._feeds.remove(feed)
+            feed.finish()
+
+    def submit_together(self, *commands: Command) -> list[Promise]:
+        if self._pace and any(isinstance(command, Wait) for command in commands):
+            raise ValueError(f"battle {self.id!r} is paced in real time, so it cannot be advanced")
+        return super().submit_together(*commands)
+
+    # ---- The tasks
+
+    async def _serve(self, post: Post, mailbox: Mailbox) -> None:
+        with suppress(trio.EndOfChannel):
+            while True:
+                self._handle(post, await mailbox.receive())
+
+    def _handle(self, post: Post, mail: list[Envelope]) -> None:
+        try:
+            for envelope in mail:
+                post.deliver(envelope)
+        except Exception as error:
+            self._fail(error)
+        self._undelivered -= len(mail)
+        self._wake()
+
+    @trio.lowlevel.enable_ki_protection
+    def _wake(self) -> None:
+        if self._undelivered or self._turning or self.closed:
+            return
+        self._turning = True
+        try:
+            self._turn()
+        except Exception as error:
+            self._fail(error)
+        finally:
+            self._turning = False
+
+    def _turn(self) -> None:
+        """Merge the wave that is done and send out the next, or come to rest."""
+        engine = self._engine
+        wave, self._wave = self._wave, []
+        engine.merge(wave)
+        if engine.cast_changed:
+            self._recast()
+        while not self.closed and (not engine.at_rest or self._admit()):
+            wave = engine.next_wave()
+            if not wave or engine.journal.seq - self._committed > RECORDS_PER_WRITE:
+                self._commit()
+            if wave:
+                self._wave, self._undelivered = wave, len(wave)
+                for envelope in wave:
+                    self._mailboxes[envelope.to].send_nowait(envelope)
+                return
+        if self._pace and not self.closed:
+            self._pace.wake_at(engine.timers.next_due(), self._wake)
+        self._tell_observers()
+
+    def _admit(self) -> bool:
+        """Let inputs in; but in real time, first let the clock catch up, once."""
+        engine = self._engine
+        may_enter = bool(engine.intake.waiting) and self._unwritten <= MOST_UNWRITTEN_BYTES
+        if self._pace and not engine.outcome and not (self._caught_up and may_enter):
+            now, due = self._pace.tick(), engine.timers.next_due()
+            if now > engine.clock.tick and (may_enter or (due is not None and due <= now)):
+                self._caught_up = True
+                engine.enter([Submission(Wait(ticks=min(now - engine.clock.tick, MAX_TICKS)))])
+                return True
+        self._caught_up = False
+        return may_enter and engine.admit()
+
+    def _recast(self) -> None:
+        """Start a task for each actor that is new, and stop those of the actors that are gone."""
+        self._engine.cast_changed, posts = False, self._engine.cast.posts
+        for address in [address for address in self._mailboxes if address not in posts]:
+            self._mailboxes.pop(address).close()
+        for address, post in posts.items():
+            if address not in self._mailboxes:
+                mailbox = self._mailboxes[address] = Mailbox()
+                self._nursery.start_soon(self._serve, post, mailbox, name=f"{self.id}/{address}")
+
+    def _written(
+        self,
+        size: int,
+        records: list[Record] | None,
+        answers: list[tuple[Promise, Answer]],
+        error: Exception | None,
+    ) -> None:
+        super()._written(size, records, answers, error)
+        self._wake()
+
+    # ---- Those who wait on the battle as a whole
+
+    def _is_quiet(self) -> bool:
+        engine = self._engine
+        return engine.at_rest and not (engine.intake.waiting or self._unwritten or self.error)
+
+    async def _observe(self) -> None:
+        if self.closed:
+            raise self._closed()
+        await self._observers.park()
+
+    def _tell_observers(self) -> None:
+        if self._observers:
+            self._observers.unpark_all()
+        if self._feeds and (self.closed or (self.outcome and self._is_quiet())):
+            for feed in self._feeds:
+                feed.finish(self._closed() if self.error else None)
+
+    def _fail(self, error: Exception) -> None:
+        super()._fail(error)
+        self._nursery.cancel_scope.cancel()
+
+    @trio.lowlevel.enable_ki_protection
+    def _close(self, *, footer: bool = True) -> None:
+        try:
+            super()._close(footer=footer)
+        finally:
+            if self._pace:
+                self._pace.wake_at(None, self._wake)
+            for mailbox in self._mailboxes.values():
+                mailbox.close()
+            self._tell_observers()
+
+
+@contextmanager
+def ungrouped() -> Iterator[None]:
+    """Let a lone error out of a nursery as itself, so that a plain `except` catches it."""
+    try:
+        yield
+    except BaseExceptionGroup as group:
+        if len(group.exceptions) > 1:
+            raise
+        lone = group.exceptions[0]
+    else:
+        return
+    context = lone.__context__
+    try:
+        raise lone
+    finally:
+        lone.__context__ = context
+        del lone, context
+
+
+@asynccontextmanager
+async def run_battle(
+    engine: Engine, store: Store | None, pacer: Pacer | bool = False, *, resumable: bool = False
+) -> AsyncIterator[Battle]:
+    """Run a prepared or resumed engine on tasks, for the length of the block.
+
+    A `resumable` battle's log gets its footer only if the battle is over.
+    """
+    with ungrouped():
+        async with trio.open_nursery() as nursery:
+            if pacer is True:
+                pacer = Pacer()
+                nursery.start_soon(pacer.run)
+            battle = Battle(engine, store, nursery, pacer or None)
+            try:
+                battle._wake()
+                await battle.wait_quiet()
+                yield battle
+                await battle.wait_quiet()
+            except BattleClosed:
+                if not battle.error:
+                    raise
+            finally:
+                battle._close(footer=not resumable or bool(battle.outcome and engine.at_rest))
+                nursery.cancel_scope.cancel()
+    if battle.error:
+        raise battle.error
+
+
+@asynccontextmanager
+async def open_battle(
+    rules: Rules, roster: Roster, *, paced: Pacer | bool = False, **options: Unpack[Options]
+) -> AsyncIterator[Battle]:
+    """Run a battle for the length of the block. `Options` lists the keywords.
+
+    The host moves time with `advance`, unless the battle is `paced`: in real time, by a pacer of
+    its own or a shared one. If the battle fails, the block is cancelled and the error raised.
+    """
+    async with run_battle(*prepare(rules, roster, **options), paced) as battle:
+        yield battle

@@ -1,0 +1,64 @@
+"""The options that every way of opening a battle takes, and what is made of them."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias, TypedDict, Unpack
+
+from tiltyard.combat import Hooks
+from tiltyard.combat.hooks import HookCaller
+from tiltyard.logs.files import LogFile, Store
+from tiltyard.logs.journal import Journal, Logger, Tap
+from tiltyard.messages import Fighter, Rules
+
+from .engine import Engine, Seam, wall_clock
+from .setup import Setup
+
+Roster: TypeAlias = Iterable[Fighter | Mapping[str, Any]]
+
+_NO_HOOKS = Hooks()
+
+
+class Options(TypedDict, total=False):
+    """
+    seed: decides the dice. By default a fresh one is drawn, and the log's header keeps it.
+    id: the battle's name in every record. By default the log file's name, less its ending.
+    log: a new file for the log, or a `Store`.
+    logger: a structlog logger, which gets every record as well.
+    taps: callables that get every record as a plain dict, which they must not change.
+    hooks: the host's effects, selectors and formula.
+    seam: reorders messages, for tests.
+    meta: any JSON, kept in the header.
+    """
+
+    seed: int | None
+    id: str | None
+    log: str | os.PathLike[str] | Store | None
+    logger: Logger | None
+    taps: Sequence[Tap]
+    hooks: Hooks | None
+    seam: Seam | None
+    meta: Any
+
+
+def prepare(
+    rules: Rules, roster: Roster, **options: Unpack[Options]
+) -> tuple[Engine, Store | None]:
+    """Check everything, and only then create the log and begin the battle."""
+    if strays := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"a battle has no option {min(strays)!r}")
+    log, hooks = options.get("log"), options.get("hooks") or _NO_HOOKS
+    named = Path(log).stem if isinstance(log, str | os.PathLike) else None
+    id = options.get("id") or named or "battle"
+    setup = Setup.of(rules, roster, options.get("seed"), id, options.get("meta"))
+    setup.check_hooks(hooks)
+    journal = Journal(
+        keep=log is not None, logger=options.get("logger"), taps=options.get("taps", ())
+    )
+    engine = Engine(setup, journal, HookCaller(hooks), options.get("seam"))
+    if journal.listened:
+        journal.begin({**setup.header(), "time": wall_clock()})
+    else:
+        journal.seq += 1
+    engine.begin()
+    return engine, LogFile(log) if isinstance(log, str | os.PathLike) else log

@@ -1,0 +1,137 @@
+"""All that a battle starts from, checked. It is what the log's header holds."""
+
+import secrets
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import orjson
+from attrs import frozen
+
+from tiltyard.combat import Hooks, read_rules
+from tiltyard.combat.checks import all_effects, entries, fighter_problems
+from tiltyard.logs.journal import Json
+from tiltyard.messages import BadInput, Fighter, Problem, Rules, effects, to_json
+from tiltyard.messages.problems import Place, unknown
+from tiltyard.messages.reading import reader, sound
+from tiltyard.messages.scalars import Between, Meta, Name, Seed
+
+Fighters = Annotated[tuple[Fighter, ...], Between(1, 4096)]
+
+
+@cache
+def library_version() -> str:
+    return version("tiltyard")
+
+
+@lru_cache(maxsize=64)
+def _checked(rules: Rules) -> tuple[Rules, bytes]:
+    """Rules may have been built by hand, so they are checked: once for all their battles."""
+    checked = read_rules(rules)
+    return checked, orjson.dumps(to_json(checked))
+
+
+def roster_problems(fighters: tuple[Fighter, ...], rules: Rules) -> list[Problem]:
+    problems = [
+        problem
+        for index, fighter in entries(fighters)
+        for problem in fighter_problems(fighter, rules, ("combatants", index))
+    ]
+    if sound(fighters, rules.limits) and sound(most := rules.limits.combatants):
+        too_many = Problem(("combatants",), f"has more than `limits.combatants`, {most}")
+        problems += [too_many] if len(fighters) > most else []
+    return problems
+
+
+@frozen
+class Setup:
+    rules: Rules
+    combatants: tuple[Fighter, ...]
+    seed: int
+    id: str
+    meta: Any
+    _rules_json: bytes
+
+    @classmethod
+    def of(
+        cls,
+        rules: Rules,
+        roster: Iterable[Fighter | Mapping[str, Any]],
+        seed: int | None,
+        id: str,
+        meta: Any = None,
+    ) -> "Setup":
+        """Without a seed it draws one, so that no player can foresee the dice."""
+        rules, rules_json = _checked(rules)
+        problems: list[Problem] = []
+        setup = cls(
+            rules,
+            reader(Fighters)(tuple(roster), ("combatants",), problems),
+            reader(Seed)(secrets.randbits(53) if seed is None else seed, ("seed",), problems),
+            reader(Name)(id, ("id",), problems),
+            reader(Meta)(meta, ("meta",), problems),
+            rules_json,
+        )
+        if problems := problems + roster_problems(setup.combatants, rules):
+            raise BadInput(problems)
+        return setup
+
+    @classmethod
+    def from_header(cls, header: Json) -> "Setup":
+        return cls.of(
+            _stored_rules(orjson.dumps(header.get("rules"))),
+            header["combatants"] if isinstance(header.get("combatants"), list) else (),
+            header.get("seed", 0),
+            header.get("battle", ""),
+            header.get("meta"),
+        )
+
+    def header(self) -> Json:
+        return {
+            "version": library_version(),
+            "battle": self.id,
+            "seed": self.seed,
+            **({} if self.meta is None else {"meta": self.meta}),
+            "combatants": [to_json(fighter) for fighter in self.combatants],
+            "rules": orjson.loads(self._rules_json),
+        }
+
+    def check_hooks(self, hooks: Hooks) -> None:
+        """Refuse to start without a hook that the rules or the roster name."""
+        wanted = list(_hooks_named(self.rules))
+        for index, fighter in enumerate(self.combatants):
+            for at, effect in enumerate(fighter.on_spawn):
+                wanted += _hooks_of(effect, ("combatants", index, "on_spawn", at))
+        tables: dict[str, Mapping[str, object]] = {
+            "effect": hooks.effects,
+            "selector": hooks.selectors,
+            "formula": hooks.formulas,
+        }
+        if problems := [
+            Problem(place, unknown(f"{kind} hook", name, tables[kind]))
+            for kind, name, place in wanted
+            if name not in tables[kind]
+        ]:
+            raise BadInput(problems)
+
+
+@lru_cache(maxsize=64)
+def _stored_rules(stored: bytes) -> Rules:
+    """Battles that are resumed from their logs share their rules again."""
+    return read_rules(orjson.loads(stored))
+
+
+def _hooks_of(effect: effects.Effect, place: Place) -> list[tuple[str, str, Place]]:
+    named = [("selector", effect.selector, (*place, "selector"))] if effect.selector else []
+    if isinstance(effect, effects.Custom):
+        named.append(("effect", effect.hook, (*place, "hook")))
+    return named
+
+
+@lru_cache(maxsize=64)
+def _hooks_named(rules: Rules) -> tuple[tuple[str, str, Place], ...]:
+    named = [hook for place, effect in all_effects(rules) for hook in _hooks_of(effect, place)]
+    if rules.damage_formula:
+        named.append(("formula", rules.damage_formula, ("damage_formula",)))
+    return tuple(named)

@@ -1,0 +1,70 @@
+"""A battle with no tasks: the same handlers and the same log, for search and synchronous hosts."""
+
+from types import TracebackType
+from typing import Self, Unpack
+
+from tiltyard.messages import Command, Rules, Wait
+
+from .answers import Answer, Promise
+from .base import RECORDS_PER_WRITE, BaseBattle
+from .opening import Options, Roster, prepare
+
+
+class SyncBattle(BaseBattle):
+    """Each call runs until the battle is quiet. Use it in a `with`, which finishes the log."""
+
+    def __init__(self, rules: Rules, roster: Roster, **options: Unpack[Options]) -> None:
+        super().__init__(*prepare(rules, roster, **options))
+        self._running = False
+        self._wake()
+
+    def send(self, command: Command) -> Answer:
+        return self._answer(self.submit(command))
+
+    def send_together(self, *commands: Command) -> list[Answer]:
+        """Send commands that enter in one wave, in this order."""
+        return [self._answer(promise) for promise in self.submit_together(*commands)]
+
+    def advance(self, ticks: int) -> None:
+        self.send(Wait(ticks=ticks))
+
+    def close(self) -> None:
+        failed = self.error
+        self._close()
+        if self.error and not failed:
+            raise self.error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        self.close()
+
+    def _answer(self, promise: Promise) -> Answer:
+        if promise.answer:
+            return promise.answer
+        if promise.done:
+            raise self._closed()
+        raise RuntimeError(
+            "no answer yet: in a listener or a watcher, or under a seam, use `submit`"
+        )
+
+    def _wake(self) -> None:
+        if self._running:
+            return
+        self._running, engine = True, self._engine
+        try:
+            while not self.closed and (not engine.at_rest or engine.admit()):
+                if (
+                    not engine.run_wave()
+                    or engine.journal.seq - self._committed > RECORDS_PER_WRITE
+                ):
+                    self._commit()
+        except Exception as error:
+            self._fail(error)
+        finally:
+            self._running = False
+        if self.error:
+            raise self.error

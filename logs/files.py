@@ -1,0 +1,54 @@
+"""Where a log's bytes go."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
+
+
+class LogError(Exception):
+    """A log cannot be written or read. The message names the file and the cause."""
+
+
+class Store(Protocol):
+    """Takes a battle's log. A battle answers a command only once its record is `done`."""
+
+    def append(self, data: bytes, done: Callable[[Exception | None], None]) -> None:
+        """Call `done` when `data` has reached the operating system, or has failed to.
+
+        That may be at once, or later from the battle's own thread, but always in order.
+        """
+
+    def close(self) -> None:
+        """Nothing more will be appended."""
+
+
+class LogFile:
+    """A store that writes at once. It refuses a file that already has anything in it."""
+
+    __slots__ = ("_file", "_path")
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._path = Path(path)
+        try:
+            self._file = self._path.open("ab", buffering=0)
+        except OSError as error:
+            raise self._failure(error) from None
+        if os.fstat(self._file.fileno()).st_size:
+            self._file.close()
+            raise LogError(f"{path}: already exists, and a log never overwrites; choose a new name")
+
+    def append(self, data: bytes, done: Callable[[Exception | None], None]) -> None:
+        try:
+            while data:
+                data = data[self._file.write(data) :]
+        except OSError as error:
+            done(self._failure(error))
+        else:
+            done(None)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _failure(self, error: OSError) -> LogError:
+        return LogError(f"{self._path}: cannot write the log: {error.strerror}")

@@ -1,0 +1,104 @@
+"""Writing a battle's log: each record is one structlog event.
+
+The file's lines are rendered by a logger of the journal's own, so nothing in the host's structlog
+set-up can thin them out. They gather in memory until `take`, which makes many records one write.
+"""
+
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+from typing import Any, Protocol, TypeAlias
+
+import orjson
+import structlog
+
+FORMAT = 1
+
+Json: TypeAlias = dict[str, Any]
+Tap: TypeAlias = Callable[[Json], None]
+
+
+class Logger(Protocol):
+    """What a host's structlog logger is asked for."""
+
+    def info(self, event: str, /, **fields: Any) -> Any: ...
+
+
+def digested_header(header: Json) -> bytes:
+    """The header as the digest covers it: without `time`, so that two runs have one digest."""
+    return orjson.dumps({key: value for key, value in header.items() if key != "time"}) + b"\n"
+
+
+def _render(_logger: object, _method: str, record: Any) -> bytes:
+    return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+
+
+_PROCESSORS = (_render,)
+
+
+class _RecordLogger(structlog.BoundLoggerBase):
+    """Takes a record whole, which keeps its order of fields and spares copying it as keywords.
+
+    Despite their underscores, these two names are structlog's documented API for subclasses.
+    """
+
+    def record(self, record: Json) -> None:
+        (line,), _ = self._process_event("info", None, record)
+        self._logger.append(line)
+
+
+class Journal:
+    """Numbers records and hands each to the taps, the file's lines and the host's logger."""
+
+    __slots__ = ("_digest", "_file", "_header", "_lines", "listened", "logger", "seq", "taps")
+
+    def __init__(
+        self, *, keep: bool, logger: Logger | None = None, taps: Sequence[Tap] = ()
+    ) -> None:
+        self.seq = 0
+        self.listened = keep or logger is not None or bool(taps)
+        self.taps = tuple(taps)
+        self.logger = logger
+        self._header = b""
+        self._digest = sha256()
+        self._lines: list[bytes] = []
+        self._file = _RecordLogger(self._lines, _PROCESSORS, {}) if keep else None
+
+    def __len__(self) -> int:
+        """How many lines are waiting to be taken."""
+        return len(self._lines)
+
+    def write(self, record: Json) -> None:
+        """Write the next record, which has its `event` and the journal's `seq`."""
+        for tap in self.taps:
+            tap(record)
+        if self._file:
+            self._file.record(record)
+        self.seq += 1
+        if self.logger is not None:
+            fields = dict(record)
+            self.logger.info(fields.pop("event"), **fields)
+
+    def begin(self, fields: Json) -> None:
+        self.write({"event": "header", "seq": 0, "format": FORMAT, **fields})
+        if self._lines:
+            self._header = self._lines.pop()
+            self._digest.update(digested_header(orjson.loads(self._header)))
+
+    def end(self, fields: Json) -> None:
+        """Write the footer, whose digest covers every line before it."""
+        digest = {"digest": self.digest()} if self._file else {}
+        self.write({"event": "footer", "seq": self.seq, **fields, **digest})
+
+    def digest(self) -> str:
+        so_far = self._digest.copy()
+        so_far.update(b"".join(self._lines))
+        return f"sha256:{so_far.hexdigest()}"
+
+    def take(self) -> bytes:
+        """The lines written since the last call."""
+        data = b"".join(self._lines)
+        self._lines.clear()
+        self._digest.update(data)
+        if self._header:
+            data, self._header = self._header + data, b""
+        return data

@@ -1,0 +1,59 @@
+"""The entry point: the list of commands, and how each kind of failure ends."""
+
+import io
+import os
+import pkgutil
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+import typer
+
+from tiltyard.logs import LogError
+from tiltyard.messages import BadInput
+
+from . import commands
+from .console import PipeClosed, err, say
+
+BAD_INPUT = 2
+PIPE_CLOSED = 141  # what a shell reports for SIGPIPE
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _about() -> None:
+    """The combat core of an async game server."""
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    app.command()(pkgutil.resolve_name(f"{commands.__name__}.{_module.name}:{_module.name}"))
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except BadInput as refused:
+        _fail(*refused.lines())
+    except LogError as error:
+        _fail(str(error))
+    except PipeClosed:
+        _abandon_output()
+        sys.exit(PIPE_CLOSED)
+    except OSError as error:
+        _abandon_output()
+        _fail(f"{error.filename or 'cannot go on'}: {error.strerror or error}")
+
+
+def _fail(*lines: str) -> NoReturn:
+    with suppress(OSError, PipeClosed):
+        for line in lines:
+            say(("error: ", "bold red"), line, to=err)
+    sys.exit(BAD_INPUT)
+
+
+def _abandon_output() -> None:
+    """Or Python would try to flush it again as it exits, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,88 @@
+"""`tiltyard run`: play a scenario."""
+
+import sys
+from functools import partial
+from typing import Annotated
+
+import trio
+import typer
+
+from tiltyard.actors import Battle, Unmet, load_scenario, play
+from tiltyard.actors.playing import differing
+from tiltyard.logs import Teller
+from tiltyard.logs.journal import Json
+from tiltyard.messages import Command, to_json
+
+from ..console import say
+from ..options import HooksOption, LogOption, load_hooks
+from ..story import compact, tell
+
+
+def run(
+    scenario: Annotated[str, typer.Argument(help="A TOML file, or a bundled scenario's name.")],
+    log: LogOption = None,
+    step: Annotated[
+        bool, typer.Option("--step", help="Stop after each input and show what changed.")
+    ] = False,
+    hooks: HooksOption = None,
+) -> None:
+    """Play a scenario. Exits 1 if an expectation fails, 2 for a file that cannot be used."""
+    loaded, teller, stepper = load_scenario(scenario), Teller(), _Stepper()
+    untold: list[Json] = []
+
+    async def after_step(battle: Battle, commands: tuple[Command, ...]) -> None:
+        if not commands:
+            say((loaded.title or loaded.id, "bold underline"))
+        tell(teller, untold)
+        untold.clear()
+        if step:
+            stepper.show_changes(battle, teller)
+            if commands:
+                stepper.pause()
+
+    playing = partial(
+        play, loaded, after_step=after_step, log=log, taps=[untold.append], hooks=load_hooks(hooks)
+    )
+    failures = trio.run(playing).unmet
+    for failure in failures:
+        _report(failure)
+    if total := len(loaded.expect):
+        say(
+            (
+                f"{total - len(failures)} of {total} expectations hold.",
+                "red" if failures else "green",
+            )
+        )
+    if failures:
+        raise typer.Exit(1)
+
+
+class _Stepper:
+    def __init__(self) -> None:
+        self._views: dict[int, Json] = {}
+        self._pausing = True
+
+    def show_changes(self, battle: Battle, teller: Teller) -> None:
+        for who in battle.combatants:
+            view = to_json(battle.view(who))
+            before, self._views[who] = self._views.get(who, view), view
+            for key, value in view.items():
+                if before[key] != value:
+                    change = f"{teller.name(who)} {key}: {compact(before[key])} -> {compact(value)}"
+                    say(" " * 14, (change, "yellow"))
+
+    def pause(self) -> None:
+        if self._pausing:
+            say(("-- Enter for the next step --", "dim"))
+            self._pausing = bool(sys.stdin.buffer.readline())
+
+
+def _report(failure: Unmet) -> None:
+    say((f"expect[{failure.index + 1}] fails: {failure.cause}", "bold red"))
+    say(f"  wanted   {compact(failure.wanted)}")
+    if nearest := failure.nearest:
+        say(f"  nearest  {compact(nearest)}")
+        wanted = {key: value for key, value in failure.wanted.items() if key != "count"}
+        for key in differing(wanted, nearest):
+            found = compact(nearest[key]) if key in nearest else "nothing"
+            say(f"    {key}: wanted {compact(wanted[key])}, found {found}")

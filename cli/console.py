@@ -1,0 +1,25 @@
+"""The terminal. Whatever is printed here is text: no markup, and no escape from a user's names."""
+
+from rich.console import Console
+from rich.text import Text
+
+from tiltyard.logs import printable
+
+
+class PipeClosed(Exception):
+    """Whoever was reading the output has stopped."""
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise PipeClosed
+
+
+out = _Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+err = _Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+
+def say(*parts: str | tuple[str, str], to: Console = out) -> None:
+    """Print one line of plain parts and `(text, style)` parts."""
+    styled = (part if isinstance(part, tuple) else (part, "") for part in parts)
+    to.print(Text.assemble(*((printable(text), style) for text, style in styled)))

@@ -1,0 +1,34 @@
+"""Options that several commands share."""
+
+import pkgutil
+import sys
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+import typer
+
+from tiltyard.combat import Hooks
+from tiltyard.combat.hooks import describe_error
+from tiltyard.messages import BadInput, Problem
+
+LogOption: TypeAlias = Annotated[
+    Path | None, typer.Option("--log", metavar="FILE", help="Write the log to this new file.")
+]
+HooksOption: TypeAlias = Annotated[
+    str | None,
+    typer.Option("--hooks", metavar="MODULE:NAME", help="The Hooks object that the rules need."),
+]
+
+
+def load_hooks(name: str | None) -> Hooks | None:
+    """Import a `Hooks` object, from the current folder too."""
+    if name is None:
+        return None
+    sys.path.append(str(Path.cwd()))
+    try:
+        hooks = pkgutil.resolve_name(name)
+    except Exception as error:
+        raise BadInput([Problem(("--hooks",), f"{name}: {describe_error(error)}")]) from None
+    if not isinstance(hooks, Hooks):
+        raise BadInput([Problem(("--hooks",), f"{name} is not a Hooks object")])
+    return hooks

@@ -1,0 +1,18 @@
+import pytest
+from kit import CONFORMANCE
+
+from tiltyard.actors import bundled_scenarios, load_scenario, play, replay
+from tiltyard.logs import LogReader
+
+SCENARIOS = [*sorted((CONFORMANCE / "cases").glob("*.toml")), *bundled_scenarios()]
+
+
+@pytest.mark.parametrize("name", SCENARIOS, ids=lambda name: getattr(name, "stem", name))
+async def test_a_scenario_meets_its_expectations_and_replays(name, tmp_path):
+    scenario = load_scenario(name)
+    played = await play(scenario, log=tmp_path / "log.jsonl")
+    assert scenario.expect
+    assert played.unmet == []
+    replayed = replay(LogReader(tmp_path / "log.jsonl"))
+    assert (replayed.difference, replayed.finished) == (None, True)
+    assert replayed.records == len(played.records)

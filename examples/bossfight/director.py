@@ -1,0 +1,159 @@
+"""The host's half of the fight: movement, enemies and bots, waves, seats and victory.
+
+All that must last is in the battle: who is a bot and which waves have come are tags. So a new
+director can take over a battle that was resumed from its log, and only the positions start afresh.
+"""
+
+from collections.abc import Iterator
+from random import Random
+from typing import Any, TypeAlias
+
+from tiltyard.actors import Battle, Promise, SyncBattle
+from tiltyard.messages import Command, End, Fix, Leave, Press, Side, Spawn, decisions
+
+from .arena import RADIUS, SLAM_RADIUS, Arena, Telegraph, bearing, capped
+from .cast import BOT_NAMES, RULES, SEATS, SPROUT, hero
+from .hooks import make_hooks
+from .tactics import Sight, has, most_hurt, plan
+
+AnyBattle: TypeAlias = Battle | SyncBattle
+
+FRAME_TICKS = 3
+# The tag that marks a wave as sent: the King's health in percent that calls it, and its size.
+WAVES = {"wave.first": (75, 2), "wave.second": (50, 3), "wave.third": (25, 4)}
+
+_TAGS = ("boss", "bot", "control", "invulnerable", "shielded", "thorny", *WAVES)
+_SLAM_TICKS = RULES.abilities["slam"].markers[0].at
+
+
+def speed(view: decisions.Snapshot) -> float:
+    """In metres a second."""
+    if has(view, "control"):
+        return 0
+    if view.side is Side.ENEMY:
+        return 0 if view.running else 2.5 if has(view, "boss") else 3.5
+    return 9 if "dodge" in view.running else 3 if view.running else 5
+
+
+class Director:
+    """Runs one fight. Open the battle with its `hooks`, and call `step` every `FRAME_TICKS`."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.arena = Arena()
+        self.hooks = make_hooks(self.arena)
+        self._dice = Random(seed)
+        self._headings: dict[int, complex] = {}
+        self._asked: list[Promise] = []
+        self._tick: int | None = None
+
+    def steer(self, who: int, x: float, y: float) -> None:
+        """Walk a player that way until told otherwise. A length of 1 or more is full speed."""
+        self._headings[who] = capped(complex(x, y), 1)
+
+    def aim(self, battle: AnyBattle, button: str) -> int | None:
+        """The target for a player who names none: a mend goes to whoever needs it most."""
+        heroes = self._sight(battle, self._views(battle)).heroes
+        return most_hurt(heroes).who if button == "mend" and heroes else None
+
+    def step(self, battle: AnyBattle) -> None:
+        """Move everybody, then hand in this frame's commands. It never waits."""
+        if battle.outcome:
+            return
+        views = self._views(battle)
+        self._move(views, battle.tick)
+        # Until the last commands are answered the views do not show them: a wave would come twice.
+        if all(promise.done for promise in self._asked):
+            commands = list(self._direct(battle, views))
+            self._asked = battle.submit_together(*commands) if commands else []
+
+    def scene(self) -> dict[str, Any]:
+        """What a client needs to draw the arena, as JSON."""
+        circle = self.arena.telegraph
+        return {
+            "radius": RADIUS,
+            "places": {str(who): _pair(place) for who, place in self.arena.places.items()},
+            "slam": circle
+            and {
+                "centre": _pair(circle.centre),
+                "radius": SLAM_RADIUS,
+                "began_at": circle.lands_at - _SLAM_TICKS,
+                "lands_at": circle.lands_at,
+            },
+        }
+
+    @staticmethod
+    def _views(battle: AnyBattle) -> list[decisions.Snapshot]:
+        return [battle.view(who, *_TAGS) for who in battle.combatants]
+
+    def _sight(self, battle: AnyBattle, views: list[decisions.Snapshot]) -> Sight:
+        heroes = [each for each in views if each.health and each.side is Side.HERO]
+        enemies = [each for each in views if each.health and each.side is Side.ENEMY]
+        return Sight(battle.tick, self.arena, heroes, enemies)
+
+    def _move(self, views: list[decisions.Snapshot], tick: int) -> None:
+        seconds = 0 if self._tick is None else (tick - self._tick) / RULES.tick_rate
+        self._tick, arena = tick, self.arena
+        arena.places = {each.who: arena.places.get(each.who, _entrance(each)) for each in views}
+        self._headings = {each.who: self._headings.get(each.who, 0) for each in views}
+        for each in views:
+            if each.health:
+                arena.move(each.who, self._headings[each.who] * speed(each) * seconds)
+
+    def _direct(self, battle: AnyBattle, views: list[decisions.Snapshot]) -> Iterator[Command]:
+        sight = self._sight(battle, views)
+        king = next((each for each in sight.enemies if has(each, "boss")), None)
+        if king is None:
+            yield End(winner=Side.HERO)
+        elif seating := _seating([each for each in views if each.side is Side.HERO]):
+            yield seating
+        elif not sight.heroes:
+            yield End(winner=Side.ENEMY)
+        else:
+            if "slam" not in king.running:
+                self.arena.telegraph = None
+            yield from _waves(king)
+            for each in views:
+                if each.health and (each.side is Side.ENEMY or has(each, "bot")):
+                    yield from self._play(battle, each, sight)
+                elif each.side is Side.ENEMY:
+                    yield Leave(who=each.who)
+
+    def _play(self, battle: AnyBattle, me: decisions.Snapshot, sight: Sight) -> Iterator[Press]:
+        wanted = plan(me, sight, self._dice)
+        self._headings[me.who] = capped(wanted.heading, 1)
+        options = battle.options(me.who) if wanted.wishes else {}
+        for button, target in wanted.wishes.items():
+            if options[button].accepted and not options[button].blockers:
+                if button == "slam" and target:
+                    lands_at = sight.tick + _SLAM_TICKS
+                    self.arena.telegraph = Telegraph(self.arena.place(target), lands_at)
+                yield Press(who=me.who, ability=button, target=target)
+                return
+
+
+def _entrance(view: decisions.Snapshot) -> complex:
+    if view.side is Side.HERO:
+        return 6j + 2 * bearing(view.who)
+    return -3j if has(view, "boss") else RADIUS * bearing(view.who)
+
+
+def _seating(party: list[decisions.Snapshot]) -> Command | None:
+    """A bot takes a seat that is empty, and gives its own up to a newcomer."""
+    bots = [each for each in party if has(each, "bot")]
+    if len(party) > SEATS and bots:
+        return Leave(who=most_hurt(bots).who)
+    if len(party) < SEATS:
+        taken = {each.name for each in party}
+        return Spawn(fighter=hero(next(n for n in BOT_NAMES if n not in taken), bot=True))
+    return None
+
+
+def _waves(king: decisions.Snapshot) -> Iterator[Command]:
+    for tag, (percent, size) in WAVES.items():
+        if king.health * 100 <= percent * king.max_health and not has(king, tag):
+            yield Fix(who=king.who, tag=tag)
+            yield from [Spawn(fighter=SPROUT)] * size
+
+
+def _pair(point: complex) -> list[float]:
+    return [round(point.real, 2), round(point.imag, 2)]

@@ -1,0 +1,132 @@
+"""A tag is effective exactly while it has a source, and a hold lasts exactly as long as that does.
+
+A fix counts as the source None.
+"""
+
+from ..journal import Json
+from .model import Invariant, Model, on
+
+_MORTAL = ("@ability:", "@status:")
+
+
+def add(model: Model, record: Json, tag: str, source: str | None) -> None:
+    sources = model.combatants[record["who"]].sources
+    if tag not in sources:
+        sources[tag] = {}
+        _owe_edge(model, record, tag)
+    elif source in sources[tag]:
+        model.fail(Invariant.TAG_FOLLOWS_SOURCES, record, f"one source holds {tag} twice")
+    sources[tag][source] = record.get("until")
+
+
+def _remove(model: Model, record: Json, tag: str, source: str | None) -> int | None:
+    """Returns the hold's expiry."""
+    sources = model.combatants[record["who"]].sources
+    if source not in sources.get(tag, ()):
+        model.fail(Invariant.TAG_FOLLOWS_SOURCES, record, f"{tag} loses a source that it lacks")
+        return None
+    until = sources[tag].pop(source)
+    if not sources[tag]:
+        del sources[tag]
+        _owe_edge(model, record, tag)
+    return until
+
+
+def _owe_edge(model: Model, record: Json, tag: str) -> None:
+    message = "the tag's first source came, or its last went, and that was never published"
+    model.owe(("edge", record["who"], tag), Invariant.TAG_FOLLOWS_SOURCES, record, message)
+
+
+@on("tag", "gained", "lost")
+def _published(model: Model, record: Json) -> None:
+    who, tag, reason = model.combatants[record["who"]], record["tag"], record["reason"]
+    gained = reason == "gained"
+    if gained == (tag in who.published):
+        model.fail(Invariant.TAG_FOLLOWS_SOURCES, record, f"{tag} is {reason} twice in a row")
+    elif gained != (tag in who.sources):
+        message = f"{tag} is {reason} while it has {len(who.sources.get(tag, ()))} sources"
+        model.fail(Invariant.TAG_FOLLOWS_SOURCES, record, message)
+    (who.published.add if gained else who.published.discard)(tag)
+    model.pay(("edge", record["who"], tag))
+
+
+@on("fix", "fixed")
+def _fixed(model: Model, record: Json) -> None:
+    add(model, record, record["tag"], None)
+
+
+@on("fix", "unfixed")
+def _unfixed(model: Model, record: Json) -> None:
+    _remove(model, record, record["tag"], None)
+
+
+@on("hold", "held")
+def _held(model: Model, record: Json) -> None:
+    number, tag, source = record["who"], record["tag"], record["source"]
+    who = model.combatants[number]
+    add(model, record, tag, source)
+    if source in model.holders:
+        model.holders[source].add((number, tag))
+    elif source.startswith(_MORTAL):  # The news of its end may still be on the way.
+        _owe_release(model, number, source, tag, record)
+    if who.dead:
+        model.fail(Invariant.DEAD_HOLD_NOTHING, record, f"the dead take a hold of {tag}")
+    elif who.gone:
+        owe_releases(model, number, record)
+
+
+@on("hold", "released")
+def _released(model: Model, record: Json) -> None:
+    number, tag, source = record["who"], record["tag"], record["source"]
+    until = _remove(model, record, tag, source)
+    model.pay(("hold", number, source, tag))
+    if source in model.holders:
+        model.holders[source].discard((number, tag))
+    if not _may_release(model, record, until):
+        message = f"{source} loses its hold of {tag} as {record['because']}, which is not so"
+        model.fail(Invariant.HOLD_FOLLOWS_SOURCE, record, message)
+
+
+def _may_release(model: Model, record: Json, until: int | None) -> bool:
+    source: str = record["source"]
+    match record["because"]:
+        case "source_ended" if source not in model.holders:
+            return source.startswith(_MORTAL)
+        case "source_ended" if source.startswith("@ability:"):
+            owner, action = map(int, source.split(":")[1].split("."))
+            instance = model.combatants[owner].running[action]
+            return bool(record["tick"] >= instance.started + instance.timeline.cues[-1][1])
+        case "expired":
+            return until is not None and record["tick"] >= until
+        case "released":
+            asked = model.unanswered.get(record["cause"], record)
+            return not source.startswith("@") and asked["source"] == source
+        case "died" | "left":
+            return model.combatants[record["who"]].gone
+    return False
+
+
+def source_ended(model: Model, source: str, record: Json) -> None:
+    for who, tag in model.holders.pop(source):
+        _owe_release(model, who, source, tag, record)
+
+
+def _owe_release(model: Model, who: int, source: str, tag: str, record: Json) -> None:
+    message = f"{source} has ended, but still holds {tag} on {who}"
+    model.owe(("hold", who, source, tag), Invariant.HOLD_FOLLOWS_SOURCE, record, message)
+
+
+def owe_releases(model: Model, who: int, record: Json) -> None:
+    for tag, sources in model.combatants[who].sources.items():
+        for source in filter(None, sources):
+            message = f"{who} is gone, but {source} still holds {tag} on it"
+            model.owe(("hold", who, source, tag), Invariant.DEAD_HOLD_NOTHING, record, message)
+
+
+def check_expiries(model: Model, footer: Json) -> None:
+    for number, who in model.combatants.items():
+        for tag, sources in who.sources.items():
+            for source, until in sources.items():
+                if until is not None and until <= footer["tick"]:
+                    message = f"{source} still holds {tag} on {number}, past tick {until}"
+                    model.fail(Invariant.HOLD_FOLLOWS_SOURCE, footer, message)

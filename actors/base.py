@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
+from typing import Any, TypeVar
 
 from attrs import evolve, frozen
 
@@ -19,6 +20,7 @@ from .intake import Submission, checked
 from .listeners import Ending, Listener
 
 Watcher = Callable[[list[Record]], object]
+Seen = TypeVar("Seen")
 
 # A long wait writes as it goes, so that its records do not pile up.
 RECORDS_PER_WRITE = 256
@@ -44,8 +46,11 @@ class BaseBattle(ABC):
         self._engine = engine
         self._store = store
         self._watchers: list[Watcher] = []
+        self._looks: list[tuple[Callable[[], Any], Callable[[Any], object]]] = []
         self._unwritten = 0
         self._committed = 0
+        self._closing = False
+        self._logged_outcome: Outcome | None = None
 
     @property
     def id(self) -> str:
@@ -55,6 +60,11 @@ class BaseBattle(ABC):
     def rules(self) -> Rules:
         """The rules that the battle began with."""
         return self._engine.setup.rules
+
+    @property
+    def meta(self) -> Any:
+        """The `meta` that the battle was opened with, which its log's header keeps."""
+        return self._engine.setup.meta
 
     @property
     def tick(self) -> int:
@@ -105,7 +115,7 @@ class BaseBattle(ABC):
 
     def submit_together(self, *commands: Command) -> list[Promise]:
         """Hand in commands that are to enter in one wave, in this order."""
-        if self.closed:
+        if self.closed or (self._closing and not self._engine.listeners.calling):
             raise self._closed()
         engine, promises = self._engine, [Promise() for _ in commands]
         submissions = list(map(Submission, map(checked, commands), promises))
@@ -138,7 +148,7 @@ class BaseBattle(ABC):
     def unlisten(self, listener: Listener) -> None:
         """From now on the callback is not called. Harmless if it has been."""
         self._engine.listeners.discard(listener)
-        if not self.closed:
+        if not (self.closed or self._closing):
             self.submit(
                 Unsubscribe(who=listener.who, action=listener.action, listener=listener.name)
             )
@@ -153,6 +163,17 @@ class BaseBattle(ABC):
         self._watchers.remove(watcher)
         if not self._watchers:
             self._engine.scribe.records = None
+
+    def observe(self, look: Callable[[], Seen], then: Callable[[Seen], object]) -> None:
+        """A view that agrees with the watchers' records, however busy the battle is.
+
+        `look` is called when the battle is next at rest. `then` gets what it returned once the
+        log and the watchers have had every record up to that moment, and none after it.
+        """
+        if self.closed:
+            raise self._closed()
+        self._looks.append((look, then))
+        self._look()
 
     @abstractmethod
     def _wake(self) -> None:
@@ -173,28 +194,50 @@ class BaseBattle(ABC):
         """Write the log so far; once it is written, tell watchers and, at rest, the callers."""
         engine, data = self._engine, self._engine.journal.take()
         self._committed = engine.journal.seq
-        records, answers = engine.scribe.records, []
+        records, answers, outcome = engine.scribe.records, [], None
         if records:
             engine.scribe.records = []
         if engine.at_rest:
             answers, engine.intake.ready = engine.intake.ready, []
+            outcome = engine.outcome
         if self._store is None:
-            self._written(0, records or None, answers, self.error)
+            self._written(0, records or None, answers, outcome, self.error)
         else:
             self._unwritten += len(data)
-            self._store.append(data, partial(self._written, len(data), records or None, answers))
+            written = partial(self._written, len(data), records or None, answers, outcome)
+            self._store.append(data, written)
+        self._look()
+
+    def _look(self) -> None:
+        while self._looks and self._engine.at_rest and not self.error:
+            look, then = self._looks.pop(0)
+            done = partial(self._looked, then, look())
+            if self._store:
+                self._store.append(b"", done)
+            else:
+                done(None)
+
+    def _looked(self, then: Callable[[Seen], object], seen: Seen, error: Exception | None) -> None:
+        try:
+            if not (error or self.error):
+                then(seen)
+        except Exception as raised:
+            self._fail(raised)
 
     def _written(
         self,
         size: int,
         records: list[Record] | None,
         answers: list[tuple[Promise, Answer]],
+        outcome: Outcome | None,
         error: Exception | None,
     ) -> None:
         self._unwritten -= size
         if error:
             self._close_store()
             self._fail(error)
+        elif outcome:
+            self._logged_outcome = outcome
         try:
             if records and not error:
                 for watcher in tuple(self._watchers):
@@ -202,9 +245,16 @@ class BaseBattle(ABC):
         except Exception as raised:
             self._fail(raised)
         for promise, answer in answers:
-            promise.keep(None if error else answer)
+            self._keep(promise, None if error else answer)
             if error and answer.final:
-                answer.final.keep(None)
+                self._keep(answer.final, None)
+
+    def _keep(self, promise: Promise, answer: Answer | None) -> None:
+        """A host's callback that raises fails this battle, but every other caller is still told."""
+        try:
+            promise.keep(answer)
+        except Exception as raised:
+            self._fail(raised)
 
     def _fail(self, error: Exception) -> None:
         self.error = self.error or error
@@ -224,7 +274,7 @@ class BaseBattle(ABC):
             owed = [each.promise for each in engine.listeners.reactions if each.promise]
             engine.listeners.clear()
             for promise in owed + engine.intake.abandon():
-                promise.keep(None)
+                self._keep(promise, None)
 
     def _close_store(self) -> None:
         store, self._store = self._store, None

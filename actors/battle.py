@@ -44,6 +44,7 @@ class Battle(BaseBattle):
         self._turning = False
         self._feeds: list[Feed] = []
         self._observers = trio.lowlevel.ParkingLot()
+        self._spectators = trio.lowlevel.ParkingLot()  # woken only by the end
         self._pace = Pace(pacer, self.rules.tick_rate, engine.clock.tick) if pacer else None
         self._caught_up = False
         engine.stamp = wall_clock if pacer else None
@@ -91,14 +92,14 @@ class Battle(BaseBattle):
         """Until every input so far has entered, come to rest and reached the log."""
         await trio.lowlevel.checkpoint()
         while not self._is_quiet():
-            await self._observe()
+            await self._park(self._observers)
 
     async def wait_over(self) -> Outcome:
         """Until the battle has ended and that is in the log."""
         await trio.lowlevel.checkpoint()
-        while not (self.outcome and self._is_quiet()):
-            await self._observe()
-        return self.outcome
+        while not self._logged_outcome:
+            await self._park(self._spectators)
+        return self._logged_outcome
 
     @asynccontextmanager
     async def events(
@@ -165,7 +166,7 @@ class Battle(BaseBattle):
                 for envelope in wave:
                     self._mailboxes[envelope.to].send_nowait(envelope)
                 return
-        if self._pace and not self.closed:
+        if self._pace and not (self.closed or self._closing):
             self._pace.wake_at(engine.timers.next_due(), self._wake)
         self._tell_observers()
 
@@ -173,7 +174,8 @@ class Battle(BaseBattle):
         """Let inputs in; but in real time, first let the clock catch up, once."""
         engine = self._engine
         may_enter = bool(engine.intake.waiting) and self._unwritten <= MOST_UNWRITTEN_BYTES
-        if self._pace and not engine.outcome and not (self._caught_up and may_enter):
+        moves = not engine.outcome and (may_enter or not self._closing)
+        if self._pace and moves and not (self._caught_up and may_enter):
             now, due = self._pace.tick(), engine.timers.next_due()
             if now > engine.clock.tick and (may_enter or (due is not None and due <= now)):
                 self._caught_up = True
@@ -197,9 +199,12 @@ class Battle(BaseBattle):
         size: int,
         records: list[Record] | None,
         answers: list[tuple[Promise, Answer]],
+        outcome: Outcome | None,
         error: Exception | None,
     ) -> None:
-        super()._written(size, records, answers, error)
+        super()._written(size, records, answers, outcome, error)
+        if outcome:
+            self._spectators.unpark_all()
         self._wake()
 
     # ---- Those who wait on the battle as a whole
@@ -208,10 +213,10 @@ class Battle(BaseBattle):
         engine = self._engine
         return engine.at_rest and not (engine.intake.waiting or self._unwritten or self.error)
 
-    async def _observe(self) -> None:
+    async def _park(self, lot: trio.lowlevel.ParkingLot) -> None:
         if self.closed:
             raise self._closed()
-        await self._observers.park()
+        await lot.park()
 
     def _tell_observers(self) -> None:
         if self._observers:
@@ -233,6 +238,7 @@ class Battle(BaseBattle):
                 self._pace.wake_at(None, self._wake)
             for mailbox in self._mailboxes.values():
                 mailbox.close()
+            self._spectators.unpark_all()
             self._tell_observers()
 
 
@@ -273,6 +279,7 @@ async def run_battle(
                 battle._wake()
                 await battle.wait_quiet()
                 yield battle
+                battle._closing = True  # or a busy sender, or the clock, could keep it from quiet
                 await battle.wait_quiet()
             except BattleClosed:
                 if not battle.error:
@@ -293,5 +300,5 @@ async def open_battle(
     The host moves time with `advance`, unless the battle is `paced`: in real time, by a pacer of
     its own or a shared one. If the battle fails, the block is cancelled and the error raised.
     """
-    async with run_battle(*prepare(rules, roster, **options), paced) as battle:
+    async with run_battle(*prepare(rules, roster, bool(paced), **options), paced) as battle:
         yield battle

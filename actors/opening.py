@@ -42,7 +42,7 @@ class Options(TypedDict, total=False):
 
 
 def prepare(
-    rules: Rules, roster: Roster, **options: Unpack[Options]
+    rules: Rules, roster: Roster, paced: bool = False, **options: Unpack[Options]
 ) -> tuple[Engine, Store | None]:
     """Check everything, and only then create the log and begin the battle."""
     if strays := options.keys() - Options.__annotations__.keys():
@@ -57,7 +57,9 @@ def prepare(
     )
     engine = Engine(setup, journal, HookCaller(hooks), options.get("seam"))
     if journal.listened:
-        journal.begin({**setup.header(), "time": wall_clock()})
+        journal.begin(
+            {**setup.header(), **({"paced": True} if paced else {}), "time": wall_clock()}
+        )
     else:
         journal.seq += 1
     engine.begin()

@@ -144,16 +144,25 @@ class Replay:
         self._finished = self._exhausted = False
 
     def run(self) -> Replayed:
+        for _ in self.steps():
+            pass
+        return self.result()
+
+    def steps(self) -> Iterator[None]:
+        """`run`, a wave at a time, for a caller that has other work. Then ask for the `result`."""
         self._journal.begin(self._header)
         self._journal.taps = (self._compare,)
         with suppress(_Stop):
             self._engine.begin()
             while record := self._script.peek():
                 self._step(record)
+                yield
         if not self._exhausted:
             self._journal.take()
         if self._finished and not self._difference and (extra := self._script.peek()):
             self._difference = Difference(extra, None)
+
+    def result(self) -> Replayed:
         logged = str(self._header.get("version"))
         return Replayed(self._agreed, self._difference, self._finished, logged, library_version())
 

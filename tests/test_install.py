@@ -1,0 +1,51 @@
+"""Installing as a user would, beside a game's own `combat.py` and `messages.py`."""
+
+import shutil
+import subprocess
+import zipfile
+
+import pytest
+from kit import ROOT
+
+UV = shutil.which("uv")
+pytestmark = pytest.mark.skipif(
+    UV is None or not (ROOT / ".git").exists(), reason="needs uv and git"
+)
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(
+        [*map(str, command)], cwd=cwd, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def wheel(folder):
+    run("git", "clone", "--quiet", ROOT, folder / "clone")
+    run(UV, "build", "--out-dir", folder, folder / "clone")
+    [built] = folder.glob("*.whl")
+    packaged = set(zipfile.ZipFile(built).namelist())
+    tracked = run(
+        "git", "ls-files", "messages", "combat", "logs", "actors", "cli", cwd=folder / "clone"
+    )
+    assert {f"tiltyard/{name}" for name in tracked.split()} <= packaged
+    return built
+
+
+def git_url(_):
+    return f"git+{ROOT.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_the_demo_runs_from_a_fresh_environment(source, tmp_path):
+    run(UV, "venv", tmp_path / "env")
+    run(UV, "pip", "install", "--python", tmp_path / "env", source(tmp_path))
+    game = tmp_path / "game"
+    game.mkdir()
+    for name in ("combat.py", "messages.py"):
+        (game / name).write_text("raise SystemExit('this is the game, not the library')")
+    assert "side wins" in run(tmp_path / "env/bin/tiltyard", "demo", cwd=game)
+    assert "expectations hold" in run(
+        tmp_path / "env/bin/tiltyard", "run", "animation-probe", cwd=game
+    )

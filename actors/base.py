@@ -136,6 +136,7 @@ class BaseBattle(ABC):
         def unless_refused() -> None:
             if not (promise.answer and promise.answer.accepted):
                 listeners.discard(listener)
+            listener.subscribed.keep(promise.answer)
 
         try:
             promise = self.submit(Subscribe(who=who, action=action, listener=listener.name))
@@ -268,6 +269,8 @@ class BaseBattle(ABC):
         try:
             if footer:
                 engine.end()
+        except Exception as error:  # A tap or a logger: it must not escape into a shared pacer.
+            self.error = self.error or error
         finally:
             self._commit()
             self._close_store()

@@ -120,6 +120,12 @@ class Battle(BaseBattle):
     def submit_together(self, *commands: Command) -> list[Promise]:
         if self._pace and any(isinstance(command, Wait) for command in commands):
             raise ValueError(f"battle {self.id!r} is paced in real time, so it cannot be advanced")
+        stalled = self._unwritten > MOST_UNWRITTEN_BYTES
+        if stalled and len(self._engine.intake.waiting) >= self.rules.limits.waiting_inputs:
+            # A refusal would be one more record to write, which is just what cannot be done.
+            raise trio.WouldBlock(
+                f"battle {self.id!r} is waiting for its log, and its queue is full"
+            )
         return super().submit_together(*commands)
 
     # ---- The tasks
@@ -276,7 +282,7 @@ async def run_battle(
                 nursery.start_soon(pacer.run)
             battle = Battle(engine, store, nursery, pacer or None)
             try:
-                battle._wake()
+                battle._commit()  # The header claims the file before another task can open it.
                 await battle.wait_quiet()
                 yield battle
                 battle._closing = True  # or a busy sender, or the clock, could keep it from quiet

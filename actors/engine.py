@@ -176,7 +176,8 @@ class Engine:
         reactions += self.intake.shed(reactions)
         if self._reactions >= self.setup.rules.limits.chain_depth:
             for submission in reactions:
-                submission.refusal = Reason.CHAIN_LIMIT
+                if not submission.cleans_up:
+                    submission.refusal = Reason.CHAIN_LIMIT
         self.enter(reactions, reaction=True)
 
     def _pass_time(self, until: int, ticket: Ticket, answer: Answer) -> bool:

@@ -5,7 +5,19 @@ from collections import deque
 from attrs import define
 
 from tiltyard.combat.checks import command_problems
-from tiltyard.messages import BadInput, Command, Fact, Limits, Problem, Reason, Wait
+from tiltyard.messages import (
+    BadInput,
+    Command,
+    End,
+    Fact,
+    Leave,
+    Limits,
+    Problem,
+    Reason,
+    Release,
+    Wait,
+)
+from tiltyard.messages.commands import ListenerRaised, Unsubscribe
 from tiltyard.messages.reading import reader
 from tiltyard.messages.scalars import CommandId
 
@@ -32,6 +44,11 @@ class Submission:
     promise: Promise | None = None
     refusal: Reason | None = None
     time: str | None = None
+
+    @property
+    def cleans_up(self) -> bool:
+        """Such a command is refused at no bound: that would leave something behind."""
+        return isinstance(self.command, Unsubscribe | ListenerRaised | Release | Leave | End)
 
 
 @define
@@ -67,8 +84,10 @@ class Intake:
         return waiting[:count] + excess
 
     def shed(self, waiting: list[Submission]) -> list[Submission]:
-        excess = waiting[self._limits.waiting_inputs :]
-        del waiting[self._limits.waiting_inputs :]
+        most = self._limits.waiting_inputs
+        beyond = waiting[most:]
+        waiting[most:] = [each for each in beyond if each.cleans_up]
+        excess = [each for each in beyond if not each.cleans_up]
         for submission in excess:
             submission.refusal = Reason.OVERLOADED
         return excess

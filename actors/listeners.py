@@ -6,23 +6,28 @@ when the battle is next quiet, before time moves on and ahead of the host's othe
 
 from collections.abc import Callable
 
-from attrs import frozen
+from attrs import field, frozen
 
 from tiltyard.combat.hooks import describe_error
 from tiltyard.messages import Reason
 from tiltyard.messages.commands import ListenerRaised
 from tiltyard.messages.decisions import Subscription
 
+from .answers import Promise
 from .intake import Submission
 
 
 @frozen
 class Listener:
-    """One subscription, as `listen` returns it and `unlisten` takes it."""
+    """One subscription, as `listen` returns it and `unlisten` takes it.
+
+    `subscribed` has the battle's answer. If that is a refusal, the callback is never called.
+    """
 
     name: str
     who: int
     action: int
+    subscribed: Promise = field(factory=Promise, eq=False, repr=False)
 
 
 @frozen

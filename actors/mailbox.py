@@ -48,5 +48,5 @@ class Mailbox(trio.abc.ReceiveChannel[list[Envelope]]):
             reschedule(reader)
 
     def _abort(self, _: object) -> Abort:
-        self._reader = None
-        return Abort.SUCCEEDED
+        # Only `close` ends an actor, so a cancelled host's shielded clean-up still gets answers.
+        return Abort.FAILED

@@ -210,11 +210,11 @@ class Replay:
 
     def _end(self, footer: Json) -> None:
         """Where the battle was closed in mid-wave, its tick is not the replay's to check."""
-        ours = footer | {"seq": self._journal.seq, "digest": self._journal.digest()}
+        ours = footer | {"seq": self._journal.seq}
         if footer.get("quiet"):
             ours["tick"] = self._engine.clock.tick
-        if "digest" not in footer:  # These records went to a logger, and were never lines.
-            del ours["digest"]
+        if "digest" in footer:  # Records that went only to a logger were never lines.
+            ours["digest"] = self._journal.digest(ours)
         if ours != footer:
             self._differ(footer, ours)
         self._script.pop()

@@ -99,7 +99,7 @@ class Setup:
 
     def check_hooks(self, hooks: Hooks) -> None:
         """Refuse to start without a hook that the rules or the roster name."""
-        wanted = list(_hooks_named(self.rules))
+        wanted = list(hooks_named(self.rules))
         for index, fighter in enumerate(self.combatants):
             for at, effect in enumerate(fighter.on_spawn):
                 wanted += _hooks_of(effect, ("combatants", index, "on_spawn", at))
@@ -130,7 +130,7 @@ def _hooks_of(effect: effects.Effect, place: Place) -> list[tuple[str, str, Plac
 
 
 @lru_cache(maxsize=64)
-def _hooks_named(rules: Rules) -> tuple[tuple[str, str, Place], ...]:
+def hooks_named(rules: Rules) -> tuple[tuple[str, str, Place], ...]:
     named = [hook for place, effect in all_effects(rules) for hook in _hooks_of(effect, place)]
     if rules.damage_formula:
         named.append(("formula", rules.damage_formula, ("damage_formula",)))

@@ -21,6 +21,7 @@ from tiltyard.messages import (
 from tiltyard.messages.commands import (
     CombatantCommand,
     ListenerRaised,
+    Listening,
     Proposal,
     Subscribe,
     Unsubscribe,
@@ -105,8 +106,8 @@ class Combatant:
 
     def _obey(self, command: CombatantCommand | Proposal, out: Outbox) -> None:
         vitals, performer = self._vitals, self._performer
-        # Only the host's commands are refused after the end: the buffer's subscription is answered.
-        if self.presses.over and out.ticket is not None and type(command) is not ListenerRaised:
+        # After the end, a subscription is still answered with how its instance ended.
+        if self.presses.over and out.ticket is not None and not isinstance(command, Listening):
             out.refuse(command, Reason.BATTLE_OVER)
             return
         match command:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from attrs import frozen
 
-from tiltyard.messages import Ability, MayTarget, Rules, To, effects
+from tiltyard.messages import Ability, MayTarget, Rules, effects
 from tiltyard.messages.definitions import WINDOW_CLOSE, WINDOW_OPEN
 from tiltyard.messages.mail import Cue
 
@@ -40,14 +40,13 @@ def _move(name: str, ability: Ability) -> Move:
         marks += (Cue(WINDOW_OPEN, ability.window[0]), Cue(WINDOW_CLOSE, ability.window[1]))
     cues = (*sorted(marks, key=lambda cue: cue.at), Cue(None, ability.ticks))
     fired = [effect for marker in ability.markers for effect in marker.effects]
-    harms = any(isinstance(each, effects.Damage) and each.to is To.SINGLE for each in fired)
     return Move(
         name=name,
         ability=ability,
         priority=ability.priority,
         clip=ability.clip or name,
         group=ability.cooldown_group or name,
-        may_target=ability.may_target or (MayTarget.ENEMY if harms else MayTarget.ANY),
+        may_target=ability.may_target,
         cues=cues,
         index={cue.name: index for index, cue in enumerate(cues)},
         effects={marker.name: marker.effects for marker in ability.markers},

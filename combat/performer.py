@@ -128,7 +128,7 @@ class Performer:
         """Judge each running instance alone. The answer is the first that is caught, if any is."""
         asked = self._who, by, order.min, order.max, order.strength
         if not self.running:
-            out.answer(Interruption(Reason.NOTHING_RUNNING, *asked))
+            out.answer(Interruption(Reason.NOTHING_RUNNING, *asked, None))
             return
         verdicts = {
             each: judge_interrupt(each.move.priority, order) for each in self.running.values()

@@ -85,7 +85,7 @@ class Pipeline:
         vitals = self.vitals
         who, before = vitals.who, vitals.health
         if not vitals.alive:
-            out.decide(Hit(Reason.DEAD, who, origin.by, origin.via, 0, before, before))
+            out.decide(Hit(Reason.DEAD, who, origin.by, origin.via, 0, before, before, None))
             return
         terms = gather_terms(base, origin.output + vitals.guard, vitals.fighter.armour, vitals.d20)
         amount: int | None = default_damage(terms)

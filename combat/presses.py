@@ -4,7 +4,7 @@ from attrs import frozen
 
 from tiltyard.messages import Phase, Press, Reason, effects
 from tiltyard.messages.decisions import Activation, Turn
-from tiltyard.messages.evidence import Blocker, Outranked
+from tiltyard.messages.evidence import Blocker, Outranked, Unable
 from tiltyard.messages.mail import Detached, Fire, Origin, Report, WindowPress
 
 from .arbitration import Arbiter
@@ -59,9 +59,9 @@ class Presses:
         if self.over:
             out.refuse(press, Reason.BATTLE_OVER)
         elif not self._vitals.alive:
-            out.answer(Activation(Reason.DEAD, who, resolved or press.ability))
+            self._unable(Reason.DEAD, resolved or press.ability, out)
         elif press.ability not in self._buttons:
-            out.answer(Activation(Reason.UNKNOWN_ABILITY, who, press.ability))
+            self._unable(Reason.UNKNOWN_ABILITY, press.ability, out)
         elif window is None:
             move = self._moves[resolved] if resolved else self._meaning(press.ability)
             self._activate(move, press, out)
@@ -129,6 +129,9 @@ class Presses:
                 if each.button == button and each.move.name in chain[:-1]:
                     return self._moves[chain[chain.index(each.move.name) + 1]]
         return move
+
+    def _unable(self, reason: Reason, ability: str, out: Outbox) -> None:
+        out.answer(Activation(reason, self._vitals.who, ability, blockers=(Unable(reason),)))
 
     def _activate(self, move: Move, press: Press, out: Outbox) -> None:
         blockers = self._arbiter.blockers(move, press.target, out.now, out.round)

@@ -1,7 +1,7 @@
 """The referee actor: the roster, targeting, rounds and victory, and the status pool's only caller.
 
 A settlement, or the host's ending of the battle, is a job that spans many waves. While one runs,
-every request but the settlement's own waits its turn, in the order that it came.
+commands wait their turn, and during a settlement so do all effects but its own.
 """
 
 from collections.abc import Sequence
@@ -38,6 +38,8 @@ from .roster import Roster
 from .settlement import Settling, Steps
 from .tally import Tally
 
+_EFFECTS = (mail.Fire, mail.ChangeStatus, mail.ShieldSpent)
+
 
 class Referee:
     def __init__(self, rules: Rules, hooks: HookCaller) -> None:
@@ -55,7 +57,7 @@ class Referee:
         self._fall: Outbox | None = None  # a death or departure that may have decided the battle
 
     def begin(self, fighters: Sequence[Fighter], out: Outbox) -> None:
-        began = out.decide(Outcome(Reason.BEGAN))
+        began = out.decide(Outcome(Reason.BEGAN, None))
         self._pool.ask(mail.PoolBegin(), began)
         self._admit(fighters, began)
         self._arm_round(began)
@@ -78,7 +80,7 @@ class Referee:
                 if message.who in self._roster.seats:
                     self._roster.fall(message.who)
                     self._fallen(message.who, Reason.DIED, out)
-            case _ if self._job:
+            case _ if self._must_wait(message):
                 self._waiting.append((message, out))
             case _:
                 self._serve(message, out)
@@ -128,6 +130,19 @@ class Referee:
             self._job = job
             break
 
+    def _must_wait(self, request: mail.RefereeRequest) -> bool:
+        return self._tally.settling if isinstance(request, _EFFECTS) else self._job is not None
+
+    def _serve_waiting(self) -> None:
+        """After a death only effects go on: commands wait until victory has been judged."""
+        undecided = self._fall is not None
+        waiting, self._waiting = self._waiting, []
+        for request, out in waiting:
+            if self._must_wait(request) or (undecided and not isinstance(request, _EFFECTS)):
+                self._waiting.append((request, out))
+            else:
+                self._serve(request, out)
+
     def _on_quiet(self, out: Outbox) -> None:
         # Nothing in flight can be addressed to those who left, so their actors may stop.
         for who in self._leaving:
@@ -136,8 +151,6 @@ class Referee:
         self._leaving.clear()
         if self._job:
             self._run(self._job)
-            while self._waiting and not self._job:
-                self._serve(*self._waiting.pop(0))
         elif fall := self._fall:
             self._fall = None
             standing = self._roster.standing()
@@ -145,6 +158,8 @@ class Referee:
                 self._conclude(Reason.DRAWN, None, fall)
             elif len(standing) == 1:
                 self._conclude(Reason.WON, standing[0], fall)
+        if not self._job:
+            self._serve_waiting()
 
     def _settlement(self, out: Outbox) -> Steps:
         settling = Settling(self._round, self._roster, self._aiming, self._pool, self._tally)

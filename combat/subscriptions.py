@@ -41,7 +41,7 @@ class Subscriptions:
         elif listeners.get(listener) is False:
             del listeners[listener]
             reason = Reason.WITHDRAWN
-        elif listener != BUFFER and len(listeners) >= self._limit:
+        elif listener != BUFFER and len(listeners) - (BUFFER in listeners) >= self._limit:
             reason = Reason.TOO_MANY
         else:
             listeners[listener] = True

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from hashlib import blake2b
 
-from tiltyard.messages import Fighter, Modifies, Unit
+from tiltyard.messages import Fighter, Modifies
 from tiltyard.messages.evidence import Modifier
 from tiltyard.messages.mail import StatusInstance
 
@@ -11,8 +11,7 @@ from tiltyard.messages.mail import StatusInstance
 def modifiers(instances: Iterable[StatusInstance], *kinds: Modifies) -> tuple[Modifier, ...]:
     found = []
     for each in instances:
-        default = Modifies.ARMOUR if each.row.unit is Unit.AC else Modifies.NOTHING
-        if (kind := each.use.modifies or default) in kinds:
+        if (kind := each.use.modified) in kinds:
             row = each.row
             found.append(
                 Modifier(each.owner, row.effect_id, each.number, kind, row.unit, each.value)

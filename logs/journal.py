@@ -28,6 +28,11 @@ def digested_header(header: Json) -> bytes:
     return orjson.dumps({key: value for key, value in header.items() if key != "time"}) + b"\n"
 
 
+def digested_footer(footer: Json) -> bytes:
+    """The footer as the digest covers it: without the digest itself."""
+    return orjson.dumps({key: value for key, value in footer.items() if key != "digest"}) + b"\n"
+
+
 def _render(_logger: object, _method: str, record: Any) -> bytes:
     return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
 
@@ -85,13 +90,13 @@ class Journal:
             self._digest.update(digested_header(orjson.loads(self._header)))
 
     def end(self, fields: Json) -> None:
-        """Write the footer, whose digest covers every line before it."""
-        digest = {"digest": self.digest()} if self._file else {}
-        self.write({"event": "footer", "seq": self.seq, **fields, **digest})
+        """Write the footer, whose digest covers every line before it and its own other fields."""
+        footer = {"event": "footer", "seq": self.seq, **fields}
+        self.write(footer | {"digest": self.digest(footer)} if self._file else footer)
 
-    def digest(self) -> str:
+    def digest(self, footer: Json) -> str:
         so_far = self._digest.copy()
-        so_far.update(b"".join(self._lines))
+        so_far.update(b"".join(self._lines) + digested_footer(footer))
         return f"sha256:{so_far.hexdigest()}"
 
     def take(self) -> bytes:

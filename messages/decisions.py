@@ -86,7 +86,7 @@ class Interruption(Decision):
     min: int | None
     max: int | None
     strength: int | None
-    ability: str | None = None
+    ability: str | None
     action: int | None = None
     priority: int | None = None
 
@@ -193,7 +193,7 @@ class Hit(Decision):
     amount: int
     before: int
     health: int
-    terms: Terms | None = None
+    terms: Terms | None
     absorbed: int | None = None
     shields: tuple[Modifier, ...] | None = None
 
@@ -384,7 +384,7 @@ class RosterChange(Decision):
 @frozen
 class Outcome(Decision):
     event = "battle"
-    winner: Side | None = None
+    winner: Side | None
 
 
 @frozen

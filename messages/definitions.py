@@ -59,7 +59,7 @@ class Ability:
     charges: Annotated[int, Between(1, 99)] = 1
     holds: Tags = ()
     requires: Condition | None = None
-    may_target: MayTarget | None = None
+    may_target: MayTarget = MayTarget.ANY
     window: Annotated[tuple[Ticks, ...], Between(2, 2)] | None = None
     combo: Names = ()
     markers: Annotated[tuple[Marker, ...], Between(0, 64)] = ()
@@ -121,6 +121,11 @@ class Status:
     on_payout: Effects = ()
     on_damaged: Effects = ()
     on_expiry: Effects = ()
+
+    @property
+    def modified(self) -> Modifies:
+        """`modifies`, or its default: only a status in `ac` may leave it out."""
+        return self.modifies or Modifies.ARMOUR
 
     def row(self, effect_id: str) -> StatusRow:
         return StatusRow(

@@ -81,7 +81,23 @@ class Crowded:
     reason: Reason = Reason.TOO_MANY
 
 
-Blocker = Outranked | TagsForbid | HealthForbids | Unaffordable | CoolingDown | BadTarget | Crowded
+@frozen
+class Unable:
+    """The combatant is `dead`, or it is an `unknown_ability`: there was nothing to compare."""
+
+    reason: Reason
+
+
+Blocker = (
+    Outranked
+    | TagsForbid
+    | HealthForbids
+    | Unaffordable
+    | CoolingDown
+    | BadTarget
+    | Crowded
+    | Unable
+)
 
 
 @frozen

@@ -124,11 +124,11 @@ def _choice(kind: type[Enum]) -> Reader:
     return choice
 
 
-def _too_deep(value: object, room: int) -> bool:
+def too_deep(value: object, room: int) -> bool:
     if not isinstance(value, dict | list):
         return False
     inner = value.values() if isinstance(value, dict) else value
-    return not room or any(_too_deep(item, room - 1) for item in inner)
+    return not room or any(too_deep(item, room - 1) for item in inner)
 
 
 def _opaque(bound: Opaque) -> Reader:
@@ -141,7 +141,7 @@ def _opaque(bound: Opaque) -> Reader:
             return _fault(problems, place, f"is larger than {bound.most_bytes} bytes as JSON")
         # A copy, in exactly the form that a replay will read back.
         copy = orjson.loads(encoded)
-        if _too_deep(copy, MAX_NESTING):
+        if too_deep(copy, MAX_NESTING):
             return _fault(problems, place, f"is nested more than {MAX_NESTING} deep")
         return copy
 

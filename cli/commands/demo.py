@@ -81,7 +81,7 @@ class _Narrator:
                     self._line(record, teller.sentence(record), moment)
 
     def _line(self, record: Json, sentence: str, moment: str | None = None) -> None:
-        if "terms" in record:
+        if record.get("terms"):
             sentence += f" [{self._teller.terms(record)}]"
         style = "red" if explain(record["event"], record["reason"]).refuses else "cyan"
         say(

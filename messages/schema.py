@@ -15,6 +15,7 @@ from .scalars import Between, Opaque, Spelling
 from .writing import Json, to_json
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
+_PLAIN = {bool: "boolean", str: "string", NoneType: "null"}
 
 
 def json_schema(shape: Any) -> Json:
@@ -41,10 +42,10 @@ def _schema(shape: Any, definitions: Json) -> Json:
         return {"type": "string", **lengths, **pattern}
     if shape is int:
         return {"type": "integer", **_between(bound, "minimum", "maximum")}
-    if shape is bool:
-        return {"type": "boolean"}
-    if shape is NoneType:
-        return {"type": "null"}
+    if shape in _PLAIN:
+        return {"type": _PLAIN[shape]}
+    if shape is Any:
+        return {}
     if origin is tuple:
         items = _schema(args[0], definitions)
         return {"type": "array", "items": items, **_between(bound, "minItems", "maxItems")}

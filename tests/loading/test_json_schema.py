@@ -1,4 +1,6 @@
 import json
+from collections.abc import Mapping
+from typing import Any
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -64,3 +66,9 @@ def test_the_schema_refuses_what_the_reader_refuses(command):
     with pytest.raises(BadInput):
         read(Command, command)
     assert not COMMANDS.is_valid(command)
+
+
+def test_the_unbounded_types_of_decisions_have_a_schema_too():
+    validator = Draft202012Validator(json_schema(Mapping[str, tuple[Any, ...]]))
+    assert validator.is_valid({"": [None, 1.5, {}]})
+    assert not validator.is_valid({"": 1})

@@ -1,7 +1,7 @@
 """The trio tasks that run a battle, and the delivery of their messages."""
 
 from .answers import Answer, BattleClosed, Promise
-from .base import BattleStatistics
+from .base import BaseBattle, BattleStatistics
 from .battle import Battle, open_battle
 from .feed import FellBehind
 from .listeners import Ending, Listener
@@ -14,6 +14,7 @@ from .sync import SyncBattle
 
 __all__ = [
     "Answer",
+    "BaseBattle",
     "Battle",
     "BattleClosed",
     "BattleStatistics",

@@ -1,11 +1,11 @@
 """What a battle offers its host, whether it runs on tasks or without them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from attrs import evolve, frozen
+from attrs import define, evolve, frozen
 
 from tiltyard.combat import Option
 from tiltyard.logs import Store
@@ -39,7 +39,20 @@ class BattleStatistics:
     unwritten_bytes: int
 
 
+@define
+class Commit:
+    """Some bytes of the log, and what waits for them to be written."""
+
+    size: int
+    records: list[Record] | None = None
+    answers: Sequence[tuple[Promise, Answer]] = ()
+    outcome: Outcome | None = None
+    sights: Sequence[Callable[[], object]] = ()
+
+
 class BaseBattle(ABC):
+    """What `Battle` and `SyncBattle` share: all that does not wait."""
+
     def __init__(self, engine: Engine, store: Store | None) -> None:
         self.closed = False
         self.error: Exception | None = None
@@ -174,7 +187,8 @@ class BaseBattle(ABC):
         if self.closed:
             raise self._closed()
         self._looks.append((look, then))
-        self._look()
+        if self._engine.at_rest:
+            self._commit()
 
     @abstractmethod
     def _wake(self) -> None:
@@ -192,68 +206,46 @@ class BaseBattle(ABC):
         return closed
 
     def _commit(self) -> None:
-        """Write the log so far; once it is written, tell watchers and, at rest, the callers."""
+        """Write the log so far. What it makes known is released only once it is written."""
         engine, data = self._engine, self._engine.journal.take()
         self._committed = engine.journal.seq
-        records, answers, outcome = engine.scribe.records, [], None
-        if records:
-            engine.scribe.records = []
+        commit = Commit(len(data))
+        if engine.scribe.records:
+            commit.records, engine.scribe.records = engine.scribe.records, []
         if engine.at_rest:
-            answers, engine.intake.ready = engine.intake.ready, []
-            outcome = engine.outcome
-        if self._store is None:
-            self._written(0, records or None, answers, outcome, self.error)
+            commit.answers, engine.intake.ready = engine.intake.ready, []
+            commit.outcome = engine.outcome
+            if self._looks:
+                looks, self._looks = self._looks, []
+                commit.sights = [partial(then, look()) for look, then in looks]
+        self._unwritten += commit.size
+        if self._store:
+            self._store.append(data, partial(self._written, commit))
         else:
-            self._unwritten += len(data)
-            written = partial(self._written, len(data), records or None, answers, outcome)
-            self._store.append(data, written)
-        self._look()
+            self._written(commit, self.error)
 
-    def _look(self) -> None:
-        while self._looks and self._engine.at_rest and not self.error:
-            look, then = self._looks.pop(0)
-            done = partial(self._looked, then, look())
-            if self._store:
-                self._store.append(b"", done)
-            else:
-                done(None)
-
-    def _looked(self, then: Callable[[Seen], object], seen: Seen, error: Exception | None) -> None:
-        try:
-            if not (error or self.error):
-                then(seen)
-        except Exception as raised:
-            self._fail(raised)
-
-    def _written(
-        self,
-        size: int,
-        records: list[Record] | None,
-        answers: list[tuple[Promise, Answer]],
-        outcome: Outcome | None,
-        error: Exception | None,
-    ) -> None:
-        self._unwritten -= size
+    def _written(self, commit: Commit, error: Exception | None) -> None:
+        self._unwritten -= commit.size
         if error:
             self._close_store()
             self._fail(error)
-        elif outcome:
-            self._logged_outcome = outcome
-        try:
-            if records and not error:
+        else:
+            self._logged_outcome = self._logged_outcome or commit.outcome
+            if commit.records:
                 for watcher in tuple(self._watchers):
-                    watcher(records)
-        except Exception as raised:
-            self._fail(raised)
-        for promise, answer in answers:
-            self._keep(promise, None if error else answer)
+                    self._call(watcher, commit.records)
+        for promise, answer in commit.answers:
+            self._call(promise.keep, None if error else answer)
             if error and answer.final:
-                self._keep(answer.final, None)
+                self._call(answer.final.keep, None)
+        for sight in commit.sights:
+            if not self.error:
+                self._call(sight)
 
-    def _keep(self, promise: Promise, answer: Answer | None) -> None:
+    def _call(self, callback: Callable[..., object], *arguments: object) -> None:
         """A host's callback that raises fails this battle, but every other caller is still told."""
         try:
-            promise.keep(answer)
+            callback(*arguments)
         except Exception as raised:
             self._fail(raised)
 
@@ -277,7 +269,7 @@ class BaseBattle(ABC):
             owed = [each.promise for each in engine.listeners.reactions if each.promise]
             engine.listeners.clear()
             for promise in owed + engine.intake.abandon():
-                self._keep(promise, None)
+                self._call(promise.keep, None)
 
     def _close_store(self) -> None:
         store, self._store = self._store, None

@@ -17,7 +17,7 @@ from tiltyard.messages.decisions import Outcome
 from tiltyard.messages.scalars import MAX_TICKS
 
 from .answers import Answer, BattleClosed, Promise
-from .base import RECORDS_PER_WRITE, BaseBattle
+from .base import RECORDS_PER_WRITE, BaseBattle, Commit
 from .cast import Post
 from .engine import Engine, wall_clock
 from .feed import BACKLOG, Feed
@@ -200,16 +200,9 @@ class Battle(BaseBattle):
                 mailbox = self._mailboxes[address] = Mailbox()
                 self._nursery.start_soon(self._serve, post, mailbox, name=f"{self.id}/{address}")
 
-    def _written(
-        self,
-        size: int,
-        records: list[Record] | None,
-        answers: list[tuple[Promise, Answer]],
-        outcome: Outcome | None,
-        error: Exception | None,
-    ) -> None:
-        super()._written(size, records, answers, outcome, error)
-        if outcome:
+    def _written(self, commit: Commit, error: Exception | None) -> None:
+        super()._written(commit, error)
+        if commit.outcome:
             self._spectators.unpark_all()
         self._wake()
 

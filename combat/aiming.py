@@ -12,6 +12,14 @@ from .outbox import Outbox
 from .roster import Roster
 
 
+def _meant_kindly(effect: effects.Effect, fired: tuple[effects.Effect, ...]) -> bool:
+    """With nobody named `single` falls on an enemy, which a heal and what goes with it must not."""
+    if isinstance(effect, effects.Damage | effects.Heal):
+        return isinstance(effect, effects.Heal)
+    aimed = {type(each) for each in fired if each.to is To.SINGLE}
+    return effects.Heal in aimed and effects.Damage not in aimed
+
+
 class Aiming:
     __slots__ = ("_channels", "_hooks", "_horizons", "_roster", "over")
 
@@ -65,9 +73,9 @@ class Aiming:
         self._channels.pop(who, None)
 
     def _targets(self, effect: effects.Effect, fire: Fire) -> tuple[int, ...]:
-        # With nobody named `single` falls on the frontmost enemy, which a heal must never do.
-        unaimed_heal = isinstance(effect, effects.Heal) and fire.target is None
-        to = To.SELF if unaimed_heal and effect.to is To.SINGLE else effect.to
+        to = effect.to
+        if to is To.SINGLE and fire.target is None and _meant_kindly(effect, fire.effects):
+            to = To.SELF
         return self._roster.targets(to, fire.origin.by, fire.origin.side, fire.target)
 
     def _select(self, name: str, fire: Fire, out: Outbox) -> tuple[tuple[int, ...], Outbox]:

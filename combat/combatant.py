@@ -175,5 +175,5 @@ class Combatant:
             fixed=ledger.fixed(),
             holds=ledger.held(),
             has=tuple(tag for tag in looking.look.ask if ledger.matching(tag)),
-            statuses=tuple(each.line() for each in vitals.statuses),
+            statuses=vitals.status_lines(),
         )

@@ -180,7 +180,7 @@ class Pipeline:
             max_health=vitals.max_health,
             resources=dict(vitals.resources),
             tags=frozenset((*ledger.fixed(), *(line.tag for line in ledger.held()))),
-            statuses=tuple(each.line() for each in vitals.statuses),
+            statuses=vitals.status_lines(),
         )
         fired, answered = self.hooks.effect(custom.hook, request, out)
         if fired is None:

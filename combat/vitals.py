@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from hashlib import blake2b
 
 from tiltyard.messages import Fighter, Modifies
-from tiltyard.messages.evidence import Modifier
+from tiltyard.messages.evidence import Modifier, StatusLine
 from tiltyard.messages.mail import StatusInstance
 
 
@@ -57,6 +57,9 @@ class Vitals:
         self.guard = modifiers(statuses, Modifies.DEFENCE, Modifies.ARMOUR)
         numbers = {each.number for each in statuses}
         self.absorbed = {key: used for key, used in self.absorbed.items() if key in numbers}
+
+    def status_lines(self) -> tuple[StatusLine, ...]:
+        return tuple(each.line(self.absorbed.get(each.number)) for each in self.statuses)
 
     def d20(self) -> int:
         # A hash rather than a generator: a stored log must roll the same on every later Python,

@@ -41,20 +41,20 @@ _PROCESSORS = (_render,)
 
 
 class _RecordLogger(structlog.BoundLoggerBase):
-    """Takes a record whole, which keeps its order of fields and spares copying it as keywords.
+    """A logger bound to one whole record, which is cheaper than passing its fields as keywords.
 
-    Despite their underscores, these two names are structlog's documented API for subclasses.
+    Despite their underscores, the two names used here are structlog's documented subclass API.
     """
 
-    def record(self, record: Json) -> None:
-        (line,), _ = self._process_event("info", None, record)
+    def emit(self) -> None:
+        (line,), _ = self._process_event("info", None, {})
         self._logger.append(line)
 
 
 class Journal:
     """Numbers records and hands each to the taps, the file's lines and the host's logger."""
 
-    __slots__ = ("_digest", "_file", "_header", "_lines", "listened", "logger", "seq", "taps")
+    __slots__ = ("_digest", "_header", "_keep", "_lines", "listened", "logger", "seq", "taps")
 
     def __init__(
         self, *, keep: bool, logger: Logger | None = None, taps: Sequence[Tap] = ()
@@ -66,7 +66,7 @@ class Journal:
         self._header = b""
         self._digest = sha256()
         self._lines: list[bytes] = []
-        self._file = _RecordLogger(self._lines, _PROCESSORS, {}) if keep else None
+        self._keep = keep
 
     def __len__(self) -> int:
         """How many lines are waiting to be taken."""
@@ -76,8 +76,8 @@ class Journal:
         """Write the next record, which has its `event` and the journal's `seq`."""
         for tap in self.taps:
             tap(record)
-        if self._file:
-            self._file.record(record)
+        if self._keep:
+            _RecordLogger(self._lines, _PROCESSORS, record).emit()
         self.seq += 1
         if self.logger is not None:
             fields = dict(record)
@@ -92,7 +92,7 @@ class Journal:
     def end(self, fields: Json) -> None:
         """Write the footer, whose digest covers every line before it and its own other fields."""
         footer = {"event": "footer", "seq": self.seq, **fields}
-        self.write(footer | {"digest": self.digest(footer)} if self._file else footer)
+        self.write(footer | {"digest": self.digest(footer)} if self._keep else footer)
 
     def digest(self, footer: Json) -> str:
         so_far = self._digest.copy()

@@ -141,10 +141,11 @@ class Terms:
 
 @frozen
 class StatusLine:
-    """One status instance, as a snapshot lists it."""
+    """One status instance, as a snapshot lists it. A shield has `absorbed` some of its value."""
 
     status: str
     instance: int
     stacks: int
     remaining: int
     value: int
+    absorbed: int | None = None

@@ -78,8 +78,9 @@ class StatusInstance:
     def value(self) -> int:
         return self.stacks * self.row.magnitude
 
-    def line(self) -> StatusLine:
-        return StatusLine(self.row.effect_id, self.number, self.stacks, self.remaining, self.value)
+    def line(self, absorbed: int | None = None) -> StatusLine:
+        name = self.row.effect_id
+        return StatusLine(name, self.number, self.stacks, self.remaining, self.value, absorbed)
 
 
 @frozen

@@ -29,7 +29,9 @@ def main() -> None:
     )
     parser.add_argument("--bot", action="store_true", help="let a bot play")
     parser.add_argument("--seed", type=int, help="the same seed and moves give the same run")
-    parser.add_argument("--logs", type=Path, help="write each floor's log into this existing folder")
+    parser.add_argument(
+        "--logs", type=Path, help="write each floor's log into this existing folder"
+    )
     args = parser.parse_args()
     try:
         descend(bot if args.bot else human, args.seed, args.logs)

@@ -1,6 +1,7 @@
 """What a game server needs: many battles in one process, their recovery, and asyncio."""
 
 from .arena import Arena, ArenaClosed, ArenaOptions, ArenaStatistics, Departure, open_arena
+from .collector import manage_collector
 from .folder import check_id
 from .recovery import Recovery
 from .writer import IdTaken
@@ -14,5 +15,6 @@ __all__ = [
     "IdTaken",
     "Recovery",
     "check_id",
+    "manage_collector",
     "open_arena",
 ]

@@ -1,0 +1,77 @@
+"""A policy for Python's cyclic garbage collector, for a process that is full of battles.
+
+Left alone, the collector stalls such a process in two ways. A full collection visits every object
+of every battle. And a young one is due only when allocations have *outrun* frees, which in a steady
+state they seldom do, so that by then the young are most of the heap.
+
+So the young are collected by the clock, while they are few, and the survivors are frozen: no later
+collection visits them. That costs battles nothing, as reference counts alone free them. Other code
+does leave cycles, so now and then everything is thawed and collected after all.
+"""
+
+import gc
+import sys
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import NoReturn
+
+import trio
+
+from ..battle import ungrouped
+
+_BUSY_SECONDS, _IDLE_SECONDS = 0.01, 0.1  # between young collections
+_BUSY_OBJECTS = 200
+_WEIGH_SECONDS = 1.0
+
+# A full collection is due at once if the heap has grown by half. If it has grown a little, one is
+# due as soon as that keeps their pauses within a thousandth of the time.
+_MUCH, _A_LITTLE = 1.5, 1.02
+_REST_PER_PAUSE = 1000
+
+
+class _Heap:
+    def __init__(self) -> None:
+        self._collect_all()
+
+    def weigh(self) -> None:
+        blocks = sys.getallocatedblocks()
+        self._least = min(self._least, blocks)
+        rested = trio.current_time() >= self._rested_at
+        if blocks > self._least * (_A_LITTLE if rested else _MUCH):
+            self._collect_all()
+
+    def _collect_all(self) -> None:
+        began = time.perf_counter()
+        gc.unfreeze()
+        _collect_and_freeze()
+        self._rested_at = trio.current_time() + (time.perf_counter() - began) * _REST_PER_PAUSE
+        self._least = sys.getallocatedblocks()
+
+
+def _collect_and_freeze() -> None:
+    gc.collect()
+    gc.freeze()
+
+
+async def _tend(heap: _Heap) -> NoReturn:
+    while True:
+        weigh_at = trio.current_time() + _WEIGH_SECONDS
+        while trio.current_time() < weigh_at:
+            busy = len(gc.get_objects()) > _BUSY_OBJECTS  # It leaves out the frozen.
+            _collect_and_freeze()
+            await trio.sleep(_BUSY_SECONDS if busy else _IDLE_SECONDS)
+        heap.weigh()
+
+
+@asynccontextmanager
+async def manage_collector() -> AsyncIterator[None]:
+    """Keep the collector's pauses short, in the whole process, for the length of the block."""
+    try:
+        with ungrouped():
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(_tend, _Heap())
+                yield
+                nursery.cancel_scope.cancel()
+    finally:
+        gc.unfreeze()

@@ -31,6 +31,11 @@ _REST_PER_PAUSE = 1000
 
 
 class _Heap:
+    """Decides when to collect everything."""
+
+    _least: int  # blocks of memory in use, since the last full collection
+    _rested_at: float
+
     def __init__(self) -> None:
         self._collect_all()
 

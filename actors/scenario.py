@@ -9,7 +9,8 @@ import attrs
 from attrs import evolve, frozen
 
 from tiltyard.combat.checks import command_problems, entries
-from tiltyard.combat.loading import BUNDLED, RuleSource, read_toml
+from tiltyard.combat.files import read_toml
+from tiltyard.combat.loading import BUNDLED, RULE_KEYS, RuleSource
 from tiltyard.messages import BadInput, Command, Fighter, Problem, Rules, commands
 from tiltyard.messages.problems import Place, quote, unknown
 from tiltyard.messages.reading import reader, sound
@@ -67,7 +68,6 @@ class Scenario:
 
 
 _OWN_KEYS = tuple(attrs.fields_dict(ScenarioFile))
-_RULE_KEYS = (*attrs.fields_dict(Rules), "status_table")
 
 
 def bundled_scenarios() -> dict[str, Path]:
@@ -84,9 +84,9 @@ def load_scenario(name_or_path: str | os.PathLike[str]) -> Scenario:
         path = bundled[path.stem]
     data = read_toml(path)
     problems = [
-        Problem((key,), unknown("key", key, _OWN_KEYS + _RULE_KEYS))
+        Problem((key,), unknown("key", key, _OWN_KEYS + RULE_KEYS))
         for key in data
-        if key not in _OWN_KEYS + _RULE_KEYS
+        if key not in _OWN_KEYS + RULE_KEYS
     ]
     own = {key: value for key, value in data.items() if key in _OWN_KEYS}
     _number_combatants(own.get("steps"), _names(own.get("combatants")), ("steps",), problems)
@@ -117,7 +117,7 @@ def load_scenario(name_or_path: str | os.PathLike[str]) -> Scenario:
 def _read_rules(
     data: dict[str, Any], named: str | None, path: Path, problems: list[Problem]
 ) -> Rules:
-    source = RuleSource.of({key: data[key] for key in _RULE_KEYS if key in data}, path)
+    source = RuleSource.of({key: data[key] for key in RULE_KEYS if key in data}, path)
     if named is not None and sound(named):
         source = RuleSource.load(path.parent / named).under(source)
     rules, found = source.read()

@@ -1,20 +1,24 @@
-"""Rules from TOML files."""
+"""Rules from TOML files, and from the Godot tables that those name."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import attrs
 from attrs import evolve, frozen
 
 from tiltyard.messages import BadInput, Problem, Rules
-from tiltyard.messages.problems import Place
+from tiltyard.messages.problems import MOST_PROBLEMS, Place, unknown
+from tiltyard.messages.reading import BROKEN, reader, sound
+from tiltyard.messages.scalars import Text
 
 from .checks import examine_rules
+from .files import read_toml
+from .godot import ROW_FIELDS, Row, read_table
 
-MAX_FILE_BYTES = 4 * 2**20
 BUNDLED = Path(__file__).with_name("content")
+RULE_KEYS = (*attrs.fields_dict(Rules), "status_table")
 _BY_ENTRY = ("abilities", "statuses", "limits")
 
 
@@ -31,40 +35,21 @@ def bundled_rules() -> Rules:
     return load_rules(BUNDLED / "rules.toml")
 
 
-def bad_file(path: Path, cause: str, place: Place = ()) -> BadInput:
-    return BadInput([Problem(place, cause, str(path))])
-
-
-def read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise bad_file(path, f"is larger than {MAX_FILE_BYTES // 2**20} MiB")
-        return content.decode("utf-8-sig")
-    except OSError as error:
-        raise bad_file(path, f"cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise bad_file(path, f"line {line} is not UTF-8; save the file as UTF-8") from None
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path)
-    try:
-        return tomllib.loads(text)
-    except ValueError as error:
-        raise bad_file(path, f"is not valid TOML: {error}") from None
-    except RecursionError:
-        raise bad_file(path, "is nested too deeply") from None
+def unknown_keys(data: Mapping[str, Any], known: tuple[str, ...]) -> list[Problem]:
+    strays = [key for key in data if key not in known][: MOST_PROBLEMS + 1]
+    return [Problem((key[:60],), unknown("key", key, known)) for key in strays]
 
 
 @frozen
 class RuleSource:
-    """Rule keys as they were written, and which file each came from, by the longest prefix."""
+    """Rule keys as they were written, and which file each came from, by the longest prefix.
+
+    `problems` are those met in gathering them, which may have left `BROKEN` in `data`.
+    """
 
     data: dict[str, Any]
-    files: Mapping[Place, Path]
+    files: Mapping[Place, str]
+    problems: tuple[Problem, ...]
 
     @classmethod
     def load(cls, path: Path) -> "RuleSource":
@@ -72,26 +57,88 @@ class RuleSource:
 
     @classmethod
     def of(cls, data: dict[str, Any], path: Path) -> "RuleSource":
-        """The rule keys `data`, which stand in the file at `path`."""
-        return cls(data, {(): path})
+        """The rule keys `data`, which stand in the file at `path`, with their table's rows."""
+        problems = unknown_keys(data, RULE_KEYS)
+        keys = {key: value for key, value in data.items() if key in attrs.fields_dict(Rules)}
+        files: dict[Place, str] = {(): str(path)}
+        if "status_table" in data:
+            rows = _rows(data["status_table"], path.parent, problems)
+            keys["statuses"] = _joined(rows, data.get("statuses", {}), problems)
+            for name, row in rows.items() if sound(rows) else ():
+                files |= {("statuses", name, field): at for field, at in row.lines.items()}
+        return cls(keys, files, tuple(evolve(one, file=one.file or str(path)) for one in problems))
 
     def under(self, other: "RuleSource") -> "RuleSource":
         """These rules, with `other` winning entry by entry."""
-        data, files = dict(self.data), dict(self.files)
+        data = dict(self.data)
+        won: list[Place] = []
         for key, value in other.data.items():
             mine = data.get(key, {})
-            merges = key in _BY_ENTRY and isinstance(value, dict) and isinstance(mine, dict)
-            data[key] = mine | value if merges else value
-            for won in [(key, name) for name in value] if merges else [(key,)]:
-                files = {at: file for at, file in files.items() if at[: len(won)] != won}
-                files[won] = other.file_of(won)
-        return RuleSource(data, files | {at: file for at, file in other.files.items() if at})
+            if key in _BY_ENTRY and isinstance(value, dict) and isinstance(mine, dict):
+                data[key] = mine | value
+                won += ((key, name) for name in value)
+            elif sound(mine):
+                data[key] = value
+                won.append((key,))
+        theirs = {place: other.file_of(place) for place in (*won, *other.files) if place}
+        kept = {
+            place: file
+            for place, file in self.files.items()
+            if place[:1] not in theirs and place[:2] not in theirs
+        }
+        return RuleSource(data, kept | theirs, self.problems + other.problems)
 
-    def file_of(self, place: Place) -> Path:
+    def file_of(self, place: Place) -> str:
         prefixes = (place[:length] for length in range(len(place), -1, -1))
         return next(self.files[prefix] for prefix in prefixes if prefix in self.files)
 
     def read(self) -> tuple[Rules, list[Problem]]:
         """As much of the rules as can be read, and every problem with the file that has it."""
-        rules, problems = examine_rules(self.data)
-        return rules, [evolve(each, file=str(self.file_of(each.place))) for each in problems]
+        rules, found = examine_rules(self.data)
+        fresh = (each for each in found if sound(self._written(each.place)))
+        return rules, [
+            *self.problems,
+            *(evolve(one, file=self.file_of(one.place)) for one in fresh),
+        ]
+
+    def _written(self, place: Place) -> object:
+        value: object = self.data
+        for step in place:
+            value = value.get(step) if isinstance(value, dict) else None
+        return value
+
+
+def _rows(named: object, folder: Path, problems: list[Problem]) -> Mapping[str, Row]:
+    rows: Mapping[str, Row] = BROKEN
+    if sound(name := reader(Text)(named, ("status_table",), problems)):
+        try:
+            rows = read_table(folder / name, problems)
+        except BadInput as refused:
+            problems += refused.problems
+    return rows
+
+
+def _joined(rows: Mapping[str, Row], entries: object, problems: list[Problem]) -> object:
+    """The table's rows with what `[statuses.ID]` adds to them, and the statuses that have no row.
+
+    An entry may not override its row, or a change made in Godot would silently do nothing.
+    """
+    if not isinstance(entries, dict):
+        return entries
+    if not sound(rows):
+        return rows
+    statuses: dict[str, object] = {name: row.fields for name, row in rows.items()}
+    for name, entry in entries.items():
+        statuses[name] = entry
+        if not isinstance(entry, dict) or len(problems) > MOST_PROBLEMS:
+            continue
+        own = [field for field in ROW_FIELDS if field in entry]
+        if row := rows.get(name):
+            statuses[name] = entry | row.fields
+            for field in own:
+                cause = f"belongs to the table; change it there, at {row.lines[field]}"
+                problems.append(Problem(("statuses", name, field), cause))
+        elif not own:
+            statuses[name] = BROKEN
+            problems.append(Problem(("statuses", name[:60]), unknown("row", name, rows)))
+    return statuses

@@ -1,0 +1,42 @@
+"""What resource files and scripts have in common: tokens with line numbers, numbers and texts."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|.)", re.DOTALL)
+_LETTERS = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "\n": ""}
+# Godot's integers have 64 bits. The bound also keeps `int` from refusing a very long one.
+_WHOLE = re.compile(r"[-+]?(?:0x(?P<hex>[0-9a-fA-F]{1,16})|[0-9]{1,19})")
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    line: int
+
+
+def tokens(pattern: re.Pattern[str], text: str) -> Iterator[Token]:
+    """Each match, as a token whose kind is its group's name. Those of no group are skipped."""
+    line = 1
+    for found in pattern.finditer(text):
+        if found.lastgroup:
+            yield Token(found.lastgroup, found[0], line)
+        line += found[0].count("\n")
+
+
+def whole_number(text: str) -> int | None:
+    found = _WHOLE.fullmatch(text)
+    return int(text, 16 if found["hex"] else 10) if found else None
+
+
+def unescape(body: str) -> str:
+    """What stands between a text's quotes, as the text that it means."""
+
+    def letter(found: re.Match[str]) -> str:
+        code = found[1]
+        return chr(int(code[1:], 16)) if len(code) > 1 else _LETTERS.get(code, code)
+
+    # Two `\u` escapes may be the halves of one character.
+    halves = _ESCAPE.sub(letter, body).encode("utf-16-le", "surrogatepass")
+    return halves.decode("utf-16-le", "surrogatepass")

@@ -1,0 +1,2 @@
+extends Resource
+export(Array, Resource) var effects = []

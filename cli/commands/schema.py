@@ -1,0 +1,72 @@
+"""`tiltyard schema`: JSON Schema of rules and scenario files, for editors."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Annotated
+
+import orjson
+import typer
+
+from tiltyard.actors.scenario import ScenarioFile
+from tiltyard.combat.godot import ROW_FIELDS
+from tiltyard.messages import Rules, Status
+from tiltyard.messages.schema import definition_name, json_schema
+from tiltyard.messages.writing import Json
+
+from ..console import say
+
+
+class Kind(StrEnum):
+    RULES = "rules"
+    SCENARIO = "scenario"
+
+
+def schema(kind: Annotated[Kind, typer.Argument(help="The kind of file.")] = Kind.RULES) -> None:
+    """Print the JSON Schema of a rules file or a scenario file, for an editor to check it by."""
+    printed = _rules_schema() if kind is Kind.RULES else _scenario_schema()
+    for line in orjson.dumps(printed, option=orjson.OPT_INDENT_2).decode().splitlines():
+        say(line)
+
+
+def _rules_schema() -> Json:
+    """`Rules`, and what only a file has: a `status_table`, whose rows complete the statuses."""
+    rules = _unwrapped(Rules)
+    rules["properties"]["status_table"] = {
+        "description": "A Godot `.tres` file of status rows, relative to this file.",
+        "type": "string",
+    }
+    status = rules["$defs"][definition_name(Status)]
+    complete, status["required"] = {"required": status["required"]}, []
+    added_to_a_row = {"properties": dict.fromkeys(ROW_FIELDS, False)}
+    return rules | {
+        "description": "A game's rules.",
+        "if": {"required": ["status_table"]},
+        "then": _each_status({"anyOf": [added_to_a_row, complete]}),
+        "else": _each_status(complete),
+    }
+
+
+def _scenario_schema() -> Json:
+    """A scenario's own keys beside those of the rules, with names allowed for combatants."""
+    own, rules = _unwrapped(ScenarioFile), _rules_schema()
+    for number in _spawn_numbers(own["$defs"]):
+        number["type"] = ["integer", "string"]
+    return rules | own | {key: own[key] | rules[key] for key in ("properties", "$defs")}
+
+
+def _unwrapped(kind: type) -> Json:
+    """A class's schema with its keys at the top, where more can be added."""
+    whole = json_schema(kind)
+    top: Json = whole["$defs"].pop(definition_name(kind))
+    return {"$schema": whole["$schema"], **top, "$defs": whole["$defs"]}
+
+
+def _each_status(demand: Json) -> Json:
+    return {"properties": {"statuses": {"additionalProperties": demand}}}
+
+
+def _spawn_numbers(definitions: Json) -> Iterator[Json]:
+    for definition in definitions.values():
+        for key in definition["properties"].keys() & {"who", "target"}:
+            field = definition["properties"][key]
+            yield field.get("anyOf", [field])[0]

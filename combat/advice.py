@@ -1,0 +1,56 @@
+"""What is legal in the rules, and yet may be a slip."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from itertools import accumulate, islice
+
+from tiltyard.messages import Condition, Problem, Rules, effects
+from tiltyard.messages.problems import MOST_PROBLEMS, Place, quote
+
+from .checks import all_effects
+
+
+def ungranted_tags(rules: Rules) -> list[Problem]:
+    """Each tag that a condition asks about and nothing in the rules holds, where it is first asked.
+
+    These are no errors, as the host and the roster may grant any tag.
+    """
+    answered = sorted({query for tag in _held(rules) for query in _queries_met_by(tag)})
+    asked: dict[str, list[Place]] = {}
+    for place, condition in _conditions(rules):
+        for key in ("all", "any", "none") if condition else ():
+            for index, tag in enumerate(getattr(condition, key)):
+                asked.setdefault(tag, []).append((*place, key, index))
+    for tag in answered:
+        asked.pop(tag, None)
+    return [_note(tag, places, answered) for tag, places in islice(asked.items(), MOST_PROBLEMS)]
+
+
+def _note(tag: str, places: list[Place], answered: list[str]) -> Problem:
+    cause = f"nothing in the rules grants {quote(tag)}"
+    if len(places) > 1:
+        cause += f" (asked for in {len(places)} places)"
+    # Tags of one family look alike, so only a very near one is offered.
+    close = get_close_matches(tag, answered, n=1, cutoff=0.85)
+    advice = f"did you mean {quote(close[0])}?" if close else "the host or the roster must"
+    return Problem(places[0], f"{cause}; {advice}")
+
+
+def _queries_met_by(tag: str) -> Iterator[str]:
+    return accumulate(tag.split("."), "{}.{}".format)
+
+
+def _held(rules: Rules) -> Iterator[str]:
+    for ability in rules.abilities.values():
+        yield from ability.holds
+    for status in rules.statuses.values():
+        yield from status.holds
+    yield from (each.tag for _, each in all_effects(rules) if isinstance(each, effects.Hold))
+
+
+def _conditions(rules: Rules) -> Iterator[tuple[Place, Condition | None]]:
+    yield ("gate",), rules.gate
+    for name, ability in rules.abilities.items():
+        yield ("abilities", name, "requires"), ability.requires
+    for place, effect in all_effects(rules):
+        yield (*place, "when"), effect.when

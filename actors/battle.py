@@ -12,7 +12,7 @@ import trio
 
 from tiltyard.combat.outbox import Envelope
 from tiltyard.logs import Store
-from tiltyard.messages import Command, Record, Rules, Wait
+from tiltyard.messages import Command, Rules, Wait
 from tiltyard.messages.decisions import Outcome
 from tiltyard.messages.scalars import MAX_TICKS
 
@@ -102,9 +102,7 @@ class Battle(BaseBattle):
         return self._logged_outcome
 
     @asynccontextmanager
-    async def events(
-        self, backlog: int = BACKLOG
-    ) -> AsyncIterator[trio.abc.ReceiveChannel[Record]]:
+    async def events(self, backlog: int = BACKLOG) -> AsyncIterator[Feed]:
         """Every record from now until the battle is over or closed, or the block is left."""
         feed = Feed(backlog)
         self._feeds.append(feed)
@@ -121,7 +119,8 @@ class Battle(BaseBattle):
         if self._pace and any(isinstance(command, Wait) for command in commands):
             raise ValueError(f"battle {self.id!r} is paced in real time, so it cannot be advanced")
         stalled = self._unwritten > MOST_UNWRITTEN_BYTES
-        if stalled and len(self._engine.intake.waiting) >= self.rules.limits.waiting_inputs:
+        full = stalled and len(self._engine.intake.waiting) >= self.rules.limits.waiting_inputs
+        if full and not all(Submission(command).cleans_up for command in commands):
             # A refusal would be one more record to write, which is just what cannot be done.
             raise trio.WouldBlock(
                 f"battle {self.id!r} is waiting for its log, and its queue is full"

@@ -1,6 +1,7 @@
 """A subscriber's stream of records."""
 
 from collections import deque
+from copy import copy
 
 import trio
 
@@ -45,11 +46,21 @@ class Feed(trio.abc.ReceiveChannel[Record]):
             await trio.lowlevel.checkpoint_if_cancelled()
         else:
             await trio.lowlevel.checkpoint()
-        while not self._records:
-            if self._end:
-                raise self._end
+        await self.wait_readable()
+        return self.receive_nowait()
+
+    def receive_nowait(self) -> Record:
+        if self._records:
+            return self._records.popleft()
+        if not self._end:
+            raise trio.WouldBlock
+        # Raising the one that we keep would tie its reader's frames, and battle, into a cycle.
+        raise copy(self._end) from self._end.__cause__
+
+    async def wait_readable(self) -> None:
+        """Until `receive_nowait` would not block. It takes nothing, so is safe to cancel."""
+        while not (self._records or self._end):
             await self._readers.park()
-        return self._records.popleft()
 
     async def aclose(self) -> None:
         self._records.clear()

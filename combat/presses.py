@@ -110,8 +110,10 @@ class Presses:
         for button in self._buttons:
             move = self._meaning(button)
             blockers = self._arbiter.blockers(move, target, tick, round, gone=current)
-            if self.over or not self._vitals.alive:
-                reason, blockers = Reason.BATTLE_OVER if self.over else Reason.DEAD, ()
+            if self.over:
+                reason, blockers = Reason.BATTLE_OVER, ()
+            elif not self._vitals.alive:
+                reason, blockers = Reason.DEAD, (Unable(Reason.DEAD),)
             elif buffer and current:
                 reason = judge(buffer, move.priority, could_start=not blockers)
             else:

@@ -38,12 +38,12 @@ def react(
     """
     reacting = [each for each in statuses if each.use.on_damaged]
     depth = hit.depth + 1
-    for each in reacting:
+    for place, each in enumerate(reacting):
         name = each.row.effect_id
-        reason = Reason.FIRED if depth <= most_deep and hit.budget > 0 else Reason.CHAIN_LIMIT
+        reason = Reason.FIRED if depth <= most_deep and place < hit.budget else Reason.CHAIN_LIMIT
         triggered = out.decide(Trigger(reason, each.owner, name, each.number, "damaged", depth))
         if reason is Reason.FIRED:
-            budget = (hit.budget - 1) // len(reacting)
+            budget = max(0, hit.budget // len(reacting) - 1)
             origin = Origin(each.owner, side, name, None, (), hit.settling, depth, budget)
             attacker = NOBODY if hit.by == each.owner else hit.by
             triggered.send(

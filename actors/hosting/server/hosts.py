@@ -1,0 +1,103 @@
+"""A host's conversation about one battle: opening it, its tokens, and any command."""
+
+from functools import partial
+
+import trio
+from attrs import evolve
+
+from tiltyard.logs import LogError
+from tiltyard.messages import BadInput
+from tiltyard.messages.scalars import CommandId
+
+from ...answers import BattleClosed
+from ...battle import Battle
+from ..arena import ArenaClosed
+from ..writer import IdTaken
+from . import requests
+from .hall import FAILED, Hall
+from .link import Link
+from .replies import Code, Refused, Token, Tokens, Watching, Welcome
+from .room import Room
+
+
+async def serve_host(hall: Hall, id: str, link: Link, hello: requests.Hello) -> None:
+    if not hall.keyring.is_host(hello.token):
+        raise Refused(Code.UNAUTHORIZED, "a host's token is the server's secret")
+    link.socket.wire.allowance = None
+    host = _Host(hall, id, link)
+    try:
+        await host.steer()
+    except (BattleClosed, ArenaClosed):  # The room or the server will say why.
+        await trio.sleep_forever()
+    finally:
+        if host.room:
+            host.room.forget(link)
+
+
+class _Host:
+    def __init__(self, hall: Hall, id: str, link: Link) -> None:
+        self.room: Room | None = None
+        self._hall = hall
+        self._id = id
+        self._link = link
+
+    async def steer(self) -> None:
+        if not self._enter() and (over := await self._hall.ending(self._id)):
+            self._link.end(over)
+            return
+        self._link.post(Welcome(running=self.room is not None))
+        while True:
+            try:
+                await self._answer(requests.read_host(await self._link.receive()))
+            except Refused as refused:
+                self._link.post(refused.error)
+
+    async def _answer(self, request: requests.HostRequest) -> None:
+        try:
+            await self._obey(request)
+        except BadInput as bad:
+            raise requests.refusal_of(bad, request.id) from None
+        except Refused as refused:
+            self._link.post(evolve(refused.error, id=request.id))
+
+    def _enter(self) -> Room | None:
+        self.room = self.room or self._hall.room(self._id)
+        if self.room:
+            self.room.links.add(self._link)
+        return self.room
+
+    async def _obey(self, request: requests.HostRequest) -> None:
+        if isinstance(request, requests.Open):
+            await self._open(request)
+        elif not (room := self._enter()):
+            raise Refused(Code.NO_BATTLE, f"battle {self._id!r} is not running")
+        elif isinstance(request, requests.GetTokens):
+            # Once logged: after a crash, a number that was not could go to somebody else.
+            room.battle.observe(partial(self._tokens, room.battle, request.id), self._link.post)
+        elif isinstance(request, requests.Watch):
+            room.battle.observe(
+                lambda: room.battle.statistics().records - 1, partial(self._watch, room, request.id)
+            )
+        else:
+            room.submit(self._link, request, request.id, lambda record: record)
+
+    async def _open(self, request: requests.Open) -> None:
+        try:
+            battle = await self._hall.open(
+                self._id, request.combatants, request.rules, seed=request.seed, meta=request.meta
+            )
+        except IdTaken:
+            raise Refused(Code.EXISTS, f"battle {self._id!r} is running or has a log") from None
+        except LogError as error:
+            raise Refused(Code.BATTLE_FAILED, str(error)) from None
+        self._link.post(self._tokens(battle, request.id))
+        if not self._enter():  # It was over as soon as it had begun.
+            self._link.end(await self._hall.ending(self._id) or FAILED)
+
+    def _tokens(self, battle: Battle, id: CommandId | None) -> Tokens:
+        return Tokens(id, tuple(Token(n, self._hall.token(battle, n)) for n in battle.combatants))
+
+    def _watch(self, room: Room, id: CommandId | None, seq: int) -> None:
+        if self._link in room.links:
+            room.watchers.add(self._link)
+            self._link.post(Watching(id, seq))

@@ -1,0 +1,136 @@
+"""One client's connection. Whatever is posted to it waits here, so no battle waits for a client."""
+
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import trio
+from websockets import CloseCode, ConnectionClosed
+from websockets.trio.server import ServerConnection
+
+from ...answers import Promise
+from .limits import MAX_UNANSWERED, ServerLimits
+from .metrics import Metrics
+from .replies import Code, Error, Over, Refused, Reply, encode
+from .wire import Wire
+
+_CLOSE_CODES = {
+    Code.BATTLE_FAILED: CloseCode.INTERNAL_ERROR,
+    Code.SHUTTING_DOWN: CloseCode.SERVICE_RESTART,
+    Code.FULL: CloseCode.TRY_AGAIN_LATER,
+    Code.TOO_SLOW: CloseCode.TRY_AGAIN_LATER,
+}
+
+
+class Socket(ServerConnection):
+    """A WebSocket that remembers the `Wire` that it was made on."""
+
+    def __init__(self, nursery: trio.Nursery, stream: Wire, *args: Any, **options: Any) -> None:
+        super().__init__(nursery, stream, *args, **options)
+        self.wire = stream
+
+
+class Link:
+    def __init__(self, socket: Socket, limits: ServerLimits, metrics: Metrics) -> None:
+        self.socket = socket
+        self._limits = limits
+        self._metrics = metrics
+        self._outbox: deque[bytes] = deque()
+        self._backlog = 0
+        self._unanswered = 0
+        self._paused = self._overflowed = False
+        self._farewell: Error | Over | None = None
+        self._reading = trio.CancelScope()
+        self._reader = trio.lowlevel.ParkingLot()
+        self._writer = trio.lowlevel.ParkingLot()
+
+    async def run(self, converse: Callable[["Link"], Awaitable[None]]) -> None:
+        """Until the connection closes. If `converse` raises `Refused`, that is the last word."""
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._write, nursery.cancel_scope)
+            try:
+                with self._reading, suppress(ConnectionClosed):
+                    await converse(self)
+            except Refused as refused:
+                self.end(refused.error)
+            if not self._farewell:
+                nursery.cancel_scope.cancel()
+
+    async def receive(self) -> bytes:
+        """The next message, text or binary."""
+        while self._unanswered >= MAX_UNANSWERED:
+            await self._reader.park()
+        return await self.socket.recv(decode=False)
+
+    def post(self, reply: Reply) -> None:
+        if self._overflowed:
+            return
+        if self._backlog > self._limits.backlog_bytes:
+            # What waits is still sent, and nothing after it: the stream ends, but has no hole.
+            self._overflowed = True
+            detail = f"more than {self._limits.backlog_bytes} bytes were waiting to be read"
+            self.end(Error(Code.TOO_SLOW, detail))
+        else:
+            self._outbox += self._encoded(reply)
+            self._writer.unpark()
+
+    def pause(self) -> None:
+        """Send nothing until `resume`, unless it is the farewell."""
+        self._paused = True
+
+    def resume(self, first: Iterable[Reply]) -> None:
+        """Send these ahead of what was posted meanwhile."""
+        greeting = [message for reply in first for message in self._encoded(reply)]
+        self._outbox.extendleft(reversed(greeting))
+        self._paused = False
+        self._writer.unpark()
+
+    def owe(self, promise: Promise, kept: Callable[[], None]) -> None:
+        """Call `kept` when a command has been answered, and stay open until then."""
+        self._unanswered += 1
+        promise.then(partial(self._answered, kept, trio.current_time()))
+
+    def end(self, farewell: Error | Over) -> None:
+        """Read no more, and close with this after what is posted and owed."""
+        self._farewell = self._farewell or farewell
+        self._reading.cancel()
+        self._writer.unpark()
+
+    def _answered(self, kept: Callable[[], None], asked_at: float) -> None:
+        self._metrics.answers.observe(trio.current_time() - asked_at)
+        self._unanswered -= 1
+        kept()
+        self._reader.unpark()
+        self._writer.unpark()
+
+    def _encoded(self, reply: Reply) -> list[bytes]:
+        if isinstance(reply, Error):
+            self._metrics.errors.labels(reply.code).inc()
+        messages = encode(reply)
+        self._backlog += sum(map(len, messages))
+        return messages
+
+    async def _write(self, everything: trio.CancelScope) -> None:
+        with suppress(ConnectionClosed):
+            while True:
+                if self._outbox and not self._paused:
+                    message = self._outbox.popleft()
+                    self._backlog -= len(message)
+                    await self.socket.send(message, text=True)
+                elif self._farewell and not self._unanswered:
+                    await self._close(self._farewell)
+                    break
+                else:
+                    await self._writer.park()
+        everything.cancel()
+
+    async def _close(self, farewell: Error | Over) -> None:
+        for message in self._encoded(farewell):
+            await self.socket.send(message, text=True)
+        if isinstance(farewell, Over):
+            await self.socket.aclose()
+        else:
+            code = _CLOSE_CODES.get(farewell.code, CloseCode.POLICY_VIOLATION)
+            await self.socket.aclose(code, farewell.code)

@@ -1,0 +1,224 @@
+"""The frames that a server sends. Each is a JSON object whose `type` says which."""
+
+from collections.abc import Mapping
+from enum import StrEnum, auto
+from typing import Any, ClassVar, TypeAlias
+
+import attrs
+import orjson
+from attrs import frozen
+
+from tiltyard.messages import Phase, Reason, Side
+from tiltyard.messages.evidence import StatusLine
+from tiltyard.messages.scalars import CommandId
+
+from .limits import MAX_FRAME_BYTES
+
+# A character of JSON takes at most four bytes when it is put inside a JSON text.
+_PART_CHARACTERS = 16_000
+
+
+class Code(StrEnum):
+    """What is wrong."""
+
+    BAD_FRAME = auto()
+    FORBIDDEN = auto()
+    EXISTS = auto()
+    NO_BATTLE = auto()
+    FULL = auto()
+    UNSUPPORTED_PROTOCOL = auto()
+    UNAUTHORIZED = auto()
+    NO_HELLO = auto()
+    BAD_SINCE = auto()
+    TOO_FAST = auto()
+    TOO_SLOW = auto()
+    REPLACED = auto()
+    LEFT = auto()
+    BATTLE_FAILED = auto()
+    SHUTTING_DOWN = auto()
+
+
+@frozen
+class Error:
+    """A frame was not acted on, or the connection is about to close."""
+
+    type: ClassVar[str] = "error"
+    code: Code
+    detail: str
+    id: CommandId | None = None
+
+
+class Refused(Exception):
+    """Carries an `Error` to where it is sent."""
+
+    def __init__(self, code: Code, detail: str, id: CommandId | None = None) -> None:
+        super().__init__(detail)
+        self.error = Error(code, detail, id)
+
+
+@frozen
+class Running:
+    action: int
+    ability: str
+
+
+@frozen
+class Combatant:
+    """What every player may know of a combatant."""
+
+    who: int
+    name: str
+    side: Side
+    health: int
+    max_health: int
+    action: int
+    running: tuple[Running, ...]
+    tags: tuple[str, ...]
+    statuses: tuple[StatusLine, ...]
+
+
+@frozen
+class Button:
+    """What a press would come to now. `ready_at` is a tick, and set while it has no charge."""
+
+    button: str
+    ability: str
+    reason: Reason
+    charges: int
+    ready_at: int | None
+    ready_round: int | None
+
+
+@frozen
+class Own:
+    """What only its player may know of a combatant."""
+
+    who: int
+    resources: Mapping[str, int]
+    max_resources: Mapping[str, int]
+    phase: Phase
+    queued: tuple[str, ...]
+    buttons: tuple[Button, ...]
+
+
+@frozen
+class Snapshot:
+    """The battle after record `seq`. `gap` says that events after `since` were too old to send."""
+
+    type: ClassVar[str] = "snapshot"
+    seq: int
+    tick: int
+    round: int
+    tick_rate: int
+    you: Own
+    combatants: tuple[Combatant, ...]
+    gap: bool = False
+
+
+@frozen
+class View:
+    """The answer to a player's `look`."""
+
+    type: ClassVar[str] = "view"
+    id: CommandId | None
+    seq: int
+    tick: int
+    you: Own
+
+
+@frozen
+class Events:
+    """Records in order: whole for a host, and for a player only what it may know."""
+
+    type: ClassVar[str] = "events"
+    events: tuple[Any, ...]
+
+
+@frozen
+class Answer:
+    """The record that answers a command, which is now in the log. `why` words a refusal."""
+
+    type: ClassVar[str] = "answer"
+    id: CommandId | None
+    accepted: bool
+    queued: bool
+    why: str | None
+    record: Any
+
+
+@frozen
+class Verdict(Answer):
+    """What finally came of a press that was queued."""
+
+    type: ClassVar[str] = "verdict"
+
+
+@frozen
+class Welcome:
+    """Greets a host. Unless the battle is `running`, it has yet to be opened."""
+
+    type: ClassVar[str] = "welcome"
+    running: bool
+
+
+@frozen
+class Token:
+    who: int
+    token: str
+
+
+@frozen
+class Tokens:
+    """One for each combatant in the battle."""
+
+    type: ClassVar[str] = "tokens"
+    id: CommandId | None
+    tokens: tuple[Token, ...]
+
+
+@frozen
+class Watching:
+    """Every record after `seq` will follow."""
+
+    type: ClassVar[str] = "watching"
+    id: CommandId | None
+    seq: int
+
+
+@frozen
+class Over:
+    """The last frame of a battle that has ended."""
+
+    type: ClassVar[str] = "over"
+    reason: Reason
+    winner: Side | None
+
+
+@frozen
+class Part:
+    """A piece of a frame that is too long. Join the texts up to the `last`, and parse that."""
+
+    type: ClassVar[str] = "part"
+    text: str
+    last: bool
+
+
+Reply: TypeAlias = (
+    Snapshot | View | Events | Answer | Verdict | Welcome | Tokens | Watching | Over | Error | Part
+)
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return attrs.asdict(value, recurse=False)
+
+
+def encode(reply: Reply) -> list[bytes]:
+    """A reply as WebSocket messages, none longer than `MAX_FRAME_BYTES`."""
+    data = orjson.dumps({"type": reply.type, **_fields(reply)}, default=_fields)
+    if len(data) <= MAX_FRAME_BYTES:
+        return [data]
+    text, size = data.decode(), _PART_CHARACTERS
+    return [
+        encode(Part(text[at : at + size], last=at + size >= len(text)))[0]
+        for at in range(0, len(text), size)
+    ]

@@ -1,0 +1,206 @@
+"""The frames that a server takes. Each is a JSON object whose `do` says which."""
+
+from contextlib import suppress
+from typing import Annotated, Any, ClassVar, TypeAlias, get_args
+
+import orjson
+from attrs import frozen
+
+from tiltyard.messages import BadInput, Command, Rules, commands, read
+from tiltyard.messages.scalars import (
+    MAX_EXACT_INT,
+    Between,
+    CommandId,
+    Name,
+    Number,
+    Opaque,
+    Seed,
+    Spelling,
+    Text,
+)
+
+from ...setup import Fighters
+from .limits import MAX_NESTING
+from .replies import Code, Refused
+
+PROTOCOL = 1
+
+# Shorter than the battle's own ids, to leave room for the player's prefix.
+PlayerId: TypeAlias = Annotated[str, Spelling(64)] | Seed
+Seq: TypeAlias = Annotated[int, Between(0, MAX_EXACT_INT)]
+
+_MOST_PROBLEMS = 10
+
+
+@frozen(kw_only=True)
+class Hello:
+    """The first frame. A player who returns gives the last `seq` that it saw as `since`."""
+
+    do: ClassVar[str] = "hello"
+    protocol: Number
+    token: Text
+    since: Seq | None = None
+
+
+@frozen(kw_only=True)
+class Press:
+    """Ask for an ability to start."""
+
+    do: ClassVar[str] = "press"
+    id: PlayerId | None = None
+    ability: Name
+    target: Number | None = None
+
+
+@frozen(kw_only=True)
+class Marker:
+    """A clip reached a marker. `action` is the id captured when the clip started."""
+
+    do: ClassVar[str] = "marker"
+    id: PlayerId | None = None
+    action: Number
+    clip: Name
+    name: Name
+
+
+@frozen(kw_only=True)
+class Finish:
+    """A clip finished. `action` is the id captured when it started."""
+
+    do: ClassVar[str] = "finish"
+    id: PlayerId | None = None
+    action: Number
+    clip: Name
+
+
+@frozen(kw_only=True)
+class Look:
+    """Ask for one's own view. It leaves no record."""
+
+    do: ClassVar[str] = "look"
+    id: PlayerId | None = None
+    target: Number | None = None
+
+
+@frozen(kw_only=True)
+class Open:
+    """Begin the battle, on the server's rules unless it brings its own."""
+
+    do: ClassVar[str] = "open"
+    id: CommandId | None = None
+    combatants: Fighters
+    rules: Rules | None = None
+    seed: Seed | None = None
+    meta: Annotated[Any, Opaque(2048)] = None
+
+
+@frozen(kw_only=True)
+class GetTokens:
+    """Ask for the players' tokens."""
+
+    do: ClassVar[str] = "tokens"
+    id: CommandId | None = None
+
+
+@frozen(kw_only=True)
+class Watch:
+    """Ask for every record from now on."""
+
+    do: ClassVar[str] = "watch"
+    id: CommandId | None = None
+
+
+PlayerRequest: TypeAlias = Press | Marker | Finish | Look
+# Not `Wait`, as the server moves the clock, nor the commands that belong to listeners.
+HostRequest: TypeAlias = (
+    Open
+    | GetTokens
+    | Watch
+    | commands.Press
+    | commands.Cancel
+    | commands.Interrupt
+    | commands.Apply
+    | commands.Tagging
+    | commands.Proposal
+    | commands.Look
+    | commands.RefereeCommand
+)
+
+_EVERY_VERB = frozenset(kind.do for kind in get_args(Command | HostRequest))
+
+
+def read_hello(data: bytes) -> Hello:
+    match frame := _parse(data):
+        case {"do": "hello", "protocol": int(version)} if version != PROTOCOL:
+            detail = f"this server speaks protocol {PROTOCOL}, not {version}"
+            raise Refused(Code.UNSUPPORTED_PROTOCOL, detail)
+        case {"do": "hello"}:
+            hello: Hello = _read(Hello, frame)
+            return hello
+    raise Refused(Code.NO_HELLO, "the first frame must be a `hello`")
+
+
+def read_player(data: bytes) -> PlayerRequest:
+    frame = _parse(data)
+    _check_verb(frame, PlayerRequest, "a player")
+    if "who" in frame:
+        raise Refused(Code.FORBIDDEN, "a player has no `who`: its token says that", _id_of(frame))
+    request: PlayerRequest = _read(PlayerRequest, frame)
+    return request
+
+
+def read_host(data: bytes) -> HostRequest:
+    frame = _parse(data)
+    _check_verb(frame, HostRequest, "a host")
+    request: HostRequest = _read(HostRequest, frame)
+    if isinstance(request.id, str) and request.id.startswith("@"):
+        raise Refused(Code.FORBIDDEN, "ids that start with `@` are the players'", request.id)
+    return request
+
+
+def refusal_of(bad: BadInput, id: CommandId | None) -> Refused:
+    return Refused(Code.BAD_FRAME, "\n".join(bad.lines()[:_MOST_PROBLEMS]), id)
+
+
+def _parse(data: bytes) -> dict[str, Any]:
+    try:
+        frame = orjson.loads(data)
+    except orjson.JSONDecodeError as error:
+        raise Refused(Code.BAD_FRAME, f"the frame is not JSON: {error}") from None
+    if not isinstance(frame, dict):
+        raise Refused(Code.BAD_FRAME, "the frame is not a JSON object")
+    whole: dict[str, Any] = _with_whole_numbers(frame, MAX_NESTING)
+    return whole
+
+
+def _with_whole_numbers(value: Any, room: int) -> Any:
+    """Godot has only floats, and sends 1 as 1.0. Other floats stay, for the reader to refuse."""
+    if isinstance(value, float) and value.is_integer() and abs(value) <= MAX_EXACT_INT:
+        return int(value)
+    if not isinstance(value, dict | list):
+        return value
+    if not room:
+        raise Refused(Code.BAD_FRAME, f"the frame is nested more than {MAX_NESTING} deep")
+    if isinstance(value, list):
+        return [_with_whole_numbers(each, room - 1) for each in value]
+    return {key: _with_whole_numbers(each, room - 1) for key, each in value.items()}
+
+
+def _check_verb(frame: dict[str, Any], allowed: Any, sender: str) -> None:
+    verb = str(frame.get("do"))
+    if verb in _EVERY_VERB and all(kind.do != verb for kind in get_args(allowed)):
+        raise Refused(Code.FORBIDDEN, f"{sender} may not send `{verb}`", _id_of(frame))
+
+
+def _read(shape: Any, frame: dict[str, Any]) -> Any:
+    try:
+        return read(shape, frame)
+    except BadInput as bad:
+        raise refusal_of(bad, _id_of(frame)) from None
+
+
+def _id_of(frame: dict[str, Any]) -> CommandId | None:
+    with suppress(BadInput):
+        id: CommandId = read(CommandId, frame.get("id"))
+        return id
+    return None

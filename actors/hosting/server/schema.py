@@ -1,0 +1,66 @@
+"""The protocol as one JSON Schema, made from the classes and lists that the server uses."""
+
+from typing import Any, get_args
+
+import attrs
+
+from tiltyard.messages import Reason
+from tiltyard.messages.decisions import Decision
+from tiltyard.messages.schema import DIALECT, definition_name, json_schema
+from tiltyard.messages.writing import Json
+
+from . import replies, requests, sight
+
+_FRAMES = {
+    "hello": requests.Hello,
+    "player": requests.PlayerRequest,
+    "host": requests.HostRequest,
+    "server": replies.Reply,
+}
+
+
+def protocol_schema() -> Json:
+    """In `$defs`: the `hello`, `player`, `host` and `server` frames, and a player's `event`."""
+    definitions: Json = {}
+    for name, shape in _FRAMES.items():
+        definitions[name] = _schema_of(shape, definitions)
+    for kind in get_args(replies.Reply):
+        reply = definitions[definition_name(kind)]
+        reply["properties"] = {"type": {"const": kind.type}, **reply["properties"]}
+        reply["required"] = list(reply["properties"])
+    definitions["reason"] = _schema_of(Reason, definitions)
+    definitions["event"] = {
+        "anyOf": [_event(name, definitions) for name in sight.PUBLIC | sight.OWN]
+    }
+    return {
+        "$schema": DIALECT,
+        "title": f"The tiltyard protocol, version {requests.PROTOCOL}",
+        "anyOf": [{"$ref": f"#/$defs/{name}"} for name in _FRAMES],
+        "$defs": definitions,
+    }
+
+
+def _schema_of(shape: Any, definitions: Json) -> Json:
+    schema = json_schema(shape)
+    del schema["$schema"]
+    definitions |= schema.pop("$defs") | definitions
+    return schema
+
+
+def _event(name: str, definitions: Json) -> Json:
+    kind = next(kind for kind in Decision.__subclasses__() if kind.event == name)
+    types = {field.name: field.type for field in attrs.fields(kind)}
+    shown = dict.fromkeys(sight.PUBLIC.get(name, ()) + sight.OWN.get(name, ()))
+    properties = {
+        "seq": {"type": "integer"},
+        "tick": {"type": "integer"},
+        "event": {"const": name},
+        "reason": {"$ref": "#/$defs/reason"},
+        **{field: _schema_of(types[field], definitions) for field in shown},
+    }
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(sight.ENVELOPE),
+        "additionalProperties": False,
+    }

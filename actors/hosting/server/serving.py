@@ -1,0 +1,202 @@
+"""An arena behind a port: routing, the first frame of each connection, and the drain."""
+
+import logging
+import os
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from http import HTTPStatus
+from typing import TypeAlias, Unpack, cast
+
+import orjson
+import trio
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from websockets import Request, Response
+from websockets.trio.server import ServerConnection, serve
+
+from tiltyard.combat import Hooks, bundled_rules
+from tiltyard.messages import BadInput, Rules, read
+
+from ...battle import Battle, ungrouped
+from ...opening import Roster
+from ..arena import ArenaOptions, Departure, open_arena
+from ..folder import check_id
+from ..recovery import Recovery
+from .hall import SHUTTING_DOWN, Hall
+from .hosts import serve_host
+from .limits import MAX_FRAME_BYTES, ServerLimits
+from .link import Link, Socket
+from .metrics import Metrics
+from .players import serve_player
+from .replies import Code, Error, Refused
+from .requests import read_hello
+from .schema import protocol_schema
+from .tokens import Keyring
+from .web import origin_allowed, respond
+from .wire import Gate, open_gates, with_room_for
+
+Channel: TypeAlias = Callable[[ServerConnection], Awaitable[None]]
+
+_BATTLE_PATH = re.compile(r"/battles/(?P<id>[^/]*)/(?P<role>play|host)")
+_ROLES = {"play": serve_player, "host": serve_host}
+_CLOSE_SECONDS = 2
+_DEFAULT_LIMITS = ServerLimits()
+
+# At DEBUG, websockets logs every frame, and so the tokens.
+_logger = logging.getLogger("tiltyard.server")
+_logger.setLevel(logging.WARNING)
+
+
+class Server:
+    """A running server, as `open_server` gives it."""
+
+    def __init__(self, hall: Hall, recovery: Recovery, port: int, origins: Collection[str]) -> None:
+        self.arena = hall.arena
+        self.limits = hall.limits
+        self.recovery = recovery
+        self.port = port
+        self._hall = hall
+        self._origins = origins
+        self._links: set[Link] = set()
+        self._pages: dict[str, tuple[bytes, str]] = {}
+        self._channels: dict[str, Channel] = {}
+        self._draining = False
+        self._metrics = Metrics(hall.arena)
+        self._metrics.unresumed.set(len(recovery.failed))
+        self._metrics.connections.set_function(lambda: len(self._links))
+        self.add_page("/schema.json", orjson.dumps(protocol_schema()), "application/json")
+
+    async def open(
+        self, id: str, roster: Roster, rules: Rules | None = None, **options: Unpack[ArenaOptions]
+    ) -> Battle:
+        """Open a battle from inside the process, as a host does with an `open` frame."""
+        return await self._hall.open(id, roster, rules, **options)
+
+    def token(self, battle: Battle, who: int) -> str:
+        """What the player of a combatant says hello with."""
+        return self._hall.token(battle, who)
+
+    def add_page(self, path: str, body: bytes, content_type: str) -> None:
+        self._pages[path] = body, content_type
+
+    def add_channel(self, path: str, handler: Channel) -> None:
+        """A WebSocket of the game's own, under the limits on origins, connections and bytes."""
+        self._channels[path] = handler
+
+    def _route(self, _: ServerConnection, request: Request) -> Response | None:
+        """The response to a plain request, or None to let it become a WebSocket."""
+        path = request.path
+        if path == "/metrics":
+            return respond(
+                HTTPStatus.OK, generate_latest(self._metrics.registry), CONTENT_TYPE_LATEST
+            )
+        if self._draining:
+            return respond(HTTPStatus.SERVICE_UNAVAILABLE, "draining")
+        if path == "/health":
+            return respond(HTTPStatus.OK, "ok")
+        if page := self._pages.get(path.partition("?")[0]):
+            return respond(HTTPStatus.OK, *page)
+        if not (match := _BATTLE_PATH.fullmatch(path)) and path not in self._channels:
+            return respond(HTTPStatus.NOT_FOUND, "battles are at /battles/ID/play and .../host")
+        if not origin_allowed(request, self._origins):
+            return respond(HTTPStatus.FORBIDDEN, "pages of this origin may not connect")
+        try:
+            if match:
+                check_id(match["id"])
+        except BadInput as bad:
+            return respond(HTTPStatus.BAD_REQUEST, str(bad))
+        return None
+
+    async def _handle(self, socket: ServerConnection) -> None:
+        assert isinstance(socket, Socket)
+        link, most = Link(socket, self.limits, self._metrics), self.limits.connections
+        if self._draining:
+            link.end(SHUTTING_DOWN)
+        elif len(self._links) >= most:
+            link.end(Error(Code.FULL, f"the server has its limit of {most} connections"))
+        else:
+            self._links.add(link)
+        try:
+            await link.run(self._converse)
+        finally:
+            self._links.discard(link)
+
+    async def _converse(self, link: Link) -> None:
+        await trio.lowlevel.checkpoint_if_cancelled()
+        assert link.socket.request
+        path, seconds = link.socket.request.path, self.limits.hello_seconds
+        if not (match := _BATTLE_PATH.fullmatch(path)):
+            await self._channels[path](link.socket)
+            return
+        with trio.move_on_after(seconds) as waiting:
+            hello = read_hello(await link.receive())
+        if waiting.cancelled_caught:
+            raise Refused(Code.NO_HELLO, f"no `hello` came within {seconds} seconds")
+        await _ROLES[match["role"]](self._hall, match["id"], link, hello)
+
+    @asynccontextmanager
+    async def _listening(self, gates: list[Gate]) -> AsyncIterator[None]:
+        listen = partial(
+            serve,
+            self._handle,
+            listeners=cast("list[trio.SocketListener]", gates),
+            create_connection=Socket,
+            process_request=self._route,
+            compression=None,
+            server_header=None,
+            open_timeout=self.limits.hello_seconds,
+            ping_interval=self.limits.stall_seconds,
+            ping_timeout=self.limits.stall_seconds,
+            close_timeout=_CLOSE_SECONDS,
+            max_size=MAX_FRAME_BYTES,
+            logger=_logger,
+        )
+        with ungrouped():
+            async with trio.open_nursery() as nursery:
+                sockets = await nursery.start(listen)
+                yield
+                self._draining = True
+                for link in self._links:
+                    link.end(SHUTTING_DOWN)
+                await self.arena.drain()
+                with trio.move_on_after(2 * _CLOSE_SECONDS):
+                    await sockets.aclose(close_connections=False)
+                nursery.cancel_scope.cancel()
+
+
+@asynccontextmanager
+async def open_server(
+    folder: str | os.PathLike[str],
+    secret: str,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    rules: Rules | None = None,
+    hooks: Hooks | None = None,
+    origins: Collection[str] = (),
+    limits: ServerLimits = _DEFAULT_LIMITS,
+    on_leave: Callable[[Departure], object] | None = None,
+) -> AsyncIterator[Server]:
+    """Resume the battles in `folder`, and serve for the length of the block. Leaving drains.
+
+    Port 0 takes any that is free. `origins` are the web pages, besides the server's own, that may
+    connect, such as `https://game.example`. `rules` are the bundled ones by default.
+    """
+    keyring, limits = Keyring(secret), with_room_for(read(ServerLimits, limits, ("limits",)))
+
+    def depart(departure: Departure) -> None:
+        hall.depart(departure)
+        if on_leave:
+            on_leave(departure)
+
+    async with AsyncExitStack() as stack:
+        gates = await open_gates(host, port, limits)
+        for gate in gates:
+            stack.callback(gate.socket.close)
+        arena = await stack.enter_async_context(open_arena(folder, on_leave=depart))
+        hall = Hall(arena, keyring, limits, rules or bundled_rules(), hooks)
+        port = gates[0].socket.getsockname()[1]
+        server = Server(hall, await arena.resume(hooks), port, origins)
+        await stack.enter_async_context(server._listening(gates))
+        yield server

@@ -1,0 +1,42 @@
+"""The HTTP around the WebSockets: plain responses, and which web pages may connect."""
+
+from collections.abc import Collection
+from http import HTTPStatus
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from websockets import Headers, Request, Response
+
+PLAIN = "text/plain; charset=utf-8"
+
+
+def respond(status: HTTPStatus, body: str | bytes, content_type: str = PLAIN) -> Response:
+    data = f"{body}\n".encode() if isinstance(body, str) else body
+    headers = {
+        "Connection": "close",
+        "Content-Length": str(len(data)),
+        "Content-Type": content_type,
+        "Cache-Control": "no-store",
+        "Content-Security-Policy": "default-src 'self'; img-src 'self' data:",
+        "X-Content-Type-Options": "nosniff",
+    }
+    return Response(status.value, status.phrase, Headers(headers), data)
+
+
+def origin_allowed(request: Request, origins: Collection[str]) -> bool:
+    """No browser sent it, or its page is one of `origins`, or is this server's own."""
+    return all(
+        origin in origins or _is_own(origin, request.headers.get_all("Host"))
+        for origin in request.headers.get_all("Origin")
+    )
+
+
+def _is_own(origin: str, hosts: list[str]) -> bool:
+    """Only by address or as localhost: anybody can point a name of theirs at this machine."""
+    if [origin] != [f"http://{host}" for host in hosts]:
+        return False
+    try:
+        name = urlsplit(origin).hostname or ""
+        return name == "localhost" or bool(ip_address(name))
+    except ValueError:
+        return False

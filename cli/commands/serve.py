@@ -1,0 +1,122 @@
+"""`tiltyard serve`: host battles over WebSockets."""
+
+import os
+import secrets
+import signal
+from contextlib import AsyncExitStack, ExitStack, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
+
+import trio
+import typer
+
+from tiltyard.combat import load_rules
+from tiltyard.combat.hooks import describe_error
+from tiltyard.messages import BadInput, Problem, read
+
+from ..console import PipeClosed, err, say
+from ..options import HooksOption, load_hooks
+
+if TYPE_CHECKING:
+    from contextlib import AbstractAsyncContextManager
+
+    from tiltyard.actors.hosting import Departure
+    from tiltyard.actors.hosting.server import Server, ServerLimits
+
+SECRET = "TILTYARD_SECRET"
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    logs: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="Where battles are logged and resumed from.",
+            show_default="./battles; temporary for the demo",
+        ),
+    ] = None,
+    rules: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For new battles.", show_default="the bundled rules"),
+    ] = None,
+    hooks: HooksOption = None,
+    origin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="Let in pages from here, such as https://game.example."),
+    ] = None,
+    limit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=N", help="Change a limit, such as connections=100."),
+    ] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Serve the co-op boss fight at /.")] = False,
+) -> None:
+    """Host battles over WebSockets. The host's secret is read from TILTYARD_SECRET."""
+    if not (find_spec("websockets") and find_spec("prometheus_client")):
+        raise _bad("serve", "needs the extra `server`: pip install 'tiltyard[server]'")
+    from tiltyard.actors.hosting.server import open_server
+
+    secret = os.environ.get(SECRET) or (secrets.token_urlsafe() if demo else None)
+    if secret is None:
+        raise _bad(SECRET, f"is not set. Make one: export {SECRET}=$(openssl rand -hex 32)")
+    with ExitStack() as stack:
+        if logs is None:
+            logs = Path(stack.enter_context(TemporaryDirectory()) if demo else "battles")
+        opening = open_server(
+            logs,
+            secret,
+            host=host,
+            port=port,
+            rules=load_rules(rules) if rules else None,
+            hooks=load_hooks(hooks),
+            origins=origin or (),
+            limits=_limits(limit or []),
+            on_leave=_report_failure,
+        )
+        trio.run(_run, opening, f"[{host}]" if ":" in host else host, demo)
+
+
+async def _run(opening: "AbstractAsyncContextManager[Server]", host: str, demo: bool) -> None:
+    from tiltyard.actors.hosting import manage_collector
+
+    async with AsyncExitStack() as stack:
+        signals = stack.enter_context(trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT))
+        await stack.enter_async_context(manage_collector())
+        server = await stack.enter_async_context(opening)
+        for why in server.recovery.failed.values():
+            say(("not resumed: ", "bold red"), why, to=err)
+        if demo:
+            from tiltyard.examples.bossfight_web import open_demo
+
+            await stack.enter_async_context(open_demo(server))
+        say(f"Logs are in {server.arena.folder}; {len(server.recovery.resumed)} battles resumed.")
+        say(
+            "Play at " if demo else "Serving at ",
+            (f"http://{host}:{server.port}/", "bold"),
+            f" (up to {server.limits.connections} connections). Ctrl-C stops it.",
+        )
+        await anext(signals)
+
+
+def _report_failure(departure: "Departure") -> None:
+    if departure.error:
+        # Nobody may be reading any more, and that must not stop the other battles.
+        with suppress(OSError, PipeClosed):
+            failure = describe_error(departure.error)
+            say((f"battle {departure.id} failed: ", "bold red"), failure, to=err)
+
+
+def _limits(settings: list[str]) -> "ServerLimits":
+    from tiltyard.actors.hosting.server import ServerLimits
+
+    pairs = (setting.partition("=") for setting in settings)
+    given = {name: int(value) if value.isdecimal() else value for name, _, value in pairs}
+    limits: ServerLimits = read(ServerLimits, given, ("--limit",))
+    return limits
+
+
+def _bad(place: str, cause: str) -> BadInput:
+    return BadInput([Problem((place,), cause)])

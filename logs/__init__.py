@@ -1,8 +1,33 @@
 """Decision records: writing them through structlog, then reading, auditing and drawing them."""
 
+from .auditing import Audit, Counts, Finding, audit
 from .files import LogError, Store
-from .journal import FORMAT
-from .reading import LogReader
+from .journal import FORMAT, Json
+from .reading import LogReader, find_logs
+from .searching import Match, Search, search
+from .stories import Step, Story, Thread, why
 from .telling import Teller, printable
+from .tracing import export
 
-__all__ = ["FORMAT", "LogError", "LogReader", "Store", "Teller", "printable"]
+__all__ = [
+    "FORMAT",
+    "Audit",
+    "Counts",
+    "Finding",
+    "Json",
+    "LogError",
+    "LogReader",
+    "Match",
+    "Search",
+    "Step",
+    "Store",
+    "Story",
+    "Teller",
+    "Thread",
+    "audit",
+    "export",
+    "find_logs",
+    "printable",
+    "search",
+    "why",
+]

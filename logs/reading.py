@@ -3,21 +3,34 @@
 import gzip
 import os
 import zlib
+from bisect import bisect_right
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from io import BufferedIOBase
-from itertools import count
 from pathlib import Path
+from typing import get_args
 
 import orjson
+
+from tiltyard.messages import CATALOGUE, Command
+from tiltyard.messages.catalogue import ANY_COMMAND
+from tiltyard.messages.problems import quote
 
 from .files import LogError
 from .journal import FORMAT, Json
 
 MAX_LINE_BYTES = 32 * 2**20
+SUFFIXES = (".jsonl", ".jsonl.gz")
 ENVELOPE = ("seq", "battle", "tick", "round", "actor", "cause", "event", "reason")
 _NOT_THE_COMMAND = frozenset(
     (*ENVELOPE, "batch", "first", "reaction", "command", "answers", "time")
+)
+_KINDS = frozenset(
+    (filed, reason)
+    for event, reason in (*CATALOGUE, ("header", None), ("footer", None))
+    for filed in ([each.event for each in get_args(Command)] if event == ANY_COMMAND else [event])
 )
 
 
@@ -26,50 +39,127 @@ def command_of(record: Json) -> Json:
     return {key: value for key, value in record.items() if key not in _NOT_THE_COMMAND}
 
 
+def find_logs(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """Each file as it is, and for each folder the logs anywhere under it, in order of name.
+
+    In a folder, a file that is hidden, is empty so far or is not named like a log is passed over.
+    """
+    found: list[Path] = []
+    for path in map(Path, paths):
+        if not path.is_dir():
+            found.append(path)
+        elif logs := sorted(filter(_is_log, path.rglob("*.jsonl*"))):
+            found += logs
+        else:
+            raise LogError(f"{path}: holds no log, which is a file *{' or *'.join(SUFFIXES)}")
+    return list(dict.fromkeys(found))
+
+
+def _is_log(path: Path) -> bool:
+    named = path.name.endswith(SUFFIXES) and not path.name.startswith(".")
+    return named and path.is_file() and path.stat().st_size > 0
+
+
 class LogReader:
     """The records of one log, header first. A name that ends in `.gz` is gzipped.
 
     A log that is still being written, or that a crash cut short, is read up to its last whole
     record. Once it has been read, `finished` says whether it had its footer, `cut` whether part of
     a line was left over, and `size` how many bytes its whole records took.
+
+    Each record has a `seq`, and an `event` and `reason` that the catalogue knows. To check every
+    field would take longer than parsing does, so use the others inside `blaming`.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        self.finished = self.cut = False
-        self.size = 0
+        self._tell: Callable[[], int] = int
+        self._rewind()
 
     def __iter__(self) -> Iterator[Json]:
         return (record for _, _, record in self.lines())
 
+    @property
+    def caveat(self) -> str | None:
+        """Once the log has been read: what to tell its user, if it did not end as it should."""
+        if self.cut:
+            return "is cut short in mid-line, and was read up to its last whole record"
+        if not self.finished:
+            return "has no footer: it is still being written, or was cut short"
+        return None
+
+    @property
+    def position(self) -> int:
+        """While the log is being read: how far into the file that has come, gzipped or not."""
+        return self._tell()
+
+    def line_of(self, index: int) -> int:
+        """The line of a record that has been read, counting records from 0 as `seq` does."""
+        return index + 1 + bisect_right(self._blanks, index)
+
+    def error(self, line: int, cause: str) -> LogError:
+        return LogError(f"{self.path}:{line}: {cause}")
+
+    @contextmanager
+    def blaming(self, index: int | None = None) -> Iterator[None]:
+        """Make a stumble over a field a `LogError`: at the record `index`, or the latest read."""
+        try:
+            yield
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+            cause = f"a field is not as it should be ({error})"
+            if isinstance(error, KeyError):
+                cause = f"{error} is missing or unknown"
+            line = self._line if index is None else self.line_of(index)
+            raise self.error(line, f"is damaged: {cause}") from error
+
     def lines(self) -> Iterator[tuple[int, bytes, Json]]:
         """Each record with its line's number, and its bytes less the line ending."""
-        self.finished = self.cut = False
-        self.size = 0
+        self._rewind()
         try:
             with (
-                gzip.open(self.path) if self.path.suffix == ".gz" else self.path.open("rb") as file
+                self.path.open("rb") as stored,
+                gzip.open(stored) if self.path.suffix == ".gz" else nullcontext(stored) as file,
             ):
+                self._tell = stored.tell
                 yield from self._parse(file)
         except EOFError:
             self.cut = True
         except (OSError, zlib.error) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise LogError(f"{self.path}: cannot be read: {cause}") from None
+            cause = f"cannot be read: {getattr(error, 'strerror', None) or error}"
+            if self.size:
+                raise self.error(self._line + 1, cause) from None
+            raise LogError(f"{self.path}: {cause}") from None
         if not self.size:
-            raise self._damaged(1, "is not a tiltyard log: it has no whole header")
+            raise self.error(1, "is not a tiltyard log: it has no whole header")
+
+    def in_order(self) -> Iterator[tuple[bytes, Json]]:
+        """Each line and its record, for one who follows `seq` and `cause`, which are checked."""
+        ended = False
+        for seq, (number, line, record) in enumerate(self.lines()):
+            if ended or (seq and record["event"] == "header"):
+                raise self.error(number, "is damaged: it comes after the end of a log")
+            if record["seq"] != seq:
+                cause = f"has seq {record['seq']} where {seq} belongs: a line was lost or moved"
+                raise self.error(number, cause)
+            ended = self.finished
+            if seq and not ended and (fault := _envelope_fault(record)):
+                raise self.error(number, f"is damaged: {fault}")
+            yield line, record
+
+    def _rewind(self) -> None:
+        self.finished = self.cut = False
+        self.size = self._line = 0
+        self._blanks: list[int] = []  # for each blank line, how many records came before it
 
     def _parse(self, file: BufferedIOBase) -> Iterator[tuple[int, bytes, Json]]:
-        for number in count(1):
-            raw = file.readline(MAX_LINE_BYTES)
+        for number, raw in enumerate(iter(partial(file.readline, MAX_LINE_BYTES), b""), start=1):
             if len(raw) == MAX_LINE_BYTES:
-                raise self._damaged(number, f"is longer than {MAX_LINE_BYTES // 2**20} MiB")
-            if not raw:
-                return
+                raise self.error(number, f"is longer than {MAX_LINE_BYTES // 2**20} MiB")
             first = not self.size
             line = (raw.removeprefix(BOM_UTF8) if first else raw).strip()
             if not line:
                 self.size += 0 if first else len(raw)
+                self._blanks.append(number - 1 - len(self._blanks))
                 continue
             try:
                 record = orjson.loads(line)
@@ -78,24 +168,43 @@ class LogReader:
                     self.cut = True
                     return
                 what = "is not a tiltyard log" if first else "is damaged"
-                raise self._damaged(number, f"{what}: {error.msg}") from None
+                raise self.error(number, f"{what}: {error.msg}") from None
             if first:
                 self._check_header(number, record)
-            elif type(record) is not dict or "event" not in record or "seq" not in record:
-                raise self._damaged(number, "is damaged: a record needs `event` and `seq`")
+            try:
+                event = record["event"]
+                sound = (event, record.get("reason")) in _KINDS and type(record["seq"]) is int
+            except (KeyError, TypeError):
+                sound = False
+            if not sound:
+                raise self.error(number, f"is damaged: {_kind_fault(record)}")
             self.size += len(raw)
-            self.finished = record["event"] == "footer"
+            self._line = number
+            self.finished = event == "footer"
             yield number, line, record
 
     def _check_header(self, number: int, record: object) -> None:
         if not isinstance(record, dict) or record.get("event") != "header":
-            raise self._damaged(number, "is not a tiltyard log: it does not start with a header")
+            raise self.error(number, "is not a tiltyard log: it does not start with a header")
         found = record.get("format")
         if type(found) is not int or found < 1:
-            raise self._damaged(number, "is not a tiltyard log: its header has no format")
+            raise self.error(number, "is not a tiltyard log: its header has no format")
         if found > FORMAT:
             cause = f"has format {found}, and this tiltyard reads up to {FORMAT}; upgrade it"
-            raise self._damaged(number, cause)
+            raise self.error(number, cause)
 
-    def _damaged(self, number: int, cause: str) -> LogError:
-        return LogError(f"{self.path}:{number}: {cause}")
+
+def _kind_fault(record: object) -> str:
+    if not isinstance(record, dict) or "event" not in record or type(record.get("seq")) is not int:
+        return "a record needs `event` and a whole number for `seq`"
+    reason = f"the reason {quote(record['reason'])}" if "reason" in record else "no reason"
+    return f"no record has the event {quote(record['event'])} and {reason}"
+
+
+def _envelope_fault(record: Json) -> str | None:
+    if type(record.get("tick")) is not int or type(record.get("round")) is not int:
+        return "a record needs whole numbers for `tick` and `round`"
+    for link in (record.get("cause", ""), record.get("resolves")):
+        if link is not None and not (type(link) is int and 0 < link < record["seq"]):
+            return "`cause` must be null or an earlier `seq`, and so must any `resolves`"
+    return None

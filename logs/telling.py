@@ -1,13 +1,19 @@
 """Records as sentences, from the catalogue."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
+
+import orjson
 
 from tiltyard.messages import explain
 
 from .journal import Json
+from .reading import command_of
 
 _COMBATANTS = ("who", "by", "target", "issuer")
+_SOURCE = re.compile(r"@(ability|status|timed):(\d{1,18})[.\d]*:(.*)", re.DOTALL)
+_UNITS = {"percent": "%", "flat": "", "ac": " armour"}
 
 
 def printable(text: str) -> str:
@@ -17,9 +23,17 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+def parse_source(source: str) -> tuple[str, int, str] | None:
+    """The kind, first number and name of a source that the battle named. None for the host's."""
+    parts = _SOURCE.fullmatch(source)
+    return (parts[1], int(parts[2]), parts[3]) if parts else None
+
+
 class _Fields(dict[str, Any]):
     def __missing__(self, key: str) -> str:
-        return "finish" if key == "name" else "?"  # a proposal with no marker's name is the finish
+        if key == "name" and self["event"] == "animation":
+            return "finish"  # a proposal with no marker's name
+        raise KeyError(key)
 
 
 class Teller:
@@ -40,27 +54,31 @@ class Teller:
         """A hold's source, in words if the battle named it."""
         if source is None:
             return "a fix"
-        if not source.startswith("@"):
+        if not (parts := parse_source(source)):
             return source
-        kind, number, name = source[1:].split(":", 2)
+        kind, number, name = parts
         if kind == "ability":
-            return f"{self.name(int(number.partition('.')[0]))}'s {name}"
+            return f"{self.name(number)}'s {name}"
         return f"the status {name}" if kind == "status" else f"a timed {name}"
 
     def sentence(self, record: Json) -> str:
         """What was decided, and for a refusal each check that failed."""
         self.learn(record)
+        if record["event"] == "input" and record["reason"] == "received":
+            return printable(self._command(record))
         fields = _Fields(record)
         fields.update({key: self.name(record[key]) for key in _COMBATANTS if key in record})
         if record["event"] == "hold":
             fields["source"] = self.source(record.get("source"))
         told = explain(record["event"], record["reason"]).sentence.format_map(fields)
-        if blockers := record.get("blockers"):
-            told += f" ({'; '.join(map(self.blocker, blockers))})"
+        if compared := "; ".join(filter(None, map(self.blocker, record.get("blockers", ())))):
+            told += f" ({compared})"
+        if absorbed := record.get("absorbed"):
+            told += f" Shields absorb {absorbed}."
         return printable(told)
 
     def blocker(self, blocker: Mapping[str, Any]) -> str:
-        """Both sides of one failed check."""
+        """Both sides of one failed check. Empty if there was nothing to compare."""
         match blocker:
             case {"running": running, "running_priority": theirs, "priority": ours}:
                 return f"priority {ours} against {theirs} of the running {running}"
@@ -74,7 +92,7 @@ class Teller:
                 wanted = " and ".join(f"{k} {v}%" for k, v in bounds.items() if v is not None)
                 return f"health {health} of {most} must be {wanted}"
             case {"needs": needs, "has": has}:
-                return ", ".join(f"needs {n} {name}, has {has[name]}" for name, n in needs.items())
+                return ", ".join(f"needs {n} {of}, has {has.get(of, 0)}" for of, n in needs.items())
             case {"group": group, "ready_at": tick, "ready_round": round}:
                 when = {"tick": tick, "round": round}
                 ready = " and ".join(f"{k} {v}" for k, v in when.items() if v is not None)
@@ -83,29 +101,36 @@ class Teller:
                 return f"{self.name(target)} is not an {side}"
             case {"target": target, "problem": problem}:
                 return f"{self.name(target)} is {problem}"
+            case {"limit": limit}:
+                return f"the limit is {limit}"
             case _:
-                return f"the limit is {blocker.get('limit')}"
+                return ""
 
     def breakdown(self, breakdown: Json) -> list[str]:
         """A round line by line, each status with the cell and round that it came from."""
-        lines = []
+        lines: list[str] = []
+        casts: list[str] = []  # These come after the payouts, in their casters' turns.
+        used = {(turn["who"], turn.get("ability")) for turn in breakdown["turns"]}
+        origins: dict[int | None, str] = {}
         for grant in breakdown["grants"]:
-            origin = self._origin(grant | {"round": grant["reported"]})
-            lines.append(f"{self.sentence(grant | {'event': 'grant'})} [{origin}]")
+            origin = origins[grant.get("instance")] = self.origin(grant)
+            line = f"{self.sentence(grant | {'event': 'grant'})} [{origin}]"
+            (casts if (grant["issuer"], grant["via"] or "") in used else lines).append(line)
         for payout in breakdown["payouts"]:
-            origins = "; ".join(map(self._origin, payout["grants"]))
-            lines.append(f"{self.sentence(payout | {'event': 'payout'})} [{origins}]")
+            origin = origins[payout["instance"]] = "; ".join(map(self.origin, payout["grants"]))
+            lines.append(f"{self.sentence(payout | {'event': 'payout'})} [{origin}]")
         lines += (
             self.sentence(turn | {"event": "turn"})
             for turn in breakdown["turns"]
             if turn["reason"] != "struck"
         )
+        lines += casts
         for hit in breakdown["hits"]:
             lines.append(f"{self.sentence(hit | {'event': 'damage'})} [{self.terms(hit)}]")
         lines += (self.sentence(heal | {"event": "heal"}) for heal in breakdown["heals"])
-        lines += (
-            self.sentence(gone | {"event": "status_removed"}) for gone in breakdown["expired"]
-        )
+        for gone in breakdown["expired"]:
+            told, known = self.sentence(gone | {"event": "status_removed"}), gone["instance"]
+            lines.append(f"{told} [{origins[known]}]" if known in origins else told)
         return [printable(line) for line in lines]
 
     @staticmethod
@@ -113,17 +138,36 @@ class Teller:
         """The terms of a hit that made a difference to it."""
         terms = hit["terms"]
         parts = [f"base {terms['base']}"]
-        for each in terms["statuses"]:
-            unit = {"percent": "%", "flat": "", "ac": " armour"}[each["unit"]]
-            parts.append(f"{each['status']} {each['value']:+}{unit}")
+        parts += map(Teller.modifier, terms["statuses"])
         if terms["die"] is not None:
             result = "halved" if terms["halved"] else "full"
             parts.append(f"d20 {terms['die']} against armour {terms['armour']}: {result}")
         parts += (f"{each['status']} absorbs {each['value']}" for each in hit.get("shields", ()))
         return printable(", ".join(parts))
 
-    def _origin(self, grant: Json) -> str:
+    @staticmethod
+    def modifier(modifier: Json) -> str:
+        return f"{modifier['status']} {modifier['value']:+}{_UNITS[modifier['unit']]}"
+
+    def origin(self, grant: Json) -> str:
+        """Where a grant came from: an ability, or a fact's source and cell."""
+        round = grant["reported"] if "reported" in grant else grant["round"]
         if grant.get("via"):
-            return f"{self.name(grant['issuer'])}'s {grant['via']}, round {grant['round']}"
+            return f"{self.name(grant['issuer'])}'s {grant['via']}, round {round}"
         cell = "" if grant["cell"] is None else f" at {grant['cell']}"
-        return f"{grant['source']}{cell}, round {grant['round']}"
+        return f"{grant['source']}{cell}, round {round}"
+
+    def _command(self, record: Json) -> str:
+        if record["do"] == "wait":
+            return f"Time moves on to tick {record['tick'] + record['ticks']}."
+        if record["do"] == "press":
+            aim = f" at {self.name(record['target'])}" if "target" in record else ""
+            return f"{self.name(record['who'])} presses {record['ability']}{aim}."
+        fields = ", ".join(
+            f"{key} {value if isinstance(value, str) else orjson.dumps(value).decode()}"
+            for key, value in command_of(record).items()
+            if key not in ("do", "who", "meta") and value not in ("", [])
+        )
+        about = f" for {self.name(record['who'])}" if "who" in record else ""
+        sender = "A listener" if record.get("reaction") else "The host"
+        return f"{sender} sends {record['do']}{about}{': ' if fields else ''}{fields}."

@@ -1,0 +1,112 @@
+"""`tiltyard audit`: check logs without running the rules."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated
+
+import attrs
+import typer
+from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+from rich.table import Column, Table
+from rich.text import Text
+
+from tiltyard import logs
+from tiltyard.logs.auditing import Kind
+from tiltyard.logs.reports import dumps
+from tiltyard.messages import explain
+
+from ..console import err, out, say
+
+_MOST_SHOWN = 10
+_MOST_ROWS = 20
+
+
+def audit(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="LOG_OR_FOLDER...", help="Logs, plain or gzipped.")
+    ],
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Check invariants and digests, and count decisions.
+
+    Exits 1 for a violation or a changed line, 2 for a log that cannot be read.
+    """
+    audits, errors, counts = [], [], logs.Counts()
+    for result in _each(logs.find_logs(paths)):
+        if isinstance(result, logs.LogError):
+            errors.append(str(result))
+        else:
+            counts.update(result.counts)
+            audits.append(attrs.evolve(result, counts=logs.Counts()))
+    failed = sum(bool(each.violations) for each in audits)
+    if json:
+        listed = [attrs.asdict(each, filter=lambda f, _: f.name != "counts") for each in audits]
+        out.out(dumps({"logs": listed, "errors": errors, "counts": counts}))
+    elif audits:
+        _count(counts)
+        for each in audits:
+            _report(each)
+        records = sum(each.records for each in audits)
+        verdict = f"{failed} with violations" if failed else "no violation"
+        unread = f", {len(errors)} not readable" if errors else ""
+        checked = f"{len(audits)} log{'s' * (len(audits) != 1)}, {records:,} records"
+        say((f"{checked}: {verdict}{unread}.", "bold red" if failed or errors else "green"))
+    for error in errors:
+        say(("error: ", "bold red"), error, to=err)
+    raise typer.Exit(2 if errors else 1 if failed else 0)
+
+
+def _each(paths: list[Path]) -> Iterator[logs.Audit | logs.LogError]:
+    """One damaged log does not keep the others from being audited."""
+    sizes = [path.stat().st_size if path.is_file() else 0 for path in paths]
+    columns = "Auditing", BarColumn(), DownloadColumn(), TimeRemainingColumn()
+    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
+        task, done = bar.add_task("", total=sum(sizes)), 0
+
+        def show(position: int) -> None:
+            bar.update(task, completed=done + position)
+
+        for path, size in zip(paths, sizes, strict=True):
+            try:
+                yield logs.audit(path, show)
+            except logs.LogError as error:
+                yield error
+            done += size
+            show(0)
+
+
+def _report(audit: logs.Audit) -> None:
+    for each in audit.violations[:_MOST_SHOWN]:
+        place = f"{audit.log}:{each.line}: {each.invariant}, record {each.seq}: "
+        say((place, "red"), each.message)
+    if audit.violation_count > _MOST_SHOWN:
+        say((f"{audit.log}: ... and {audit.violation_count - _MOST_SHOWN:,} more", "red"))
+    if audit.caveat:
+        say((f"{audit.log}: {audit.caveat}; there is no digest to check", "yellow"))
+
+
+def _count(counts: logs.Counts) -> None:
+    table = Table("event", "reason", Column("records", justify="right"), box=None, pad_edge=False)
+    for kind, count in sorted(counts.by_reason.items()):
+        table.add_row(*kind, f"{count:,}", style="red" if explain(*kind).refuses else "")
+    out.print(table)
+    say()
+    _tabulate("ability", counts.by_ability)
+    _tabulate("combatant", counts.by_combatant)
+
+
+def _tabulate(title: str, rows: Mapping[str, Counter[Kind]]) -> None:
+    numbers = (Column(name, justify="right") for name in ("decisions", "refused"))
+    table = Table(Column(title, overflow="fold"), *numbers, "mostly", box=None, pad_edge=False)
+    for name, kinds in sorted(rows.items(), key=lambda row: -row[1].total())[:_MOST_ROWS]:
+        refused = Counter({kind: n for kind, n in kinds.items() if explain(*kind).refuses})
+        mostly = "".join(reason for (_, reason), _ in refused.most_common(1))
+        table.add_row(
+            Text(logs.printable(name)), f"{kinds.total():,}", f"{refused.total():,}", mostly
+        )
+    if rows:
+        out.print(table)
+        if len(rows) > _MOST_ROWS:
+            say(f"... and {len(rows) - _MOST_ROWS} more, which --json lists")
+        say()

@@ -1,0 +1,70 @@
+"""`tiltyard replay`: run a battle again from its log."""
+
+from pathlib import Path
+from typing import Annotated
+
+import attrs
+import orjson
+import typer
+from rich.table import Table
+from rich.text import Text
+
+from tiltyard import actors
+from tiltyard.logs import Json, LogReader, printable
+from tiltyard.logs.reports import dumps
+from tiltyard.messages import BadInput
+
+from ..console import out, say
+
+
+def replay(
+    log: Annotated[Path, typer.Argument(help="A log, plain or gzipped.")],
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Run a battle again from its log alone. Exits 1 at the first record that differs."""
+    reader = LogReader(log)
+    with reader.blaming():
+        try:
+            replayed = actors.replay(reader)
+        except BadInput as refused:
+            raise reader.error(reader.line_of(0), f"is damaged: {refused.problems[0]}") from None
+    difference = replayed.difference
+    caveat = None if difference else reader.caveat
+    if json:
+        out.out(dumps({"log": log, **attrs.asdict(replayed, recurse=False), "caveat": caveat}))
+        raise typer.Exit(1 if difference else 0)
+    if difference:
+        line = reader.line_of(replayed.records)
+        say((f"{log}:{line}: the replay differs at record {replayed.records}.", "bold red"))
+        out.print(_side_by_side(difference.logged or {}, difference.replayed or {}))
+    else:
+        say((f"{log}: all {replayed.records} records agree.", "green"))
+    if caveat:
+        say((f"{log}: {caveat}", "yellow"))
+    if replayed.logged_version != replayed.version:
+        versions = f"tiltyard {replayed.logged_version} wrote this log, and {replayed.version}"
+        say((f"{versions} replayed it.", "yellow"))
+    raise typer.Exit(1 if difference else 0)
+
+
+def _side_by_side(logged: Json, replayed: Json) -> Table:
+    """Each field that differs is marked. A side with no record at all says so."""
+    table = Table("", "field", box=None, header_style="bold", pad_edge=False)
+    for title, record in (("logged", logged), ("replayed", replayed)):
+        table.add_column(title if record else f"{title}: nothing", overflow="fold")
+    left, right = _flat(logged), _flat(replayed)
+    for key in left | right:
+        differs = left.get(key) != right.get(key)
+        cells = "!" * differs, key, left.get(key, ""), right.get(key, "")
+        table.add_row(*(Text(printable(c)) for c in cells), style="red" if differs else "dim")
+    return table
+
+
+def _flat(record: Json, prefix: str = "") -> dict[str, str]:
+    flat: dict[str, str] = {}
+    for key, value in record.items():
+        if isinstance(value, dict) and value and prefix.count(".") < 2:
+            flat |= _flat(value, f"{prefix}{key}.")
+        else:
+            flat[prefix + key] = orjson.dumps(value).decode()
+    return flat

@@ -1,0 +1,122 @@
+"""`tiltyard why`: tell why a decision was made."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tiltyard import logs
+from tiltyard.logs.moments import read_zone
+from tiltyard.logs.reports import dumps
+from tiltyard.messages import BadInput, Problem
+
+from ..console import err, out, say
+from ..story import compact
+
+
+def why(
+    log: Annotated[Path, typer.Argument(help="A log, or to search, a folder of logs.")],
+    seq: Annotated[int | None, typer.Argument(help="The record to explain.")] = None,
+    command: Annotated[
+        str | None, typer.Option(metavar="ID", help="Find the command that had this id.")
+    ] = None,
+    who: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PLAYER", help="A name, a spawn number, or VALUE or KEY=VALUE in meta."
+        ),
+    ] = None,
+    ability: Annotated[str | None, typer.Option(metavar="NAME", help="What was pressed.")] = None,
+    at: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="21:04, 21:04:30, 21:04+08:00 or '2026-03-01 21:04'."),
+    ] = None,
+    zone: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Such as Asia/Shanghai. By default, this machine's."),
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Tell why a decision was made. Exits 1 if no press fits, 2 for a log that cannot be read."""
+    clocks = None if zone is None else read_zone(zone)
+    searching = any(each is not None for each in (command, who, ability, at))
+    if searching == (seq is not None):
+        cause = "give either a SEQ, or some of --command, --who, --ability and --at"
+        raise BadInput([Problem((), cause)])
+    if seq is not None:
+        story = logs.why(log, seq, clocks)
+        if json:
+            out.out(dumps(story))
+        else:
+            _tell(story)
+        return
+    found = logs.search([log], command=command, who=who, ability=ability, at=at, zone=clocks)
+    if json:
+        out.out(dumps(found))
+    else:
+        _list(found)
+    for error in found.errors:
+        say(("error: ", "bold red"), error, to=err)
+    raise typer.Exit(2 if found.errors else 0 if found.total else 1)
+
+
+def _list(found: logs.Search) -> None:
+    say((found.summary, "bold"))
+    if found.total > len(found.matches):
+        say(f"The latest {len(found.matches)}:")
+    if found.near:
+        say("The nearest:")
+    for match in found.matches or found.near:
+        meta = "" if match.meta is None else f"  {compact(match.meta)}"
+        say((f"  {match.time or 'no time'}  {match.log} {match.seq}{meta}", "dim"))
+        say(f"    {match.asked} ", (match.verdict, "red" if match.refused else "cyan"))
+    told = {f"{story.log}: {story.caveat}" for story in found.stories}
+    untold = [caveat for caveat in found.caveats if caveat not in told]
+    for caveat in untold[:3]:
+        say((caveat, "yellow"))
+    if len(untold) > 3:
+        say((f"... and {len(untold) - 3} more logs are unfinished.", "yellow"))
+    for story in found.stories:
+        say()
+        _tell(story)
+
+
+def _tell(story: logs.Story) -> None:
+    decision, record = story.decision, story.decision.record
+    place = f"{story.log}, record {record['seq']}, tick {record['tick']}, round {record['round']}"
+    say((f"{place}, {story.time}" if story.time else place, "dim"))
+    say((decision.sentence, "bold red" if decision.refused else "bold"))
+    say()
+    facts: dict[str, Iterable[str | None]] = {
+        "Track": [story.track],
+        "Phase": [story.phase],
+        "Sides": story.sides,
+        "Terms": story.terms,
+        "Rule": [f"{record['reason']}: {story.rule}" if story.rule else record["reason"]],
+        "Code": [story.decided_by],
+        "Next": [story.next],
+    }
+    for label, lines in facts.items():
+        for index, line in enumerate(filter(None, lines)):
+            say((f"  {'' if index else label:<7}", "dim"), line)
+    _thread("What led to it", story.chain)
+    for ground in story.grounds:
+        _thread(ground.claim, ground.steps)
+    if story.consequences:
+        _thread("What followed", story.consequences)
+    if story.more_consequences:
+        say(("  ... and more", "dim"))
+    if story.ending:
+        _thread(story.ending.claim, story.ending.steps)
+    if story.caveat:
+        say()
+        say((f"{story.log}: {story.caveat}", "yellow"))
+
+
+def _thread(heading: str, steps: Iterable[logs.Step]) -> None:
+    say()
+    say((heading, "bold"))
+    for step in steps:
+        place = f"  t{step.record['tick']:<5} {step.record['seq']:>5}  "
+        say((place, "dim"), (step.sentence, "red" if step.refused else ""))

@@ -1,0 +1,157 @@
+"""Auditing a log in one pass: its lines against its digest, its records against the invariants."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from hashlib import sha256
+from pathlib import Path
+from typing import TypeAlias
+
+from attrs import Factory, define, frozen
+
+from .invariants import Checker
+from .journal import Json, digested_footer, digested_header
+from .reading import LogReader
+
+MOST_VIOLATIONS = 100
+MOST_NAMES = 1000
+OTHERS = "(others)"
+_BATCH = 4096
+
+Kind: TypeAlias = tuple[str, str]  # an event and its reason
+
+
+@define
+class Counts:
+    """Records by event and reason: in all, by ability, and by combatant as `name#number`.
+
+    Past `MOST_NAMES` abilities or combatants, the rest are counted together as `OTHERS`.
+    """
+
+    by_reason: Counter[Kind] = Factory(Counter)
+    by_ability: dict[str, Counter[Kind]] = Factory(dict)
+    by_combatant: dict[str, Counter[Kind]] = Factory(dict)
+
+    def update(self, other: "Counts") -> None:
+        self.by_reason.update(other.by_reason)
+        for name, counts in other.by_ability.items():
+            _row(self.by_ability, name).update(counts)
+        for name, counts in other.by_combatant.items():
+            _row(self.by_combatant, name).update(counts)
+
+
+def _row(table: dict[str, Counter[Kind]], name: str) -> Counter[Kind]:
+    if name not in table and len(table) >= MOST_NAMES:
+        name = OTHERS
+    if name not in table:
+        table[name] = Counter()
+    return table[name]
+
+
+@frozen
+class Finding:
+    """A violation of an invariant by the record `seq`, which came to light at `line`.
+
+    Beside the invariants of a battle there are two of its file: `sequence` and `digest`.
+    """
+
+    line: int
+    seq: int
+    invariant: str
+    message: str
+
+
+@frozen
+class Audit:
+    """`violations` has the first `MOST_VIOLATIONS` of `violation_count`.
+
+    `sealed` says that the footer's digest fits the lines. An unfinished log has no digest, and
+    `caveat` says so.
+    """
+
+    log: Path
+    records: int
+    sealed: bool
+    caveat: str | None
+    violations: tuple[Finding, ...]
+    violation_count: int
+    counts: Counts
+
+
+def audit(log: str | os.PathLike[str], progress: Callable[[int], object] | None = None) -> Audit:
+    """Check a log without running the rules. `progress` is told how far into the file it is."""
+    reader, counter, found = LogReader(log), _Counter(), _Findings()
+    feed, digest, kinds = Checker().feed, sha256(), counter.kinds
+    records, expected, footer, sealed = 0, 0, None, False
+    with reader.blaming():
+        for number, line, record in reader.lines():
+            seq, event = record["seq"], record["event"]
+            if footer:
+                break
+            if seq != expected:
+                message = f"record {expected} belongs here, so a line was lost or moved"
+                found.add(number, seq, "sequence", message)
+            records, expected = records + 1, seq + 1
+            for each in feed(record):
+                found.add(number, each.seq, each.invariant, each.message)
+            if event == "header":
+                digest.update(digested_header(record))
+            elif event == "footer":
+                digest.update(digested_footer(footer := record))
+                sealed = footer.get("digest") == f"sha256:{digest.hexdigest()}"
+                if not sealed:
+                    found.add(number, seq, "digest", _unsealed(footer))
+            else:
+                digest.update(line + b"\n")
+                kinds[event, record["reason"], record.get("ability"), record.get("who")] += 1
+                if event == "roster":
+                    counter.learn(record)
+            if not records % _BATCH:
+                counter.fold()
+                if progress:
+                    progress(reader.position)
+    counter.fold()
+    if footer and (reader.cut or record is not footer):
+        found.add(reader.line_of(records), records, "sequence", "this comes after the footer")
+    caveat = None if footer else reader.caveat
+    return Audit(Path(log), records, sealed, caveat, tuple(found.kept), found.count, counter.counts)
+
+
+def _unsealed(footer: Json) -> str:
+    if "digest" not in footer:
+        return "the footer has no digest, so an edit cannot be ruled out"
+    return "the footer's digest does not fit the lines: one was edited, added, removed or moved"
+
+
+@define
+class _Findings:
+    kept: list[Finding] = Factory(list)
+    count: int = 0
+
+    def add(self, line: int, seq: int, invariant: str, message: str) -> None:
+        self.count += 1
+        if self.count <= MOST_VIOLATIONS:
+            self.kept.append(Finding(line, seq, invariant, message))
+
+
+@define
+class _Counter:
+    """Takes one count for each record, for speed, and sorts them into the tables by the batch."""
+
+    counts: Counts = Factory(Counts)
+    kinds: defaultdict[tuple[str, str, object, object], int] = Factory(lambda: defaultdict(int))
+    names: dict[object, str] = Factory(dict)
+
+    def learn(self, change: Json) -> None:
+        if change["reason"] == "joined" and len(self.names) < MOST_NAMES:
+            self.names[change["who"]] = f"{change['fighter']['name']}#{change['who']}"
+
+    def fold(self) -> None:
+        counts = self.counts
+        for (event, reason, ability, who), count in self.kinds.items():
+            counts.by_reason[event, reason] += count
+            if event != "input" and ability is not None:
+                _row(counts.by_ability, str(ability))[event, reason] += count
+            if event != "input" and who is not None:
+                _row(counts.by_combatant, self.names.get(who, OTHERS))[event, reason] += count
+        self.kinds.clear()

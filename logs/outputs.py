@@ -1,0 +1,40 @@
+"""Writing what is made from a log, without ever destroying one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+from typing import TextIO
+
+from .files import LogError
+from .reading import SUFFIXES
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str], opening: str) -> Iterator[TextIO]:
+    """A text file that takes the place of `path` only once it is whole.
+
+    It replaces nothing but an empty file or one of its own kind, which starts with `opening`.
+    """
+    path = Path(path)
+    if path.name.endswith(SUFFIXES):
+        raise LogError(f"{path}: is named like a log; choose another name")
+    if path.exists() and not _starts_with(path, opening.encode()):
+        raise LogError(f"{path}: already holds something else; choose another name")
+    draft = path.with_name(f".{token_hex(8)}.part")
+    try:
+        with draft.open("x", encoding="utf-8") as file:
+            yield file
+        draft.replace(path)
+    except OSError as error:
+        raise LogError(f"{path}: cannot be written: {error.strerror}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _starts_with(path: Path, opening: bytes) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(opening)) in (opening, b"")

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from tiltyard.actors import BaseBattle
 from tiltyard.logs import Teller
 
 from .cast import RULES
-from .director import AnyBattle
 
 _WARNINGS = {
     "slam": "The King raises his fists over {target}. Get out of the circle!",
@@ -24,7 +24,7 @@ class Commentator:
         if line := self._line(dict(record)):
             _say(record["tick"], line)
 
-    def show_health(self, battle: AnyBattle) -> None:
+    def show_health(self, battle: BaseBattle) -> None:
         views = (battle.view(who) for who in battle.combatants)
         _say(battle.tick, " | ".join(f"{each.name} {each.health}" for each in views))
 

@@ -6,17 +6,15 @@ director can take over a battle that was resumed from its log, and only the posi
 
 from collections.abc import Iterator
 from random import Random
-from typing import Any, TypeAlias
+from typing import Any
 
-from tiltyard.actors import Battle, Promise, SyncBattle
+from tiltyard.actors import BaseBattle, Promise
 from tiltyard.messages import Command, End, Fix, Leave, Press, Side, Spawn, decisions
 
 from .arena import RADIUS, SLAM_RADIUS, Arena, Telegraph, bearing, capped
 from .cast import BOT_NAMES, RULES, SEATS, SPROUT, hero
 from .hooks import make_hooks
 from .tactics import Sight, has, most_hurt, plan
-
-AnyBattle: TypeAlias = Battle | SyncBattle
 
 FRAME_TICKS = 3
 # The tag that marks a wave as sent: the King's health in percent that calls it, and its size.
@@ -50,12 +48,12 @@ class Director:
         """Walk a player that way until told otherwise. A length of 1 or more is full speed."""
         self._headings[who] = capped(complex(x, y), 1)
 
-    def aim(self, battle: AnyBattle, button: str) -> int | None:
+    def aim(self, battle: BaseBattle, button: str) -> int | None:
         """The target for a player who names none: a mend goes to whoever needs it most."""
         heroes = self._sight(battle, self._views(battle)).heroes
         return most_hurt(heroes).who if button == "mend" and heroes else None
 
-    def step(self, battle: AnyBattle) -> None:
+    def step(self, battle: BaseBattle) -> None:
         """Move everybody, then hand in this frame's commands. It never waits."""
         if battle.outcome:
             return
@@ -82,10 +80,10 @@ class Director:
         }
 
     @staticmethod
-    def _views(battle: AnyBattle) -> list[decisions.Snapshot]:
+    def _views(battle: BaseBattle) -> list[decisions.Snapshot]:
         return [battle.view(who, *_TAGS) for who in battle.combatants]
 
-    def _sight(self, battle: AnyBattle, views: list[decisions.Snapshot]) -> Sight:
+    def _sight(self, battle: BaseBattle, views: list[decisions.Snapshot]) -> Sight:
         heroes = [each for each in views if each.health and each.side is Side.HERO]
         enemies = [each for each in views if each.health and each.side is Side.ENEMY]
         return Sight(battle.tick, self.arena, heroes, enemies)
@@ -99,7 +97,7 @@ class Director:
             if each.health:
                 arena.move(each.who, self._headings[each.who] * speed(each) * seconds)
 
-    def _direct(self, battle: AnyBattle, views: list[decisions.Snapshot]) -> Iterator[Command]:
+    def _direct(self, battle: BaseBattle, views: list[decisions.Snapshot]) -> Iterator[Command]:
         sight = self._sight(battle, views)
         king = next((each for each in sight.enemies if has(each, "boss")), None)
         if king is None:
@@ -118,7 +116,7 @@ class Director:
                 elif each.side is Side.ENEMY:
                     yield Leave(who=each.who)
 
-    def _play(self, battle: AnyBattle, me: decisions.Snapshot, sight: Sight) -> Iterator[Press]:
+    def _play(self, battle: BaseBattle, me: decisions.Snapshot, sight: Sight) -> Iterator[Press]:
         wanted = plan(me, sight, self._dice)
         self._headings[me.who] = capped(wanted.heading, 1)
         options = battle.options(me.who) if wanted.wishes else {}

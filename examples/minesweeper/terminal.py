@@ -22,7 +22,8 @@ You have {ACTIONS} moves a round. Then you strike the first enemy, and each enem
   seal C4   (or s c4)     On a mine, it weakens every enemy. On a safe cell, it backfires.
   end                     End the round now.
   quit
-A number counts the mines around it; a board has {MINES}. Open every safe cell for a prize."""
+# is hidden, S sealed and * a mine. A number counts the mines around it; a board has {MINES}.
+Open every safe cell for a prize and a new board."""
 
 Player = Callable[[Floor], str]
 
@@ -95,10 +96,10 @@ def draw(floor: Floor) -> str:
         return "*" if number is None else str(number or ".")
 
     rows = (
-        f"  {row}  {' '.join(glyph(f'{column}{row}') for column in COLUMNS)}"
+        f"  {row} | {' '.join(glyph(f'{column}{row}') for column in COLUMNS)}"
         for row in range(1, SIZE + 1)
     )
-    return "\n".join(("", f"     {' '.join(COLUMNS)}", *rows))
+    return "\n".join(("", f"      {' '.join(COLUMNS)}", "    +" + "--" * SIZE, *rows))
 
 
 def _combatants(battle: SyncBattle, teller: Teller) -> list[str]:

@@ -1,0 +1,29 @@
+"""Chaos testing: reorder a battle's messages, find a violation, shrink it, and repeat it.
+
+Hypothesis strategies for commands are in `tiltyard.actors.chaos.strategies`.
+"""
+
+from .campaigns import Report, campaign
+from .cases import Case, Listen, Step, Unlisten
+from .exploring import explore
+from .failures import ChaosFailure, Failure, repeat
+from .games import Game
+from .manual import Gate, Held
+from .orders import Strategy
+
+__all__ = [
+    "Case",
+    "ChaosFailure",
+    "Failure",
+    "Game",
+    "Gate",
+    "Held",
+    "Listen",
+    "Report",
+    "Step",
+    "Strategy",
+    "Unlisten",
+    "campaign",
+    "explore",
+    "repeat",
+]

@@ -1,0 +1,151 @@
+"""Many seeded runs, on one core or on any executor, with the same result."""
+
+import os
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from itertools import islice
+from random import Random
+from typing import TypeVar
+
+import trio
+from attrs import evolve, field, frozen
+
+from tiltyard.logs.journal import Json
+from tiltyard.messages import CATALOGUE
+from tiltyard.messages.catalogue import ANY_COMMAND
+
+from .cases import Step
+from .courier import Order
+from .failures import ChaosFailure, Failure
+from .faults import Fault, draw_faults, garbled
+from .games import Game
+from .inputs import Generator
+from .orders import Prioritised, Shuffled, Strategy
+from .running import Run, run_case, run_steps
+from .shrinking import shrink
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+Progress = Callable[[int], object]
+
+RUNS_A_BATCH = 25
+
+
+@frozen
+class Report:
+    """`reached` counts records by event and reason. A search stops at its first `failure`.
+
+    `complete` says that an exhaustive search tried every order.
+    """
+
+    runs: int = 0
+    inputs: int = 0
+    reached: Counter[tuple[str, str]] = field(factory=Counter)
+    failure: Failure | None = None
+    complete: bool = False
+
+    @property
+    def unreached(self) -> list[tuple[str, str]]:
+        """The catalogue's reasons that no run gave: what this search says nothing about."""
+        seen = {key if key in CATALOGUE else (ANY_COMMAND, key[1]) for key in self.reached}
+        return [key for key in CATALOGUE if key not in seen]
+
+    def check(self, save_in: str | os.PathLike[str] = ".") -> None:
+        """For a test: if there is a failure, save it and raise its story."""
+        if self.failure:
+            story = self.failure.story()
+            raise ChaosFailure("\n".join((*story, f"Saved as {self.failure.save(save_in)}")))
+
+    def __add__(self, other: "Report") -> "Report":
+        totals = self.runs + other.runs, self.inputs + other.inputs, self.reached + other.reached
+        return Report(*totals, self.failure or other.failure)
+
+
+def report_of(runs: Sequence[Run]) -> Report:
+    reached = Counter(
+        (record["event"], record["reason"]) for run in runs for record in run.records[1:-1]
+    )
+    return Report(len(runs), sum(len(run.case.steps) for run in runs), reached)
+
+
+def shrunk(game: Game, run: Run) -> Failure:
+    return Failure.of(game, trio.run(shrink, game, run))
+
+
+def spread(
+    work: Callable[[Sequence[Job]], Awaitable[Result]],
+    jobs: Sequence[Job],
+    executor: Executor | None,
+) -> Iterator[Result]:
+    """Results come in order, from batches that do not depend on who runs them."""
+    batches = [jobs[start : start + RUNS_A_BATCH] for start in range(0, len(jobs), RUNS_A_BATCH)]
+    return (executor.map if executor else map)(partial(_in_trio, work), batches)
+
+
+def _in_trio(work: Callable[[Job], Awaitable[Result]], batch: Job) -> Result:
+    return trio.run(work, batch)
+
+
+def campaign(
+    game: Game,
+    runs: int = 1000,
+    *,
+    seed: int = 0,
+    inputs: int = 50,
+    strategy: Strategy | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Play a game many times under faults, and shrink the first violation.
+
+    A generated run has `inputs` of them. With no `strategy`, each run's seed picks one.
+    `progress` is told how many more runs are done. For an `executor` of processes, the game's
+    hooks, host and invariants must pickle.
+    """
+    if runs < 1 or inputs < 1:
+        raise ValueError("a campaign needs at least one run and one input")
+    work = partial(_batch, game, seed, inputs, strategy and Strategy(strategy))
+    total = Report()
+    for report, failed in spread(work, range(runs), executor):
+        total += report
+        if progress:
+            progress(report.runs)
+        if failed:
+            return evolve(total, failure=shrunk(game, failed))
+    return total
+
+
+async def _batch(
+    game: Game, seed: int, inputs: int, strategy: Strategy | None, numbers: Sequence[int]
+) -> tuple[Report, Run | None]:
+    total = Report()
+    for number in numbers:
+        dice = Random(f"{seed}/{number}")
+        faults = draw_faults(dice)
+        run = await _one(game, inputs, strategy, faults, dice)
+        total += report_of([run])
+        # Only now is the run's length known, so only now can any of its turns be chosen.
+        if Fault.CANCEL in faults and not run.violations:
+            run = await run_case(game, evolve(run.case, cancel_at=dice.randint(1, run.turns)))
+        if run.violations:
+            return total, run
+    return total, None
+
+
+async def _one(
+    game: Game, inputs: int, strategy: Strategy | None, faults: frozenset[Fault], dice: Random
+) -> Run:
+    records: list[Json] = []
+    steps: Iterable[Step]
+    if game.steps is None:
+        generated = Generator(game.rules, game.fighters, dice).steps(records, inputs)
+        steps = islice(garbled(generated, faults, dice), inputs)
+    else:
+        steps = list(garbled(game.script(), faults, dice))
+        inputs = max(1, len(steps))
+    if strategy is None:
+        strategy = Strategy.PCT if dice.random() < 0.2 else Strategy.RANDOM
+    order: Order = Prioritised(inputs, dice) if strategy is Strategy.PCT else Shuffled(faults, dice)
+    return await run_steps(game, dice.getrandbits(32), steps, order, records)

@@ -1,0 +1,99 @@
+"""Trying every order of a small scenario, those nearest to the usual order first.
+
+At each turn the choices are: deliver one pending message, or let the next tick or input cut in.
+The first choice is the usual one, and any other is a deviation. A run makes its given deviations
+and then none; each choice that it passes up after them is a run of the next level.
+
+Actors share nothing, so two orders that differ only in which of two actors went first are the
+same order. To count it once, a message that was passed over sleeps, and cannot be chosen until
+something happens that could matter to it: its own actor gets another message, or time moves.
+"""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from typing import TypeAlias
+
+from attrs import evolve
+
+from tiltyard.combat.outbox import Envelope
+
+from .campaigns import Progress, Report, report_of, shrunk, spread
+from .courier import JOBS
+from .games import Game
+from .running import Run, run_steps
+
+Deviations: TypeAlias = Mapping[int, int]  # turn -> which choice
+
+
+class _Branch:
+    def __init__(self, deviations: Deviations) -> None:
+        self.further: list[Deviations] = []
+        self._deviations = deviations
+        self._last = max(deviations, default=0)
+        self._turn = self._tick = 0
+        self._asleep: set[Envelope] = set()
+        self._job_seen = False
+
+    def pick(self, pending: Sequence[Envelope], names: list[str]) -> Sequence[int]:
+        self._turn += 1
+        self._job_seen |= any(type(envelope.message) in JOBS for envelope in pending)
+        if (now := pending[0].cause.now) != self._tick:
+            self._tick, self._asleep = now, set()
+        awake = [envelope for envelope in pending if envelope not in self._asleep]
+        if self._turn > self._last:
+            self.further += ({**self._deviations, self._turn: n + 1} for n in range(len(awake)))
+        choice = self._deviations.get(self._turn, 0)
+        self._asleep.update(awake[:choice])
+        if choice < len(awake):
+            chosen = awake[choice]
+            self._asleep = {envelope for envelope in self._asleep if envelope.to != chosen.to}
+            return [pending.index(chosen)]
+        # Delivering the last message first might have told the referee that the battle is quiet.
+        if self._job_seen and len(pending) == 1:
+            self._asleep.clear()
+        return []
+
+
+def explore(
+    game: Game,
+    runs: int = 100_000,
+    *,
+    seed: int = 0,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Play a game's steps in every order of delivery, or in about the first `runs` of them."""
+    if game.steps is None:
+        raise ValueError("an exhaustive search needs a game with steps")
+    total, level = Report(), list[Deviations]([{}])
+    while level:
+        further: list[Deviations] = []
+        for report, failed, found in spread(partial(_batch, game, seed), level, executor):
+            if total.runs >= runs and report.runs:
+                return total
+            total += report
+            further += found
+            if progress:
+                progress(report.runs)
+            if failed:
+                return evolve(total, failure=shrunk(game, failed))
+        level = further
+    return evolve(total, complete=True)
+
+
+async def _batch(
+    game: Game, seed: int, level: Sequence[Deviations]
+) -> tuple[Report, Run | None, list[Deviations]]:
+    counted: list[Run] = []
+    further: list[Deviations] = []
+    for deviations in level:
+        branch = _Branch(deviations)
+        run = await run_steps(game, seed, game.script(), branch, [])
+        further += branch.further
+        # Messages that slept to the end make an order that another run has tried.
+        if run.violations or not run.left_over:
+            counted.append(run)
+        if run.violations:
+            return report_of(counted), run, []
+    return report_of(counted), None, further

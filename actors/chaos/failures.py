@@ -1,0 +1,138 @@
+"""A violation with the case that repeats it: as a story, and as a file."""
+
+import os
+from hashlib import sha256
+from pathlib import Path
+from typing import Unpack
+
+import orjson
+import trio
+from attrs import evolve, frozen
+
+from tiltyard.combat.files import bad_file, read_text
+from tiltyard.logs import Teller, printable
+from tiltyard.logs.invariants import Violation
+from tiltyard.logs.journal import Json
+from tiltyard.messages import BadInput, Rules, read, to_json
+from tiltyard.messages.scalars import Text
+
+from ..setup import Fighters
+from .cases import Case, Step
+from .games import Game, HostCode
+from .running import Run, run_case
+
+FORMAT = 1
+_LAST_DECISIONS = 20
+
+
+@frozen(kw_only=True)
+class _Saved:
+    """The file, less its `chaos_format`. `invariant` is only for whoever reads it."""
+
+    invariant: Text
+    case: Case
+    combatants: Fighters
+    rules: Rules
+
+
+@frozen
+class Failure:
+    game: Game
+    case: Case
+    violation: Violation
+    records: list[Json]
+
+    @classmethod
+    def of(cls, game: Game, run: Run) -> "Failure":
+        return cls(game, run.case, run.violations[0], run.records)
+
+    def story(self) -> list[str]:
+        """What broke, the inputs, how delivery strayed, and the decisions that led up to it."""
+        case, violation, teller = self.case, self.violation, Teller()
+        told = [
+            f"  t{record['tick']:<4} {record['seq']:>4}  {teller.sentence(record)}"
+            for record in self.records[1 : violation.seq + 1]
+            if record["event"] not in ("input", "delivery", "footer")
+            and (record["event"] != "snapshot" or record["seq"] == violation.seq)
+        ]
+        delivery = [f"  {name} is held back; turns: {n}" for name, n in case.delays.items()]
+        if case.cancel_at:
+            delivery.append(f"  The battle is cancelled at turn {case.cancel_at}.")
+        lines = [
+            f"{violation.invariant} fails at record {violation.seq}: {violation.message}",
+            "Inputs:",
+            *(_spelt(step, teller) for step in case.steps),
+            "Delivery:",
+            *(delivery or ["  In the usual order."]),
+            "Last decisions:",
+            *told[-_LAST_DECISIONS:],
+        ]
+        return [printable(line) for line in lines]
+
+    def save(self, folder: str | os.PathLike[str] = ".") -> Path:
+        """Write the file that `repeat` takes. Its name comes from its content."""
+        saved = _Saved(
+            invariant=self.violation.invariant,
+            case=self.case,
+            combatants=self.game.fighters,
+            rules=self.game.rules,
+        )
+        content = orjson.dumps(
+            {"chaos_format": FORMAT, **to_json(saved)},
+            option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE,
+        )
+        path = Path(folder) / f"chaos-{sha256(content).hexdigest()[:12]}.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        return path
+
+    def write_log(self, path: str | os.PathLike[str]) -> None:
+        """Run it again into a new log file, for `tiltyard why` and `tiltyard inspect`."""
+        trio.run(run_case, self.game, self.case, path)
+
+
+class ChaosFailure(AssertionError):
+    """A violation, told as its story."""
+
+
+def _spelt(step: Step, teller: Teller) -> str:
+    fields = to_json(step.input)
+    who = [f"{teller.name(fields.pop('who'))}:"] if "who" in fields else []
+    words = [
+        fields.pop("do"),
+        *(
+            f"{key}={value if isinstance(value, str) else orjson.dumps(value).decode()}"
+            for key, value in fields.items()
+            if value is not False and value not in ("", [])
+        ),
+    ]
+    ending = ["(together with the next)"] if step.with_next else []
+    return " ".join((f"  {step.number:>3} ", *who, *words, *ending))
+
+
+def repeat(path: str | os.PathLike[str], **code: Unpack[HostCode]) -> Failure | None:
+    """Run a saved failure again, with the host code that it needs. None if it now passes."""
+    saved = _load(Path(path))
+    game = Game(saved.rules, saved.combatants, **code)
+    run = trio.run(run_case, game, saved.case)
+    same = [each for each in run.violations if each.invariant == saved.invariant]
+    return (
+        Failure.of(game, evolve(run, violations=same or run.violations)) if run.violations else None
+    )
+
+
+def _load(path: Path) -> _Saved:
+    try:
+        data = orjson.loads(read_text(path))
+    except orjson.JSONDecodeError as error:
+        raise bad_file(path, f"is not valid JSON: {error}") from None
+    found = data.pop("chaos_format", None) if isinstance(data, dict) else None
+    if type(found) is not int or found < 1:
+        raise bad_file(path, "is not a saved chaos failure: it has no `chaos_format`")
+    if found > FORMAT:
+        raise bad_file(path, f"has format {found}, and this tiltyard reads up to {FORMAT}")
+    try:
+        saved: _Saved = read(_Saved, data)
+    except BadInput as refused:
+        raise BadInput(evolve(each, file=str(path)) for each in refused.problems) from None
+    return saved

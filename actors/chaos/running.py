@@ -1,0 +1,236 @@
+"""One run on the real tasks: the steps under some order, then a calm phase, then the judging."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import trio
+from attrs import evolve, frozen
+
+from tiltyard.combat.hooks import describe_error
+from tiltyard.logs import LogError
+from tiltyard.logs.invariants import Checker, Invariant, Violation
+from tiltyard.logs.journal import Json
+from tiltyard.messages import (
+    Cancel,
+    Command,
+    Look,
+    Press,
+    ProposeFinish,
+    ProposeMarker,
+    Reason,
+    Wait,
+)
+from tiltyard.messages.commands import Subscribe, Unsubscribe
+from tiltyard.messages.scalars import MAX_TICKS
+
+from ..answers import Promise
+from ..battle import Battle, open_battle
+from ..listeners import Ending, Listener
+from .cases import Case, Input, Listen, Step, Unlisten
+from .courier import Courier, Order, Restless
+from .games import Game
+from .orders import Recorded
+
+# The promises that only a live run can check. The rest are judged from the records.
+NO_EXCEPTION = "no_exception"
+REACHES_QUIET = "reaches_quiet"
+CALLERS_ARE_TOLD = "callers_are_told"
+HOST_CODE_WORKS = "host_code_works"
+
+_ABOUT_AN_INSTANCE = (Cancel, ProposeMarker, ProposeFinish, Listen, Unlisten)
+
+
+class RaisedOnPurpose(Exception):
+    """What a `Listen` that `raises` raises."""
+
+
+@frozen
+class Run:
+    """`left_over` says that messages were still held back when the calm phase began."""
+
+    case: Case
+    records: list[Json]
+    violations: list[Violation]
+    turns: int
+    left_over: bool
+
+
+async def run_case(game: Game, case: Case, log: str | os.PathLike[str] | None = None) -> Run:
+    order = Recorded(case.delays)
+    return await run_steps(game, case.seed, case.steps, order, [], case.cancel_at, log)
+
+
+async def run_steps(
+    game: Game,
+    seed: int,
+    steps: Iterable[Step],
+    order: Order,
+    records: list[Json],
+    cancel_at: int | None = None,
+    log: str | os.PathLike[str] | None = None,
+) -> Run:
+    """`records` is filled as the battle goes, so that `steps` may be made up along the way."""
+    scope, error = trio.CancelScope(), None
+    courier = Courier(order, cancel_at, scope.cancel)
+    host = _Host(courier)
+    try:
+        with scope:
+            async with open_battle(
+                game.rules,
+                game.fighters,
+                id="chaos",
+                seed=seed,
+                log=log,
+                taps=[records.append],
+                hooks=game.make_hooks(),
+                seam=courier,
+            ) as battle:
+                if game.host:
+                    game.host(battle)
+                await host.play(battle, steps)
+    except LogError:
+        raise
+    except Exception as raised:
+        error = raised
+    violations = list(_judge(game, host, records, error))
+    case = Case(
+        seed=seed, steps=tuple(host.steps), delays=dict(courier.delays), cancel_at=cancel_at
+    )
+    return Run(case, records, violations, courier.turns, host.left_over)
+
+
+class _Host:
+    """Stands where a game would, and keeps the steps as it really took them."""
+
+    battle: Battle
+
+    def __init__(self, courier: Courier) -> None:
+        self.steps: list[Step] = []
+        self.promises: list[Promise] = []
+        self.left_over = self.finished = False
+        self.stray_callbacks = 0
+        self._courier = courier
+        self._presses: dict[int, Promise] = {}
+        self._listeners: dict[tuple[int, int], Listener] = {}
+
+    async def play(self, battle: Battle, steps: Iterable[Step]) -> None:
+        self.battle = battle
+        together: list[tuple[str, Command]] = []
+        for step in map(self._aimed, steps):
+            self.steps.append(step)
+            if isinstance(step.input, Listen | Unlisten):
+                await self._enter(together)
+                self._act(str(step.number), step.input)
+                await self._rest()
+                continue
+            together.append((str(step.number), step.input))
+            if not step.with_next:
+                await self._enter(together)
+        await self._enter(together)
+        if battle.statistics().pending_messages:  # They get one more choice, at the last tick.
+            await self._enter([("last", Wait(ticks=0))])
+        await self._calm()
+
+    async def _calm(self) -> None:
+        """Deliver everything, let what runs run out, and look at everybody."""
+        battle, rules = self.battle, self.battle.rules
+        self._courier.order = None
+        self.left_over = bool(battle.statistics().pending_messages)
+        if self.left_over:
+            await self._enter([("calm", Wait(ticks=0))])
+        for _ in ("what runs", "what was queued behind it"):
+            running = [name for who in battle.combatants for name in battle.view(who).running]
+            if running:
+                longest = max(rules.abilities[name].ticks for name in running)
+                await self._enter([("calm", Wait(ticks=min(longest + rules.grace, MAX_TICKS)))])
+        await self._enter([("calm", Look(who=who)) for who in battle.combatants])
+        subscribed = sum(battle.view(who).listeners for who in battle.combatants)
+        self.stray_callbacks = max(0, battle.statistics().listeners - subscribed)
+        self.finished = True
+
+    async def _enter(self, together: list[tuple[str, Command]]) -> None:
+        if together:
+            self._submit(together)
+            together.clear()
+            await self._rest()
+
+    async def _rest(self) -> None:
+        await self.battle.wait_quiet()
+        self._courier.renew_budget()
+
+    def _submit(self, together: list[tuple[str, Command]]) -> None:
+        for label, command in together:
+            self._courier.expect(label, command)
+        promises = self.battle.submit_together(*(command for _, command in together))
+        self.promises += promises
+        for (label, command), promise in zip(together, promises, strict=True):
+            if isinstance(command, Press) and label.isdigit():
+                self._presses[int(label)] = promise
+
+    def _act(self, label: str, input: Input) -> None:
+        match input:
+            case Listen(who=who, action=action):
+                self._courier.expect(label, Subscribe)
+                callback = partial(self._told, label, input)
+                self._listeners[who, action] = self.battle.listen(who, action, callback)
+            case Unlisten(who=who, action=action) if (who, action) in self._listeners:
+                self._courier.expect(label, Unsubscribe)
+                self.battle.unlisten(self._listeners[who, action])
+            case Unlisten(who=who, action=action):
+                self._submit([(label, Unsubscribe(who=who, action=action, listener="nobody"))])
+            case _:
+                self._submit([(label, input)])
+
+    def _told(self, label: str, listen: Listen, _: Ending) -> None:
+        for reaction in (*listen.then, *([listen] if listen.again else [])):
+            self._act(f"{label}+", reaction)
+        if listen.raises:
+            raise RaisedOnPurpose
+
+    def _aimed(self, step: Step) -> Step:
+        """Point a step at the instance that it is `of`, or else note which that is."""
+        input = step.input
+        if not isinstance(input, _ABOUT_AN_INSTANCE):
+            return step
+        for number, promise in self._presses.items():
+            answer = promise.answer
+            if answer and answer.final:
+                answer = answer.final.answer
+            if not (answer and answer.reason is Reason.STARTED and answer.who == input.who):
+                continue
+            if number == step.of and answer.action:
+                return evolve(step, input=evolve(input, action=answer.action))
+            if step.of is None and answer.action == input.action:
+                return evolve(step, of=number)
+        return step
+
+
+def _judge(
+    game: Game, host: _Host, records: list[Json], error: Exception | None
+) -> Iterator[Violation]:
+    checker, last = Checker(), max(0, len(records) - 1)
+    for record in records:
+        yield from checker.feed(record)
+        if "error" in record and RaisedOnPurpose.__name__ not in record["error"]:
+            yield Violation(HOST_CODE_WORKS, record["seq"], record["error"])
+    if error:
+        name = REACHES_QUIET if isinstance(error, Restless) else NO_EXCEPTION
+        yield Violation(name, last, describe_error(error))
+    finals = [each.answer.final for each in host.promises if each.answer and each.answer.final]
+    if not all(each.done for each in (*host.promises, *finals)):
+        yield Violation(CALLERS_ARE_TOLD, last, "the battle closed, and a caller is still waiting")
+    if not host.finished:
+        return
+    if not all(each.answer for each in host.promises):
+        yield Violation(CALLERS_ARE_TOLD, last, "a caller was never given its answer")
+    if host.stray_callbacks:
+        message = f"{host.stray_callbacks} callbacks are kept that nothing will call"
+        yield Violation(Invariant.NO_SUBSCRIPTION_LEFT.value, last, message)
+    for invariant in game.invariants:
+        name = getattr(invariant, "__name__", type(invariant).__name__)
+        try:
+            if invariant(records) is False:
+                yield Violation(name, last, "it returned False")
+        except Exception as raised:
+            yield Violation(name, last, describe_error(raised))

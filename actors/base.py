@@ -219,7 +219,7 @@ class BaseBattle(ABC):
                 looks, self._looks = self._looks, []
                 commit.sights = [partial(then, look()) for look, then in looks]
         self._unwritten += commit.size
-        if self._store:
+        if self._store is not None:
             self._store.append(data, partial(self._written, commit))
         else:
             self._written(commit, self.error)
@@ -273,5 +273,5 @@ class BaseBattle(ABC):
 
     def _close_store(self) -> None:
         store, self._store = self._store, None
-        if store:
+        if store is not None:
             store.close()

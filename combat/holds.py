@@ -31,6 +31,7 @@ class Holds:
         "_closed",
         "_horizons",
         "_limit",
+        "_lineup",
         "_timed",
         "_timers",
         "_who",
@@ -46,6 +47,7 @@ class Holds:
         self._timers: dict[tuple[str, str], Envelope] = {}
         self._channels: dict[str, tuple[int, int]] = {}  # source -> its owner and action
         self._horizons: dict[int, Horizon] = {}
+        self._lineup: Lineup | None = None
 
     def hold(
         self, source: str, tag: str, out: Outbox, ticks: int | None = None, by: int | None = None
@@ -81,7 +83,8 @@ class Holds:
         """A hold that lasts while somebody's instance runs. Its release may have overtaken it."""
         source = ability_source(origin.by, action, origin.via)
         horizon = self._horizons.get(origin.by)
-        if horizon and horizon.has_ended(action) and not self._closed:
+        left = self._lineup and self._lineup.has_left(origin.by)
+        if (left or (horizon and horizon.has_ended(action))) and not self._closed:
             out.decide(Holding(Reason.SOURCE_ENDED, self._who, source, tag, by=origin.by))
             return
         self.hold(source, tag, out, by=origin.by)
@@ -99,9 +102,9 @@ class Holds:
                 self.release(source, Reason.SOURCE_ENDED, out)
 
     def forget_absent(self, lineup: Lineup) -> None:
-        for owner in tuple(self._horizons):
-            if owner <= lineup.spawned and owner not in lineup.sides:
-                del self._horizons[owner]
+        """The lineup takes the place of their horizons: all that they began has ended."""
+        self._lineup = lineup
+        self._horizons = {who: h for who, h in self._horizons.items() if not lineup.has_left(who)}
 
     def release(self, source: str, because: Reason, out: Outbox) -> None:
         """Remove one source's holds, and no others."""

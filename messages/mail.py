@@ -25,6 +25,9 @@ class Lineup:
     dead: frozenset[int]
     spawned: int
 
+    def has_left(self, who: int) -> bool:
+        return who <= self.spawned and who not in self.sides
+
 
 @frozen
 class Horizon:

@@ -14,6 +14,7 @@ import trio
 from attrs import define, field, frozen
 
 from tiltyard.combat import Hooks
+from tiltyard.combat.hooks import describe_error
 from tiltyard.logs import LogError
 from tiltyard.logs.journal import Logger, Tap
 from tiltyard.messages import BadInput, End, Rules
@@ -127,11 +128,10 @@ class Arena:
     async def close(self, id: str) -> None:
         """End a battle with no winner, and wait until it has left. Harmless if it is not here."""
         await trio.lowlevel.checkpoint()
-        place = self._places.get(id)
-        if place and place.battle:
+        if (place := await self._running(id)) and place.battle:
             with suppress(BattleClosed):
-                while not place.battle.outcome:  # A flooded battle may refuse it.
-                    await place.battle.send(End())
+                if not place.battle.outcome:
+                    place.battle.submit(End())
             await place.left.wait()
 
     async def resume(
@@ -148,15 +148,17 @@ class Arena:
             failed: dict[str, str] = {}
             try:
                 for id in await trio.to_thread.run_sync(unfinished, self.folder):
-                    if not await self._is_free(id):
+                    if await self._running(id):
                         continue
                     taken[id] = self._places[id] = _Place()
-                    its_hooks = hooks(id) if callable(hooks) else hooks
                     try:
+                        its_hooks = hooks(id) if callable(hooks) else hooks
                         if found := await recover(log_path(self.folder, id), its_hooks, logger):
                             engines[id] = found
                     except (LogError, BadInput) as error:
                         failed[id] = str(error)
+                    except Exception as error:  # Not even a bug may cost the other battles.
+                        failed[id] = f"{id}: cannot be resumed: {describe_error(error)}"
                     self._check_open()
                 started = {id: taken.pop(id) for id in engines}
             finally:
@@ -200,11 +202,11 @@ class Arena:
         if self._draining:
             raise ArenaClosed(f"the arena of {self.folder} takes no more battles")
 
-    async def _is_free(self, id: str) -> bool:
-        """An `open` may hold the id for a moment, on its way to being refused."""
+    async def _running(self, id: str) -> _Place | None:
+        """The place of that battle. If one is on its way, see first whether it comes."""
         while (place := self._places.get(id)) and not place.battle:
             await place.settled.wait()
-        return place is None
+        return place
 
     async def _host(self, place: _Place, engine: Engine, log: QueuedLog, paced: bool) -> None:
         id, new = engine.setup.id, log.new
@@ -255,5 +257,6 @@ async def open_arena(
                 yield arena
                 await arena.drain()
             finally:
-                arena._draining = True
                 nursery.cancel_scope.cancel()
+                with trio.CancelScope(shield=True):  # Keep the folder while anything may write.
+                    await arena.drain()

@@ -1,6 +1,5 @@
 """An arena's folder: one log for each battle, named by its id, and one owner at a time."""
 
-import fcntl
 import os
 import re
 from collections.abc import Iterator
@@ -31,6 +30,8 @@ def log_path(folder: Path, id: str) -> Path:
 @contextmanager
 def claim(folder: Path) -> Iterator[Path]:
     """Create the folder if need be, and keep other arenas out. The lock dies with its process."""
+    import fcntl  # Windows has none, and can still use the rest of this package.
+
     with ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,20 @@
+"""What the tests of hosting share."""
+
+from tiltyard.actors import replay
+from tiltyard.logs import LogReader
+from tiltyard.messages import Press
+
+SLASH = Press(who=1, ability="slash")
+
+
+def events_of(path):
+    return [record["event"] for record in LogReader(path)]
+
+
+def assert_sound(path, *, finished=True):
+    replayed = replay(LogReader(path))
+    assert (replayed.difference, replayed.finished) == (None, finished)
+
+
+def explode(_):
+    raise ZeroDivisionError("the host's bug")

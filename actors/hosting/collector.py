@@ -11,9 +11,9 @@ does leave cycles, so now and then everything is thawed and collected after all.
 
 import gc
 import sys
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from time import perf_counter
 from typing import NoReturn
 
 import trio
@@ -47,10 +47,10 @@ class _Heap:
             self._collect_all()
 
     def _collect_all(self) -> None:
-        began = time.perf_counter()
+        began = perf_counter()
         gc.unfreeze()
         _collect_and_freeze()
-        self._rested_at = trio.current_time() + (time.perf_counter() - began) * _REST_PER_PAUSE
+        self._rested_at = trio.current_time() + (perf_counter() - began) * _REST_PER_PAUSE
         self._least = sys.getallocatedblocks()
 
 

@@ -1,0 +1,178 @@
+"""`open_battle`, `open_arena` and `manage_collector` for hosts that run on asyncio.
+
+Each name behaves as its trio namesake does, and is documented there. Listeners, watchers and hooks
+are called on the event loop's thread.
+"""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
+from typing import Self, Unpack
+from weakref import WeakValueDictionary
+
+import trio
+
+from tiltyard.combat import Hooks
+from tiltyard.logs.journal import Logger
+from tiltyard.messages import Command, Record, Rules, Wait
+from tiltyard.messages.decisions import Outcome
+
+from .. import battle as on_trio
+from ..answers import Answer, BattleClosed, Promise
+from ..feed import BACKLOG, Feed
+from ..opening import Options, Roster
+from . import arena as hosted
+from . import collector, guest
+from .recovery import Recovery
+
+__all__ = ["Arena", "Battle", "Events", "manage_collector", "open_arena", "open_battle"]
+
+
+class Events:
+    """A subscriber's records. A wait that is cancelled loses none."""
+
+    def __init__(self, feed: Feed) -> None:
+        self._feed = feed
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Record:
+        while True:
+            try:
+                return self._feed.receive_nowait()
+            except trio.EndOfChannel:
+                raise StopAsyncIteration from None
+            except trio.WouldBlock:
+                pass
+            await guest.call(self._feed.wait_readable)
+
+
+class Battle:
+    def __init__(self, battle: on_trio.Battle) -> None:
+        self._battle = battle
+        self.id, self.rules, self.meta = battle.id, battle.rules, battle.meta
+        self.view, self.options, self.statistics = battle.view, battle.options, battle.statistics
+        self.submit, self.submit_together = battle.submit, battle.submit_together
+        self.listen, self.unlisten = battle.listen, battle.unlisten
+        self.watch, self.unwatch, self.observe = battle.watch, battle.unwatch, battle.observe
+
+    @property
+    def tick(self) -> int:
+        return self._battle.tick
+
+    @property
+    def round(self) -> int:
+        return self._battle.round
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self._battle.outcome
+
+    @property
+    def combatants(self) -> tuple[int, ...]:
+        return self._battle.combatants
+
+    @property
+    def closed(self) -> bool:
+        return self._battle.closed
+
+    @property
+    def error(self) -> Exception | None:
+        return self._battle.error
+
+    async def send(self, command: Command) -> Answer:
+        return await self.wait(self.submit(command))
+
+    async def send_together(self, *commands: Command) -> list[Answer]:
+        return [await self.wait(promise) for promise in self.submit_together(*commands)]
+
+    async def advance(self, ticks: int) -> None:
+        await self.send(Wait(ticks=ticks))
+
+    async def verdict(self, answer: Answer) -> Answer:
+        return await self.wait(answer.final) if answer.final else answer
+
+    async def wait(self, promise: Promise) -> Answer:
+        # Every command comes this way, so an answer is awaited without a trio task.
+        if promise.done:
+            await asyncio.sleep(0)
+        else:
+            done = asyncio.Event()
+            promise.then(done.set)
+            await done.wait()
+        return promise.answer or await guest.call(partial(self._battle.wait, promise))
+
+    async def wait_quiet(self) -> None:
+        await guest.call(self._battle.wait_quiet)
+
+    async def wait_over(self) -> Outcome:
+        return await guest.call(self._battle.wait_over)
+
+    @asynccontextmanager
+    async def events(self, backlog: int = BACKLOG) -> AsyncIterator[Events]:
+        async with self._battle.events(backlog) as feed:  # It never waits, so it need not cross.
+            yield Events(feed)
+
+
+class Arena:
+    def __init__(self, arena: hosted.Arena) -> None:
+        self._arena = arena
+        self._wrappers: WeakValueDictionary[on_trio.Battle, Battle] = WeakValueDictionary()
+        self.folder, self.statistics = arena.folder, arena.statistics
+
+    async def open(
+        self,
+        id: str,
+        rules: Rules,
+        roster: Roster,
+        *,
+        paced: bool = True,
+        **options: Unpack[hosted.ArenaOptions],
+    ) -> Battle:
+        opening = partial(self._arena.open, id, rules, roster, paced=paced, **options)
+        return self._wrap(await guest.call(opening))
+
+    def get(self, id: str) -> Battle | None:
+        battle = self._arena.get(id)
+        return self._wrap(battle) if battle else None
+
+    async def close(self, id: str) -> None:
+        await guest.call(partial(self._arena.close, id))
+
+    async def resume(
+        self, hooks: Hooks | Callable[[str], Hooks] | None = None, logger: Logger | None = None
+    ) -> Recovery:
+        return await guest.call(partial(self._arena.resume, hooks, logger))
+
+    async def drain(self) -> None:
+        await guest.call(self._arena.drain)
+
+    def _wrap(self, battle: on_trio.Battle) -> Battle:
+        return self._wrappers.get(battle) or self._wrappers.setdefault(battle, Battle(battle))
+
+
+@asynccontextmanager
+async def open_battle(
+    rules: Rules, roster: Roster, *, paced: bool = False, **options: Unpack[Options]
+) -> AsyncIterator[Battle]:
+    async with guest.enter(on_trio.open_battle(rules, roster, paced=paced, **options)) as battle:
+        try:
+            yield Battle(battle)
+        except BattleClosed:
+            if not battle.error:  # Otherwise the error itself is on its way.
+                raise
+
+
+@asynccontextmanager
+async def open_arena(
+    folder: str | os.PathLike[str], *, on_leave: Callable[[hosted.Departure], object] | None = None
+) -> AsyncIterator[Arena]:
+    async with guest.enter(hosted.open_arena(folder, on_leave=on_leave)) as arena:
+        yield Arena(arena)
+
+
+def manage_collector() -> AbstractAsyncContextManager[None]:
+    return guest.enter(collector.manage_collector())

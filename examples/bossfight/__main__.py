@@ -1,10 +1,11 @@
 """Watch four bots fight the Bramble King: `python -m tiltyard.examples.bossfight`."""
 
-import argparse
 from itertools import count
 from pathlib import Path
+from typing import Annotated
 
 import trio
+import typer
 
 from tiltyard.actors import open_battle
 from tiltyard.logs import LogError
@@ -43,21 +44,18 @@ async def fight(seed: int | None, real_time: bool, log: Path | None) -> None:
         commentator.show_health(battle)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        "python -m tiltyard.examples.bossfight", description="Watch bots fight the Bramble King."
-    )
-    parser.add_argument("--seed", type=int, help="the same seed gives the same fight")
-    parser.add_argument("--real-time", action="store_true", help="take a second for each second")
-    parser.add_argument("--log", type=Path, help="write the decision log to this new file")
-    args = parser.parse_args()
+def main(
+    seed: Annotated[int | None, typer.Option(help="The same seed gives the same fight.")] = None,
+    real_time: Annotated[bool, typer.Option("--real-time", help="Play at its true speed.")] = False,
+    log: Annotated[Path | None, typer.Option(help="Write the log to this new file.")] = None,
+) -> None:
+    """Watch four bots fight the Bramble King."""
     try:
-        trio.run(fight, args.seed, args.real_time, args.log)
+        trio.run(fight, seed, real_time, log)
     except (BadInput, LogError) as error:
-        parser.exit(2, f"{error}\n")
-    except KeyboardInterrupt:
-        parser.exit(130)
+        typer.echo(error, err=True)
+        raise typer.Exit(2) from None
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -1,10 +1,7 @@
 """The fight in words: of some ten thousand records, the hundred that a spectator would notice."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from tiltyard.actors import BaseBattle
-from tiltyard.logs import Teller
+from tiltyard.logs import Json, Teller
 
 from .cast import RULES
 
@@ -19,16 +16,16 @@ class Commentator:
     def __init__(self) -> None:
         self._teller = Teller()
 
-    def hear(self, record: Mapping[str, Any]) -> None:
+    def hear(self, record: Json) -> None:
         """A tap: the battle calls it with every record."""
-        if line := self._line(dict(record)):
+        if line := self._line(record):
             _say(record["tick"], line)
 
     def show_health(self, battle: BaseBattle) -> None:
         views = (battle.view(who) for who in battle.combatants)
         _say(battle.tick, " | ".join(f"{each.name} {each.health}" for each in views))
 
-    def _line(self, record: dict[str, Any]) -> str | None:
+    def _line(self, record: Json) -> str | None:
         teller = self._teller
         teller.learn(record)
         match record:

@@ -6,9 +6,9 @@ director can take over a battle that was resumed from its log, and only the posi
 
 from collections.abc import Iterator
 from random import Random
-from typing import Any
 
 from tiltyard.actors import BaseBattle, Promise
+from tiltyard.logs import Json
 from tiltyard.messages import Command, End, Fix, Leave, Press, Side, Spawn, decisions
 
 from .arena import RADIUS, SLAM_RADIUS, Arena, Telegraph, bearing, capped
@@ -64,7 +64,7 @@ class Director:
             commands = list(self._direct(battle, views))
             self._asked = battle.submit_together(*commands) if commands else []
 
-    def scene(self) -> dict[str, Any]:
+    def scene(self) -> Json:
         """What a client needs to draw the arena, as JSON."""
         circle = self.arena.telegraph
         return {

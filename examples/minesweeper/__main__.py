@@ -1,7 +1,9 @@
 """Play the minesweeper roguelike: `python -m tiltyard.examples.minesweeper`."""
 
-import argparse
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from tiltyard.logs import LogError
 
@@ -15,7 +17,7 @@ def human(floor: Floor) -> str:
     return input(f"move {ACTIONS - floor.actions + 1} of {ACTIONS}> ")
 
 
-def bot(floor: Floor) -> str:
+def robot(floor: Floor) -> str:
     if floor.actions == ACTIONS:
         print(draw(floor))
     move = choose(floor)
@@ -23,23 +25,20 @@ def bot(floor: Floor) -> str:
     return move
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        "python -m tiltyard.examples.minesweeper", description="Sweep mines to win fights."
-    )
-    parser.add_argument("--bot", action="store_true", help="let a bot play")
-    parser.add_argument("--seed", type=int, help="the same seed and moves give the same run")
-    parser.add_argument(
-        "--logs", type=Path, help="write each floor's log into this existing folder"
-    )
-    args = parser.parse_args()
+def main(
+    bot: Annotated[bool, typer.Option("--bot", help="Let a bot play.")] = False,
+    seed: Annotated[int | None, typer.Option(help="The same seed deals the same boards.")] = None,
+    logs: Annotated[Path | None, typer.Option(help="A folder for each floor's log.")] = None,
+) -> None:
+    """Sweep mines to win fights."""
     try:
-        descend(bot if args.bot else human, args.seed, args.logs)
+        descend(robot if bot else human, seed, logs)
     except (Quit, EOFError, KeyboardInterrupt):
         print("\nYou leave the dungeon.")
     except LogError as error:
-        parser.exit(2, f"{error}\n")
+        typer.echo(error, err=True)
+        raise typer.Exit(2) from None
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -16,7 +16,7 @@ from tiltyard.examples.bossfight import (
     hero,
     make_hooks,
 )
-from tiltyard.logs import LogReader
+from tiltyard.logs import audit
 from tiltyard.messages import Apply, Leave, Press, Spawn, effects
 
 KING = ROSTER[0]
@@ -195,4 +195,4 @@ def test_the_program_tells_a_fight_and_never_overwrites_its_log(tmp_path):
     again = subprocess.run(command, capture_output=True, text=True, check=False)
     assert again.returncode == 2
     assert "already exists" in again.stderr
-    assert replay(LogReader(log)).finished
+    assert (audit(log).violations, audit(log).sealed) == ((), True)

@@ -14,7 +14,7 @@ from tiltyard.examples.minesweeper.bot import choose
 from tiltyard.examples.minesweeper.cast import FLOORS, GOBLIN, GOLEM, HERO, OGRE, SPIDER
 from tiltyard.examples.minesweeper.floor import BadMove, Floor
 from tiltyard.examples.minesweeper.terminal import descend, play_round
-from tiltyard.logs import LogReader, Teller
+from tiltyard.logs import LogReader, Teller, audit
 
 TOP_ROW = frozenset(CELLS[:6])
 PACIFIST = evolve(HERO, armour=0, round_attack=0)
@@ -116,8 +116,9 @@ def test_every_line_about_a_status_names_its_cell_and_round_wasted_grants_includ
     lines = [each for each in capsys.readouterr().out.splitlines() if "[" in each]
     lines = [each for each in lines if "deals" not in each]
     origins = [re.findall(r"mine_hit at (\w+), round 1", each) for each in lines]
-    assert origins[:5] == [["A1"], ["B1"], ["C1"], *[["A1", "B1"]] * 2]
+    assert origins == [["A1"], ["B1"], ["C1"], *[["A1", "B1"]] * 3]
     assert "wasted" in lines[2]
+    assert "runs out" in lines[-1]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -135,6 +136,7 @@ def test_the_bot_often_wins_and_its_runs_have_every_status_and_kind_of_fact(tmp_
         (logs := tmp_path / str(seed)).mkdir()
         wins += descend(choose, seed, logs)
         for path in logs.iterdir():
+            assert audit(path).violations == ()
             grants += [each for each in LogReader(path) if each["event"] == "grant"]
     assert wins >= 5
     assert {each["status"] for each in grants} == set(RULES.statuses)

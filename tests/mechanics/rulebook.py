@@ -1,10 +1,13 @@
-"""Short ways to write a test's rules, and a battle on real tasks that must replay afterwards."""
+"""Short ways to write a test's rules, and a battle on real tasks that is checked afterwards."""
 
 from contextlib import asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from kit import DUEL, Log
 
 from tiltyard.actors import open_battle, replay
+from tiltyard.logs import audit
 from tiltyard.messages import Ability, Apply, Marker, Status, effects
 
 
@@ -47,9 +50,13 @@ def has(battle, who, tag):
 
 @asynccontextmanager
 async def on_tasks(rules, roster=DUEL, hooks=None):
+    """Its log must pass the audit, and replay without the hooks."""
     log = Log()
-    async with open_battle(rules, roster, seed=0, hooks=hooks, taps=[log.append]) as battle:
-        yield battle, log
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "battle.jsonl")
+        opening = open_battle(rules, roster, seed=0, hooks=hooks, log=path, taps=[log.append])
+        async with opening as battle:
+            yield battle, log
+        assert audit(path).violations == ()
     replayed = replay(log)
-    assert replayed.difference is None
-    assert replayed.finished
+    assert (replayed.difference, replayed.finished) == (None, True)

@@ -1,4 +1,4 @@
-"""Where mechanics meet, on real tasks. Each battle is also replayed, without its hooks."""
+"""Where mechanics meet, on real tasks. Each battle is also audited and replayed."""
 
 import pytest
 from kit import GOBLIN, HERO

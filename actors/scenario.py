@@ -10,9 +10,9 @@ from attrs import evolve, frozen
 
 from tiltyard.combat.checks import command_problems, entries
 from tiltyard.combat.files import read_toml
-from tiltyard.combat.loading import BUNDLED, RULE_KEYS, RuleSource
+from tiltyard.combat.loading import BUNDLED, RULE_KEYS, RuleSource, unknown_keys
 from tiltyard.messages import BadInput, Command, Fighter, Problem, Rules, commands
-from tiltyard.messages.problems import Place, quote, unknown
+from tiltyard.messages.problems import MOST_PROBLEMS, Place, quote, unknown
 from tiltyard.messages.reading import reader, sound
 from tiltyard.messages.scalars import Amount, Between, Name, Opaque, Seed, Text
 
@@ -83,11 +83,7 @@ def load_scenario(name_or_path: str | os.PathLike[str]) -> Scenario:
             raise BadInput([Problem((), cause, str(path))])
         path = bundled[path.stem]
     data = read_toml(path)
-    problems = [
-        Problem((key,), unknown("key", key, _OWN_KEYS + RULE_KEYS))
-        for key in data
-        if key not in _OWN_KEYS + RULE_KEYS
-    ]
+    problems = unknown_keys(data, _OWN_KEYS + RULE_KEYS)
     own = {key: value for key, value in data.items() if key in _OWN_KEYS}
     _number_combatants(own.get("steps"), _names(own.get("combatants")), ("steps",), problems)
     file: ScenarioFile = reader(ScenarioFile)(own, (), problems)
@@ -154,7 +150,7 @@ def _number_combatants(
         for key in ("who", "target"):
             if isinstance(name := step.get(key), str):
                 step[key] = names.index(name) + 1 if name in names else 0
-                if names.count(name) != 1:
+                if names.count(name) != 1 and len(problems) <= MOST_PROBLEMS:
                     cause = f"{quote(name)} names several combatants; use a spawn number"
                     known = [each for each in names if isinstance(each, str)]
                     cause = cause if name in names else unknown("combatant", name, known)

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from importlib.metadata import version
+from itertools import islice
 from typing import Annotated, Any
 
 import orjson
@@ -13,7 +14,7 @@ from tiltyard.combat import Hooks, read_rules
 from tiltyard.combat.checks import all_effects, entries, fighter_problems
 from tiltyard.logs.journal import Json
 from tiltyard.messages import BadInput, Fighter, Problem, Rules, effects, to_json
-from tiltyard.messages.problems import Place, unknown
+from tiltyard.messages.problems import MOST_PROBLEMS, Place, unknown
 from tiltyard.messages.reading import reader, sound
 from tiltyard.messages.scalars import Between, Meta, Name, Seed
 
@@ -33,11 +34,12 @@ def _checked(rules: Rules) -> tuple[Rules, bytes]:
 
 
 def roster_problems(fighters: tuple[Fighter, ...], rules: Rules) -> list[Problem]:
-    problems = [
+    found = (
         problem
         for index, fighter in entries(fighters)
         for problem in fighter_problems(fighter, rules, ("combatants", index))
-    ]
+    )
+    problems = list(islice(found, MOST_PROBLEMS + 1))
     if sound(fighters, rules.limits) and sound(most := rules.limits.combatants):
         too_many = Problem(("combatants",), f"has more than `limits.combatants`, {most}")
         problems += [too_many] if len(fighters) > most else []

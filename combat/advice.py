@@ -1,11 +1,10 @@
 """What is legal in the rules, and yet may be a slip."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 from itertools import accumulate, islice
 
 from tiltyard.messages import Condition, Problem, Rules, effects
-from tiltyard.messages.problems import MOST_PROBLEMS, Place, quote
+from tiltyard.messages.problems import MOST_PROBLEMS, Place, nearest, quote
 
 from .checks import all_effects
 
@@ -31,8 +30,8 @@ def _note(tag: str, places: list[Place], answered: list[str]) -> Problem:
     if len(places) > 1:
         cause += f" (asked for in {len(places)} places)"
     # Tags of one family look alike, so only a very near one is offered.
-    close = get_close_matches(tag, answered, n=1, cutoff=0.85)
-    advice = f"did you mean {quote(close[0])}?" if close else "the host or the roster must"
+    close = nearest(tag, answered, cutoff=0.85)
+    advice = f"did you mean {quote(close)}?" if close else "the host or the roster must"
     return Problem(places[0], f"{cause}; {advice}")
 
 

@@ -51,7 +51,7 @@ def examine_rules(data: Mapping[str, Any] | Rules) -> tuple[Rules, list[Problem]
     """As much of the rules as can be read, and all that is wrong with them."""
     problems: list[Problem] = []
     rules: Rules = reader(Rules)(data, (), problems)
-    return rules, [*problems, *islice(_rules_problems(rules), MOST_PROBLEMS)]
+    return rules, [*problems, *islice(_rules_problems(rules), MOST_PROBLEMS + 1)]
 
 
 def entries(listed: tuple[T, ...] | None) -> Iterator[tuple[int, T]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from heapq import nlargest
 
 from attrs import frozen
 
@@ -41,16 +42,28 @@ class BadInput(ValueError):
         return [*map(str, self.problems[:MOST_PROBLEMS]), *more]
 
 
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The known name that is most like `name`, if any is like it at all."""
+    name = name[:128]
+    # difflib is slow over thousands of names, so it gets those that share most pairs of letters.
+    pairs = {name[at : at + 2] for at in range(len(name))}
+    likely = nlargest(32, known, key=lambda each: sum(map(each.__contains__, pairs)))
+    return next(iter(get_close_matches(name, likely, n=1, cutoff=cutoff)), None)
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """The cause of a problem with a name, and the name that was probably meant."""
     names = list(known)
-    if close := get_close_matches(name[:128], names, n=1):
-        return f"unknown {kind} {quote(name)}; did you mean {quote(close[0])}?"
+    if close := nearest(name, names):
+        return f"unknown {kind} {quote(name)}; did you mean {quote(close)}?"
     choices = f"; expected one of {', '.join(names)}" if 0 < len(names) <= 12 else ""
     return f"unknown {kind} {quote(name)}{choices}"
 
 
 def quote(value: object) -> str:
     """A value as its author would recognise it, cut short if it is long."""
-    text = str(value).lower() if isinstance(value, bool) else repr(value)
+    try:
+        text = str(value).lower() if isinstance(value, bool) else repr(value)
+    except ValueError:  # Python will not write out a number of thousands of digits.
+        return "a number too long to show"
     return text if len(text) <= 60 else f"{text[:57]}..."

@@ -161,7 +161,10 @@ def _list(item: Reader, bound: Between | None) -> Reader:
             return _fault(problems, place, f"expected a list, found {quote(value)}")
         if cause := _miscounted(len(value), bound):
             return _fault(problems, place, cause)
-        return tuple(item(each, (*place, index), problems) for index, each in enumerate(value))
+        return tuple(
+            item(each, (*place, index), problems) if len(problems) <= MOST_PROBLEMS else BROKEN
+            for index, each in enumerate(value)
+        )
 
     return listed
 
@@ -207,7 +210,7 @@ def _entry(kind: type) -> Reader:
         for name, given in value.items():
             if name in readers:
                 values[name] = readers[name](given, (*place, name), problems)
-            elif not (tagged and name == "do") and len(problems) < MOST_PROBLEMS:
+            elif not (tagged and name == "do") and len(problems) <= MOST_PROBLEMS:
                 _fault(problems, (*place, str(name)[:60]), unknown("key", str(name), readers))
         for name in required:
             if name not in values:
@@ -242,7 +245,8 @@ def _tagged(members: tuple[Any, ...]) -> Reader:
             return _fault(problems, place, f"expected a table with `do`, found {quote(value)}")
         if "do" not in value:
             return _fault(problems, (*place, "do"), "is missing")
-        if known := by_name.get(name := str(value["do"])):
+        name = value["do"] if isinstance(value["do"], str) else quote(value["do"])
+        if known := by_name.get(name):
             return known(value, place, problems)
         return _fault(problems, (*place, "do"), unknown("value", name, by_name))
 

@@ -4,7 +4,6 @@ Godot 4 leaves out each value that equals the script's default, and every Godot 
 number. The script is opened only for those two, and where it does not say, nothing is assumed.
 """
 
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from attrs import evolve, frozen
 
 from tiltyard.messages import BadInput, Problem
 from tiltyard.messages.definitions import StatusRow
-from tiltyard.messages.problems import Place, quote
+from tiltyard.messages.problems import Place, nearest, quote
 from tiltyard.messages.reading import BROKEN, reader, sound
 from tiltyard.messages.scalars import Name
 
@@ -123,6 +122,6 @@ class _Table:
 def _default(script: Script, row: Section, field: str) -> Value:
     """A field that was misspelt by hand must not pass for one that Godot left out."""
     strays = [name for name in row.properties if name not in script.variables]
-    if close := get_close_matches(field, strays, n=1, cutoff=0.8):
-        raise Unstated(f"or is {quote(close[0])} on line {row.lines[close[0]]} meant to be it?")
+    if close := nearest(field, strays, cutoff=0.8):
+        raise Unstated(f"or is {quote(close)} on line {row.lines[close]} meant to be it?")
     return script.default(field)

@@ -11,6 +11,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from kit import CONFORMANCE, ROOT
 
+from tiltyard.actors import load_scenario
+from tiltyard.messages import BadInput
+
 HERO = 'combatants = [{ name = "hero", side = "hero" }]\n'
 USES_RULES = f'{HERO}rules = "rules.toml"\n'
 
@@ -85,6 +88,8 @@ def test_every_fault_is_named_once_with_file_entry_and_field(tiltyard, command, 
         (HERO + 'rules = "gone.toml"', "gone.toml: cannot be read: No such file"),
         (HERO + 'rules = "."', ".: cannot be read: Is a directory"),
         (HERO + 'rules = "a\\u0000"', "a\\x00: cannot be read"),
+        (HERO + "seed = 0x" + "f" * 5000, "seed: must be at most"),
+        (HERO + "steps = [{ do = [0x" + "f" * 5000 + "] }]", "steps[1].do: unknown value"),
         (HERO + "seed = " + "9" * 5000, "s.toml: is not valid TOML"),
         (HERO + "seed = ", "s.toml: is not valid TOML"),
         (HERO + "seed = 1\nseed = 2\n", "(at line 3,"),
@@ -138,9 +143,24 @@ def test_a_file_past_a_limit_is_refused_whole(tiltyard, text, said):
     assert tiltyard("check f.toml", f=text) == (2, [], [f"error: f.toml: {said}"])
 
 
-def test_a_flood_of_faults_is_cut_short(tiltyard):
-    done = tiltyard("check f.toml", f="".join(f"key{n} = 1\n" for n in range(5000)))
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "key{} = 1",
+        "abilities.a.key{} = 1",
+        'abilities.a{}.combo = ["gone"]',
+        '[[steps]]\ndo = "prss"',
+        '[[steps]]\ndo = "look"\nwho = "nobody"',
+        '[[combatants]]\nname = "a"\nside = "hero"\nturn = ["gone"]',
+    ],
+)
+def test_a_flood_of_faults_is_cut_short_and_says_so(tiltyard, fault):
+    flood = "\n".join(fault.format(n) for n in range(1000))
+    done = tiltyard("run s.toml", s=flood if "combatants" in fault else HERO + flood)
     assert (len(done.err), done.err[-1]) == (201, "error: ... and more")
+    with pytest.raises(BadInput) as refused:
+        load_scenario("s.toml")
+    assert len(refused.value.problems) < 210
 
 
 def toml(value):

@@ -48,16 +48,11 @@ class Director:
         """Walk a player that way until told otherwise. A length of 1 or more is full speed."""
         self._headings[who] = capped(complex(x, y), 1)
 
-    def aim(self, battle: BaseBattle, button: str) -> int | None:
-        """The target for a player who names none: a mend goes to whoever needs it most."""
-        heroes = self._sight(battle, self._views(battle)).heroes
-        return most_hurt(heroes).who if button == "mend" and heroes else None
-
     def step(self, battle: BaseBattle) -> None:
         """Move everybody, then hand in this frame's commands. It never waits."""
         if battle.outcome:
             return
-        views = self._views(battle)
+        views = [battle.view(who, *_TAGS) for who in battle.combatants]
         self._move(views, battle.tick)
         # Until the last commands are answered the views do not show them: a wave would come twice.
         if all(promise.done for promise in self._asked):
@@ -79,15 +74,6 @@ class Director:
             },
         }
 
-    @staticmethod
-    def _views(battle: BaseBattle) -> list[decisions.Snapshot]:
-        return [battle.view(who, *_TAGS) for who in battle.combatants]
-
-    def _sight(self, battle: BaseBattle, views: list[decisions.Snapshot]) -> Sight:
-        heroes = [each for each in views if each.health and each.side is Side.HERO]
-        enemies = [each for each in views if each.health and each.side is Side.ENEMY]
-        return Sight(battle.tick, self.arena, heroes, enemies)
-
     def _move(self, views: list[decisions.Snapshot], tick: int) -> None:
         seconds = 0 if self._tick is None else (tick - self._tick) / RULES.tick_rate
         self._tick, arena = tick, self.arena
@@ -98,13 +84,15 @@ class Director:
                 arena.move(each.who, self._headings[each.who] * speed(each) * seconds)
 
     def _direct(self, battle: BaseBattle, views: list[decisions.Snapshot]) -> Iterator[Command]:
-        sight = self._sight(battle, views)
-        king = next((each for each in sight.enemies if has(each, "boss")), None)
+        heroes = [each for each in views if each.health and each.side is Side.HERO]
+        enemies = [each for each in views if each.health and each.side is Side.ENEMY]
+        sight = Sight(battle.tick, self.arena, heroes, enemies)
+        king = next((each for each in enemies if has(each, "boss")), None)
         if king is None:
             yield End(winner=Side.HERO)
         elif seating := _seating([each for each in views if each.side is Side.HERO]):
             yield seating
-        elif not sight.heroes:
+        elif not heroes:
             yield End(winner=Side.ENEMY)
         else:
             if "slam" not in king.running:

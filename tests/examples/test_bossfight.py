@@ -133,13 +133,6 @@ def test_a_bot_gives_its_seat_to_a_player_and_takes_it_back():
     assert show.run(ticks=30).names()[1:] == ["Birch", "Cedar", "Damson", "Ash"]
 
 
-def test_a_mend_is_aimed_at_whoever_needs_it_most():
-    show = Show(PLAYERS)
-    for who, amount in [(3, 100), (4, 30), (5, 10)]:
-        show.send(Apply(target=who, effects=(effects.Damage(amount=amount),)))
-    assert [show.director.aim(show, button) for button in ("mend", "slash")] == [4, None]
-
-
 def test_a_new_director_takes_over_without_sending_a_wave_again():
     show = Show()
     show.send(Apply(who=2, effects=(effects.Damage(amount=KING.health // 3),)))

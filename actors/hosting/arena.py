@@ -167,6 +167,7 @@ class Arena:
             for id, (engine, paced) in engines.items():
                 log = QueuedLog(self._writer, str(log_path(self.folder, id)), new=False)
                 self._nursery.start_soon(self._host, started[id], engine, log, paced, name=id)
+                await trio.lowlevel.cancel_shielded_checkpoint()
             for id, place in started.items():
                 await place.settled.wait()
                 if place.battle is None:

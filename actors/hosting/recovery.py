@@ -30,7 +30,7 @@ class Recovery:
 
 def unfinished(folder: Path) -> list[str]:
     """The ids whose logs do not plainly end in a footer. It reads only the end of each."""
-    logs = sorted(path for path in folder.iterdir() if path.suffix == SUFFIX)
+    logs = sorted(folder.glob(f"[!.]*{SUFFIX}"))
     return [path.stem for path in logs if not _nothing_to_resume(path)]
 
 

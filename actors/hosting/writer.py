@@ -9,8 +9,6 @@ import os
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from typing import Any
 
 import trio
 from attrs import define, field
@@ -76,7 +74,7 @@ class Writer:
         self.files = _Files()
         self._token = trio.lowlevel.current_trio_token()
         self._batch: dict[QueuedLog, _Job] = {}
-        self._busy = False
+        self._writing: dict[QueuedLog, _Job] = {}
 
     def append(self, log: QueuedLog, data: bytes, done: Done) -> None:
         job = self._job(log)
@@ -96,14 +94,17 @@ class Writer:
         return job
 
     def _hand_over(self) -> None:
-        if self._batch and not self._busy:
-            batch, self._batch, self._busy = self._batch, {}, True
-            trio.lowlevel.start_thread_soon(
-                partial(self._write, batch), self._come_back, name="tiltyard log writer"
-            )
+        if self._writing or not self._batch:
+            return
+        self._writing, self._batch = self._batch, {}
+        try:
+            trio.lowlevel.start_thread_soon(self._write, self._come_back, "tiltyard log writer")
+        except RuntimeError:  # The process may start no more threads, and the logs cannot wait.
+            self._write()
+            self._come_back(None)
 
-    def _write(self, batch: dict[QueuedLog, _Job]) -> dict[QueuedLog, _Job]:
-        for log, job in batch.items():
+    def _write(self) -> None:
+        for log, job in self._writing.items():
             try:
                 if job.chunks and not log.error:
                     self.files.write(log, b"".join(job.chunks))
@@ -113,13 +114,12 @@ class Writer:
                 job.error = error
             if job.last:
                 self.files.close(log)
-        return batch
 
-    def _come_back(self, written: Any) -> None:
-        self._token.run_sync_soon(self._answer, written.unwrap())
+    def _come_back(self, _: object) -> None:
+        self._token.run_sync_soon(self._answer)
 
-    def _answer(self, batch: dict[QueuedLog, _Job]) -> None:
-        for log, job in batch.items():
+    def _answer(self) -> None:
+        for log, job in self._writing.items():
             log.error = log.error or job.error
             self.unwritten_bytes -= sum(map(len, job.chunks))
             for done in job.callbacks:
@@ -127,8 +127,7 @@ class Writer:
             log.jobs -= 1
             if job.last:
                 log.closed.set()
-        batch.clear()  # The idle thread may still refer to it.
-        self._busy = False
+        self._writing = {}
         self._hand_over()
 
 

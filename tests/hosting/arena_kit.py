@@ -1,7 +1,7 @@
 """What the tests of hosting share."""
 
 from tiltyard.actors import replay
-from tiltyard.logs import LogReader
+from tiltyard.logs import LogReader, audit
 from tiltyard.messages import Press
 
 SLASH = Press(who=1, ability="slash")
@@ -14,6 +14,8 @@ def events_of(path):
 def assert_sound(path, *, finished=True):
     replayed = replay(LogReader(path))
     assert (replayed.difference, replayed.finished) == (None, finished)
+    audited = audit(path)
+    assert (audited.violations, audited.sealed) == ((), finished)
 
 
 def explode(_):

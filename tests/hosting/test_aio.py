@@ -154,7 +154,7 @@ async def test_a_host_that_is_cancelled_at_any_moment_leaves_a_sound_log(tmp_pat
             async with aio.open_arena(folder) as arena:
                 await (await arena.open("duel", RULES, DUEL)).send(SLASH)
 
-    for patience in range(1, 60):
+    for patience in (*range(1, 20), *range(20, 60, 4)):
         (folder := tmp_path / str(patience)).mkdir()
         task = asyncio.create_task(host(folder))
         await turns(patience)

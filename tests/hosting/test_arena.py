@@ -284,6 +284,16 @@ async def test_appends_that_wait_together_are_one_write(tmp_path, disk):
         assert disk.writes - before == 2
 
 
+async def test_a_process_that_may_start_no_thread_still_writes_its_logs(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(trio.lowlevel, "start_thread_soon", refuse)
+    async with open_arena(tmp_path) as arena:
+        await arena.close((await arena.open("duel", RULES, DUEL)).id)
+    assert_sound(tmp_path / "duel.jsonl")
+
+
 @pytest.fixture
 def descriptors():
     """Lets the process open only so many more."""

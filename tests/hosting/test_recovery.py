@@ -70,6 +70,28 @@ async def test_a_log_cut_anywhere_goes_on_to_the_very_same_bytes(tmp_path):
         assert await finish(tmp_path) == whole, f"cut at {cut}"
 
 
+async def test_a_paced_log_with_batches_and_reactions_resumes_from_every_record(
+    tmp_path, mock_clock
+):
+    path = tmp_path / "duel.jsonl"
+    async with open_arena(tmp_path) as arena:
+        battle = await arena.open("duel", RULES, DUEL, seed=0)
+        started, _ = await battle.send_together(SLASH, Press(who=2, ability="grip"))
+        battle.listen(1, started.action, lambda _: battle.submit(Press(ability="dodge")))
+        await battle.wait_quiet()
+        mock_clock.jump(1)
+        await battle.send(Look())
+    lines = path.read_bytes().splitlines(keepends=True)
+    assert any(b'"reaction":true' in line for line in lines)
+    for kept in range(1, len(lines) + 1):
+        path.write_bytes(b"".join(lines[:kept]))
+        async with open_arena(tmp_path) as arena:
+            assert await arena.resume() == Recovery(("duel",), {})
+            mock_clock.jump(1)
+            await arena.close("duel")
+        assert_sound(path)
+
+
 async def test_the_zeros_that_a_power_cut_may_leave_are_dropped(tmp_path):
     path = tmp_path / "duel.jsonl"
     whole = logged(path)
@@ -181,7 +203,8 @@ async def test_each_battle_may_have_its_own_hooks_and_none_resumes_without(tmp_p
 async def test_what_has_nothing_to_resume_is_passed_over(tmp_path):
     whole = logged(tmp_path / "duel.jsonl")
     (tmp_path / "never_answered.jsonl").touch()
-    (tmp_path / "notes.txt").write_text("not a log")
+    for stray in ("notes.txt", "._duel.jsonl"):
+        (tmp_path / stray).write_text("not a log")
     async with open_arena(tmp_path) as arena:
         for finished in (whole, whole[:-1], whole.replace(b"\n", b"\r\n")):
             (tmp_path / "duel.jsonl").write_bytes(finished)

@@ -1,0 +1,64 @@
+"""Putting the page together: markup, style, script and data in one file that asks for nothing."""
+
+import gzip
+import os
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+from string import Template
+
+import orjson
+
+from tiltyard.messages import to_json
+
+from ..outputs import replacing
+from .inspection import Inspection, inspect_log
+
+OPENING = "<!doctype html>"
+
+# Joined into one module, so each may use what those before it declare.
+SCRIPTS = (
+    "dom",
+    "battle",
+    "lanes",
+    "cursor",
+    "records",
+    "axis",
+    "timeline",
+    "decision",
+    "tags",
+    "pool",
+    "rounds",
+    "controls",
+    "main",
+)
+
+
+def render_page(inspection: Inspection) -> str:
+    """The whole page. The log's text enters it only as base64, so no name can become markup."""
+    style = _asset("page.css")
+    script = "\n".join(_asset(f"script/{name}.js") for name in SCRIPTS)
+    data = gzip.compress(orjson.dumps(to_json(inspection)), compresslevel=6, mtime=0)
+    return Template(_asset("page.html")).substitute(
+        style=style,
+        style_hash=_hash(style),
+        script=script,
+        script_hash=_hash(script),
+        data=b64encode(data).decode(),
+    )
+
+
+def write_page(log: str | os.PathLike[str], out: str | os.PathLike[str]) -> Inspection:
+    """Write the page of `log` to `out`, which may replace only a page. Returns what it shows."""
+    with replacing(out, OPENING) as file:
+        inspection = inspect_log(log)
+        file.write(render_page(inspection))
+    return inspection
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return f"sha256-{b64encode(sha256(text.encode()).digest()).decode()}"

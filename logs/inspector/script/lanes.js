@@ -1,0 +1,46 @@
+// The lanes of a combatant's timeline: which spans are its bars, and which events belong to it.
+
+const LANE_HEIGHT = 18;
+const LANES = [
+  { id: "activation", title: "Direct activation", track: true, bars: "ability", events: ["activation", "ended", "cancel", "turn"] },
+  { id: "window", title: "Input window", track: true, bars: "phase", events: ["buffer"] },
+  { id: "interrupt", title: "Forced interrupt", track: true, events: ["interrupt"] },
+  { id: "proposals", title: "Proposals", events: ["animation", "marker"] },
+  { id: "tags", title: "Tags", bars: "tag", events: ["hold", "fix", "tag"] },
+  { id: "statuses", title: "Statuses", bars: "status", events: ["grant", "payout", "status_removed"] },
+];
+const HEALTH = { id: "health", title: "Health", events: ["damage", "heal", "death"] };
+
+const laneByRule = battle.rules.map((rule) => [...LANES, HEALTH].find((lane) => lane.events.includes(rule.event)));
+const laneOf = (step) => laneByRule[step.rule];
+
+/** Bars tell most of what was accepted, so those records need no mark of their own. */
+function isMarked(step) {
+  const { refuses, event, reason } = ruleOf(step);
+  if (event === "marker") return !step.cause || ruleOf(stepAt(step.cause)).event !== "animation";
+  return refuses || ["buffer", "interrupt", "animation"].includes(event) || reason === "struck";
+}
+
+/** Spread spans over as few rows as will hold them. One status instance keeps to one row. */
+function packed(spans) {
+  const instances = Map.groupBy(spans, (span) => span.layers?.instance ?? span);
+  const rows = [];
+  for (const run of instances.values()) {
+    const row = rows.find((each) => (each.at(-1).end ?? Infinity) <= run[0].start);
+    if (row) for (const span of run) row.push(span);
+    else rows.push(run);
+  }
+  return rows;
+}
+
+/** One combatant's lanes. The three tracks always show; the others only if they have something. */
+function lanesOf(who) {
+  const stepsIn = grouped(stepsOf(who), laneOf);
+  return LANES.map((lane) => {
+    const spans = spansOf(who, lane.bars).filter((span) => span.kind !== "phase" || span.value !== "idle");
+    const rows = packed(spans);
+    const marks = grouped(stepsIn(lane).filter(isMarked), toneOf);
+    const height = Math.max(1, rows.length) * LANE_HEIGHT;
+    return { lane, rows, accepted: marks("accepted"), refused: marks("refused"), height };
+  }).filter(({ lane, rows, accepted, refused }) => lane.track || rows.length || accepted.length || refused.length);
+}

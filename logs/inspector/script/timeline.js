@@ -1,0 +1,153 @@
+// The timeline: a block of lanes for each combatant. Only what is in view is drawn, and what is
+// too close together to tell apart is drawn once.
+
+const HEAD_HEIGHT = 26;
+const BLOCK_GAP = 6;
+const RECORDS_IN_VIEW = 300;
+
+const tracks = byId("tracks");
+const blocks = [];
+let drawnView; // stepping within the same view only moves the cursor
+
+function placed(element, left, width) {
+  element.style.left = `${left}px`;
+  if (width !== undefined) element.style.width = `${width}px`;
+  return element;
+}
+
+function titled(element, text) {
+  element.title = printable(text);
+  element.tabIndex = -1;
+  return element;
+}
+
+/** Each bar of a row that is in view, with its left edge and width. Slivers merge into one. */
+function* barsInView(row) {
+  for (let x = 0; x < axis.width; ) {
+    const span = row[bisect(row, (each) => xOf(each.end) > x)];
+    if (!span || xOf(span.start) > axis.width) return;
+    const left = Math.max(xOf(span.start), x || -2);
+    x = Math.max(Math.min(xOf(span.end), axis.width + 2), left + 3);
+    yield [span, left, x - left];
+  }
+}
+
+function bar([span, left, width]) {
+  const label = span.kind === "phase" ? span.value : span.layers ? `${span.name} ${span.value}` : span.name;
+  const ending = span.kind === "ability" && span.end && ruleOf(stepAt(span.end)).reason;
+  const element = link(span.start, `a.bar.${span.kind}`, width > 24 && span.kind !== "phase" && label);
+  if (span.kind === "phase") element.classList.add(span.value);
+  if (["preempted", "cancelled", "interrupted", "died"].includes(ending)) element.classList.add("broken");
+  if (width < 6) element.classList.add("sliver");
+  const ticks = `ticks ${stepAt(span.start).tick} to ${stepAt(span.end)?.tick ?? "the end"}`;
+  return placed(titled(element, [label, ticks, ending].filter(Boolean).join(", ")), left, width);
+}
+
+function healthBar([span, left, width]) {
+  const element = link(span.start, "a.level", false);
+  element.style.height = `${(100 * span.value) / combatants.get(span.who).max_health}%`;
+  return placed(titled(element, stepAt(span.start).sentence), left, width);
+}
+
+function marks(items) {
+  return [...thinned(items, (step) => step.seq, 6)].map((step) =>
+    placed(titled(link(step.seq, `a.mark.${toneOf(step)}`, false), step.sentence), xOf(step.seq)),
+  );
+}
+
+function laneRow({ lane, rows, accepted, refused, height }) {
+  const bars = rows.map((row) => el("div.row", [...barsInView(row)].map(bar)));
+  const element = el(`div.lane.${lane.id}`, el("span.title", lane.title), el("div.plot", bars, marks(accepted), marks(refused)));
+  element.classList.toggle("track", Boolean(lane.track));
+  element.style.height = `${height}px`;
+  return element;
+}
+
+function blockOf({ combatant, lanes, top }) {
+  const { who, name, side } = combatant;
+  const title = el("span.title", el(`b.${side}`, name), el("span.vitals"));
+  const head = el("div.lane.health", title, el("div.plot", [...barsInView(spansOf(who, "health"))].map(healthBar)));
+  const element = el("div.block", head, lanes.map(laneRow));
+  element.dataset.who = who;
+  element.style.top = `${top}px`;
+  return element;
+}
+
+const firstsOfTicks = steps
+  .filter((step) => !isWait(step))
+  .filter((step, place, all) => step.tick !== all[place - 1]?.tick);
+
+function drawRuler() {
+  const ticks = [...thinned(firstsOfTicks, (step) => step.seq, 56, 0)];
+  const rounds = [...thinned(battle.rounds, (round) => round.seq, 80, 48)];
+  fill(
+    byId("ticks"),
+    ticks.map((step) => placed(el("span.tick", step.tick), xOf(step.seq))),
+    rounds.map((round) => placed(link(round.seq, "a.round", `round ${round.number}`), xOf(round.seq))),
+  );
+}
+
+function drawTimeline() {
+  axis.width = Math.max(1, byId("ticks").clientWidth);
+  const [top, bottom] = [tracks.scrollTop, tracks.scrollTop + tracks.clientHeight];
+  const inView = blocks.filter((block) => block.bottom > top && block.top < bottom);
+  const view = [axis.left, axis.span, axis.length, axis.width, inView[0]?.top, inView.length].join();
+  if (view !== drawnView) {
+    drawnView = view;
+    drawRuler();
+    tracks.classList.toggle("dense", (axis.span / axis.length) * steps.length > 2 * axis.width);
+    fill(byId("blocks"), inView.map(blockOf), el("div.now"));
+  }
+  drawCursor(cursor.step);
+}
+
+function drawCursor(step) {
+  const x = xOf(step.seq);
+  placed(tracks.querySelector(".now"), x).hidden = x < 0 || x > axis.width;
+  tracks.querySelector(".chosen")?.remove();
+  const lane = laneOf(step) && tracks.querySelector(`[data-who="${step.who}"] .${laneOf(step).id} > .plot`);
+  lane?.append(placed(el(`i.chosen.${toneOf(step)}`), x));
+  for (const block of tracks.querySelectorAll(".block")) {
+    const [life, health] = ["life", "health"].map((kind) => spansAt(Number(block.dataset.who), kind, step.seq)[0]?.value);
+    fill(block.querySelector(".vitals"), life === "alive" ? health : life);
+  }
+}
+
+function showOnTimeline(step) {
+  const share = xOf(step.seq) / axis.width;
+  if (share < 0.02 || share > 0.98) setView(axis.places[step.seq] - axis.span / 2, axis.span);
+  const block = blocks.find(({ combatant }) => combatant.who === step.who);
+  if (block) tracks.scrollTop = Math.min(block.top, Math.max(tracks.scrollTop, block.bottom - tracks.clientHeight));
+  drawTimeline();
+}
+
+function zoom(factor, x = clamp(xOf(cursor.step.seq), 0, axis.width)) {
+  zoomAt(x, factor);
+  drawTimeline();
+}
+
+function pan(pixels) {
+  setView(axis.left + (pixels / axis.width) * axis.span, axis.span);
+  drawTimeline();
+}
+
+function rescale() {
+  layOutAxis(byId("scale").value);
+  viewAround(cursor.step.seq, RECORDS_IN_VIEW);
+  drawTimeline();
+}
+
+function setUpTimeline() {
+  let top = 0;
+  for (const combatant of battle.combatants) {
+    const lanes = lanesOf(combatant.who);
+    const bottom = lanes.reduce((sum, lane) => sum + lane.height, top + HEAD_HEIGHT + BLOCK_GAP);
+    blocks.push({ combatant, lanes, top, bottom });
+    top = bottom;
+  }
+  byId("blocks").style.height = `${top}px`;
+  tracks.addEventListener("scroll", drawTimeline);
+  new ResizeObserver(drawTimeline).observe(tracks);
+  cursor.views.push(showOnTimeline);
+  rescale();
+}

@@ -178,4 +178,6 @@ class Sides:
             hold = self._history.current(who, Kind.HOLD).get((holder["tag"], holder.get("source")))
             # A press on its way to the buffer is judged by holds that may have gone since.
             source = str(hold.value) if hold else self._teller.source(holder.get("source"))
-            yield Comparison("forbidden tag", holder["tag"], "from", source, hold.start if hold else None)
+            yield Comparison(
+                "forbidden tag", holder["tag"], "from", source, hold.start if hold else None
+            )

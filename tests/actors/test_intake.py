@@ -1,0 +1,97 @@
+"""Commands, their ids and their answers."""
+
+import pytest
+from kit import Fight
+
+from tiltyard.actors import BattleClosed
+from tiltyard.messages import BadInput, End, Interrupt, Look, Press, Settle, Wait
+
+
+def in_the_window():
+    fight = Fight()
+    fight.send(Press(ability="slash"))
+    fight.advance(10)
+    return fight
+
+
+def test_an_answer_names_its_record_and_that_record_the_command():
+    fight = Fight()
+    answer = fight.send(Press(ability="meteor", id=7, meta={"player": "李"}))
+    record = fight.log[answer.seq]
+    assert (answer.accepted, answer.reason) == (False, "cannot_afford")
+    assert [blocker.needs for blocker in answer.blockers] == [{"mana": 100}]
+    assert (record["reason"], record["command"]) == ("cannot_afford", 7)
+    entered = fight.log[record["cause"]]
+    assert (entered["do"], entered["meta"], entered["cause"]) == ("press", {"player": "李"}, None)
+
+
+def test_a_repeated_id_gets_the_first_answer_even_if_the_world_has_changed():
+    fight = Fight()
+    fight.send(Press(ability="kick"))
+    refused = fight.send(Press(ability="jab", id="p"))
+    fight.advance(30)
+    assert fight.send(Press(ability="jab", id="p")) == refused
+    fight.send(End())
+    assert fight.send(Settle(id="p")) == refused
+    assert fight.log.reasons("activation") == ["started", "priority_blocked"]
+
+
+def test_a_repeat_in_the_same_wave_waits_for_the_first_answer():
+    first, second = Fight().send_together(Settle(id=1), Settle(id=1))
+    assert first == second
+    assert first.breakdown.round == 1
+
+
+def test_a_number_and_its_text_are_different_ids():
+    fight = Fight()
+    assert fight.send(Look(id=1)).seq != fight.send(Look(id="1")).seq
+
+
+def test_a_queued_press_gets_one_final_verdict_which_its_repeat_shares():
+    fight = in_the_window()
+    first, again = (fight.send(Press(ability="jab", id="p")) for _ in range(2))
+    assert (first.reason, first.final.done) == ("buffered", False)
+    fight.advance(20)
+    assert first.final.answer.reason == "started"
+    assert again.final.answer == first.final.answer
+
+
+@pytest.mark.parametrize("ousting", [Press(ability="dodge"), End()], ids=["displaced", "over"])
+def test_a_queued_press_that_never_starts_is_told_that_it_was_dropped(ousting):
+    fight = in_the_window()
+    queued = fight.send(Press(ability="jab"))
+    fight.send(ousting)
+    assert (queued.final.answer.reason, queued.final.answer.accepted) == ("dropped", False)
+
+
+def test_an_interrupt_of_several_instances_has_one_answer():
+    fight = Fight()
+    fight.send_together(Press(ability="hum"), Press(ability="whistle"))
+    answer = fight.send(Interrupt())
+    assert [each["seq"] for each in fight.log.find("interrupt") if "answers" in each] == [
+        answer.seq
+    ]
+
+
+def test_the_log_shows_which_inputs_entered_together():
+    fight = Fight()
+    fight.send_together(Look(), Look(), Wait(ticks=1), Look())
+    first, second, wait, last = (each["batch"] for each in fight.log.find("input"))
+    assert first == second < wait < last
+
+
+def test_a_malformed_command_raises_and_nothing_sent_with_it_enters():
+    fight = Fight()
+    with pytest.raises(BadInput, match="ticks: must be at least 0"):
+        fight.send_together(Press(ability="jab"), Wait(ticks=-1))
+    fight.send(Look())
+    assert [each["do"] for each in fight.log.find("input")] == ["look"]
+
+
+def test_closing_tells_a_queued_press_and_refuses_later_commands():
+    with in_the_window() as fight:
+        queued = fight.send(Press(ability="jab"))
+    assert (queued.final.done, queued.final.answer) == (True, None)
+    assert fight.log[-1]["event"] == "footer"
+    with pytest.raises(BattleClosed, match="is closed"):
+        fight.send(Look())

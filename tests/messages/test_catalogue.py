@@ -1,0 +1,133 @@
+"""Every entry of the catalogue is written by some real battle, and fits that record."""
+
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
+from string import Formatter
+
+import pytest
+from kit import CONFORMANCE, ROOT, Fight
+from seams import Delay, of_kind
+
+from tiltyard.actors import load_scenario
+from tiltyard.combat import Hooks
+from tiltyard.messages import CATALOGUE, Apply, Cancel, End, Press, Reason, effects, explain, mail
+from tiltyard.messages.commands import Subscribe
+
+SCENARIOS = [
+    *(CONFORMANCE / "cases").glob("*.toml"),
+    *(ROOT / "tests" / "combat" / "scenarios").glob("*.toml"),
+    Path(__file__).with_name("rare-reasons.toml"),
+]
+
+# What a reader of logs may rely on, whatever the reason.
+FIELDS = {
+    "activation": "who ability",
+    "buffer": "who ability phase priority against_priority",
+    "interrupt": "who ability",
+    "cancel": "who action",
+    "ended": "who ability action",
+    "subscription": "who action",
+    "hold": "who source",
+    "tag": "who tag",
+    "presentation": "who action clip",
+    "animation": "who action clip",
+    "marker": "who action name",
+    "damage": "who by amount health terms",
+    "heal": "who by health",
+    "death": "who",
+    "fact": "status",
+    "grant": "who status source cell",
+    "payout": "who status stacks value unit grants",
+    "status_removed": "who status",
+    "battle": "winner",
+    "snapshot": "label who health resources running phase queued listeners transitions fixed "
+    "holds has statuses",
+}
+
+
+def played(path):
+    scenario = load_scenario(path)
+    fight = Fight(scenario.rules, scenario.combatants, seed=scenario.seed)
+    for commands in scenario.steps:
+        fight.send_together(*commands)
+    return fight.log
+
+
+def listening():
+    def again(_):
+        fight.listen(1, 1, again)
+
+    fight = Fight("[limits]\nlisteners = 1")
+    fight.send(Press(ability="kick"))
+    fight.listen(1, 1, lambda _: 1 / 0)
+    fight.listen(1, 1, print)
+    fight.listen(1, 9, print)
+    fight.send(Cancel(action=1))
+    again(None)
+    return fight.log
+
+
+def overtaking():
+    seam = Delay(
+        lambda message: type(message) is Subscribe or of_kind(mail.Show, action=1)(message)
+    )
+    fight = Fight(seam=seam)
+    fight.send_together(Press(ability="hum"), Press(ability="hum"))
+    fight.unlisten(fight.listen(1, 1, print))
+    seam.release(fight)
+    return fight.log
+
+
+def overtaking_the_end():
+    seam = Delay(of_kind(mail.Dismiss))
+    fight = Fight(seam=seam)
+    fight.send(End())
+    fight.send(Press(ability="zap"))
+    seam.release(fight)
+    return fight.log
+
+
+def hooking():
+    hooks = Hooks(effects={"fine": lambda _: [], "broken": lambda _: 1 / 0})
+    fight = Fight(hooks=hooks)
+    fight.send(Apply(effects=tuple(effects.Custom(hook=name) for name in hooks.effects)))
+    return fight.log
+
+
+@cache
+def records():
+    """Records by the entry that explains them."""
+    found = {}
+    for log in (
+        *map(played, SCENARIOS),
+        listening(),
+        overtaking(),
+        overtaking_the_end(),
+        hooking(),
+    ):
+        for record in log[1:]:
+            found.setdefault(explain(record["event"], record["reason"]), []).append(record)
+    return found
+
+
+@pytest.mark.parametrize("entry", CATALOGUE.values(), ids=lambda e: f"{e.event}-{e.reason}")
+def test_an_entry_is_reached_names_a_real_function_and_fits_its_records(entry):
+    assert callable(resolve_name(f"tiltyard.{entry.decided_by}"))
+    needed = {name for _, name, _, _ in Formatter().parse(entry.sentence) if name}
+    needed |= set(FIELDS.get(entry.event, "").split())
+    if entry.event == "animation":
+        needed.discard("name")  # A finish has none, and is told as "finish".
+    assert entry in records(), "no battle here writes it"
+    for record in records()[entry]:
+        assert needed <= record.keys()
+
+
+def test_every_reason_is_explained():
+    assert {entry.reason for entry in CATALOGUE.values()} == set(Reason)
+
+
+def test_a_refused_press_always_has_blockers_and_the_first_is_its_reason():
+    refusals = [e for e in CATALOGUE.values() if e.event == "activation" and e.refuses]
+    reasons = {(r["reason"], r["blockers"][0]["reason"]) for e in refusals for r in records()[e]}
+    assert reasons == {(entry.reason, entry.reason) for entry in refusals}

@@ -1,5 +1,6 @@
 """Reading a designer's file, within limits on its size and its nesting."""
 
+import io
 import re
 import tomllib
 from pathlib import Path
@@ -32,7 +33,7 @@ def read_text(path: Path) -> str:
     if len(content) > MAX_FILE_BYTES:
         raise bad_file(path, f"is larger than {MAX_FILE_BYTES // 2**20} MiB")
     try:
-        return content.decode("utf-8-sig").replace("\r\n", "\n")
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise bad_file(path, f"line {line} is not UTF-8; save the file as UTF-8") from None

@@ -24,10 +24,7 @@ _BY_ENTRY = ("abilities", "statuses", "limits")
 
 def load_rules(path: str | os.PathLike[str]) -> Rules:
     """The rules in a file, or `BadInput` with every problem, each naming file, entry and field."""
-    rules, problems = RuleSource.load(Path(path)).read()
-    if problems:
-        raise BadInput(problems)
-    return rules
+    return RuleSource.load(Path(path)).rules()
 
 
 def bundled_rules() -> Rules:
@@ -100,6 +97,12 @@ class RuleSource:
             *self.problems,
             *(evolve(one, file=self.file_of(one.place)) for one in fresh),
         ]
+
+    def rules(self) -> Rules:
+        rules, problems = self.read()
+        if problems:
+            raise BadInput(problems)
+        return rules
 
     def _written(self, place: Place) -> object:
         value: object = self.data

@@ -10,10 +10,10 @@ from rich.cells import cell_len, set_cell_size
 
 from tiltyard.actors import load_scenario
 from tiltyard.actors.setup import hooks_named
-from tiltyard.combat import load_rules
 from tiltyard.combat.advice import ungranted_tags
 from tiltyard.combat.checks import TRIGGERS
 from tiltyard.combat.files import read_toml
+from tiltyard.combat.loading import RuleSource
 from tiltyard.combat.moves import Move, moves_of
 from tiltyard.logs import printable
 from tiltyard.messages import Rules, Status, to_json
@@ -33,8 +33,9 @@ def check(
     rules: Annotated[Path, typer.Argument(help="A rules file, or a scenario with its rules.")],
 ) -> None:
     """Validate rules and print them with every default filled in. Exits 2 if they are wrong."""
-    is_scenario = "combatants" in read_toml(rules)
-    loaded = load_scenario(rules).rules if is_scenario else load_rules(rules)
+    data = read_toml(rules)
+    is_scenario = "combatants" in data
+    loaded = load_scenario(rules).rules if is_scenario else RuleSource.of(data, rules).rules()
     _settings(loaded)
     moves = moves_of(loaded).by_name
     _table("Abilities", _ABILITY, {name: _ability(move) for name, move in moves.items()})

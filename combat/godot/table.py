@@ -123,5 +123,5 @@ def _default(script: Script, row: Section, field: str) -> Value:
     """A field that was misspelt by hand must not pass for one that Godot left out."""
     strays = [name for name in row.properties if name not in script.variables]
     if close := nearest(field, strays, cutoff=0.8):
-        raise Unstated(f"or is {quote(close)} on line {row.lines[close]} meant to be it?")
+        raise Unstated(f"but {quote(close)} on line {row.lines[close]} looks like it, misspelt")
     return script.default(field)

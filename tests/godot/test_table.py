@@ -90,9 +90,10 @@ def test_a_table_needs_its_script_only_for_a_number_or_a_default():
     assert rows(load(table, uses)) == ROWS[:1]
 
 
-def test_a_byte_order_mark_and_windows_line_ends_change_nothing():
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_a_byte_order_mark_and_other_line_ends_change_nothing(newline):
     for name in (TABLE, "row_enum.gd"):
-        Path(name).write_text(Path(name).read_text("utf-8"), "utf-8-sig", newline="\r\n")
+        Path(name).write_text(Path(name).read_text("utf-8"), "utf-8-sig", newline=newline)
     assert rows(load()) == ROWS
 
 

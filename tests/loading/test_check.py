@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from kit import CONFORMANCE
 
@@ -58,6 +60,16 @@ def test_check_shows_the_rules_with_their_defaults_filled_in(tiltyard):
 def test_a_file_as_windows_saves_it_reads_the_same(tiltyard):
     saved = RULES.replace("\n", "\r\n").encode("utf-8-sig")
     assert tiltyard("check rules.toml", rules=saved) == tiltyard("check rules.toml", rules=RULES)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
+def test_rules_from_a_pipe_are_not_taken_for_an_empty_file(tiltyard):
+    reading, writing = os.pipe()
+    os.write(writing, b"grace = 0")
+    os.close(writing)
+    done = tiltyard(f"check /dev/fd/{reading}")
+    os.close(reading)
+    assert done.err == [f"error: /dev/fd/{reading}: grace: must be at least 1, found 0"]
 
 
 def test_a_scenario_is_checked_with_its_rules(tiltyard):

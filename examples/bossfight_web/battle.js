@@ -1,7 +1,8 @@
 // What the client knows of the battle: a snapshot, with each later event applied to it.
 
 export class Battle {
-  constructor(snapshot) {
+  constructor(snapshot, clips) {
+    this.clips = clips;
     this.tickRate = snapshot.tick_rate;
     this.you = snapshot.you;
     this.combatants = new Map();
@@ -22,6 +23,14 @@ export class Battle {
     this.began = performance.now() - (tick * 1000) / this.tickRate;
   }
 
+  // The clip that a combatant is in the middle of, if any, and the part of it that has played.
+  playing(them) {
+    if (!them?.shown) return null;
+    const { clip, since } = them.shown;
+    const part = ((performance.now() - since) * this.tickRate) / 1000 / this.clips[clip].ticks;
+    return part < 1 ? { clip, part } : null;
+  }
+
   apply(event) {
     const them = this.combatants.get(event.who);
     if (event.event === "roster") {
@@ -34,9 +43,9 @@ export class Battle {
     } else if (event.event === "tag") {
       them.tags[event.reason === "gained" ? "add" : "delete"](event.tag);
     } else if (event.event === "presentation") {
-      them.playing = event.request ? { ...event, since: performance.now() } : null;
+      them.shown = event.request ? { clip: event.clip, since: performance.now() } : null;
     } else if (event.event === "death") {
-      them.playing = null;
+      them.shown = null;
     }
   }
 

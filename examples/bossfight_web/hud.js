@@ -41,7 +41,7 @@ export function showReason(reason, words) {
   $("#reasons").children[MOST_REASONS]?.remove();
 }
 
-export function draw(battle, clips, keys) {
+export function draw(battle, keys) {
   const everybody = [...battle.combatants.values()];
   const bosses = everybody.filter((each) => each.tags.has("boss"));
   const health = (row, { who, name, tags, health, max_health }) => {
@@ -56,15 +56,9 @@ export function draw(battle, clips, keys) {
     fillBar(row, "Your stamina", "", you.resources.stamina, you.max_resources.stamina),
   );
   list($("#buttons"), "#button", Object.entries(keys), (row, [key, name]) =>
-    fillButton(row, key.slice(-1), battle.you.buttons.find((b) => b.button === name), battle, clips),
+    fillButton(row, key.slice(-1), battle.you.buttons.find((b) => b.button === name), battle),
   );
-  const move = bosses[0]?.playing;
-  write($("#hint"), (move && progress(move, battle, clips) < 1 && HINTS[move.clip]) || "");
-}
-
-// How far a clip has played: 1 at its end.
-export function progress({ clip, since }, battle, clips) {
-  return ((performance.now() - since) * battle.tickRate) / 1000 / clips[clip].ticks;
+  write($("#hint"), HINTS[battle.playing(bosses[0])?.clip] ?? "");
 }
 
 function fillBar(row, name, notes, amount, most) {
@@ -74,13 +68,12 @@ function fillBar(row, name, notes, amount, most) {
   write(row.querySelector("b"), amount);
 }
 
-function fillButton(row, key, { button, charges, ready_at }, battle, clips) {
+function fillButton(row, key, { button, charges, ready_at }, battle) {
   const ticksLeft = Math.max(0, (ready_at ?? 0) - battle.tick);
-  const playing = battle.me?.playing;
   row.id = button;
   row.classList.toggle("cooling", ticksLeft > 0);
-  row.classList.toggle("playing", playing?.clip === button && progress(playing, battle, clips) < 1);
-  row.style.setProperty("--part", ticksLeft ? 1 - ticksLeft / clips[button].cooldown : 1);
+  row.classList.toggle("playing", battle.playing(battle.me)?.clip === button);
+  row.style.setProperty("--part", ticksLeft ? 1 - ticksLeft / battle.clips[button].cooldown : 1);
   write(row.querySelector("kbd"), key);
   write(row.querySelector("b"), button);
   const use = charges > 1 ? `${USES[button]} ×${charges}` : USES[button];

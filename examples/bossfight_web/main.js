@@ -18,7 +18,7 @@ class Game {
     this.stage = new Stage(document.querySelector("canvas"));
     this.lobby = connect("/lobby", {
       latency,
-      onFrame: (frame) => (frame.type === "seat" ? this.sit(frame) : this.see(frame)),
+      onFrame: (frame) => this.receive(frame),
       onClose: ({ reason }) => this.line || this.end(reason || "The server has gone."),
     });
   }
@@ -33,15 +33,15 @@ class Game {
     this.line.send({ do: "hello", protocol: 1, token });
   }
 
-  see(scene) {
-    this.stage.scene = scene;
-    this.battle?.setClock(scene.tick);
-  }
-
   receive(frame) {
     switch (frame.type) {
+      case "seat":
+        return this.sit(frame);
+      case "scene":
+        this.stage.scene = frame;
+        return this.battle?.setClock(frame.tick);
       case "snapshot":
-        this.battle = new Battle(frame);
+        this.battle = new Battle(frame, this.clips);
         this.animator = new Animator(this.clips, frame.tick_rate, this.line.send);
         this.looking = setInterval(this.line.send, LOOK_MS, { do: "look" });
         return;
@@ -82,8 +82,8 @@ class Game {
 
   draw() {
     if (!this.battle) return;
-    this.stage.draw(this.battle, this.clips);
-    hud.draw(this.battle, this.clips, BUTTONS);
+    this.stage.draw(this.battle);
+    hud.draw(this.battle, BUTTONS);
   }
 
   end(words) {

@@ -1,10 +1,8 @@
 // Draws the arena. Lengths are in metres from its centre.
 
-import { progress } from "./hud.js";
-
 const COLOURS = { you: "#ffd166", hero: "#5fb4dd", boss: "#d4586a", enemy: "#8fb558" };
 const AURAS = { shielded: "#cfe9ff", poisoned: "#a3e05a", thorny: "#ff9d7a", "control.entangled": "#b07a4a" };
-const SWINGS = { slash: 1, backslash: -1, cleave: 3, bash: 0.4, swipe: 1, sting: 0.3 }; // half-turns
+const SWINGS = { slash: 1, backslash: -1, cleave: 3, bash: 0.4, swipe: 1, sting: 0.3 }; // how wide, and which way
 const FLOAT_MS = 900;
 const TURN = 2 * Math.PI;
 
@@ -27,10 +25,11 @@ export class Stage {
     if (event === "effect" && reason === "no_target") float("too far", COLOURS.you);
   }
 
-  draw(battle, clips) {
+  draw(battle) {
     if (!this.scene) return;
     const { pen, scene } = this;
-    const size = pen.canvas.width;
+    const size = Math.round(pen.canvas.clientWidth * devicePixelRatio);
+    if (pen.canvas.width !== size) pen.canvas.width = pen.canvas.height = size;
     const scale = size / 2 / (scene.radius + 0.5);
     pen.reset();
     pen.setTransform(scale, 0, 0, scale, size / 2, size / 2);
@@ -39,7 +38,7 @@ export class Stage {
     if (scene.slam) this.#slam(scene.slam, battle.tick);
     this.#ease();
     const present = [...battle.combatants.values()].filter((each) => this.#places.has(each.who));
-    for (const each of present) this.#clip(each, present, battle, clips);
+    for (const each of present) this.#clip(each, present, battle);
     for (const each of present) this.#body(each, each === battle.me);
     this.#numbers(battle.you.who);
   }
@@ -64,12 +63,12 @@ export class Stage {
   }
 
   // A swing sweeps towards the nearest foe. Any other clip is a ring that fills.
-  #clip(them, present, battle, clips) {
-    const part = them.playing ? progress(them.playing, battle, clips) : 1;
-    if (part >= 1) return;
+  #clip(them, present, battle) {
+    const { clip, part } = battle.playing(them) ?? {};
+    if (!clip) return;
     const place = this.#places.get(them.who);
     const colour = colourOf(them, them === battle.me);
-    const sweep = SWINGS[them.playing.clip] * Math.PI * 0.7;
+    const sweep = SWINGS[clip] * Math.PI * 0.7;
     if (!sweep) return this.#ring(place, radiusOf(them) + 0.35, colour, 0.12, -TURN / 4, TURN * part);
     const [way] = present
       .filter((each) => each.side !== them.side && each.health)

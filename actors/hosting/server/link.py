@@ -35,7 +35,7 @@ class Socket(ServerConnection):
 class Link:
     def __init__(self, socket: Socket, limits: ServerLimits, metrics: Metrics) -> None:
         self.socket = socket
-        self._limits = limits
+        self._most_backlog = limits.backlog_bytes
         self._metrics = metrics
         self._outbox: deque[bytes] = deque()
         self._backlog = 0
@@ -50,13 +50,16 @@ class Link:
         """Until the connection closes. If `converse` raises `Refused`, that is the last word."""
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._write, nursery.cancel_scope)
-            try:
-                with self._reading, suppress(ConnectionClosed):
-                    await converse(self)
-            except Refused as refused:
-                self.end(refused.error)
-            if not self._farewell:
-                nursery.cancel_scope.cancel()
+            with suppress(ConnectionClosed):
+                try:
+                    with self._reading:
+                        await converse(self)
+                except Refused as refused:
+                    self.end(refused.error)
+                # Closing on unread data would reset the connection, and might lose the farewell.
+                while self._farewell:
+                    await self.socket.recv(decode=False)
+            nursery.cancel_scope.cancel()
 
     async def receive(self) -> bytes:
         """The next message, text or binary."""
@@ -67,10 +70,10 @@ class Link:
     def post(self, reply: Reply) -> None:
         if self._overflowed:
             return
-        if self._backlog > self._limits.backlog_bytes:
+        if self._backlog > self._most_backlog:
             # What waits is still sent, and nothing after it: the stream ends, but has no hole.
             self._overflowed = True
-            detail = f"more than {self._limits.backlog_bytes} bytes were waiting to be read"
+            detail = f"more than {self._most_backlog} bytes were waiting to be read"
             self.end(Error(Code.TOO_SLOW, detail))
         else:
             self._outbox += self._encoded(reply)
@@ -83,6 +86,8 @@ class Link:
     def resume(self, first: Iterable[Reply]) -> None:
         """Send these ahead of what was posted meanwhile."""
         greeting = [message for reply in first for message in self._encoded(reply)]
+        # Or a large battle's greeting would overflow by itself, each time that its player returned.
+        self._most_backlog += sum(map(len, greeting))
         self._outbox.extendleft(reversed(greeting))
         self._paused = False
         self._writer.unpark()
@@ -93,7 +98,7 @@ class Link:
         promise.then(partial(self._answered, kept, trio.current_time()))
 
     def end(self, farewell: Error | Over) -> None:
-        """Read no more, and close with this after what is posted and owed."""
+        """Act on no more frames, and close with this after what is posted and owed."""
         self._farewell = self._farewell or farewell
         self._reading.cancel()
         self._writer.unpark()

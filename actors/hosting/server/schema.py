@@ -29,9 +29,8 @@ def protocol_schema() -> Json:
         reply["properties"] = {"type": {"const": kind.type}, **reply["properties"]}
         reply["required"] = list(reply["properties"])
     definitions["reason"] = _schema_of(Reason, definitions)
-    definitions["event"] = {
-        "anyOf": [_event(name, definitions) for name in sight.PUBLIC | sight.OWN]
-    }
+    events = ["input", *(sight.PUBLIC | sight.OWN)]  # An `input` is only ever an answer.
+    definitions["event"] = {"anyOf": [_event(name, definitions) for name in events]}
     return {
         "$schema": DIALECT,
         "title": f"The tiltyard protocol, version {requests.PROTOCOL}",

@@ -33,14 +33,13 @@ from .replies import Code, Error, Refused
 from .requests import read_hello
 from .schema import protocol_schema
 from .tokens import Keyring
-from .web import origin_allowed, respond
+from .web import Origin, origin_allowed, respond
 from .wire import Gate, open_gates, with_room_for
 
 Channel: TypeAlias = Callable[[ServerConnection], Awaitable[None]]
 
 _BATTLE_PATH = re.compile(r"/battles/(?P<id>[^/]*)/(?P<role>play|host)")
 _ROLES = {"play": serve_player, "host": serve_host}
-_CLOSE_SECONDS = 2
 _DEFAULT_LIMITS = ServerLimits()
 
 # At DEBUG, websockets logs every frame, and so the tokens.
@@ -148,20 +147,21 @@ class Server:
             open_timeout=self.limits.hello_seconds,
             ping_interval=self.limits.stall_seconds,
             ping_timeout=self.limits.stall_seconds,
-            close_timeout=_CLOSE_SECONDS,
+            close_timeout=self.limits.hello_seconds,
             max_size=MAX_FRAME_BYTES,
             logger=_logger,
         )
         with ungrouped():
             async with trio.open_nursery() as nursery:
-                sockets = await nursery.start(listen)
+                await nursery.start(listen)
                 yield
                 self._draining = True
                 for link in self._links:
                     link.end(SHUTTING_DOWN)
                 await self.arena.drain()
-                with trio.move_on_after(2 * _CLOSE_SECONDS):
-                    await sockets.aclose(close_connections=False)
+                with trio.move_on_after(self.limits.hello_seconds):
+                    for link in list(self._links):
+                        await link.socket.wait_closed()
                 nursery.cancel_scope.cancel()
 
 
@@ -184,6 +184,7 @@ async def open_server(
     connect, such as `https://game.example`. `rules` are the bundled ones by default.
     """
     keyring, limits = Keyring(secret), with_room_for(read(ServerLimits, limits, ("limits",)))
+    origins = read(tuple[Origin, ...], tuple(origins), ("origins",))
 
     def depart(departure: Departure) -> None:
         hall.depart(departure)

@@ -35,7 +35,6 @@ FIGHTER = ("name", "side", "health", "max_health")
 
 # For the player whose combatant the record is about, or whose effect found nobody; refusals too.
 OWN: dict[str, tuple[str, ...]] = {
-    "input": (),  # It has no `who`, so it is only ever shown as the answer `overloaded`.
     "activation": (*PUBLIC["activation"], "button", "blockers", "after"),
     "buffer": ("who", "ability", "phase_after", "against", "queued", "blockers", "because"),
     "animation": ("who", "action", "clip", "name", "due", "expected"),

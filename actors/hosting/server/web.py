@@ -1,13 +1,26 @@
 """The HTTP around the WebSockets: plain responses, and which web pages may connect."""
 
+import re
 from collections.abc import Collection
 from http import HTTPStatus
 from ipaddress import ip_address
+from typing import Annotated, TypeAlias
 from urllib.parse import urlsplit
 
 from websockets import Headers, Request, Response
 
+from tiltyard.messages.scalars import Spelling
+
 PLAIN = "text/plain; charset=utf-8"
+
+Origin: TypeAlias = Annotated[
+    str,
+    Spelling(
+        256,
+        pattern=re.compile(r"[a-z][a-z0-9+.-]*://[^/A-Z\s]+"),
+        complaint="is no origin; one reads like https://game.example, with no path or capitals",
+    ),
+]
 
 
 def respond(status: HTTPStatus, body: str | bytes, content_type: str = PLAIN) -> Response:

@@ -4,8 +4,9 @@ import pytest
 from kit import CONFORMANCE
 
 from tiltyard.actors import load_scenario, play
-from tiltyard.actors.hosting.server.sight import as_json, seen_by
+from tiltyard.actors.hosting.server.sight import as_json, in_words, seen_by
 from tiltyard.logs import Teller
+from tiltyard.messages import Press
 
 CASES = sorted((CONFORMANCE / "cases").glob("*.toml"))
 
@@ -23,4 +24,6 @@ async def test_the_two_are_the_same_and_every_refusal_can_be_worded(case):
     assert typed
     for who in (1, 2):
         assert seen_by(who, map(as_json, typed)) == seen_by(who, logged)
-    assert all(Teller().sentence(as_json(each)) for each in typed if not each.accepted)
+    assert all(
+        in_words(as_json(each), Press(ability="x"), Teller()) for each in typed if not each.accepted
+    )

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import orjson
 
-from tiltyard.logs import LogError, LogReader
-from tiltyard.logs.journal import Json
+from tiltyard.logs import Json, LogError, LogReader
 from tiltyard.messages import Reason, Side
 
 from .replies import Over

@@ -5,8 +5,7 @@ from functools import partial
 
 import trio
 
-from tiltyard.logs import Teller
-from tiltyard.logs.journal import Json
+from tiltyard.logs import Json, Teller
 from tiltyard.messages import Command, Record
 from tiltyard.messages.scalars import CommandId
 
@@ -15,7 +14,7 @@ from ...battle import Battle
 from .limits import Allowance
 from .link import Link
 from .replies import Answer, Code, Error, Events, Over, Refused, Verdict
-from .sight import as_json, seen_by
+from .sight import as_json, in_words, seen_by
 
 LEFT = Error(Code.LEFT, "your combatant has left the battle")
 
@@ -72,7 +71,7 @@ class Room:
         for who in self.battle.combatants:
             if who not in names:
                 names[who] = self.battle.view(who).name
-        return self._teller.sentence({"do": command.do, "command": command.id} | record)
+        return in_words(record, command, self._teller)
 
     def _relay(self, batch: list[Record]) -> None:
         if not (self.players or self.watchers):

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tiltyard.logs.journal import Json
-from tiltyard.messages import Record, decisions, explain, to_json
+from tiltyard.logs import Json, Teller
+from tiltyard.messages import Command, Record, decisions, explain, to_json
 from tiltyard.messages.evidence import CoolingDown
 
 from ...base import BaseBattle
@@ -56,6 +56,10 @@ def as_json(record: Record) -> Json:
         "event": record.event,
         **fields,
     }
+
+
+def in_words(refusal: Json, command: Command, teller: Teller) -> str:
+    return teller.sentence({"do": command.do, "command": command.id} | refusal)
 
 
 def seen_by(who: int, records: Iterable[Json]) -> tuple[Json, ...]:

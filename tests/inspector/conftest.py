@@ -2,10 +2,9 @@
 
 import itertools
 import random
-from contextlib import ExitStack
 
 import pytest
-from browser import open_browser, open_page
+from browser import open_page
 from kit import DUEL, RULES, Fight
 
 from tiltyard.logs.inspector import write_page
@@ -87,27 +86,34 @@ def fought(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with open_browser() as browser:
-        yield browser
+def tab():
+    """One for all the tests, as to start a page takes longer than most of them do."""
+    with open_page() as page:
+        yield page
 
 
 @pytest.fixture
-def opened(browser):
+def opened(tab):
     """Write a log's page and open it, at a record if one is given. It may request nothing else."""
-    requested, complaints, own = [], [], []
-    with ExitStack() as stack:
+    own = []
 
-        def open_log(log, at=None, **size):
-            out = log.with_name("page.html")
-            write_page(log, out)
-            own.append(out.as_uri())
-            page = stack.enter_context(open_page(browser, **size))
-            page.on("request", lambda request: requested.append(request.url))
-            page.on("console", lambda message: complaints.append(message.text))
-            page.goto(own[-1] + (f"#{at['seq']}" if at else ""))
-            page.wait_for_selector("body[aria-busy=false]")
-            return page
+    def open_log(log, at=None, width=1440, height=900):
+        out = log.with_name("page.html")
+        write_page(log, out)
+        own.append(out.as_uri())
+        tab.set_viewport_size({"width": width, "height": height})
+        tab.goto(out.as_uri() + (f"#{at['seq']}" if at else ""))
+        tab.wait_for_selector("body[aria-busy=false]")
+        return tab
 
-        yield open_log
+    requested, complaints = [], []
+    listeners = {
+        "request": lambda request: requested.append(request.url),
+        "console": lambda message: complaints.append(message.text),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield open_log
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert (requested, complaints) == (own, [])

@@ -132,7 +132,7 @@ class History:
     def _put(self, span: Span, key: Hashable = None) -> None:
         current = self.current(span.who, span.kind)
         before = current.get(key)
-        if before and before.value == span.value:
+        if before and before.value == span.value and span.kind is not Kind.QUEUED:
             return
         if before:
             before.end = self._seq

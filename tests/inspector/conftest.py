@@ -9,6 +9,7 @@ from kit import DUEL, RULES, Fight
 
 from tiltyard.logs.inspector import write_page
 from tiltyard.messages import (
+    Apply,
     Cancel,
     Fact,
     Fix,
@@ -21,6 +22,7 @@ from tiltyard.messages import (
     Settle,
     Unfix,
     Wait,
+    effects,
 )
 
 TAGS = ("control.stunned", "control", "action.sing")
@@ -49,18 +51,32 @@ def any_command(dice):
         Unfix(who=who, tag=tag),
         Fact(who=who, status=dice.choice([*RULES.statuses]), cell=f"c{dice.randint(1, 9)}"),
         Reload(statuses={"whetted": {"magnitude": dice.randint(1, 9)}}),
+        Apply(who=who, effects=(effects.Grant(status="whetted"),)),
         Settle(),
     )
     return press if dice.random() < 0.6 else dice.choice(others)
+
+
+class Overtaking:
+    """A seam that delivers one message at a time, in any order."""
+
+    def __init__(self, dice):
+        self.dice = dice
+
+    def posted(self, envelope, parent):
+        pass
+
+    def pick(self, pending):
+        return [self.dice.randrange(len(pending))]
 
 
 @pytest.fixture(scope="session")
 def brawl():
     """Write a random battle of at least so many records, with snapshots, and return those."""
 
-    def write(path, seed, records):
+    def write(path, seed, records, chaos=False):
         dice = random.Random(seed)
-        with Fight(roster=BRAWLERS, log=path) as fight:
+        with Fight(roster=BRAWLERS, log=path, seam=Overtaking(dice) if chaos else None) as fight:
             while len(fight.log) < records:
                 fight.send_together(*(any_command(dice) for _ in range(dice.randint(1, 4))))
                 fight.advance(dice.randint(0, 9))

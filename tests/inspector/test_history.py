@@ -49,10 +49,10 @@ def test_the_state_agrees_with_each_snapshot_of_a_conformance_case(case, tmp_pat
     assert_agrees_with_snapshots(inspection, records)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_state_agrees_with_each_snapshot_of_a_random_battle(seed, brawl, tmp_path):
-    records = brawl(tmp_path / "brawl.jsonl", seed, 3000)
-    assert len(records.find("snapshot")) > 100
+@pytest.mark.parametrize(("seed", "chaos"), [(0, False), (1, False), (2, True), (3, True)])
+def test_the_state_agrees_with_each_snapshot_of_a_random_battle(seed, chaos, brawl, tmp_path):
+    records = brawl(tmp_path / "brawl.jsonl", seed, 3000, chaos)
+    assert len(records.find("snapshot")) > 50
     assert_agrees_with_snapshots(inspect_log(tmp_path / "brawl.jsonl"), records)
 
 

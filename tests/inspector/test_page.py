@@ -6,7 +6,7 @@ import pytest
 from kit import GOBLIN, HERO
 from playwright.sync_api import expect
 
-from tiltyard.messages import Fact, Fix, Hold, Interrupt, Press, Release, Settle, explain
+from tiltyard.messages import Fact, Fix, Hold, Interrupt, Leave, Press, Release, Settle, explain
 
 SKIRMISH = (
     Press(ability="slash"),
@@ -97,6 +97,14 @@ def test_the_timeline_zooms_pans_and_can_be_true_to_time(skirmish, opened):
     assert chosen(page) == at
     press(page, "0")
     assert window.bounding_box()["width"] == pytest.approx(before["width"] / 2, rel=0.02)
+
+
+def test_one_who_has_left_takes_no_room_later(fought, opened):
+    log, _ = fought(Leave(who=3), *[Fix(tag="idle")] * 200, roster=(HERO, GOBLIN, GOBLIN))
+    page = opened(log)
+    assert words(page, ".block b") == ["hero#1", "goblin#2", "goblin#3"]
+    press(page, "End")
+    assert words(page, ".block b") == ["hero#1", "goblin#2"]
 
 
 def test_it_opens_at_the_first_refusal_and_keys_step_both_ways(skirmish, opened):

@@ -87,10 +87,23 @@ function drawRuler() {
   );
 }
 
-function drawTimeline() {
+/** Stack the blocks of those who take part in the stretch in view: a long battle has many adds. */
+function stackBlocks() {
   axis.width = Math.max(1, byId("ticks").clientWidth);
+  const present = blocks.filter(({ first, last }) => xOf(first) <= axis.width && xOf(last) >= 0);
+  let top = 0;
+  for (const block of present) {
+    block.top = top;
+    top += block.height;
+  }
+  byId("blocks").style.height = `${top}px`;
+  return present;
+}
+
+function drawTimeline() {
+  const present = stackBlocks();
   const [top, bottom] = [tracks.scrollTop, tracks.scrollTop + tracks.clientHeight];
-  const inView = blocks.filter((block) => block.bottom > top && block.top < bottom);
+  const inView = present.filter((block) => block.top + block.height > top && block.top < bottom);
   const view = [axis.left, axis.span, axis.length, axis.width, inView[0]?.top, inView.length].join();
   if (view !== drawnView) {
     drawnView = view;
@@ -116,8 +129,8 @@ function drawCursor(step) {
 function showOnTimeline(step) {
   const share = xOf(step.seq) / axis.width;
   if (share < 0.02 || share > 0.98) setView(axis.places[step.seq] - axis.span / 2, axis.span);
-  const block = blocks.find(({ combatant }) => combatant.who === step.who);
-  if (block) tracks.scrollTop = Math.min(block.top, Math.max(tracks.scrollTop, block.bottom - tracks.clientHeight));
+  const block = stackBlocks().find(({ combatant }) => combatant.who === step.who);
+  if (block) tracks.scrollTop = Math.min(block.top, Math.max(tracks.scrollTop, block.top + block.height - tracks.clientHeight));
   drawTimeline();
 }
 
@@ -138,14 +151,13 @@ function rescale() {
 }
 
 function setUpTimeline() {
-  let top = 0;
   for (const combatant of battle.combatants) {
-    const lanes = lanesOf(combatant.who);
-    const bottom = lanes.reduce((sum, lane) => sum + lane.height, top + HEAD_HEIGHT + BLOCK_GAP);
-    blocks.push({ combatant, lanes, top, bottom });
-    top = bottom;
+    const { who } = combatant;
+    const lanes = lanesOf(who);
+    const height = lanes.reduce((sum, lane) => sum + lane.height, HEAD_HEIGHT + BLOCK_GAP);
+    const [alive] = spansOf(who, "life");
+    blocks.push({ combatant, lanes, height, first: alive.start, last: alive.end && stepsOf(who).at(-1).seq });
   }
-  byId("blocks").style.height = `${top}px`;
   tracks.addEventListener("scroll", drawTimeline);
   new ResizeObserver(drawTimeline).observe(tracks);
   cursor.views.push(showOnTimeline);

@@ -39,7 +39,8 @@ function showRecord(step) {
   const [least, most] = [top + 3 * RECORD_HEIGHT - list.clientHeight, top - 2 * RECORD_HEIGHT];
   const now = list.scrollTop * gearing;
   const far = now < least - RECORD_HEIGHT || now > most + RECORD_HEIGHT;
-  list.scrollTop = (far ? (least + most) / 2 : clamp(now, least, most)) / gearing;
+  const wanted = far ? (least + most) / 2 : clamp(now, least, most);
+  list.scrollTop = (Math.ceil(wanted / RECORD_HEIGHT) * RECORD_HEIGHT) / gearing;
   drawRecords();
 }
 

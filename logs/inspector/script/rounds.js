@@ -29,4 +29,5 @@ function showRounds({ seq }) {
     round.earlier_grants && nothing(`${counted(round.earlier_grants, "earlier grant")} did not fit in the breakdown.`),
     parts.length ? el("dl", parts) : nothing("Nothing happened in its settlement."),
   );
+  byId("rounds").querySelector(".fresh")?.scrollIntoView({ block: "nearest" });
 }

@@ -13,10 +13,9 @@ from attrs import define, evolve, frozen
 from tiltyard.messages import Phase
 from tiltyard.messages.definitions import WINDOW_CLOSE, WINDOW_OPEN
 
+from ..grounds import QUEUEING
 from ..journal import Json
 from ..telling import Teller
-
-_QUEUES = frozenset({"buffered", "higher_cancels", "post_window_cancels", "replaced_queued"})
 
 
 class Kind(StrEnum):
@@ -190,7 +189,7 @@ class History:
             self._enter(who, after)
         if after is Phase.IDLE:
             self._drop(who, Kind.QUEUED)
-        elif record["reason"] in _QUEUES:
+        elif record["reason"] in QUEUEING:
             self._put(Span(who, Kind.QUEUED, "press", record["ability"]))
 
     def _end(self, who: int, action: int) -> None:

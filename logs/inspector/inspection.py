@@ -9,6 +9,7 @@ from tiltyard.messages import explain
 from ..journal import Json
 from ..reading import LogReader
 from ..telling import Teller
+from ..weighing import RULES
 from .history import Change, History, Kind, Span
 from .rounds import Round, Rounds
 from .sides import Comparison, Sides
@@ -16,13 +17,14 @@ from .sides import Comparison, Sides
 
 @frozen
 class Rule:
-    """The catalogue's entry for one event and reason."""
+    """The catalogue's entry for one event and reason. A rule of arbitration has a `wording`."""
 
     event: str
     reason: str
     decided_by: str
     next: str
     refuses: bool
+    wording: str | None = None
 
 
 @frozen
@@ -171,4 +173,5 @@ class _Gathering:
 
 def _rule(event: str, reason: str) -> Rule:
     entry = explain(event, reason)
-    return Rule(event, reason, f"tiltyard.{entry.decided_by}", entry.next, entry.refuses)
+    code, wording = f"tiltyard.{entry.decided_by}", RULES.get((event, reason))
+    return Rule(event, reason, code, entry.next, entry.refuses, wording)

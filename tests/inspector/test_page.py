@@ -6,6 +6,7 @@ import pytest
 from kit import GOBLIN, HERO
 from playwright.sync_api import expect
 
+from tiltyard.logs.weighing import RULES
 from tiltyard.messages import Fact, Fix, Hold, Interrupt, Leave, Press, Release, Settle, explain
 
 SKIRMISH = (
@@ -166,7 +167,7 @@ def test_a_decision_shows_all_that_went_into_it(skirmish, opened):
     started = records.one("activation", ability="slash")["seq"]
     assert shown.pop("Led to").count("#1") >= 2
     assert shown == {
-        "Rule": "post_window_cancels Input window",
+        "Rule": f"post_window_cancels Input window {RULES['buffer', 'post_window_cancels']}",
         "Phase": "post_window",
         "Both sides": f"priority since #{started} dodge 3 > slash 2",
         "Before, after": "phase post_window → awaiting_release queued press kick → dodge",

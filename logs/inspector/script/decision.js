@@ -55,6 +55,7 @@ function showDecision(step) {
   const rule = ruleOf(step);
   const lane = laneOf(step);
   const tone = toneOf(step);
+  const track = el("span.quiet", lane?.track ? lane.title : rule.event);
   const raw = el("details", el("summary", "The record as logged"), el("pre", step.raw));
   raw.open = byId("decision").querySelector("details")?.open;
   // A dotted name may break after any dot.
@@ -72,7 +73,7 @@ function showDecision(step) {
       el(`p.verdict.${tone}`, step.sentence),
       el(
         "dl",
-        fact("Rule", el(`code.pill.${tone}`, rule.reason), " ", el("span.quiet", lane?.track ? lane.title : rule.event)),
+        fact("Rule", el(`code.pill.${tone}`, rule.reason), " ", track, rule.wording && el("p", rule.wording)),
         step.phase && fact("Phase", el(`code.pill.${step.phase}`, step.phase)),
         step.sides && fact("Both sides", step.sides.map(sideRow)),
         step.terms && fact("Terms", step.terms),

@@ -1,6 +1,6 @@
 """The trio tasks that run a battle, and the delivery of their messages."""
 
-from .answers import Answer, BattleClosed, Promise
+from .answers import Answer, BattleClosed, Overloaded, Promise
 from .base import BaseBattle, BattleStatistics
 from .battle import Battle, open_battle
 from .feed import FellBehind
@@ -23,6 +23,7 @@ __all__ = [
     "FellBehind",
     "Listener",
     "Options",
+    "Overloaded",
     "Pacer",
     "Played",
     "Promise",

@@ -11,6 +11,10 @@ class BattleClosed(Exception):
     """The battle was closed, was cancelled or failed, so there will be no answer."""
 
 
+class Overloaded(Exception):
+    """The battle's log is stalled and its queue is full, so even a refusal cannot be recorded."""
+
+
 class Promise:
     """An answer to come. It is `done` with an `answer`, or without one if the battle closed."""
 

@@ -16,7 +16,7 @@ from tiltyard.messages import Command, Rules, Wait
 from tiltyard.messages.decisions import Outcome
 from tiltyard.messages.scalars import MAX_TICKS
 
-from .answers import Answer, BattleClosed, Promise
+from .answers import Answer, BattleClosed, Overloaded, Promise
 from .base import RECORDS_PER_WRITE, BaseBattle, Commit
 from .cast import Post
 from .engine import Engine, wall_clock
@@ -121,10 +121,7 @@ class Battle(BaseBattle):
         stalled = self._unwritten > MOST_UNWRITTEN_BYTES
         full = stalled and len(self._engine.intake.waiting) >= self.rules.limits.waiting_inputs
         if full and not all(Submission(command).cleans_up for command in commands):
-            # A refusal would be one more record to write, which is just what cannot be done.
-            raise trio.WouldBlock(
-                f"battle {self.id!r} is waiting for its log, and its queue is full"
-            )
+            raise Overloaded(f"battle {self.id!r} is waiting for its log, and its queue is full")
         return super().submit_together(*commands)
 
     # ---- The tasks

@@ -11,7 +11,16 @@ from attrs import evolve, frozen
 from tiltyard.combat.checks import command_problems, entries
 from tiltyard.combat.files import read_toml
 from tiltyard.combat.loading import BUNDLED, RULE_KEYS, RuleSource, unknown_keys
-from tiltyard.messages import BadInput, Command, Fighter, Problem, Rules, commands
+from tiltyard.messages import (
+    CATALOGUE,
+    BadInput,
+    Command,
+    Fighter,
+    Problem,
+    Reason,
+    Rules,
+    commands,
+)
 from tiltyard.messages.problems import MOST_PROBLEMS, Place, quote, unknown
 from tiltyard.messages.reading import reader, sound
 from tiltyard.messages.scalars import Amount, Between, Name, Opaque, Seed, Text
@@ -67,6 +76,7 @@ class Scenario:
     expect: tuple[Mapping[str, Any], ...] = ()
 
 
+_EVENTS = ("header", "footer", commands.Wait.event, *dict.fromkeys(event for event, _ in CATALOGUE))
 _OWN_KEYS = tuple(attrs.fields_dict(ScenarioFile))
 
 
@@ -95,8 +105,7 @@ def load_scenario(name_or_path: str | os.PathLike[str]) -> Scenario:
         problems += roster_problems(file.combatants, rules)
     problems += _step_problems(file.steps, ("steps",))
     for index, expectation in entries(file.expect):
-        if sound(count := expectation.get("count", 0)):
-            reader(Amount)(count, ("expect", index, "count"), problems)
+        _check_expectation(expectation, ("expect", index), problems)
     if problems:
         raise BadInput(evolve(each, file=each.file or str(path)) for each in problems)
     return Scenario(
@@ -119,6 +128,16 @@ def _read_rules(
     rules, found = source.read()
     problems += found
     return rules
+
+
+def _check_expectation(wanted: Mapping[str, Any], place: Place, problems: list[Problem]) -> None:
+    """A misspelt event or reason would make `count = 0` hold whatever happened."""
+    if sound(count := wanted.get("count", 0)):
+        reader(Amount)(count, (*place, "count"), problems)
+    for key, known in (("event", _EVENTS), ("reason", tuple(map(str, Reason)))):
+        name = wanted.get(key)
+        if isinstance(name, str) and name not in known and len(problems) <= MOST_PROBLEMS:
+            problems.append(Problem((*place, key), unknown(key, name, known)))
 
 
 def _step_problems(steps: tuple[Step, ...], place: Place) -> list[Problem]:

@@ -74,8 +74,7 @@ class InputBuffer:
         if reason not in QUEUES:
             return
         if state.queued:
-            dropped = self._decision(Reason.DROPPED, state, state.queued, after, reason)
-            judged.about(state.ticket).answer(dropped)
+            self._drop(state, state.queued, after, reason, judged)
         state.queued, state.ticket, state.phase = press, out.ticket, after
         if reason in CANCELS:
             judged.send(self._combatant, CancelForQueued(state.window.action))
@@ -90,8 +89,15 @@ class InputBuffer:
             out.answer(released, Role.NOTE).about(state.ticket).forward(self._combatant, detached)
             return
         if queued:
-            out.answer(self._decision(Reason.DROPPED, state, queued, Phase.IDLE, ending))
+            self._drop(state, queued, Phase.IDLE, ending, out)
         out.send(self._combatant, Detached(None, None))
+
+    def _drop(
+        self, state: WindowState, queued: WindowPress, after: Phase, because: Reason, out: Outbox
+    ) -> None:
+        out.about(state.ticket).answer(
+            self._decision(Reason.DROPPED, state, queued, after, because)
+        )
 
     def _decision(
         self,

@@ -64,6 +64,8 @@ class PoolActor:
             remaining_before=before.remaining if before else None,
             stacks=after.stacks if after else None,
             remaining=after.remaining if after else None,
+            value=after.value if after else None,
+            unit=after.row.unit if after else None,
         )
         reply = mail.PoolReply((decision,), self._owners([after] if after else []))
         out.decide(decision).send(REFEREE, reply)

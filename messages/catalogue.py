@@ -99,6 +99,9 @@ _EXPLANATIONS = (
         "buffer", "combat.buffer.InputBuffer._let_go",
         _yes(R.RELEASED, "{who}'s buffer releases {ability}.",
              "The combatant checks it afresh, ahead of later presses."),
+    ),
+    *_under(
+        "buffer", "combat.buffer.InputBuffer._drop",
         _no(R.DROPPED, "{who}'s queued {ability} is dropped ({because}).", _DONE),
     ),
     *_under(

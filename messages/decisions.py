@@ -299,6 +299,8 @@ class Granting(Decision):
     remaining_before: int | None = None
     stacks: int | None = None
     remaining: int | None = None
+    value: int | None = None
+    unit: Unit | None = None
 
 
 @frozen

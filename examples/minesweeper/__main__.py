@@ -28,7 +28,10 @@ def robot(floor: Floor) -> str:
 def main(
     bot: Annotated[bool, typer.Option("--bot", help="Let a bot play.")] = False,
     seed: Annotated[int | None, typer.Option(help="The same seed deals the same boards.")] = None,
-    logs: Annotated[Path | None, typer.Option(help="A folder for each floor's log.")] = None,
+    logs: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="A folder for each floor's log."),
+    ] = None,
 ) -> None:
     """Sweep mines to win fights."""
     try:

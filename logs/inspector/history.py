@@ -69,11 +69,10 @@ class Change:
 
 
 class History:
-    """Show it the records in order. `statuses` is the table as last reloaded."""
+    """Show it the records in order."""
 
-    def __init__(self, header: Json, teller: Teller) -> None:
+    def __init__(self, teller: Teller) -> None:
         self.spans: list[Span] = []
-        self.statuses: dict[str, Json] = dict(header["rules"].get("statuses", {}))
         self._teller = teller
         self._open: dict[tuple[int, Kind], dict[Hashable, Span]] = {}
         self._windows: dict[int, int] = {}  # the action whose window each buffer last followed
@@ -124,8 +123,6 @@ class History:
                 self._decay()
             case "status_removed", _ if "instance" in record:
                 self._drop(record["who"], Kind.STATUS, record["instance"])
-            case "reload", "reloaded":
-                self.statuses |= record.get("changed", {})
         return self._changes
 
     def _put(self, span: Span, key: Hashable = None) -> None:
@@ -206,12 +203,7 @@ class History:
     def _grant(self, record: Json) -> None:
         who, instance = record["who"], record["instance"]
         stacks, remaining = record["stacks"], record["remaining"]
-        known = self.current(who, Kind.STATUS).get(instance)
-        if known and known.layers:
-            layers = evolve(known.layers, stacks=stacks, remaining=remaining)
-        else:
-            row = self.statuses[record["status"]]
-            layers = Layers(instance, stacks, remaining, row["magnitude"], row["unit"])
+        layers = Layers(instance, stacks, remaining, record["value"] // stacks, record["unit"])
         self._status(who, record["status"], layers)
 
     def _decay(self) -> None:

@@ -101,7 +101,7 @@ class _Gathering:
     def __init__(self, header: Json) -> None:
         self._about = header["battle"], header["version"], header["seed"]
         self._teller = Teller()
-        self._history = History(header, self._teller)
+        self._history = History(self._teller)
         self._sides = Sides(header, self._teller, self._history)
         self._rounds = Rounds(self._teller)
         self._rules: dict[tuple[str, str], int] = {}

@@ -8,7 +8,7 @@ import trio
 from kit import DUEL, GOBLIN, RULES, Log
 from trio.testing import wait_all_tasks_blocked
 
-from tiltyard.actors import BattleClosed, open_battle, replay
+from tiltyard.actors import BattleClosed, Overloaded, open_battle, replay
 from tiltyard.actors.cast import Post
 from tiltyard.combat.pool import StatusPool
 from tiltyard.logs import LogError
@@ -262,7 +262,7 @@ async def test_behind_a_stalled_store_inputs_wait_up_to_their_limit_and_clean_up
         battle.submit_together(*[Look(meta="x" * 4000)] * 300)
         await wait_all_tasks_blocked()
         waiting = battle.submit_together(*[Look()] * RULES.limits.waiting_inputs)
-        with pytest.raises(trio.WouldBlock):
+        with pytest.raises(Overloaded):
             battle.submit(Look())
         battle.submit(End())
         store.recover()

@@ -11,7 +11,7 @@ from hosting.arena_kit import SLASH, assert_sound, events_of, explode
 from kit import DUEL, RULES, rules_with
 from trio.testing import wait_all_tasks_blocked
 
-from tiltyard.actors import BattleClosed, FellBehind
+from tiltyard.actors import BattleClosed, FellBehind, Overloaded
 from tiltyard.actors.hosting import ArenaClosed, ArenaStatistics, Departure, IdTaken, open_arena
 from tiltyard.actors.hosting.writer import MOST_OPEN_FILES
 from tiltyard.logs import LogError
@@ -262,7 +262,7 @@ async def test_a_stalled_disk_pushes_back_on_a_sender_but_not_on_a_close(tmp_pat
     async with open_arena(tmp_path) as arena, trio.open_nursery() as nursery:
         battle = await arena.open("duel", rules_with("limits = { waiting_inputs = 4 }"), DUEL)
         disk.stall()
-        with pytest.raises(trio.WouldBlock):
+        with pytest.raises(Overloaded):
             await flood()
         assert arena.statistics().unwritten_bytes < 1.1 * 2**20
         nursery.start_soon(arena.close, "duel")

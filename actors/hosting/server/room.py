@@ -3,13 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-import trio
-
 from tiltyard.logs import Json, Teller
 from tiltyard.messages import Command, Record
 from tiltyard.messages.scalars import CommandId
 
-from ...answers import Promise
+from ...answers import Overloaded, Promise
 from ...battle import Battle
 from .limits import Allowance
 from .link import Link
@@ -62,7 +60,7 @@ class Room:
 
         try:
             promise = self.battle.submit(command)
-        except trio.WouldBlock:
+        except Overloaded:
             raise Refused(Code.FULL, "the battle is waiting for its disk", id) from None
         link.owe(promise, partial(tell, Answer, promise))
 

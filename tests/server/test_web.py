@@ -1,8 +1,10 @@
 """The HTTP side: origins, paths, health and metrics."""
 
 import pytest
-from server.harness import calling, get, metric, playing, serving
-from websockets import Headers, InvalidStatus, Request
+import trio
+from server.harness import PATIENCE, calling, get, metric, playing, serving
+from websockets import ClientProtocol, Headers, InvalidStatus, Request
+from websockets.uri import parse_uri
 
 from tiltyard.actors.hosting.server.web import origin_allowed
 
@@ -65,3 +67,26 @@ async def test_metrics_count_battles_connections_answers_and_errors(server, toke
     assert await metric(server.port, "tiltyard_battles_opened_total") == 1
     assert await metric(server.port, "tiltyard_answer_seconds_count") == 1
     assert await metric(server.port, "tiltyard_errors_total", code="forbidden") == 1
+
+
+async def test_health_fails_during_a_drain_that_a_mute_client_cannot_prolong(mock_clock, tmp_path):
+    stop, stopped = trio.Event(), trio.Event()
+
+    async def run(task_status):
+        async with serving(tmp_path) as server:
+            task_status.started(server.port)
+            await stop.wait()
+        stopped.set()
+
+    async with trio.open_nursery() as nursery:
+        port = await nursery.start(run)
+        async with await trio.open_tcp_stream("127.0.0.1", port) as mute:
+            request = ClientProtocol(parse_uri("ws://127.0.0.1/battles/b/play")).connect()
+            await mute.send_all(request.serialize())
+            assert (await mute.receive_some()).startswith(b"HTTP/1.1 101")
+            assert await get(port, "/health") == (200, "ok\n")
+            stop.set()
+            assert b"shutting_down" in await mute.receive_some()
+            assert await get(port, "/health") == (503, "draining\n")
+            mock_clock.jump(PATIENCE)
+            await stopped.wait()

@@ -1,4 +1,4 @@
-"""How soon each strategy finds each planted bug in the bundled rules, and how small it gets.
+"""How soon each strategy finds each planted bug in the conformance rules, and how small it gets.
 
 python benchmarks/planted.py --seeds 5
 """
@@ -9,9 +9,10 @@ from pathlib import Path
 from statistics import median_high
 
 from tiltyard.actors.chaos import Game, Strategy, campaign
-from tiltyard.combat import bundled_rules
+from tiltyard.combat import load_rules
 
-BUGS = runpy.run_path(str(Path(__file__).parents[1] / "tests/chaos/planted_bugs.py"))["BUGS"]
+TESTS = Path(__file__).parents[1] / "tests"
+BUGS = runpy.run_path(str(TESTS / "chaos/planted_bugs.py"))["BUGS"]
 RUNS = 1000
 
 
@@ -27,7 +28,7 @@ def measure(game: Game, strategy: Strategy, seeds: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
-    seeds, game = parser.parse_args().seeds, Game(bundled_rules())
+    seeds, game = parser.parse_args().seeds, Game(load_rules(TESTS / "conformance/rules.toml"))
     print(f"The median of {seeds} seeds, and the worst in brackets.\n")
     print("| Bug |", " | ".join(f"{each}: runs | {each}: inputs" for each in Strategy), "|")
     print("|---" * (1 + 2 * len(Strategy)) + "|")

@@ -26,7 +26,7 @@ from tiltyard.messages import (
     commands,
     effects,
 )
-from tiltyard.messages.scalars import MAX_TICKS
+from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
 
 from .cases import Input, Listen, Reaction, Step, Unlisten
 from .scenes import Scene
@@ -46,6 +46,7 @@ class Generator:
         self._statuses = tuple(rules.statuses) or (_NONSENSE,)
         self._focus = dice.randint(1, len(roster))
         self._listened = 1, 1
+        self._pressed: dict[int, str] = {}
         self._favourite = dice.choice(self._statuses)
 
     def steps(self, records: list[Json], length: int) -> Iterator[Step]:
@@ -121,6 +122,9 @@ class Generator:
         windowed = [name for name in buttons if _has_window(self._rules, name)]
         if windowed and not scene.is_busy(who) and dice.random() > 0.6:
             ability = dice.choice(windowed)
+        elif dice.random() > 0.6:  # Again: for combos, cooldowns and instances that overlap.
+            ability = self._pressed.get(who, ability)
+        self._pressed[who] = ability
         return commands.Press(who=who, ability=ability, target=self._target())
 
     def _press_or_wait(self) -> commands.Press | commands.Wait:
@@ -193,7 +197,7 @@ class Generator:
     def _effect(self) -> effects.Effect:
         dice = self._dice
         to = dice.choice(list(To))
-        match dice.randint(0, 9):
+        match dice.randint(0, 10):
             case 0 | 1 | 2 if self._effects:
                 return dice.choice(self._effects)
             case 3 | 4 | 5:
@@ -202,6 +206,8 @@ class Generator:
                 return effects.Remove(status=self._status(), to=to)
             case 7:
                 return effects.Heal(amount=20, to=to)
+            case 9 if resources := list(dice.choice(self._roster).resources):
+                return effects.Resource(name=dice.choice(resources), amount=-MAX_INT, to=to)
             case 8:  # Enough to kill, or to bring on what low health does.
                 health = dice.choice(self._roster).health
                 return effects.Damage(amount=health * dice.randint(5, 10) // 10, to=to)
@@ -229,7 +235,11 @@ class Generator:
         )
         return commands.Reload(statuses={self._status(): change})
 
-    def _end(self) -> commands.End:
+    def _end(self) -> commands.End | commands.Apply:
+        if self._dice.random() > 0.7:
+            sides = (To.ALL_ENEMIES, To.ALL_ALLIES)
+            fired = tuple(effects.Damage(amount=MAX_INT, to=to) for to in sides)
+            return commands.Apply(who=self._anybody(), effects=fired)
         return commands.End(winner=self._dice.choice((None, *Side)))
 
     def _look(self) -> commands.Look:

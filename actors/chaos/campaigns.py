@@ -30,6 +30,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 Progress = Callable[[int], object]
 
+RUNS = 1000
 RUNS_A_BATCH = 25
 
 
@@ -90,7 +91,7 @@ def _in_trio(work: Callable[[Job], Awaitable[Result]], batch: Job) -> Result:
 
 def campaign(
     game: Game,
-    runs: int = 1000,
+    runs: int = RUNS,
     *,
     seed: int = 0,
     inputs: int = 50,
@@ -113,8 +114,8 @@ def campaign(
         if progress:
             progress(report.runs)
         if failed:
-            return evolve(total, failure=shrunk(game, failed))
-    return total
+            break  # Leaving the loop cancels the batches that have not begun.
+    return evolve(total, failure=shrunk(game, failed)) if failed else total
 
 
 async def _batch(

@@ -25,6 +25,8 @@ from .running import Run, run_steps
 
 Deviations: TypeAlias = Mapping[int, int]  # turn -> which choice
 
+TRIES = 20_000
+
 
 class _Branch:
     def __init__(self, deviations: Deviations) -> None:
@@ -57,34 +59,39 @@ class _Branch:
 
 def explore(
     game: Game,
-    runs: int = 100_000,
+    tries: int = TRIES,
     *,
     seed: int = 0,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Report:
-    """Play a game's steps in every order of delivery, or in about the first `runs` of them."""
+    """Play a game's steps in every order of delivery, or give up after so many `tries`.
+
+    Most tries turn out to repeat an order. The report's `runs` counts the different ones.
+    """
     if game.steps is None:
         raise ValueError("an exhaustive search needs a game with steps")
-    total, level = Report(), list[Deviations]([{}])
+    total, complete = Report(), True
+    level: list[Deviations] = [{}]
     while level:
+        tries -= len(level)
         further: list[Deviations] = []
-        for report, failed, found in spread(partial(_batch, game, seed), level, executor):
-            if total.runs >= runs and report.runs:
-                return total
+        for tried, report, failed, found in spread(partial(_batch, game, seed), level, executor):
             total += report
-            further += found
             if progress:
-                progress(report.runs)
+                progress(tried)
             if failed:
                 return evolve(total, failure=shrunk(game, failed))
+            further += found
+            if len(further) > tries:
+                complete, further = False, further[: max(0, tries)]
         level = further
-    return evolve(total, complete=True)
+    return evolve(total, complete=complete)
 
 
 async def _batch(
     game: Game, seed: int, level: Sequence[Deviations]
-) -> tuple[Report, Run | None, list[Deviations]]:
+) -> tuple[int, Report, Run | None, list[Deviations]]:
     counted: list[Run] = []
     further: list[Deviations] = []
     for deviations in level:
@@ -95,5 +102,5 @@ async def _batch(
         if run.violations or not run.left_over:
             counted.append(run)
         if run.violations:
-            return report_of(counted), run, []
-    return report_of(counted), None, further
+            return len(level), report_of(counted), run, []
+    return len(level), report_of(counted), None, further

@@ -7,7 +7,7 @@ from typing import Unpack
 
 import orjson
 import trio
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from tiltyard.combat.files import bad_file, read_text
 from tiltyard.logs import Teller, printable
@@ -27,7 +27,7 @@ _LAST_DECISIONS = 20
 
 @frozen(kw_only=True)
 class _Saved:
-    """The file, less its `chaos_format`. `invariant` is only for whoever reads it."""
+    """The file, less its `chaos_format`. `invariant` is the one to tell of, if several fail."""
 
     invariant: Text
     case: Case
@@ -37,10 +37,10 @@ class _Saved:
 
 @frozen
 class Failure:
-    game: Game
+    game: Game = field(repr=False)
     case: Case
     violation: Violation
-    records: list[Json]
+    records: list[Json] = field(repr=False)
 
     @classmethod
     def of(cls, game: Game, run: Run) -> "Failure":
@@ -112,13 +112,16 @@ def _spelt(step: Step, teller: Teller) -> str:
 
 def repeat(path: str | os.PathLike[str], **code: Unpack[HostCode]) -> Failure | None:
     """Run a saved failure again, with the host code that it needs. None if it now passes."""
-    saved = _load(Path(path))
-    game = Game(saved.rules, saved.combatants, **code)
-    run = trio.run(run_case, game, saved.case)
+    try:
+        saved = _load(Path(path))
+        game = Game(saved.rules, saved.combatants, **code)
+        run = trio.run(run_case, game, saved.case)
+    except BadInput as refused:
+        raise BadInput(evolve(each, file=str(path)) for each in refused.problems) from None
+    if not run.violations:
+        return None
     same = [each for each in run.violations if each.invariant == saved.invariant]
-    return (
-        Failure.of(game, evolve(run, violations=same or run.violations)) if run.violations else None
-    )
+    return Failure.of(game, evolve(run, violations=same or run.violations))
 
 
 def _load(path: Path) -> _Saved:
@@ -131,8 +134,5 @@ def _load(path: Path) -> _Saved:
         raise bad_file(path, "is not a saved chaos failure: it has no `chaos_format`")
     if found > FORMAT:
         raise bad_file(path, f"has format {found}, and this tiltyard reads up to {FORMAT}")
-    try:
-        saved: _Saved = read(_Saved, data)
-    except BadInput as refused:
-        raise BadInput(evolve(each, file=str(path)) for each in refused.problems) from None
+    saved: _Saved = read(_Saved, data)
     return saved

@@ -8,8 +8,8 @@ from attrs import field, frozen
 
 from tiltyard.combat import Hooks
 from tiltyard.logs.journal import Json
-from tiltyard.messages import Animation, Fighter, Rules, Side, read
-from tiltyard.messages.scalars import MAX_INT
+from tiltyard.messages import Animation, Fighter, Rules, Side, Wait, read
+from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
 
 from ..battle import Battle
 from ..opening import Roster
@@ -18,6 +18,8 @@ from ..setup import Setup
 from .cases import Input, Step
 
 UserInvariant = Callable[[list[Json]], object]
+
+_MOST_ROUNDS_A_WAIT = 20
 
 
 class HostCode(TypedDict, total=False):
@@ -69,6 +71,11 @@ class Game:
             together = entry if isinstance(entry, tuple) else (entry,)
             for place, each in enumerate(together, start=1):
                 yield Step(next(numbers), each, with_next=place < len(together))
+
+
+def bounded_wait(rules: Rules, ticks: int) -> Wait:
+    """Every round that passes is settled, so a very long ability is not waited out."""
+    return Wait(ticks=min(ticks, rules.round_ticks * _MOST_ROUNDS_A_WAIT or MAX_TICKS, MAX_TICKS))
 
 
 def fighters_of(rules: Rules, roster: Roster | None) -> tuple[Fighter, ...]:

@@ -26,9 +26,10 @@ from tiltyard.messages import (
     commands,
     effects,
 )
-from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
+from tiltyard.messages.scalars import MAX_INT
 
 from .cases import Input, Listen, Reaction, Step, Unlisten
+from .games import bounded_wait
 from .scenes import Scene
 
 _NONSENSE = "nonsense"
@@ -41,7 +42,7 @@ class Generator:
     def __init__(self, rules: Rules, roster: Sequence[Fighter], dice: Random) -> None:
         self._rules, self._roster, self._dice = rules, roster, dice
         self._moves = moves_of(rules)
-        self._scene = Scene(self._moves, roster)
+        self._scene = Scene(rules, roster)
         self._effects, self._tags = _vocabulary(rules)
         self._statuses = tuple(rules.statuses) or (_NONSENSE,)
         self._focus = dice.randint(1, len(roster))
@@ -143,7 +144,7 @@ class Generator:
         start = instance.tick + (self._rules.grace if silent else 0) - scene.tick
         ahead = [start + cue.at for cue in instance.move.cues if start + cue.at > 0]
         ticks = dice.choice(ahead[:2] or [1]) + dice.choice((0, 0, 0, 1, -1))
-        return commands.Wait(ticks=min(ticks, MAX_TICKS))
+        return bounded_wait(self._rules, ticks)
 
     def _propose(self) -> commands.Proposal:
         who, action, move = self._instance()

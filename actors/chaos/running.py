@@ -12,6 +12,7 @@ from tiltyard.logs import LogError
 from tiltyard.logs.invariants import Checker, Invariant, Violation
 from tiltyard.logs.journal import Json
 from tiltyard.messages import (
+    BadInput,
     Cancel,
     Command,
     Look,
@@ -22,14 +23,13 @@ from tiltyard.messages import (
     Wait,
 )
 from tiltyard.messages.commands import Subscribe, Unsubscribe
-from tiltyard.messages.scalars import MAX_TICKS
 
 from ..answers import Promise
 from ..battle import Battle, open_battle
 from ..listeners import Ending, Listener
 from .cases import Case, Input, Listen, Step, Unlisten
 from .courier import Courier, Order, Restless
-from .games import Game
+from .games import Game, bounded_wait
 from .orders import Recorded
 
 # The promises that only a live run can check. The rest are judged from the records.
@@ -89,7 +89,7 @@ async def run_steps(
                 if game.host:
                     game.host(battle)
                 await host.play(battle, steps)
-    except LogError:
+    except (BadInput, LogError):  # These are the caller's to mend, and say nothing of the battle.
         raise
     except Exception as raised:
         error = raised
@@ -143,7 +143,7 @@ class _Host:
             running = [name for who in battle.combatants for name in battle.view(who).running]
             if running:
                 longest = max(rules.abilities[name].ticks for name in running)
-                await self._enter([("calm", Wait(ticks=min(longest + rules.grace, MAX_TICKS)))])
+                await self._enter([("calm", bounded_wait(rules, longest + rules.grace))])
         await self._enter([("calm", Look(who=who)) for who in battle.combatants])
         subscribed = sum(battle.view(who).listeners for who in battle.combatants)
         self.stray_callbacks = max(0, battle.statistics().listeners - subscribed)

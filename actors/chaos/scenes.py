@@ -4,10 +4,23 @@ from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
-from tiltyard.combat.moves import Move, Moves
+from tiltyard.combat.moves import Move, moves_of
 from tiltyard.logs.journal import Json
-from tiltyard.messages import Apply, Command, Fighter, Fix, Release, Spawn, To, Wait, effects, read
+from tiltyard.messages import (
+    Apply,
+    Command,
+    Fighter,
+    Fix,
+    Release,
+    Rules,
+    Spawn,
+    To,
+    effects,
+    read,
+)
 from tiltyard.messages.scalars import MAX_INT
+
+from .games import bounded_wait
 
 _WATCHED = frozenset({"input", "activation", "ended", "damage", "roster", "death"})
 
@@ -23,7 +36,7 @@ class Started:
 class Scene:
     """`fighters` are the living. `needs` are commands that would keep the battle going."""
 
-    def __init__(self, moves: Moves, roster: Sequence[Fighter]) -> None:
+    def __init__(self, rules: Rules, roster: Sequence[Fighter]) -> None:
         self.tick = 0
         self.fighters = dict(enumerate(roster, start=1))
         self.spawned = len(roster)
@@ -31,7 +44,7 @@ class Scene:
         self.running: list[Started] = []
         self.ended: list[Started] = []
         self.needs: list[Command] = []
-        self._moves = moves
+        self._rules = rules
         self._seen = 0
 
     def catch_up(self, records: list[Json]) -> None:
@@ -57,7 +70,7 @@ class Scene:
             case "input", "received" if record["do"] == "wait":
                 self.tick += record["ticks"]
             case "activation", "started":
-                move = self._moves.by_name[record["ability"]]
+                move = moves_of(self._rules).by_name[record["ability"]]
                 self.running.append(Started(who, record["action"], move, record["tick"]))
             case "activation", "cannot_afford":
                 for name, needed in record["blockers"][0]["needs"].items():
@@ -85,6 +98,6 @@ class Scene:
             yield Fix(who=who, tag=tag)
         for hold in blocker["forbidden"][:1]:
             if hold.get("until", 0) > self.tick:
-                yield Wait(ticks=hold["until"] - self.tick)
+                yield bounded_wait(self._rules, hold["until"] - self.tick)
             elif not hold.get("source", "@").startswith("@"):
                 yield Release(who=who, source=hold["source"])

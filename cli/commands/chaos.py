@@ -35,7 +35,7 @@ def chaos(
     ],
     runs: Annotated[
         int | None,
-        typer.Option(min=1, max=MOST_RUNS, help="By default 1,000; with --exhaustive, 100,000."),
+        typer.Option(min=1, max=MOST_RUNS, help="By default 1,000; with --exhaustive, 20,000."),
     ] = None,
     seed: Annotated[int, typer.Option(min=-MAX_EXACT_INT, max=MAX_EXACT_INT)] = 0,
     exhaustive: Annotated[
@@ -50,6 +50,8 @@ def chaos(
 ) -> None:
     """Reorder messages until an invariant breaks. Exits 1 for a violation, 2 for bad input."""
     from tiltyard.actors.chaos import Game, campaign, explore, repeat
+    from tiltyard.actors.chaos.campaigns import RUNS
+    from tiltyard.actors.chaos.exploring import TRIES
 
     # Each process imports the hooks for itself, so they need not pickle.
     make_hooks = partial(load_hooks, hooks)
@@ -67,14 +69,14 @@ def chaos(
         raise bad_file(file, "has no steps, and --exhaustive needs a scenario that has")
 
     search: Callable[..., Report] = explore if exhaustive else campaign
-    runs = runs or (100_000 if exhaustive else 1000)
+    runs = runs or (TRIES if exhaustive else RUNS)
     with (
         ProcessPoolExecutor(jobs) if jobs > 1 else nullcontext() as pool,
         Progress(
             console=err, transient=True, disable=not err.is_terminal, auto_refresh=False
         ) as bar,
     ):
-        task = bar.add_task("Playing", total=None if exhaustive else runs)
+        task = bar.add_task("Playing", total=runs)
         report = search(
             game,
             runs,
@@ -94,7 +96,9 @@ def _summarise(report: "Report", exhaustive: bool) -> None:
         return
     say((f"{done}: no violation.", "green"))
     if exhaustive:
-        say("That is every order." if report.complete else "Not complete: there are more orders.")
+        say(
+            "That is every order." if report.complete else "Not complete: raise --runs to try more."
+        )
     missed: dict[str, list[str]] = {}
     for event, reason in report.unreached:
         missed.setdefault(event, []).append(reason)

@@ -13,7 +13,7 @@ _TAKEN = ("accepted", "held_early")
 _REFUSED = ("stale_action", "wrong_clip", "unknown_marker", "duplicate")
 
 # A stopped clip leaves no record, so presentations are forgotten by age.
-_PRESENTATIONS_KEPT = 1024
+_PRESENTATIONS_KEPT = 32
 
 
 @on("header")
@@ -127,15 +127,17 @@ def _check_cause(model: Model, record: Json) -> None:
 
 @on("animation", *_TAKEN, *_REFUSED)
 def _judged(model: Model, record: Json) -> None:
-    model.proposal, action = record, record["action"]
+    who, action = model.combatants[record["who"]], record["action"]
+    model.proposal = record
     # A client's proposal is caused by its input, and the bridge's own by the clip's presentation.
-    origin = model.unanswered.get(record["cause"]) or model.presented.get(record["cause"])
-    if origin and origin["action"] != action:
-        message = f"the clip {record['clip']} began as action {origin['action']}, not {action}"
+    asked = model.unanswered.get(record["cause"])
+    began_as = asked["action"] if asked else who.presented.get(record["cause"], action)
+    if began_as != action:
+        message = f"a proposal made for action {began_as} is judged as one for action {action}"
         model.fail(Invariant.PROPOSAL_KEEPS_ITS_ID, record, message)
     if record["reason"] in _REFUSED:
         return
-    instance, name = model.combatants[record["who"]].running.get(action), record.get("name")
+    instance, name = who.running.get(action), record.get("name")
     if instance and instance.timeline.clip == record["clip"]:
         for outstanding, _ in instance.timeline.cues[instance.landed :]:
             if outstanding == name:
@@ -146,15 +148,15 @@ def _judged(model: Model, record: Json) -> None:
 
 @on("presentation", "presented")
 def _presented(model: Model, record: Json) -> None:
-    who, presented = model.combatants[record["who"]], model.presented
+    who = model.combatants[record["who"]]
     if record["action"] <= who.shown:
         message = f"action {record['action']} is shown after action {who.shown}"
         model.fail(Invariant.SHOWN_ONCE, record, message)
     who.shown = record["action"]
     who.transitions += record["request"]
-    presented[record["seq"]] = record
-    if len(presented) > 2 * _PRESENTATIONS_KEPT:
-        model.presented = dict(list(presented.items())[_PRESENTATIONS_KEPT:])
+    who.presented[record["seq"]] = record["action"]
+    if len(who.presented) > _PRESENTATIONS_KEPT:
+        del who.presented[next(iter(who.presented))]
 
 
 @on("subscription", "subscribed")

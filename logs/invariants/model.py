@@ -80,6 +80,7 @@ class Combatant:
     action: int = 0
     shown: int = 0
     transitions: int = 0
+    presented: dict[int, int] = Factory(dict)  # the record's seq -> its action
     running: dict[int, Running] = Factory(dict)
     cooled: set[str] = Factory(set)
     queued: dict[int, str] = Factory(dict)  # the input's seq -> its ability
@@ -97,7 +98,7 @@ class Granted:
 
 @define
 class Round:
-    """A settlement under way. `due` are the instances that were there when it began."""
+    """A settlement under way. `due` are the instances that must pay in it, if they last."""
 
     due: set[int]
     paid: set[int] = Factory(set)
@@ -119,7 +120,6 @@ class Model:
     holders: dict[str, set[tuple[int, str]]] = Factory(dict)  # a live source -> (who, tag)
     unanswered: dict[int, Json] = Factory(dict)
     unresolved: set[int] = Factory(set)
-    presented: dict[int, Json] = Factory(dict)
     proposal: Json | None = None
     looks: list[Json] = Factory(list)
     held_back_at: int = -1

@@ -45,6 +45,8 @@ def _created(model: Model, record: Json) -> None:
     model.holders[f"@status:{number}:{status}"] = set()
     if record["stacks"] != 1:
         model.fail(Invariant.STACKS_WITHIN_CAP, record, f"{status} begins with several layers")
+    if model.settling and record["input"] is not None:  # A fact's status pays at once.
+        model.settling.due.add(number)
     if model.combatants[who].gone:  # The grant was on its way, and the removal follows it.
         owe_removal(model, number, record)
 
@@ -111,13 +113,6 @@ def _decayed(model: Model, record: Json) -> None:
         if not instance.remaining:
             message = f"{instance.status} ran out, and was never removed"
             model.owe(("status", number), Invariant.PAYOUT_BEFORE_DECAY, record, message)
-
-
-@on("grant", "created")
-def _due_at_once(model: Model, record: Json) -> None:
-    """A fact's status pays in the settlement that grants it."""
-    if model.settling and record["input"] is not None:
-        model.settling.due.add(record["instance"])
 
 
 @on("settlement", "settled")

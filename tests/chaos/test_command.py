@@ -1,0 +1,65 @@
+"""`tiltyard chaos`, in a process of its own."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from kit import CONFORMANCE
+
+from tiltyard.actors import replay
+from tiltyard.logs import LogReader
+
+RULES = CONFORMANCE / "rules.toml"
+SCENARIO = """
+combatants = [{ name = "hero", side = "hero" }]
+steps = [{ do = "press", ability = "hum" }, { do = "cancel", action = 1 }]
+expect = [{ event = "death" }]
+abilities.hum.ticks = 5
+"""
+FRAGILE_HOOKS = """
+from tiltyard.combat import Hooks
+HOOKS = Hooks(formulas={"mine": lambda blow: 10 if blow.health == blow.max_health else "ten"})
+"""
+
+
+@pytest.fixture
+def chaos(tmp_path):
+    def run(*arguments):
+        command = [Path(sys.executable).with_name("tiltyard"), "chaos", *map(str, arguments)]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    return run
+
+
+def test_a_scenario_is_explored_whatever_it_expects(chaos, tmp_path):
+    (tmp_path / "hum.toml").write_text(SCENARIO)
+    done = chaos("hum.toml", "--exhaustive")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith("3 orders, 6 inputs: no violation.\nThat is every order.")
+    assert "death: no_health" in done.stdout
+
+
+def test_a_violation_exits_1_and_repeats_in_another_process(chaos, tmp_path):
+    (tmp_path / "rules.toml").write_text('damage_formula = "mine"\n' + RULES.read_text())
+    (tmp_path / "game.py").write_text(FRAGILE_HOOKS)
+    found = chaos("rules.toml", "--hooks", "game:HOOKS", "--jobs", 2, "--runs", 50)
+    [saved] = tmp_path.glob("chaos-*.json")
+    again = chaos(saved.name, "--hooks", "game:HOOKS", "--log", "failure.jsonl")
+    assert (found.returncode, again.returncode) == (1, 1)
+    assert again.stdout.startswith("host_code_works fails")
+    assert found.stdout.endswith(again.stdout)
+    assert replay(LogReader(tmp_path / "failure.jsonl")).finished
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["missing.toml"], "missing.toml: cannot be read"),
+        ([RULES, "--exhaustive"], "has no steps"),
+    ],
+)
+def test_bad_input_exits_2(chaos, arguments, complaint):
+    done = chaos(*arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert complaint in done.stderr

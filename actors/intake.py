@@ -17,13 +17,14 @@ from tiltyard.messages import (
     Release,
     Wait,
 )
-from tiltyard.messages.commands import ListenerRaised, Unsubscribe
+from tiltyard.messages.commands import ListenerRaised, Press, Proposal, Unsubscribe
 from tiltyard.messages.reading import reader
 from tiltyard.messages.scalars import CommandId
 
 from .answers import Answer, Promise
 
 _read_command = reader(Command)
+_PLAYERS = Press | Proposal
 
 
 def checked(command: Command) -> Command:
@@ -70,7 +71,7 @@ class Intake:
         self.ready: list[tuple[Promise, Answer]] = []
         self._limits = limits
         self._by_id: dict[CommandId, Ticket] = {}
-        self._order: dict[int, deque[CommandId]] = {}
+        self._order: dict[tuple[int, bool], deque[CommandId]] = {}
 
     def next_batch(self) -> list[Submission]:
         """All that wait, up to a `Wait`, which enters alone; and the refused, past the limit."""
@@ -95,7 +96,8 @@ class Intake:
     def enter(self, submission: Submission, seq: int, who: int) -> tuple[Reason, Ticket]:
         """Give an input its ticket: a new one, or the first of its id.
 
-        Ids are remembered for each combatant apart, so that one who floods forgets only its own.
+        Ids are remembered for each combatant apart, and what its player sends apart from what its
+        host does, so that one who floods pushes out only its own.
         """
         command = submission.command
         promises = [submission.promise] if submission.promise else []
@@ -109,7 +111,7 @@ class Intake:
         ticket = self.open[seq] = Ticket(seq, command.id, promises)
         if id is not None and not submission.refusal:
             self._by_id[id] = ticket
-            order = self._order.setdefault(who, deque())
+            order = self._order.setdefault((who, isinstance(command, _PLAYERS)), deque())
             order.append(id)
             if len(order) > self._limits.command_ids:
                 del self._by_id[order.popleft()]
@@ -128,10 +130,11 @@ class Intake:
 
     def forget(self, who: int) -> None:
         """A combatant has left: its ids join those that belong to nobody in particular."""
-        common = self._order.setdefault(0, deque())
-        common += self._order.pop(who, ())
-        while len(common) > self._limits.command_ids:
-            del self._by_id[common.popleft()]
+        for players in (True, False):
+            common = self._order.setdefault((0, players), deque())
+            common += self._order.pop((who, players), ())
+            while len(common) > self._limits.command_ids:
+                del self._by_id[common.popleft()]
 
     def abandon(self) -> list[Promise]:
         """Every promise that is still owed, for a battle that is closing."""

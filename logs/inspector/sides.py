@@ -46,11 +46,14 @@ class Sides:
             if each.get("cooldown") or each.get("cooldown_rounds")
         }
         self._last_start: dict[tuple[int, str], int] = {}  # by combatant and cooldown group
+        self._heroes: set[int] = set()
         self._teller = teller
         self._history = history
 
     def of(self, record: Json) -> Iterator[Comparison]:
         match record:
+            case {"event": "roster", "reason": "joined", "who": who, "fighter": {"side": "hero"}}:
+                self._heroes.add(who)
             case {"event": "activation", "reason": "started"}:
                 yield from self._started(record)
             case {"event": "buffer", "against": _} if "because" not in record:
@@ -70,8 +73,8 @@ class Sides:
             case {"event": "grant", "reason": "stacked" | "at_max_stack", "max_stack": cap}:
                 has = record["stacks_before"]
                 yield Comparison("layers", f"has {has}", _sign(has, cap), f"cap of {cap}")
-            case {"event": "grant", "reason": "wrong_side", "who": who, "status": status}:
-                wanted = f"{self._history.statuses[status]['target_side']} side"
+            case {"event": "grant", "reason": "wrong_side", "who": who}:
+                wanted = "enemy side" if who in self._heroes else "hero side"
                 yield Comparison("side", self._teller.name(who), NOT_IN, wanted)
             case {"event": "hold", "reason": "already_held", "who": who, "tag": tag}:
                 holder = self._teller.source(record["source"])

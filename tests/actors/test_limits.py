@@ -142,3 +142,11 @@ def test_chain_depth_starts_afresh_when_time_moves():
     press_again()
     fight.advance(100)
     assert [each["tick"] for each in fight.log.find("activation")] == [0, 20, 40, 60, 80, 100]
+
+
+def test_a_flood_of_presses_pushes_out_none_of_the_hosts_ids():
+    fight = Fight("limits.command_ids = 2")
+    first = fight.send(Hold(tag="marked", source="trap", id="host"))
+    for number in range(5):
+        fight.send(Press(ability="zap", id=number))
+    assert fight.send(Hold(tag="marked", source="trap", id="host")) == first

@@ -236,4 +236,4 @@ class _Finder:
             return f"{found}."
         if self.ability and self.ability.casefold() not in map(str.casefold, self.abilities):
             return f"{found}: {unknown('ability', self.ability, sorted(self.abilities))}"
-        return f"{found}. A battle logs every input, so if it was made, it never reached one."
+        return f"{found}. Every input is logged, so none such reached these battles."

@@ -56,6 +56,8 @@ def why(
         out.out(dumps(found))
     else:
         _list(found)
+        if at and found.near and not zone:
+            say("If that time is from another time zone, name it with --zone.")
     for error in found.errors:
         say(("error: ", "bold red"), error, to=err)
     raise typer.Exit(2 if found.errors else 0 if found.total else 1)

@@ -1,0 +1,80 @@
+"""A log of format 1 is checked in. If a test of it fails, mend the code: never the log."""
+
+import gzip
+import io
+import json
+import re
+from typing import get_args
+
+import attrs
+import pytest
+from kit import ROOT
+from log_kit import FORMAT_1, records_of
+
+from tiltyard import logs
+from tiltyard.actors import replay
+from tiltyard.logs.inspector import inspect_log
+from tiltyard.messages import Command, decisions, evidence
+
+PAGE = ROOT / "docs" / "log.md"
+
+
+def test_a_log_of_format_1_always_opens_audits_and_replays():
+    reader = logs.LogReader(FORMAT_1)
+    records = list(reader)
+    assert (records[0]["format"], reader.finished) == (1, True)
+    result = logs.audit(FORMAT_1)
+    assert (result.sealed, result.violations) == (True, ())
+    replayed = replay(reader)
+    assert (replayed.records, replayed.difference) == (len(records), None)
+    logs.export(reader, trace := io.StringIO())
+    assert len(json.loads(trace.getvalue())["traceEvents"]) > len(records)
+    assert logs.search([FORMAT_1], who="player=p1").stories
+    assert len(inspect_log(FORMAT_1).steps) == len(records) - 2
+
+
+def classes(module):
+    found = (each for each in vars(module).values() if attrs.has(each))
+    return [each for each in found if each.__module__ == module.__name__]
+
+
+def test_that_log_has_every_event():
+    events = {getattr(kind, "event", "refusal") for kind in classes(decisions)} - {"refusal"}
+    assert events <= {each["event"] for each in records_of(FORMAT_1)}
+
+
+def documented(name):
+    """The names in code type on the rows of the page's tables that start with `name`."""
+    rows = re.findall(rf"^\| `?{name}`? \|(.*)$", PAGE.read_text("utf-8"), re.MULTILINE)
+    return set(re.findall(r"`(\w+)`", "".join(rows)))
+
+
+@pytest.mark.parametrize("kind", [*classes(decisions)[1:], *classes(evidence)])
+def test_the_page_has_every_field(kind):
+    fields = attrs.fields_dict(kind).keys() - {"reason", "under"}
+    row = documented(getattr(kind, "event", kind.__name__))
+    assert row
+    assert fields <= row
+
+
+def test_the_page_has_every_command():
+    for kind in get_args(Command):
+        assert attrs.fields_dict(kind).keys() - {"id", "meta"} <= documented(f"`{kind.do}` input")
+
+
+def test_the_page_has_every_key_of_the_checked_in_log():
+    named = set(re.findall(r"`(\w+)`", PAGE.read_text("utf-8")))
+    assert {key for record in records_of(FORMAT_1) for key in record} <= named
+
+
+def test_the_manuals_duckdb_view_reads_gzipped_and_cut_logs(tmp_path, monkeypatch):
+    duckdb = pytest.importorskip("duckdb")
+    manual = (ROOT / "docs" / "auditing.md").read_text("utf-8")
+    data, records = FORMAT_1.read_bytes(), len(records_of(FORMAT_1))
+    (tmp_path / "logs" / "old").mkdir(parents=True)
+    (tmp_path / "logs" / "old" / "whole.jsonl.gz").write_bytes(gzip.compress(data))
+    (tmp_path / "logs" / "cut.jsonl").write_bytes(data[:-20])
+    monkeypatch.chdir(tmp_path)
+    with duckdb.connect() as db:
+        db.sql(re.search(r'(CREATE VIEW.*?)"""', manual, re.DOTALL)[1])
+        assert db.sql("SELECT count(event) FROM records").fetchall() == [(2 * records - 1,)]

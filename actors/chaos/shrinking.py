@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 MOST_TRIES = 5000
 _FEW = 16
+_LONG = 100
 
 
 async def shrink(game: Game, run: Run) -> Run:
@@ -66,6 +67,13 @@ def _fewer_steps(case: Case) -> Iterator[Case]:
 
 def _fewer_delays(case: Case) -> Iterator[Case]:
     return (evolve(case, delays=dict(kept)) for kept in _without_chunks(list(case.delays.items())))
+
+
+def _one_long_delay(case: Case) -> Iterator[Case]:
+    """Several short delays along a chain often come to the same as one long one."""
+    if 1 < len(case.delays) <= _FEW:
+        for name in case.delays:
+            yield evolve(case, delays={name: _LONG + sum(case.delays.values())})
 
 
 def _joined_waits(case: Case) -> Iterator[Case]:
@@ -121,6 +129,7 @@ _PASSES = (
     _fewer_steps,
     _fewer_delays,
     _joined_waits,
+    _one_long_delay,
     _fewer_pairs,
     _plainer_steps,
     _shorter_delays,

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
@@ -12,9 +12,9 @@ import typer
 from rich.progress import Progress
 
 from tiltyard.actors import load_scenario
-from tiltyard.combat import load_rules
+from tiltyard.combat import Hooks, load_rules
 from tiltyard.combat.files import bad_file, read_toml
-from tiltyard.messages.scalars import MAX_EXACT_INT
+from tiltyard.messages.scalars import MAX_INT
 
 from ..console import err, say
 from ..options import HooksOption, load_hooks
@@ -37,7 +37,7 @@ def chaos(
         int | None,
         typer.Option(min=1, max=MOST_RUNS, help="By default 1,000; with --exhaustive, 20,000."),
     ] = None,
-    seed: Annotated[int, typer.Option(min=-MAX_EXACT_INT, max=MAX_EXACT_INT)] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=MAX_INT, help="Decides every run.")] = 0,
     exhaustive: Annotated[
         bool, typer.Option("--exhaustive", help="Try every order of a scenario's steps.")
     ] = False,
@@ -53,12 +53,11 @@ def chaos(
     from tiltyard.actors.chaos.campaigns import RUNS
     from tiltyard.actors.chaos.exploring import TRIES
 
-    # Each process imports the hooks for itself, so they need not pickle.
-    make_hooks = partial(load_hooks, hooks)
-    path = Path(file)
+    path, make_hooks = Path(file), partial(_hooks, hooks)
     if path.suffix.lower() == ".json":
         if failure := repeat(path, hooks=make_hooks):
-            _fail(failure, path, log)
+            _tell(failure)
+            _fail(failure, log)
         say(("The saved case passes.", "green"))
         return
     if path.is_file() and not read_toml(path).keys() & {"combatants", "steps"}:
@@ -85,8 +84,12 @@ def chaos(
             progress=lambda done: bar.update(task, advance=done, refresh=True),
         )
     _summarise(report, exhaustive)
-    if report.failure:
-        _fail(report.failure, report.failure.save(save_in), log)
+    if failure := report.failure:
+        _tell(failure)
+        again = ["tiltyard", "chaos", str(failure.save(save_in))]
+        again += ["--hooks", hooks] if hooks else []
+        say((f"Repeat it with: {shlex.join(again)}", "bold"))
+        _fail(failure, log)
 
 
 def _summarise(report: "Report", exhaustive: bool) -> None:
@@ -107,10 +110,18 @@ def _summarise(report: "Report", exhaustive: bool) -> None:
         say((f"  {event}: {', '.join(reasons)}", "dim"))
 
 
-def _fail(failure: "Failure", saved: Path, log: Path | None) -> NoReturn:
+def _tell(failure: "Failure") -> None:
     for line in failure.story():
         say(line)
-    say((f"Repeat it with: tiltyard chaos {shlex.quote(str(saved))}", "bold"))
+
+
+def _fail(failure: "Failure", log: Path | None) -> NoReturn:
     if log:
         failure.write_log(log)
     raise typer.Exit(1)
+
+
+@cache
+def _hooks(name: str | None) -> Hooks | None:
+    """Each process imports the hooks for itself, so they need not pickle."""
+    return load_hooks(name)

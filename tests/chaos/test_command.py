@@ -48,7 +48,9 @@ def test_a_violation_exits_1_and_repeats_in_another_process(chaos, tmp_path):
     again = chaos(saved.name, "--hooks", "game:HOOKS", "--log", "failure.jsonl")
     assert (found.returncode, again.returncode) == (1, 1)
     assert again.stdout.startswith("host_code_works fails")
-    assert found.stdout.endswith(again.stdout)
+    assert found.stdout.endswith(
+        f"{again.stdout}Repeat it with: tiltyard chaos {saved.name} --hooks game:HOOKS\n"
+    )
     assert replay(LogReader(tmp_path / "failure.jsonl")).finished
 
 

@@ -103,7 +103,6 @@ async def _serve(pipe: Connection, size: int, paced: bool, managed: bool = True)
         await battles.grow(size)
         idle_kib = (resident_kib() - before) / (size - 1)
         await trio.sleep(1.2)  # Growing this fast earns a full collection, within the second.
-        pipe.send("ready")
         while request := await trio.to_thread.run_sync(pipe.recv):
             name, *arguments = request
             pipe.send(idle_kib if name == "idle_kib" else await getattr(battles, name)(*arguments))
@@ -112,6 +111,7 @@ async def _serve(pipe: Connection, size: int, paced: bool, managed: bool = True)
 def cost_5000_vs_100(quick: bool) -> Figures:
     repeats = 2 if quick else 7
     with apart(_serve, MANY, False) as many, apart(_serve, FEW, False) as few:
+        few("idle_kib")  # Both have started before either is timed.
         ratio, cost, _ = compare(
             repeats, lambda: many("cpu_per_attack", MANY), lambda: few("cpu_per_attack", MANY)
         )
@@ -119,9 +119,10 @@ def cost_5000_vs_100(quick: bool) -> Figures:
 
 
 def p99_5000_vs_100(quick: bool) -> Figures:
-    seconds, repeats = (1.5, 2) if quick else (15, 3)
+    seconds, repeats = (1, 2) if quick else (15, 3)
     with apart(_serve, MANY, True) as many, apart(_serve, FEW, True) as few:
-        idle = many("idle_cpu", 1 if quick else 5)
+        few("idle_kib")
+        idle = many("idle_cpu", 0.5 if quick else 5)
         ratio, at_many, at_few = compare(
             repeats, lambda: many("p99", seconds), lambda: few("p99", seconds)
         )

@@ -54,7 +54,7 @@ def apart(
 ) -> Iterator[Callable[..., Any]]:
     """Run `serve(pipe, *arguments)` in a process of its own, so that heaps do not mix.
 
-    It sends once when it is ready, and then answers each request.
+    It answers each request that it reads from the pipe, until one is None.
     """
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
@@ -67,7 +67,6 @@ def apart(
         return ours.recv()
 
     try:
-        ours.recv()
         yield ask
     finally:
         ours.send(None)

@@ -124,21 +124,14 @@ class BaseBattle(ABC):
 
     def submit(self, command: Command) -> Promise:
         """Hand in a command without waiting. Inside a listener, this is the way to act."""
-        return self.submit_together(command)[0]
+        promise = Promise()
+        self._take([Submission(checked(command), promise)])
+        return promise
 
     def submit_together(self, *commands: Command) -> list[Promise]:
         """Hand in commands that are to enter in one wave, in this order."""
-        if self.closed or (self._closing and not self._engine.listeners.calling):
-            raise self._closed()
-        engine, promises = self._engine, [Promise() for _ in commands]
-        submissions = list(map(Submission, map(checked, commands), promises))
-        if not engine.listeners.calling:
-            engine.intake.waiting += submissions
-            self._wake()
-        elif any(isinstance(command, Wait) for command in commands):
-            raise ValueError("a listener cannot move time")
-        else:
-            engine.listeners.reactions += submissions
+        promises = [Promise() for _ in commands]
+        self._take(list(map(Submission, map(checked, commands), promises)))
         return promises
 
     def listen(self, who: int, action: int, callback: Callable[[Ending], object]) -> Listener:
@@ -193,6 +186,18 @@ class BaseBattle(ABC):
     @abstractmethod
     def _wake(self) -> None:
         """See that the waiting inputs enter."""
+
+    def _take(self, submissions: list[Submission]) -> None:
+        engine = self._engine
+        if self.closed or (self._closing and not engine.listeners.calling):
+            raise self._closed()
+        if not engine.listeners.calling:
+            engine.intake.waiting += submissions
+            self._wake()
+        elif any(isinstance(each.command, Wait) for each in submissions):
+            raise ValueError("a listener cannot move time")
+        else:
+            engine.listeners.reactions += submissions
 
     def _member(self, who: int) -> Member:
         if who not in self._engine.cast.members:

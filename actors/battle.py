@@ -115,14 +115,14 @@ class Battle(BaseBattle):
             self._feeds.remove(feed)
             feed.finish()
 
-    def submit_together(self, *commands: Command) -> list[Promise]:
-        if self._pace and any(isinstance(command, Wait) for command in commands):
+    def _take(self, submissions: list[Submission]) -> None:
+        if self._pace and any(isinstance(each.command, Wait) for each in submissions):
             raise ValueError(f"battle {self.id!r} is paced in real time, so it cannot be advanced")
         stalled = self._unwritten > MOST_UNWRITTEN_BYTES
         full = stalled and len(self._engine.intake.waiting) >= self.rules.limits.waiting_inputs
-        if full and not all(Submission(command).cleans_up for command in commands):
+        if full and not all(each.cleans_up for each in submissions):
             raise Overloaded(f"battle {self.id!r} is waiting for its log, and its queue is full")
-        return super().submit_together(*commands)
+        super()._take(submissions)
 
     # ---- The tasks
 
@@ -156,7 +156,8 @@ class Battle(BaseBattle):
         """Merge the wave that is done and send out the next, or come to rest."""
         engine = self._engine
         wave, self._wave = self._wave, []
-        engine.merge(wave)
+        if wave:
+            engine.merge(wave)
         if engine.cast_changed:
             self._recast()
         while not self.closed and (not engine.at_rest or self._admit()):

@@ -88,7 +88,7 @@ class Cast:
     @staticmethod
     def entrance(command: Command, subject: int) -> str:
         """The actor that a command goes to first."""
-        if not subject or isinstance(command, Fact | Leave):
+        if not subject or type(command) in (Fact, Leave):
             return REFEREE
         return address(_ENTRANCES.get(type(command), "combatant"), subject)
 

@@ -76,6 +76,9 @@ class Intake:
     def next_batch(self) -> list[Submission]:
         """All that wait, up to a `Wait`, which enters alone; and the refused, past the limit."""
         waiting = self.waiting
+        if len(waiting) == 1:
+            self.waiting = []
+            return waiting
         excess = self.shed(waiting)
         count = 1
         if type(waiting[0].command) is not Wait:
@@ -121,8 +124,9 @@ class Intake:
         """Take a command's answer, or a queued press's final verdict."""
         if ticket.answer is None:
             ticket.answer = answer
-            self.ready += ((promise, answer) for promise in ticket.promises)
-            ticket.promises = []
+            for promise in ticket.promises:
+                self.ready.append((promise, answer))
+            ticket.promises.clear()
         elif ticket.answer.final:
             self.ready.append((ticket.answer.final, answer))
         if not answer.final:

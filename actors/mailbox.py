@@ -6,6 +6,11 @@ from trio.lowlevel import Abort, Task, current_task, reschedule, wait_task_resch
 from tiltyard.combat.outbox import Envelope
 
 
+def _stay(_: object) -> Abort:
+    """Only `close` ends an actor, so a cancelled host's shielded clean-up still gets answers."""
+    return Abort.FAILED
+
+
 class Mailbox(trio.abc.ReceiveChannel[list[Envelope]]):
     """Gives its one reader that actor's part of each wave.
 
@@ -28,7 +33,7 @@ class Mailbox(trio.abc.ReceiveChannel[list[Envelope]]):
     async def receive(self) -> list[Envelope]:
         if not self._mail and not self._closed:
             self._reader = current_task()
-            await wait_task_rescheduled(self._abort)
+            await wait_task_rescheduled(_stay)
         if self._closed:
             raise trio.EndOfChannel
         mail, self._mail = self._mail, []
@@ -46,7 +51,3 @@ class Mailbox(trio.abc.ReceiveChannel[list[Envelope]]):
         if reader := self._reader:
             self._reader = None
             reschedule(reader)
-
-    def _abort(self, _: object) -> Abort:
-        # Only `close` ends an actor, so a cancelled host's shielded clean-up still gets answers.
-        return Abort.FAILED

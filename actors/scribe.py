@@ -57,7 +57,6 @@ class Scribe:
         if not journal.listened:
             journal.seq += 1
             return
-        fields = to_json(decision)
         record = {
             "seq": journal.seq,
             "battle": self._battle,
@@ -65,8 +64,8 @@ class Scribe:
             "round": clock.round,
             "actor": actor,
             "cause": cause,
-            "event": fields.pop("under", decision.event),
-            **fields,
+            "event": decision.event,
+            **to_json(decision),  # A refusal has an `event` of its own: its command's.
         }
         if extra:
             record |= extra

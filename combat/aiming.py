@@ -14,7 +14,7 @@ from .roster import Roster
 
 def _meant_kindly(effect: effects.Effect, fired: tuple[effects.Effect, ...]) -> bool:
     """With nobody named `single` falls on an enemy, which a heal and what goes with it must not."""
-    if isinstance(effect, effects.Damage | effects.Heal):
+    if isinstance(effect, (effects.Damage, effects.Heal)):
         return isinstance(effect, effects.Heal)
     aimed = {type(each) for each in fired if each.to is To.SINGLE}
     return effects.Heal in aimed and effects.Damage not in aimed
@@ -52,8 +52,7 @@ class Aiming:
         if origin.depth and bundles:
             origin = evolve(origin, budget=origin.budget // sum(map(len, bundles.values())))
         for who, bundle in bundles.items():
-            channelled = any(isinstance(each, effects.Hold) and each.channelled for each in bundle)
-            horizon = self._track(origin, who) if channelled else None
+            horizon = self._track(origin, who) if any(map(effects.channels, bundle)) else None
             out.send(self._roster.seats[who].address, Deliver(tuple(bundle), origin, horizon))
 
     def lapse(self, horizon: Horizon, out: Outbox) -> None:

@@ -35,7 +35,7 @@ class Arbiter:
         found = (
             None if gone else self._outranked(move),
             *unmet(move.ability.requires, self.ledger, self.vitals, gone.source if gone else None),
-            self._unaffordable(move),
+            self._unaffordable(move) if move.ability.cost else None,
             self.cooldowns.blocker(move, tick, round),
             None if target is None else self._bad_target(move, target),
             self._crowded(move, gone),

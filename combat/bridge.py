@@ -105,8 +105,8 @@ class AnimationBridge:
             )
 
     def _stop_all_but(self, running: tuple[int, ...]) -> None:
-        for action in [action for action in self._timelines if action not in running]:
-            if timer := self._timelines.pop(action).timer:
+        for action in tuple(self._timelines):
+            if action not in running and (timer := self._timelines.pop(action).timer):
                 timer.cancel()
 
     def _presentation(self, reason: Reason, show: Show) -> Presentation:

@@ -142,7 +142,7 @@ def effect_problems(
         here = (*place, index)
         if isinstance(effect, effects.Grant | effects.Remove):
             yield from _dangling("status", effect.status, statuses, (*here, "status"))
-        elif isinstance(effect, effects.Hold) and effect.channelled and not running:
+        elif effects.channels(effect) and not running:
             yield Problem(here, "needs `ticks` or a `source`: no ability runs here to end the hold")
         elif isinstance(effect, effects.Interrupt):
             yield from _range_problems(effect, here)

@@ -33,11 +33,11 @@ class Instance:
         return self.tick_of(index) + (0 if index in self.early else grace)
 
     def next_deadline(self, grace: int) -> int:
-        ticks = [self.takes_effect(self.landed, grace)]
-        ticks += (self.tick_of(index) for index in self.early if index >= self.landed)
-        if self.holding:
-            ticks.append(self.tick_of(-1))
-        return min(ticks)
+        soonest = self.takes_effect(self.landed, grace)
+        for index in self.early:
+            if index >= self.landed:
+                soonest = min(soonest, self.tick_of(index))
+        return min(soonest, self.tick_of(-1)) if self.holding else soonest
 
 
 def judge_proposal(instance: Instance | None, clip: str, name: str | None, now: int) -> Reason:

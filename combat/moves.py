@@ -24,6 +24,7 @@ class Move:
     index: Mapping[str | None, int]
     effects: Mapping[str, tuple[effects.Effect, ...]]
     channels: bool
+    cools: bool
 
 
 @frozen
@@ -50,7 +51,8 @@ def _move(name: str, ability: Ability) -> Move:
         cues=cues,
         index={cue.name: index for index, cue in enumerate(cues)},
         effects={marker.name: marker.effects for marker in ability.markers},
-        channels=any(isinstance(each, effects.Hold) and each.channelled for each in fired),
+        channels=any(map(effects.channels, fired)),
+        cools=bool(ability.cooldown or ability.cooldown_rounds),
     )
 
 

@@ -73,11 +73,10 @@ class Performer:
         self, move: Move, button: str, target: int | None, out: Outbox, settling: bool = False
     ) -> None:
         """Pay, create the instance and take its holds; only then cancel what it outranks."""
-        ability, resources = move.ability, self._vitals.resources
-        before = {name: resources[name] for name, cost in ability.cost.items() if cost}
-        after = {name: had - ability.cost[name] for name, had in before.items()}
-        resources.update(after)
-        self.cooldowns.start(move, out.now, out.round)
+        ability, now = move.ability, out.now
+        before, after = self._vitals.pay(ability.cost) if ability.cost else (None, None)
+        if move.cools:
+            self.cooldowns.start(move, now, out.round)
         self.action += 1
         started = out.answer(
             Activation(
@@ -97,7 +96,7 @@ class Performer:
             move,
             button,
             target,
-            out.now,
+            now,
             ability_source(self._who, self.action, move.name),
             started,
             settling=settling and not ability.ticks,
@@ -106,11 +105,12 @@ class Performer:
         self.subscriptions.open(instance.action)
         for tag in ability.holds:
             self._holds.take(instance.source, tag, started)
-        for lower in [each for each in self.running.values() if each.move.priority < move.priority]:
-            self.end(lower, Reason.PREEMPTED, started, successor=instance.action)
+        for other in tuple(self.running.values()):
+            if other.move.priority < move.priority:
+                self.end(other, Reason.PREEMPTED, started, successor=instance.action)
         cues = move.cues if ability.ticks else ()
         started.send(
-            self._bridge, Show(instance.action, move.clip, True, out.now, cues, tuple(self.running))
+            self._bridge, Show(instance.action, move.clip, True, now, cues, tuple(self.running))
         )
         if ability.ticks:
             self._arm(instance)
@@ -203,7 +203,7 @@ class Performer:
                 self.end(instance, ending, out)
                 return
             self._land(instance, cue.name, out)
-        if out.now >= instance.tick_of(-1):
+        if instance.holding and out.now >= instance.tick_of(-1):
             self._let_go(instance, out)
         self._arm(instance)
 

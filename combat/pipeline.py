@@ -4,9 +4,8 @@ from typing import assert_never
 
 from attrs import define, evolve
 
-from tiltyard.messages import Modifies, Reason, Rules, To, effects
+from tiltyard.messages import Reason, Rules, To, effects
 from tiltyard.messages.decisions import Death, Healing, Hit, Miss, ResourceChange
-from tiltyard.messages.evidence import Modifier
 from tiltyard.messages.mail import ChangeStatus, Died, Fire, Origin, Report, ShieldSpent
 
 from .conditions import unmet
@@ -94,8 +93,8 @@ class Pipeline:
             amount, out = self.hooks.formula(formula, blow, out)
         if amount is None:
             return
-        shields = self._absorb(amount)
-        absorbed = sum(shield.value for shield in shields)
+        shields = vitals.absorb(amount) if vitals.statuses else ()
+        absorbed = sum(shield.value for shield in shields) if shields else 0
         vitals.health = max(0, before - amount + absorbed)
         hit = Hit(
             Reason.DEALT,
@@ -114,30 +113,17 @@ class Pipeline:
             death = dealt.decide(Death(Reason.NO_HEALTH, who, origin.by))
             self.depart(Reason.DIED, death)
             death.send(REFEREE, Died(who))
-            return
-        used = {shield.instance for shield in shields}
+        elif vitals.statuses:
+            self._react(hit, origin, dealt)
+
+    def _react(self, hit: Hit, origin: Origin, out: Outbox) -> None:
+        """What a hit does to the statuses of one who survives it."""
+        vitals, used = self.vitals, {shield.instance for shield in hit.shields or ()}
         for each in vitals.statuses:
             if each.number in used and vitals.absorbed[each.number] >= each.value:
-                dealt.send(REFEREE, ShieldSpent(each, origin.settling))
-        if vitals.statuses and vitals.health < before:
-            react(
-                vitals.statuses, vitals.fighter.side, origin, self.rules.limits.chain_depth, dealt
-            )
-
-    def _absorb(self, amount: int) -> tuple[Modifier, ...]:
-        """Spend shields, oldest first. Each result's `value` is what that shield took."""
-        shields, absorbed = [], self.vitals.absorbed
-        for each in self.vitals.statuses:
-            if each.use.modifies is Modifies.ABSORB:
-                used = absorbed.get(each.number, 0)
-                if taken := min(amount, each.value - used):
-                    absorbed[each.number] = used + taken
-                    amount -= taken
-                    name, unit = each.row.effect_id, each.row.unit
-                    shields.append(
-                        Modifier(each.owner, name, each.number, Modifies.ABSORB, unit, taken)
-                    )
-        return tuple(shields)
+                out.send(REFEREE, ShieldSpent(each, origin.settling))
+        if hit.health < hit.before:
+            react(vitals.statuses, vitals.fighter.side, origin, self.rules.limits.chain_depth, out)
 
     def _heal(self, amount: int, origin: Origin, out: Outbox) -> None:
         vitals, before = self.vitals, self.vitals.health
@@ -149,7 +135,7 @@ class Pipeline:
         self._report(healing, origin, out)
 
     def _hold(self, hold: effects.Hold, origin: Origin, out: Outbox) -> None:
-        if hold.channelled and origin.action is not None:
+        if effects.channels(hold) and origin.action is not None:
             self.holds.channel(origin, origin.action, hold.tag, out)
         else:
             source = hold.source or self.holds.timed_source(origin.via)

@@ -64,6 +64,8 @@ class Referee:
 
     def handle(self, message: mail.ToReferee, out: Outbox) -> None:
         match message:
+            case mail.Fire() if not self._job:  # by far the commonest
+                self._aiming.fire(message, out)
             case mail.Fire(origin=own) | mail.ChangeStatus(origin=own) if own.settling:
                 self._serve(message, out)
             case mail.ShieldSpent(settling=True):

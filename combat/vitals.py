@@ -1,7 +1,9 @@
 """A combatant's numbers: health, resources, its dice, and what it was told of its statuses."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from hashlib import blake2b
+
+from attrs import evolve
 
 from tiltyard.messages import Fighter, Modifies
 from tiltyard.messages.evidence import Modifier, StatusLine
@@ -57,6 +59,24 @@ class Vitals:
         self.guard = modifiers(statuses, Modifies.DEFENCE, Modifies.ARMOUR)
         numbers = {each.number for each in statuses}
         self.absorbed = {key: used for key, used in self.absorbed.items() if key in numbers}
+
+    def pay(self, cost: Mapping[str, int]) -> tuple[dict[str, int], dict[str, int]]:
+        """The resources that it takes, before and after."""
+        before = {name: self.resources[name] for name, amount in cost.items() if amount}
+        after = {name: had - cost[name] for name, had in before.items()}
+        self.resources.update(after)
+        return before, after
+
+    def absorb(self, amount: int) -> tuple[Modifier, ...]:
+        """Spend shields, oldest first. Each result's `value` is what that shield took."""
+        spent = []
+        for shield in modifiers(self.statuses, Modifies.ABSORB):
+            used = self.absorbed.get(shield.instance, 0)
+            if taken := min(amount, shield.value - used):
+                self.absorbed[shield.instance] = used + taken
+                amount -= taken
+                spent.append(evolve(shield, value=taken))
+        return tuple(spent)
 
     def status_lines(self) -> tuple[StatusLine, ...]:
         return tuple(each.line(self.absorbed.get(each.number)) for each in self.statuses)

@@ -69,10 +69,6 @@ class Hold(Aimed):
     ticks: SomeTicks | None = None
     source: SourceName | None = None
 
-    @property
-    def channelled(self) -> bool:
-        return self.ticks is None and self.source is None
-
 
 @frozen(kw_only=True)
 class Release(Aimed):
@@ -129,3 +125,8 @@ class Custom(Aimed):
 
 Effect: TypeAlias = Damage | Heal | Hold | Release | Interrupt | Grant | Remove | Resource | Custom
 Effects: TypeAlias = Annotated[tuple[Effect, ...], Between(0, 32)]
+
+
+def channels(effect: Effect) -> bool:
+    """Whether it is a hold that lasts while the ability that fired it runs."""
+    return isinstance(effect, Hold) and effect.ticks is None and effect.source is None

@@ -304,6 +304,6 @@ def _vocabulary(rules: Rules) -> tuple[tuple[effects.Effect, ...], tuple[str, ..
         evolve(each, selector=None)
         for each in fired
         if not isinstance(each, effects.Custom)
-        and not (isinstance(each, effects.Hold) and each.channelled)
+        and not effects.channels(each)
     )
     return tuple(usable), tuple(sorted(tags))

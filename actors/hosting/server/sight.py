@@ -45,8 +45,6 @@ OWN: dict[str, tuple[str, ...]] = {
 
 def as_json(record: Record) -> Json:
     """A record as the log has it, but for the command that an `input` holds."""
-    fields = to_json(record.decision)
-    fields.pop("under", None)
     return {
         "seq": record.seq,
         "tick": record.tick,
@@ -54,7 +52,7 @@ def as_json(record: Record) -> Json:
         "actor": record.actor,
         "cause": record.cause,
         "event": record.event,
-        **fields,
+        **to_json(record.decision),
     }
 
 

@@ -38,7 +38,7 @@ from .setup import Setup
 from .timers import TimerQueue
 
 _QUIET = Quiet()
-_NOTABLE = (Settlement, Subscription, Outcome)
+_NOTABLE = frozenset({Settlement, Subscription, Outcome})
 
 
 class Seam(Protocol):
@@ -206,7 +206,9 @@ class Engine:
 
     def _merge(self, actor: str, products: list[Product], parent: Envelope | None) -> None:
         for product in products:
-            if isinstance(product, Outbox):
+            if isinstance(product, Envelope):
+                self._post(product, parent)
+            elif isinstance(product, Outbox):
                 decision, cause = product.decision, product.parent
                 assert decision is not None
                 assert cause is not None
@@ -214,10 +216,8 @@ class Engine:
                     actor, cause.record, decision, product.decides, product.role
                 )
                 product.seq, product.parent = seq, None
-                if isinstance(decision, _NOTABLE):
+                if type(decision) in _NOTABLE:
                     self._notice(decision)
-            elif isinstance(product, Envelope):
-                self._post(product, parent)
             elif isinstance(product, AwaitQuiet):
                 self._wants_quiet = True
             elif isinstance(product, Hire):

@@ -87,5 +87,7 @@ class Listeners:
 
     def take(self, tick: int) -> list[Submission]:
         """The reactions that are to enter at `tick`."""
-        reactions, self.reactions = self.reactions, []
+        reactions = self.reactions
+        if reactions:
+            self.reactions = []
         return reactions

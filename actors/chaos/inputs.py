@@ -303,7 +303,6 @@ def _vocabulary(rules: Rules) -> tuple[tuple[effects.Effect, ...], tuple[str, ..
     usable = (
         evolve(each, selector=None)
         for each in fired
-        if not isinstance(each, effects.Custom)
-        and not effects.channels(each)
+        if not isinstance(each, effects.Custom) and not effects.channels(each)
     )
     return tuple(usable), tuple(sorted(tags))

@@ -18,7 +18,6 @@ from tiltyard.logs.journal import Journal, Json, Logger
 from tiltyard.logs.reading import command_of
 from tiltyard.messages import BadInput, Command, Reason, read
 
-from .base import RECORDS_PER_WRITE
 from .engine import Engine
 from .intake import Submission, checked
 from .listeners import Listeners
@@ -191,7 +190,7 @@ class Replay:
             engine.enter(batch)
         else:
             self._differ(record, None)
-        if len(self._journal) > RECORDS_PER_WRITE and not self._exhausted:
+        if not self._exhausted:
             self._journal.take()
 
     def _compare(self, replayed: Json) -> None:

@@ -48,7 +48,7 @@ class _RecordLogger(structlog.BoundLoggerBase):
 
     def emit(self) -> None:
         (line,), _ = self._process_event("info", None, {})
-        self._logger.append(line)
+        self._logger.extend(line)
 
 
 class Journal:
@@ -65,12 +65,9 @@ class Journal:
         self.logger = logger
         self._header = b""
         self._digest = sha256()
-        self._lines: list[bytes] = []
+        # One buffer, not a list: each result of orjson's keeps 4 KiB, however short it is.
+        self._lines = bytearray()
         self._keep = keep
-
-    def __len__(self) -> int:
-        """How many lines are waiting to be taken."""
-        return len(self._lines)
 
     def write(self, record: Json) -> None:
         """Write the next record, which has its `event` and the journal's `seq`."""
@@ -86,7 +83,8 @@ class Journal:
     def begin(self, fields: Json) -> None:
         self.write({"event": "header", "seq": 0, "format": FORMAT, **fields})
         if self._lines:
-            self._header = self._lines.pop()
+            self._header = bytes(self._lines)
+            self._lines.clear()
             self._digest.update(digested_header(orjson.loads(self._header)))
 
     def end(self, fields: Json) -> None:
@@ -96,12 +94,12 @@ class Journal:
 
     def digest(self, footer: Json) -> str:
         so_far = self._digest.copy()
-        so_far.update(b"".join(self._lines) + digested_footer(footer))
+        so_far.update(self._lines + digested_footer(footer))
         return f"sha256:{so_far.hexdigest()}"
 
     def take(self) -> bytes:
         """The lines written since the last call."""
-        data = b"".join(self._lines)
+        data = bytes(self._lines)
         self._lines.clear()
         self._digest.update(data)
         if self._header:

@@ -1,11 +1,11 @@
 """Decision records: writing them through structlog, then reading, auditing and drawing them."""
 
 from .auditing import Audit, Counts, Finding, audit
+from .explaining.searching import Match, Search, search
+from .explaining.stories import Step, Story, Thread, why
 from .files import LogError, Store
 from .journal import FORMAT, Json
 from .reading import LogReader, find_logs
-from .searching import Match, Search, search
-from .stories import Step, Story, Thread, why
 from .telling import Teller, printable
 from .tracing import export
 

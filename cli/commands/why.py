@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tiltyard import logs
-from tiltyard.logs.moments import read_zone
+from tiltyard.logs.explaining.moments import read_zone
 from tiltyard.logs.reports import dumps
 from tiltyard.messages import BadInput, Problem
 

@@ -13,7 +13,7 @@ from attrs import define, evolve, frozen
 from tiltyard.messages import Phase
 from tiltyard.messages.definitions import WINDOW_CLOSE, WINDOW_OPEN
 
-from ..grounds import QUEUEING
+from ..explaining.grounds import QUEUEING
 from ..journal import Json
 from ..telling import Teller
 

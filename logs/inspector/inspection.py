@@ -6,10 +6,10 @@ from attrs import frozen
 
 from tiltyard.messages import explain
 
+from ..explaining.weighing import RULES
 from ..journal import Json
 from ..reading import LogReader
 from ..telling import Teller
-from ..weighing import RULES
 from .history import Change, History, Kind, Span
 from .rounds import Round, Rounds
 from .sides import Comparison, Sides

@@ -6,7 +6,7 @@ import pytest
 from kit import GOBLIN, HERO
 from playwright.sync_api import expect
 
-from tiltyard.logs.weighing import RULES
+from tiltyard.logs.explaining.weighing import RULES
 from tiltyard.messages import Fact, Fix, Hold, Interrupt, Leave, Press, Release, Settle, explain
 
 SKIRMISH = (

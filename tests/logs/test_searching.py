@@ -12,8 +12,8 @@ from kit import GOBLIN, HERO, RULES, Fight
 
 from tiltyard.actors import open_battle
 from tiltyard.logs import search
-from tiltyard.logs.moments import Moment
-from tiltyard.logs.searching import MOST_MATCHES
+from tiltyard.logs.explaining.moments import Moment
+from tiltyard.logs.explaining.searching import MOST_MATCHES
 from tiltyard.messages import BadInput, Press
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")

@@ -7,7 +7,7 @@ from log_kit import FORMAT_1, RULES, records_of, write
 
 from tiltyard.combat import Hooks, default_damage
 from tiltyard.logs import LogError, why
-from tiltyard.logs.weighing import RULES as RULE_TEXTS
+from tiltyard.logs.explaining.weighing import RULES as RULE_TEXTS
 from tiltyard.messages import (
     CATALOGUE,
     Apply,

@@ -9,7 +9,7 @@ from attrs import frozen
 from tiltyard.messages import BadInput, Problem
 from tiltyard.messages.problems import quote
 
-from .journal import Json
+from ..journal import Json
 
 _DAY = timedelta(days=1)
 _MOMENT = re.compile(

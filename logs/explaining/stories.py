@@ -10,12 +10,12 @@ from attrs import frozen
 
 from tiltyard.messages import Phase, explain
 
-from .files import LogError
+from ..files import LogError
+from ..journal import Json
+from ..telling import printable
 from .grounds import QUEUEING, Grounds, decided
-from .journal import Json
 from .moments import Stamp
 from .shelf import Shelf
-from .telling import printable
 from .weighing import RULES, TRACKS, sides, terms
 
 MOST_STEPS = 40

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from .journal import Json
-from .telling import Teller
+from ..journal import Json
+from ..telling import Teller
 
 TRACKS = {
     "activation": "direct activation",

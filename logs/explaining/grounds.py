@@ -9,9 +9,9 @@ from itertools import islice
 
 from attrs import frozen
 
-from .journal import Json
+from ..journal import Json
+from ..telling import parse_source
 from .shelf import Shelf
-from .telling import parse_source
 
 MOST_GRANTS = 16  # as many as a status can have layers
 QUEUEING = ("buffered", "higher_cancels", "post_window_cancels", "replaced_queued")

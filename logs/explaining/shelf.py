@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 
 import orjson
 
-from .journal import Json
+from ..journal import Json
+from ..reading import LogReader
+from ..telling import Teller
 from .moments import Timing
-from .reading import LogReader
-from .telling import Teller
 
 _PER_BLOCK = 1024
 

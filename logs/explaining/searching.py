@@ -13,13 +13,13 @@ from attrs import Factory, define, evolve, frozen
 from tiltyard.messages import explain
 from tiltyard.messages.problems import quote, unknown
 
-from .files import LogError
+from ..files import LogError
+from ..journal import Json
+from ..reading import LogReader, find_logs
+from ..telling import Teller, printable
 from .grounds import QUEUEING, decided
-from .journal import Json
 from .moments import Moment, Stamp, Timing
-from .reading import LogReader, find_logs
 from .stories import Story, why
-from .telling import Teller, printable
 
 MOST_MATCHES = 50
 MOST_NEAR = 5

@@ -1,22 +1,28 @@
-"""What grows with a battle's length: memory should not, auditing and resuming do."""
+"""What grows with a battle's length: memory should not, auditing and resuming do.
+
+Run alone, it writes a long log to try commands on: `python benchmarks/long_battles.py FILE MINUTES`
+"""
 
 import gc
 import shutil
 import statistics
+import sys
 import tempfile
 import time
 import tracemalloc
 from pathlib import Path
+from random import Random
 
 import orjson
 import trio
 from attrs import evolve
-from workload import ATTACK_TICKS, DUEL, RULES, Figures, attack, compare
+from workload import DUEL, RULES, Figures, attack, compare
 
 from tiltyard.actors import SyncBattle, open_battle
 from tiltyard.actors.hosting import open_arena
+from tiltyard.combat import bundled_rules
 from tiltyard.logs import audit
-from tiltyard.messages import Limits, Press
+from tiltyard.messages import Fact, Limits, Press, To
 
 # The ids that a battle remembers are bounded. Both lengths must be past that bound, or this would
 # measure its filling up; a low one keeps the short battle short.
@@ -45,13 +51,18 @@ def memory_10x_longer(quick: bool) -> Figures:
     return {"memory_10x_longer": ratio, "peak_kib_of_the_longer": peak / 1024}
 
 
-def _write_ten_minutes(log: Path) -> None:
-    """Both sides attack three times a second."""
-    with SyncBattle(RULES, DUEL, log=log) as battle:
-        while battle.tick < 10 * 60 * RULES.tick_rate:
-            for who in (1, 2):
-                battle.send(Press(who=who, ability="attack"))
-                battle.advance(ATTACK_TICKS)
+def write_brawl(log: Path, minutes: int) -> None:
+    """A hero and three goblins, too healthy to die, press the bundled rules' buttons at random."""
+    hero = {"name": "hero", "side": "hero", "health": 10**9, "resources": {"stamina": 10**8}}
+    goblin = {"name": "goblin", "side": "enemy", "health": 10**9, "turn": ["empower", "claw"]}
+    dice = Random(1)
+    with SyncBattle(bundled_rules(), [hero, goblin, goblin, goblin], seed=1, log=log) as battle:
+        while battle.tick < minutes * 60 * battle.rules.tick_rate:
+            battle.send(Press(ability=dice.choice(["slash", "slash", "dodge", "bash"])))
+            battle.send(Press(who=dice.randint(2, 4), ability=dice.choice(["stab", "grapple"])))
+            if dice.random() < 0.1:
+                battle.send(Fact(status="enrage", to=To.FRONTMOST, source="mine_hit", cell="b3"))
+            battle.advance(dice.randint(3, 25))
 
 
 def _parsed_per_second(log: Path) -> float:
@@ -87,7 +98,7 @@ def audit_and_resume(quick: bool) -> Figures:
     repeats = 3 if quick else 9
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "long.jsonl")
-        _write_ten_minutes(log)
+        write_brawl(log, minutes=10)
         ratio, audited, _ = compare(
             repeats, lambda: _audited_per_second(log), lambda: _parsed_per_second(log)
         )
@@ -98,3 +109,7 @@ def audit_and_resume(quick: bool) -> Figures:
             "resume_seconds_ten_minutes": statistics.median(resumes),
             "log_mib_ten_minutes": log.stat().st_size / 2**20,
         }
+
+
+if __name__ == "__main__":
+    write_brawl(Path(sys.argv[1]), int(sys.argv[2]))

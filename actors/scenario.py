@@ -27,27 +27,16 @@ from tiltyard.messages.scalars import Amount, Between, Name, Opaque, Seed, Text
 
 from .setup import Fighters, roster_problems
 
-_Input: TypeAlias = (
-    commands.Press
-    | commands.Cancel
-    | commands.Interrupt
-    | commands.Apply
-    | commands.Tagging
-    | commands.Proposal
-    | commands.Look
-    | commands.RefereeCommand
-)
-
 
 @frozen(kw_only=True)
 class Together:
     """Inputs that enter in one wave, in this order."""
 
     do: ClassVar[str] = "together"
-    steps: Annotated[tuple[_Input, ...], Between(1, 4096)]
+    steps: Annotated[tuple[commands.Order, ...], Between(1, 4096)]
 
 
-Step: TypeAlias = _Input | commands.Wait | Together
+Step: TypeAlias = commands.Order | commands.Wait | Together
 Expectation: TypeAlias = Mapping[Name, Annotated[Any, Opaque(65536)]]
 
 

@@ -2,7 +2,6 @@
 
 import io
 import os
-import pkgutil
 import sys
 from contextlib import suppress
 from typing import NoReturn
@@ -12,7 +11,17 @@ import typer
 from tiltyard.logs import LogError
 from tiltyard.messages import BadInput
 
-from . import commands
+from .commands.audit import audit
+from .commands.chaos import chaos
+from .commands.check import check
+from .commands.demo import demo
+from .commands.export import export
+from .commands.inspect import inspect
+from .commands.replay import replay
+from .commands.run import run
+from .commands.schema import schema
+from .commands.serve import serve
+from .commands.why import why
 from .console import PipeClosed, err, say
 
 BAD_INPUT = 2
@@ -26,8 +35,8 @@ def _about() -> None:
     """The combat core of an async game server."""
 
 
-for _module in pkgutil.iter_modules(commands.__path__):
-    app.command()(pkgutil.resolve_name(f"{commands.__name__}.{_module.name}:{_module.name}"))
+for _command in (demo, run, check, schema, chaos, why, replay, audit, inspect, export, serve):
+    app.command()(_command)
 
 
 def main() -> None:

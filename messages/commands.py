@@ -249,3 +249,5 @@ Tagging: TypeAlias = Hold | Release | Fix | Unfix
 CombatantCommand: TypeAlias = Press | Cancel | Interrupt | Apply | Tagging | Listening
 RefereeCommand: TypeAlias = Fact | Spawn | Leave | Settle | Reload | End
 Command: TypeAlias = CombatantCommand | Proposal | Look | RefereeCommand | Wait
+# What a scenario or a remote host may send as data: all but the clock and the listeners' own.
+Order: TypeAlias = Press | Cancel | Interrupt | Apply | Tagging | Proposal | Look | RefereeCommand

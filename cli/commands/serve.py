@@ -56,7 +56,7 @@ def serve(
 ) -> None:
     """Host battles over WebSockets. The host's secret is read from TILTYARD_SECRET."""
     if not (find_spec("websockets") and find_spec("prometheus_client")):
-        raise _bad("serve", "needs the extra `server`: pip install 'tiltyard[server]'")
+        raise _bad("serve", "needs the extra `server`: in a clone, pip install '.[server]'")
     from tiltyard.actors.hosting.server import open_server
 
     secret = os.environ.get(SECRET) or (secrets.token_urlsafe() if demo else None)

@@ -62,7 +62,7 @@ def test_a_bad_option_is_named(tmp_path, option, value, cause):
 def test_without_the_extra_it_says_how_to_install_it(tmp_path):
     bare = "import sys; sys.modules['websockets'] = None; from tiltyard.cli.app import main; main()"
     line = refusal(tmp_path, command=(sys.executable, "-c", bare))
-    assert "pip install 'tiltyard[server]'" in line
+    assert "pip install '.[server]'" in line
 
 
 def test_it_takes_no_more_connections_than_it_has_files_for(tmp_path):

@@ -112,19 +112,7 @@ class Watch:
 
 PlayerRequest: TypeAlias = Press | Marker | Finish | Look
 # Not `Wait`, as the server moves the clock, nor the commands that belong to listeners.
-HostRequest: TypeAlias = (
-    Open
-    | GetTokens
-    | Watch
-    | commands.Press
-    | commands.Cancel
-    | commands.Interrupt
-    | commands.Apply
-    | commands.Tagging
-    | commands.Proposal
-    | commands.Look
-    | commands.RefereeCommand
-)
+HostRequest: TypeAlias = Open | GetTokens | Watch | commands.Order
 
 _EVERY_VERB = frozenset(kind.do for kind in get_args(Command | HostRequest))
 

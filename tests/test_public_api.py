@@ -1,0 +1,55 @@
+"""The public names, pinned. Taking one away needs an upgrade step in the changelog."""
+
+from importlib import import_module
+
+import pytest
+
+PUBLIC = {
+    "messages": """
+        Ability Animation Apply BadInput CATALOGUE Cancel Command Condition End Explanation Fact
+        Fighter Fix Hold Interrupt Leave Limits Look Marker MayTarget Modifies Phase Press
+        Problem ProposeFinish ProposeMarker Reason Record Release Reload Rules Settle Side Spawn
+        StackPolicy Status StatusRow TargetSide To Unfix Unit Victory Wait decisions effects
+        evidence explain read to_json
+    """,
+    "combat": """
+        Blow EffectRequest Hooks Option Selection bundled_rules default_damage load_rules
+        read_rules reload_of
+    """,
+    "logs": """
+        Audit Counts FORMAT Finding Json LogError LogReader Match Search Step Store Story Teller
+        Thread audit export find_logs printable search why
+    """,
+    "logs.invariants": """
+        Checker Invariant Violation
+    """,
+    "logs.inspector": """
+        Inspection inspect_log render_page write_page
+    """,
+    "actors": """
+        Answer BaseBattle Battle BattleClosed BattleStatistics Difference Ending FellBehind
+        Listener Options Overloaded Pacer Played Promise Replayed Scenario SyncBattle Unmet
+        bundled_scenarios load_scenario open_battle play replay
+    """,
+    "actors.chaos": """
+        Case ChaosFailure Failure Game Gate Held Listen Report Step Strategy Unlisten campaign
+        explore repeat
+    """,
+    "actors.hosting": """
+        Arena ArenaClosed ArenaOptions ArenaStatistics Departure IdTaken Recovery check_id
+        manage_collector open_arena
+    """,
+    "actors.hosting.aio": """
+        Arena Battle Events manage_collector open_arena open_battle
+    """,
+    "actors.hosting.server": """
+        PROTOCOL Refused Server ServerLimits open_server protocol_schema
+    """,
+}
+
+
+@pytest.mark.parametrize("package", PUBLIC)
+def test_the_public_names_are_these(package):
+    module = import_module(f"tiltyard.{package}")
+    assert sorted(module.__all__) == PUBLIC[package].split()
+    assert all(hasattr(module, name) for name in module.__all__)

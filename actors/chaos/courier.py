@@ -66,8 +66,10 @@ class Courier:
 
     def pick(self, pending: Sequence[Envelope]) -> Sequence[int]:
         self.turns += 1
-        if self.turns == self._cancel_at:
+        if self._cancel_at is not None and self.turns >= self._cancel_at:
+            # A wave sent now would race the cancellation, and the run would not repeat exactly.
             self._cancel()
+            return ()
         if (now := pending[0].cause.now) != self._tick:
             self._tick, self._deadline = now, self.turns + TURN_BUDGET
         elif self.turns > self._deadline:

@@ -89,6 +89,8 @@ def test_a_battle_may_be_cancelled_at_every_turn_and_its_log_still_replays(tmp_p
         assert trio.run(run_case, game, evolve(case, cancel_at=turn), path).violations == []
         replayed = replay(LogReader(path))
         assert (replayed.difference, replayed.finished) == (None, True)
+        again = trio.run(run_case, game, evolve(case, cancel_at=turn))
+        assert again.records[1:-1] == list(LogReader(path))[1:-1]
         lengths.add(replayed.records)
     assert len(lengths) > whole.turns / 2
 

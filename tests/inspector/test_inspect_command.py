@@ -97,7 +97,7 @@ def test_a_log_reads_the_same_however_it_was_saved(name, save, log, tmp_path):
         ("activation", lambda record: record.update(cause=record["seq"])),
         ("activation", lambda record: record.update(seq=99)),
         ("ended", lambda record: record.update(successor=7)),
-        ("grant", lambda record: record.update(status="unheard_of")),
+        ("grant", lambda record: record.pop("value")),
     ],
 )
 def test_a_damaged_or_newer_record_is_refused_by_file_and_line(event, change, log):

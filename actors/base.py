@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
+from inspect import iscoroutinefunction
 from typing import Any, TypeVar
 
 from attrs import define, evolve, frozen
@@ -48,6 +49,11 @@ class Commit:
     answers: Sequence[tuple[Promise, Answer]] = ()
     outcome: Outcome | None = None
     sights: Sequence[Callable[[], object]] = ()
+
+
+def _check_plain(callback: object) -> None:
+    if iscoroutinefunction(callback):
+        raise TypeError("a callback is never awaited: use a plain function, and `submit` in it")
 
 
 class BaseBattle(ABC):
@@ -136,6 +142,7 @@ class BaseBattle(ABC):
 
     def listen(self, who: int, action: int, callback: Callable[[Ending], object]) -> Listener:
         """Call `callback` once, when that instance ends or is cancelled, or has already."""
+        _check_plain(callback)
         listeners = self._engine.listeners
         listener = listeners.add(who, action, callback)
 
@@ -162,6 +169,7 @@ class BaseBattle(ABC):
 
     def watch(self, watcher: Watcher) -> None:
         """Call `watcher` with each batch of records, once that is in the log."""
+        _check_plain(watcher)
         self._watchers.append(watcher)
         if self._engine.scribe.records is None:
             self._engine.scribe.records = []

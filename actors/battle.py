@@ -296,5 +296,7 @@ async def open_battle(
     The host moves time with `advance`, unless the battle is `paced`: in real time, by a pacer of
     its own or a shared one. If the battle fails, the block is cancelled and the error raised.
     """
+    if not trio.lowlevel.in_trio_task():
+        raise RuntimeError("this needs trio; under asyncio, use tiltyard.actors.hosting.aio")
     async with run_battle(*prepare(rules, roster, bool(paced), **options), paced) as battle:
         yield battle

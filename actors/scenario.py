@@ -123,6 +123,8 @@ def _check_expectation(wanted: Mapping[str, Any], place: Place, problems: list[P
     """A misspelt event or reason would make `count = 0` hold whatever happened."""
     if sound(count := wanted.get("count", 0)):
         reader(Amount)(count, (*place, "count"), problems)
+    if isinstance(who := wanted.get("who"), str):
+        problems.append(Problem((*place, "who"), f"records have spawn numbers, not {quote(who)}"))
     for key, known in (("event", _EVENTS), ("reason", tuple(map(str, Reason)))):
         name = wanted.get(key)
         if isinstance(name, str) and name not in known and len(problems) <= MOST_PROBLEMS:

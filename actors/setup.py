@@ -65,6 +65,8 @@ class Setup:
         meta: Any = None,
     ) -> "Setup":
         """Without a seed it draws one, so that no player can foresee the dice."""
+        if not isinstance(rules, Rules):
+            raise TypeError("rules must come from load_rules(path), read_rules(data) or Rules(...)")
         rules, rules_json = _checked(rules)
         problems: list[Problem] = []
         setup = cls(
@@ -100,22 +102,31 @@ class Setup:
         }
 
     def check_hooks(self, hooks: Hooks) -> None:
-        """Refuse to start without a hook that the rules or the roster name."""
-        wanted = list(hooks_named(self.rules))
-        for index, fighter in enumerate(self.combatants):
-            for at, effect in enumerate(fighter.on_spawn):
-                wanted += _hooks_of(effect, ("combatants", index, "on_spawn", at))
-        tables: dict[str, Mapping[str, object]] = {
-            "effect": hooks.effects,
-            "selector": hooks.selectors,
-            "formula": hooks.formulas,
-        }
-        if problems := [
-            Problem(place, unknown(f"{kind} hook", name, tables[kind]))
-            for kind, name, place in wanted
-            if name not in tables[kind]
-        ]:
-            raise BadInput(problems)
+        check_hooks(self.rules, hooks, self.combatants)
+
+
+def check_hooks(rules: Rules, hooks: Hooks, fighters: Iterable[Fighter] = ()) -> None:
+    """Refuse to start without a hook that the rules or the roster name."""
+    if not isinstance(hooks, Hooks):
+        raise TypeError("hooks must be a Hooks(effects=..., selectors=..., formulas=...)")
+    wanted = list(hooks_named(rules))
+    for index, fighter in enumerate(fighters):
+        for at, effect in enumerate(fighter.on_spawn):
+            wanted += _hooks_of(effect, ("combatants", index, "on_spawn", at))
+    tables: dict[str, Mapping[str, object]] = {
+        "effect": hooks.effects,
+        "selector": hooks.selectors,
+        "formula": hooks.formulas,
+    }
+    hint = (
+        "" if any(tables.values()) else "; no hooks were given (`hooks=`, or --hooks MODULE:NAME)"
+    )
+    if problems := [
+        Problem(place, unknown(f"{kind} hook", name, tables[kind]) + hint)
+        for kind, name, place in wanted
+        if name not in tables[kind]
+    ]:
+        raise BadInput(problems)
 
 
 @lru_cache(maxsize=64)

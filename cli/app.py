@@ -4,10 +4,11 @@ import io
 import os
 import sys
 from contextlib import suppress
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
+from tiltyard.actors.setup import library_version
 from tiltyard.logs import LogError
 from tiltyard.messages import BadInput
 
@@ -30,8 +31,18 @@ PIPE_CLOSED = 141  # what a shell reports for SIGPIPE
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"tiltyard {library_version()}")
+        raise typer.Exit
+
+
 @app.callback()
-def _about() -> None:
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
     """The combat core of an async game server."""
 
 

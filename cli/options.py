@@ -30,5 +30,5 @@ def load_hooks(name: str | None) -> Hooks | None:
     except Exception as error:
         raise BadInput([Problem(("--hooks",), f"{name}: {describe_error(error)}")]) from None
     if not isinstance(hooks, Hooks):
-        raise BadInput([Problem(("--hooks",), f"{name} is not a Hooks object")])
+        raise BadInput([Problem(("--hooks",), f"{name} is not a Hooks object; write MODULE:NAME")])
     return hooks

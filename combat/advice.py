@@ -3,13 +3,30 @@
 from collections.abc import Iterator
 from itertools import accumulate, islice
 
-from tiltyard.messages import Condition, Problem, Rules, effects
+from tiltyard.messages import Condition, MayTarget, Problem, Rules, StackPolicy, To, effects
 from tiltyard.messages.problems import MOST_PROBLEMS, Place, nearest, quote
 
 from .checks import all_effects
 
 
-def ungranted_tags(rules: Rules) -> list[Problem]:
+def notes(rules: Rules) -> list[Problem]:
+    return [*_ungranted_tags(rules), *islice(_idle_keys(rules), MOST_PROBLEMS)]
+
+
+def _idle_keys(rules: Rules) -> Iterator[Problem]:
+    """Keys that promise what the defaults beside them undo."""
+    for name, ability in rules.abilities.items():
+        fired = [effect for marker in ability.markers for effect in marker.effects]
+        aimed = any(each.to is To.SINGLE or each.selector for each in fired)
+        if ability.may_target is MayTarget.ALLY and fired and not aimed:
+            cause = 'no effect reaches the ally that is named; give one `to = "single"`'
+            yield Problem(("abilities", name, "may_target"), cause)
+    for name, status in rules.statuses.items():
+        if status.stack_policy is StackPolicy.STACK and status.max_stack == 1:
+            yield Problem(("statuses", name, "max_stack"), "is 1, so a second grant is wasted")
+
+
+def _ungranted_tags(rules: Rules) -> list[Problem]:
     """Each tag that a condition asks about and nothing in the rules holds, where it is first asked.
 
     These are no errors, as the host and the roster may grant any tag.

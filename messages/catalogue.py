@@ -238,7 +238,7 @@ _EXPLANATIONS = (
     ),
     *_under(
         "hook", "combat.hooks.HookCaller.call",
-        _yes(R.ANSWERED, "The {kind} hook {hook} answers {answer}."),
+        _yes(R.ANSWERED, "The {kind} hook {hook} answers."),
         _no(R.FAILED, "The {kind} hook {hook} fails, which costs its effect: {error}."),
     ),
     *_under(

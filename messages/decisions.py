@@ -414,6 +414,11 @@ class Snapshot(Decision):
     has: tuple[str, ...]
     statuses: tuple[StatusLine, ...]
 
+    @property
+    def tags(self) -> frozenset[str]:
+        """Every effective tag, exactly as it is fixed or held."""
+        return frozenset((*self.fixed, *(holder.tag for holder in self.holds)))
+
 
 @frozen
 class Picked(Decision):

@@ -10,7 +10,7 @@ from rich.cells import cell_len, set_cell_size
 
 from tiltyard.actors import load_scenario
 from tiltyard.actors.setup import hooks_named
-from tiltyard.combat.advice import ungranted_tags
+from tiltyard.combat.advice import notes
 from tiltyard.combat.checks import TRIGGERS
 from tiltyard.combat.files import read_toml
 from tiltyard.combat.loading import RuleSource
@@ -46,7 +46,7 @@ def check(
         for kind, name in hooks:
             say(f"  {kind} {name}")
         say()
-    for note in ungranted_tags(loaded):
+    for note in notes(loaded):
         say(("note: ", "yellow"), str(note))
     say((f"{rules} is valid.", "green"))
 

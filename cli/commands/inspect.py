@@ -20,4 +20,4 @@ def inspect(
     inspection = write_page(log, out)
     if inspection.caveat:
         say((f"{log} {inspection.caveat}.", "yellow"))
-    say(f"Wrote {out}: {len(inspection.steps):,} records of {inspection.battle}.")
+    say(f"Wrote {out}: {len(inspection.steps):,} steps of {inspection.battle}.")

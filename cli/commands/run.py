@@ -43,7 +43,10 @@ def run(
     playing = partial(
         play, loaded, after_step=after_step, log=log, taps=[untold.append], hooks=load_hooks(hooks)
     )
-    failures = trio.run(playing).unmet
+    played = trio.run(playing)
+    failures = played.unmet
+    if failed := [each for each in played.records if each.get("reason") == "failed"]:
+        say((f"Hooks that failed: {len(failed)}. The first is record {failed[0]['seq']}.", "red"))
     for failure in failures:
         _report(failure)
     if total := len(loaded.expect):

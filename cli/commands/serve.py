@@ -92,7 +92,7 @@ async def _run(opening: "AbstractAsyncContextManager[Server]", host: str, demo: 
             from tiltyard.examples.bossfight_web import open_demo
 
             await stack.enter_async_context(open_demo(server))
-        say(f"Logs are in {server.arena.folder}; {len(server.recovery.resumed)} battles resumed.")
+        say(f"Logs are in {server.arena.folder}. Battles resumed: {len(server.recovery.resumed)}.")
         say(
             "Play at " if demo else "Serving at ",
             (f"http://{host}:{server.port}/", "bold"),

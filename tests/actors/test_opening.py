@@ -1,5 +1,6 @@
 """Where a battle's log goes: a file, the host's logger, both or neither."""
 
+import asyncio
 import json
 import logging
 
@@ -109,3 +110,30 @@ async def test_without_a_seed_each_battle_draws_its_own_and_logs_it(tmp_path):
     first, second = (lines(path)[0] for path in paths)
     assert first["seed"] != second["seed"]
     assert (first["battle"], second["battle"]) == ("a", "b")
+
+
+def test_the_wrong_kind_of_argument_is_named():
+    with pytest.raises(TypeError, match="load_rules"):
+        SyncBattle("rules.toml", DUEL)
+    with pytest.raises(TypeError, match=r"Hooks\(effects"):
+        SyncBattle(RULES, DUEL, hooks={"leech": print})
+
+
+def test_a_callback_that_would_never_be_awaited_is_refused():
+    async def callback(_): ...
+
+    with SyncBattle(RULES, DUEL) as battle:
+        with pytest.raises(TypeError, match="never awaited"):
+            battle.listen(1, 1, callback)
+        with pytest.raises(TypeError, match="never awaited"):
+            battle.watch(callback)
+
+
+def test_an_asyncio_host_is_pointed_to_its_own_api_before_a_log_is_made(tmp_path):
+    async def host():
+        async with open_battle(RULES, DUEL, log=tmp_path / "log.jsonl"):
+            pass
+
+    with pytest.raises(RuntimeError, match=r"hosting\.aio"):
+        asyncio.run(host())
+    assert not (tmp_path / "log.jsonl").exists()

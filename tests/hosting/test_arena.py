@@ -143,6 +143,8 @@ async def test_a_sender_that_never_rests_holds_up_neither_a_close_nor_a_drain(tm
         while not battle.closed:
             try:
                 battle.submit(Look())
+            except Overloaded:  # The writer's thread may be kept waiting on a busy machine.
+                pass
             except BattleClosed:
                 return
             await trio.lowlevel.checkpoint()

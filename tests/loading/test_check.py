@@ -21,6 +21,7 @@ magnitude = 1
 unit = "ac"
 duration_settlements = 2
 stack_policy = "stack"
+max_stack = 3
 on_expiry = [{ do = "heal", amount = 1, when = { health_below = 50 } }]
 """
 SHOWN = """
@@ -37,7 +38,7 @@ Abilities  priority  ticks  cooldown  charges  may_target  clip
         heal to=self amount=5
 
 Statuses  target_side  magnitude  unit  duration  stack_policy  max_stack  modifies
-  alert   enemy        1          ac    2         stack         1          armour
+  alert   enemy        1          ac    2         stack         3          armour
       display_name: alert
       on_expiry: heal to=self amount=1 when=(health_below=50)
 
@@ -133,4 +134,13 @@ def test_a_misspelt_tag_is_noted_once_wherever_it_is_asked_for(tiltyard):
     assert notes(tiltyard, rules) == [
         "gate.none[1]: nothing in the rules grants 'control.stuned' (asked for in 3 places); "
         "did you mean 'control.stunned'?"
+    ]
+
+
+def test_a_key_that_its_neighbours_defaults_undo_is_noted(tiltyard):
+    rules = RULES.replace("max_stack = 3", "").replace("cooldown_rounds = 2", 'may_target = "ally"')
+    assert notes(tiltyard, rules) == [
+        "abilities.治疗.may_target: no effect reaches the ally that is named; "
+        'give one `to = "single"`',
+        "statuses.alert.max_stack: is 1, so a second grant is wasted",
     ]

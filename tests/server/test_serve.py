@@ -7,7 +7,6 @@ import sys
 
 import pytest
 from server.harness import (
-    PARTY,
     SECRET,
     TILTYARD,
     Process,
@@ -59,6 +58,13 @@ def test_a_bad_option_is_named(tmp_path, option, value, cause):
     assert cause in refusal(tmp_path, option, value)
 
 
+def test_rules_whose_hooks_are_missing_are_refused_at_the_start(tmp_path):
+    (tmp_path / "rules.toml").write_text('damage_formula = "flat"')
+    (tmp_path / "cwd").mkdir()
+    line = refusal(tmp_path / "cwd", "--rules", tmp_path / "rules.toml")
+    assert "unknown formula hook 'flat'; no hooks were given" in line
+
+
 def test_without_the_extra_it_says_how_to_install_it(tmp_path):
     bare = "import sys; sys.modules['websockets'] = None; from tiltyard.cli.app import main; main()"
     line = refusal(tmp_path, command=(sys.executable, "-c", bare))
@@ -99,11 +105,11 @@ async def test_sigterm_answers_what_entered_and_the_next_start_goes_on_with_hook
     spoilt = tmp_path / "logs" / "spoilt.jsonl"
     spoilt.write_bytes(damaged := spoilt.read_bytes().replace(b'"who":2', b'"who":9'))
     with Process("logs", "--hooks", "my_hooks:HOOKS") as server:
-        assert "1 battles resumed" in server.said
+        assert "Battles resumed: 1." in server.said
         async with playing(server.port, tokens[1]) as player:
             await player.ask("press", ability="poke")
         async with hosting(server.port, "spoilt") as host:
-            assert (await host.ask("open", combatants=PARTY))["code"] == "exists"
+            assert host.welcome["code"] == "battle_failed"
         assert await metric(server.port, "tiltyard_unresumed_logs") == 1
         _, errors = await server.terminate()
     assert [event["amount"] for event in player.events if event["event"] == "damage"] == [7]

@@ -1,5 +1,6 @@
 """A server's battles: opening them, their tokens, and the room of each that has had a client."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Unpack
 
@@ -34,6 +35,7 @@ class Hall:
         self.arena = arena
         self.keyring = keyring
         self.limits = limits
+        self.unresumed: Collection[str] = ()
         self._rules = rules
         self._hooks = hooks
         self._rooms: dict[str, Room] = {}

@@ -45,6 +45,9 @@ class _Host:
         if not self._enter() and (over := await self._hall.ending(self._id)):
             self._link.end(over)
             return
+        if not self.room and self._id in self._hall.unresumed:
+            self._link.end(FAILED)
+            return
         self._link.post(Welcome(running=self.room is not None))
         while True:
             try:

@@ -20,6 +20,7 @@ from tiltyard.messages import BadInput, Rules, read
 
 from ...battle import Battle, ungrouped
 from ...opening import Roster
+from ...setup import check_hooks
 from ..arena import ArenaOptions, Departure, open_arena
 from ..folder import check_id
 from ..recovery import Recovery
@@ -184,6 +185,8 @@ async def open_server(
     connect, such as `https://game.example`. `rules` are the bundled ones by default.
     """
     keyring, limits = Keyring(secret), with_room_for(read(ServerLimits, limits, ("limits",)))
+    rules = rules or bundled_rules()
+    check_hooks(rules, hooks or Hooks())
     origins = read(tuple[Origin, ...], tuple(origins), ("origins",))
 
     def depart(departure: Departure) -> None:
@@ -196,8 +199,10 @@ async def open_server(
         for gate in gates:
             stack.callback(gate.socket.close)
         arena = await stack.enter_async_context(open_arena(folder, on_leave=depart))
-        hall = Hall(arena, keyring, limits, rules or bundled_rules(), hooks)
+        hall = Hall(arena, keyring, limits, rules, hooks)
         port = gates[0].socket.getsockname()[1]
-        server = Server(hall, await arena.resume(hooks), port, origins)
+        recovery = await arena.resume(hooks)
+        hall.unresumed = recovery.failed
+        server = Server(hall, recovery, port, origins)
         await stack.enter_async_context(server._listening(gates))
         yield server

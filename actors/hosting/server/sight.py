@@ -115,6 +115,6 @@ def _public_view(view: decisions.Snapshot) -> Combatant:
         max_health=view.max_health,
         action=view.action,
         running=tuple(map(Running, view.actions, view.running)),
-        tags=tuple(sorted({*view.fixed, *(holder.tag for holder in view.holds)})),
+        tags=tuple(sorted(view.tags)),
         statuses=view.statuses,
     )

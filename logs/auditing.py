@@ -11,7 +11,7 @@ from attrs import Factory, define, frozen
 
 from .invariants import Checker
 from .journal import Json, digested_footer, digested_header
-from .reading import LogReader
+from .reading import LogReader, envelope_fault
 
 MOST_VIOLATIONS = 100
 MOST_NAMES = 1000
@@ -102,6 +102,8 @@ def audit(log: str | os.PathLike[str], progress: Callable[[int], object] | None 
                 if not sealed:
                     found.add(number, seq, "digest", _unsealed(footer))
             else:
+                if fault := envelope_fault(record):
+                    found.add(number, seq, "well_formed", fault)
                 digest.update(line + b"\n")
                 kinds[event, record["reason"], record.get("ability"), record.get("who")] += 1
                 if event == "roster":

@@ -142,7 +142,7 @@ class LogReader:
                 cause = f"has seq {record['seq']} where {seq} belongs: a line was lost or moved"
                 raise self.error(number, cause)
             ended = self.finished
-            if seq and not ended and (fault := _envelope_fault(record)):
+            if seq and not ended and (fault := envelope_fault(record)):
                 raise self.error(number, f"is damaged: {fault}")
             yield line, record
 
@@ -201,7 +201,7 @@ def _kind_fault(record: object) -> str:
     return f"no record has the event {quote(record['event'])} and {reason}"
 
 
-def _envelope_fault(record: Json) -> str | None:
+def envelope_fault(record: Json) -> str | None:
     if type(record.get("tick")) is not int or type(record.get("round")) is not int:
         return "a record needs whole numbers for `tick` and `round`"
     for link in (record.get("cause", ""), record.get("resolves")):

@@ -1,6 +1,7 @@
 """What chaos is aimed at."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction
 from itertools import count
 from typing import TypedDict, Unpack
 
@@ -56,6 +57,9 @@ class Game:
         # What is wrong before any run is the caller's error, and must not pass for a violation.
         Setup.of(self.rules, self.fighters, 0, "chaos").check_hooks(self.make_hooks())
         read(tuple[Input, ...], [step.input for step in self.script()], ("steps",))
+        for each in self.invariants:
+            if iscoroutinefunction(each) or isgeneratorfunction(each) or isasyncgenfunction(each):
+                raise TypeError(f"the invariant {each!r} would never run: make it a plain function")
 
     @classmethod
     def of(cls, scenario: Scenario, **code: Unpack[HostCode]) -> "Game":

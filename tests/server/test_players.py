@@ -15,7 +15,7 @@ from server.harness import (
     serving,
 )
 
-from tiltyard.messages import Press
+from tiltyard.messages import Leave, Press
 
 
 def health(snapshot, who):
@@ -152,7 +152,7 @@ async def test_a_good_reconnect_replaces_the_connection(server, tokens):
 async def test_a_bad_reconnect_changes_nothing(server, tokens, tmp_path):
     elsewhere, log = await opened(server.port, "other"), tmp_path / "b.jsonl"
     attempts = [
-        (tokens[1], 10**9, "bad_since"),
+        *[(tokens[1], 10**9, "bad_since")] * 10,  # more than its rate would let it join
         (tokens[1], -1, "bad_frame"),
         (tokens[1][:-1], None, "unauthorized"),
         ("1" + tokens[2][1:], None, "unauthorized"),
@@ -220,3 +220,14 @@ async def test_the_outcome_reaches_those_present_and_those_who_come_late(
         assert await player.farewell() == await host.farewell() == (over, 1000)
     async with playing(server.port, tokens[2]) as late, hosting(server.port) as host:
         assert late.greeting == host.welcome == over
+
+
+async def test_nothing_is_kept_of_one_who_leaves_while_nobody_is_connected(server, tokens):
+    async with playing(server.port, tokens[2]) as player:
+        await player.ask("press", ability="nonsense")
+    room = server._hall.room("b")
+    while room.players:
+        await trio.lowlevel.checkpoint()
+    await room.battle.send(Leave(who=2))
+    assert 2 not in room.allowances
+    assert 2 not in room._teller.names

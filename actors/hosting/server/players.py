@@ -14,7 +14,7 @@ from . import history, requests, sight
 from .hall import FAILED, Hall
 from .limits import MAX_PLAYER_FRAME_BYTES, Allowance
 from .link import Link
-from .replies import Code, Error, Events, Refused, Reply, Snapshot, View
+from .replies import Code, Events, Refused, Reply, Snapshot, View
 from .room import LEFT, Room
 
 # In frames of a player's allowance: what it costs to be caught up, and to be told of a fault.
@@ -26,6 +26,9 @@ async def serve_player(hall: Hall, id: str, link: Link, hello: requests.Hello) -
     who, room = await hall.admit(id, hello.token)
     if room is None:
         link.end(await hall.ending(id) or FAILED)
+        return
+    if who not in room.battle.combatants:
+        link.end(LEFT)
         return
     room.links.add(link)
     try:
@@ -46,6 +49,9 @@ class _Player:
         self._allowance = room.allowances.setdefault(who, Allowance(hall.limits.frames_per_second))
 
     async def play(self, since: int | None) -> None:
+        # Before the cost, or a bad hello would use up the allowance of the live connection.
+        if since is not None and since > (seq := self._battle.statistics().records - 1):
+            raise Refused(Code.BAD_SINCE, f"the battle has only reached seq {seq}")
         self._spend(JOIN_COST)
         await self._join(since)
         while True:
@@ -71,8 +77,6 @@ class _Player:
         def sit(snapshot: Snapshot | None) -> None:
             if snapshot is None:
                 link.end(LEFT)
-            elif since is not None and since > snapshot.seq:
-                link.end(Error(Code.BAD_SINCE, f"the battle has only reached seq {snapshot.seq}"))
             elif link in self._room.links:
                 link.pause()
                 self._room.seat(self._who, link)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from tiltyard.logs import Json, Teller
-from tiltyard.messages import Command, Record
+from tiltyard.messages import Command, Reason, Record
 from tiltyard.messages.scalars import CommandId
 
 from ...answers import Overloaded, Promise
@@ -72,16 +72,19 @@ class Room:
         return in_words(record, command, self._teller)
 
     def _relay(self, batch: list[Record]) -> None:
-        if not (self.players or self.watchers):
-            return
+        if self.players or self.watchers:
+            self._send(batch)
+        for record in batch:
+            if record.reason is Reason.LEFT and record.event == "roster" and (who := record.who):
+                self.allowances.pop(who, None)
+                self._teller.names.pop(who, None)
+                if leaver := self.players.get(who):
+                    leaver.end(LEFT)
+
+    def _send(self, batch: list[Record]) -> None:
         records = tuple(map(as_json, batch))
         for link in self.watchers:
             link.post(Events(records))
         for who, link in self.players.items():
             if events := seen_by(who, records):
                 link.post(Events(events))
-        for record in records:
-            if record["event"] == "roster" and record["reason"] == "left":
-                self.allowances.pop(record["who"], None)
-                if leaver := self.players.get(record["who"]):
-                    leaver.end(LEFT)

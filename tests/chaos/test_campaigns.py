@@ -189,3 +189,14 @@ def test_a_callback_that_nothing_will_call_is_a_violation(monkeypatch):
 def test_a_game_that_cannot_be_played_is_refused_and_is_no_violation(arguments, complaint):
     with pytest.raises(BadInput, match=complaint):
         Game(*arguments)
+
+
+def test_an_invariant_that_would_never_run_is_refused():
+    async def awaits(records): ...
+
+    def yields(records):
+        yield
+
+    for invariant in (awaits, yields):
+        with pytest.raises(TypeError, match="would never run"):
+            Game(RULES, invariants=[invariant])

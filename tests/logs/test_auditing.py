@@ -132,3 +132,9 @@ def test_a_terminal_gets_a_progress_bar(log):
     os.close(ours)
     assert b"Auditing" in shown
     assert json.loads(done.stdout)["logs"][0]["sealed"]
+
+
+def test_a_damaged_envelope_is_found_with_no_digest_to_help(log):
+    records = records_of(log)[:-1]
+    records[5]["tick"] = "soon"
+    assert "well_formed" in broken(write(log, records))

@@ -1,4 +1,4 @@
-"""The entry point: the list of commands, and how each kind of failure ends."""
+"""The list of commands, and how each kind of failure ends."""
 
 import io
 import os

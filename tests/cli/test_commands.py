@@ -110,3 +110,18 @@ def test_ctrl_c_ends_quietly_with_a_whole_log(tmp_path):
         process.send_signal(signal.SIGINT)
         assert (process.wait(), process.stderr.read()) == (130, "")
     assert replay(LogReader(tmp_path / "log.jsonl")).finished
+
+
+def test_ctrl_c_while_the_library_is_still_loading_ends_quietly():
+    program = """
+import sys
+class Interrupts:
+    def find_spec(self, name, *_):
+        if name == "trio":
+            raise KeyboardInterrupt
+sys.meta_path.insert(0, Interrupts())
+from tiltyard.cli.entry import main
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (130, b"")

@@ -11,7 +11,7 @@ from typing import Unpack
 import trio
 
 from tiltyard.combat.outbox import Envelope
-from tiltyard.logs import Store
+from tiltyard.logs import LogError, Store
 from tiltyard.messages import Command, Rules, Wait
 from tiltyard.messages.decisions import Outcome
 from tiltyard.messages.scalars import MAX_TICKS
@@ -26,8 +26,10 @@ from .mailbox import Mailbox
 from .opening import Options, Roster, prepare
 from .pacer import Pace, Pacer
 
-# While more than this waits for a slow store, inputs wait too. Time goes on.
+# While more than this waits for a slow store, inputs wait too. A paced battle's time goes
+# on, and makes more records, so past the second bound it fails. Its log stays resumable.
 MOST_UNWRITTEN_BYTES = 2**20
+HOPELESS_BYTES = 32 * 2**20
 
 
 class Battle(BaseBattle):
@@ -176,6 +178,10 @@ class Battle(BaseBattle):
     def _admit(self) -> bool:
         """Let inputs in; but in real time, first let the clock catch up, once."""
         engine = self._engine
+        if self._pace and self._unwritten > HOPELESS_BYTES:
+            behind = f"its log is more than {HOPELESS_BYTES // 2**20} MiB behind"
+            self._written(Commit(0), LogError(f"battle {self.id!r} cannot go on: {behind}"))
+            return False
         may_enter = bool(engine.intake.waiting) and self._unwritten <= MOST_UNWRITTEN_BYTES
         moves = not engine.outcome and (may_enter or not self._closing)
         if self._pace and moves and not (self._caught_up and may_enter):

@@ -132,7 +132,10 @@ class Combatant:
             case Fix() | Unfix():
                 self._holds.fix(command.tag, isinstance(command, Fix), out)
             case Apply():
-                origin = mail.Origin(vitals.who, vitals.fighter.side, "apply", None, vitals.output)
+                side, unaimed = vitals.fighter.side, command.target is None
+                origin = mail.Origin(
+                    vitals.who, side, "apply", None, vitals.output, unaimed=unaimed
+                )
                 applied = out.answer(Applied(Reason.FIRED, vitals.who))
                 applied.send(REFEREE, mail.Fire(command.effects, origin, command.target))
             case _:

@@ -217,9 +217,15 @@ class Performer:
             target = instance.target
             if target is None and move.may_target is MayTarget.ALLY:
                 target = self._who
-            side = vitals.fighter.side
+            side, unaimed = vitals.fighter.side, target is None
             origin = Origin(
-                self._who, side, move.name, instance.action, vitals.output, instance.settling
+                self._who,
+                side,
+                move.name,
+                instance.action,
+                vitals.output,
+                instance.settling,
+                unaimed=unaimed,
             )
             landed.send(REFEREE, Fire(fired, origin, target))
 

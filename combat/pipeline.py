@@ -21,6 +21,12 @@ from .vitals import Vitals
 _OWN_REFUSAL = (effects.Damage, effects.Heal, effects.Hold, effects.Grant, effects.Interrupt)
 
 
+def _kept_from_an_enemy(effect: effects.Effect) -> effects.Effect:
+    """An untargeted heal goes to its caster, even when it is a hook that answers with it."""
+    heals_single = isinstance(effect, effects.Heal) and effect.to is To.SINGLE
+    return evolve(effect, to=To.SELF) if heals_single else effect
+
+
 @define
 class Pipeline:
     rules: Rules
@@ -172,6 +178,8 @@ class Pipeline:
         if fired is None:
             return False
         origin = evolve(origin, budget=origin.budget // max(1, len(fired)))
+        if origin.unaimed and custom.to is To.SINGLE and not custom.selector:
+            fired = tuple(map(_kept_from_an_enemy, fired))
         here = tuple(each for each in fired if each.to is To.SINGLE and not each.selector)
         if elsewhere := tuple(each for each in fired if each not in here):
             answered.send(REFEREE, Fire(elsewhere, origin, vitals.who))

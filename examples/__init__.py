@@ -1,1 +1,1 @@
-"""Small, complete programs that use only the public API."""
+"""Small, complete programs: games, a web demo and a FastAPI server."""

@@ -52,6 +52,7 @@ class Origin:
     `via` names the ability or status. `output` is the attacker's statuses as its marker landed.
     `settling` marks a settlement's own effects, which do not wait for it. `depth` counts the
     reactions that led here, and `budget` is this branch's share of those that the chain may have.
+    `unaimed` says that nobody was named, so that `single` may have fallen on an enemy by default.
     """
 
     by: int
@@ -62,6 +63,7 @@ class Origin:
     settling: bool = False
     depth: int = 0
     budget: int = 256
+    unaimed: bool = False
 
 
 @frozen

@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 import trio
-from kit import DUEL, GOBLIN, RULES, Log
+from kit import DUEL, GOBLIN, RULES, Log, rules_with
 from trio.testing import wait_all_tasks_blocked
 
 from tiltyard.actors import BattleClosed, Overloaded, open_battle, replay
@@ -268,3 +268,17 @@ async def test_behind_a_stalled_store_inputs_wait_up_to_their_limit_and_clean_up
         store.recover()
     assert {promise.answer.reason for promise in waiting} == {"asked"}
     assert battle.outcome.reason == "stopped"
+
+
+async def test_a_paced_battle_whose_log_never_catches_up_fails(autojump_clock, monkeypatch):
+    monkeypatch.setattr("tiltyard.actors.battle.HOPELESS_BYTES", 2**16)
+    store = Stalls()
+
+    async def host():
+        async with open_battle(rules_with("round_ticks = 1"), DUEL, log=store, paced=True):
+            store.stalled = True
+            await trio.sleep(60)
+
+    with pytest.raises(LogError, match="behind"):
+        await host()
+    assert len(store) < 200

@@ -94,3 +94,13 @@ def test_a_log_replays_without_hooks_that_never_answer_the_same_twice(tmp_path):
 
     fight.log.find("hook", kind="formula")[0]["answer"] += 1
     assert replay(fight.log).difference.replayed["event"] == "damage"
+
+
+@pytest.mark.parametrize(("target", "healed"), [(None, [55, 50]), (2, [50, 55])])
+def test_a_hooks_heal_reaches_an_enemy_only_if_the_press_named_it(target, healed):
+    marker = Marker(name="cast", at=0, effects=(Custom(hook="mend"),))
+    hooks = Hooks(effects={"mend": lambda _: [Heal(amount=5, to=To.SINGLE)]})
+    hurt = [fighter | {"health": 50, "max_health": 100} for fighter in (HERO, GOBLIN)]
+    fight = Fight(Rules(abilities={"mend": Ability(markers=(marker,))}), hurt, hooks=hooks)
+    fight.send(Press(ability="mend", target=target))
+    assert healths(fight) == healed

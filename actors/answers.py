@@ -35,15 +35,12 @@ class Promise:
     def keep(self, answer: "Answer | None") -> None:
         if not self.done:
             self.done, self.answer = True, answer
-            self._call_back()
-
-    def _call_back(self) -> None:
         try:
             while self._callbacks:
                 self._callbacks.pop(0)()
         finally:
             if self._callbacks:  # One has raised, and the rest must not be left waiting.
-                self._call_back()
+                self.keep(answer)
 
 
 @frozen

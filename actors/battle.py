@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Unpack
 
 import trio
+from attrs import define
 
 from tiltyard.combat.outbox import Envelope
 from tiltyard.logs import LogError, Store
@@ -30,6 +31,21 @@ from .pacer import Pace, Pacer
 # on, and makes more records, so past the second bound it fails. Its log stays resumable.
 MOST_UNWRITTEN_BYTES = 2**20
 HOPELESS_BYTES = 32 * 2**20
+
+
+@define
+class _Caller:
+    """A task that waits for one answer. Every command has one, and an `Event` costs more."""
+
+    task: trio.lowlevel.Task | None
+
+    def wake(self) -> None:
+        if self.task:
+            trio.lowlevel.reschedule(self.task)
+
+    def give_up(self, _: object) -> trio.lowlevel.Abort:
+        self.task = None
+        return trio.lowlevel.Abort.SUCCEEDED
 
 
 class Battle(BaseBattle):
@@ -72,7 +88,8 @@ class Battle(BaseBattle):
         return [await self.wait(promise) for promise in self.submit_together(*commands)]
 
     async def advance(self, ticks: int) -> None:
-        await self.send(Wait(ticks=ticks))
+        await trio.lowlevel.checkpoint_if_cancelled()
+        await self.wait(self.submit(Wait(ticks=ticks)))
 
     async def verdict(self, answer: Answer) -> Answer:
         """What finally came of a press: for one that was not queued, its answer."""
@@ -83,9 +100,12 @@ class Battle(BaseBattle):
 
     async def wait(self, promise: Promise) -> Answer:
         """The answer to something submitted. A command stands even if its caller is cancelled."""
-        done = trio.Event()
-        promise.then(done.set)
-        await done.wait()
+        if promise.done:
+            await trio.lowlevel.checkpoint()
+        else:
+            caller = _Caller(trio.lowlevel.current_task())
+            promise.then(caller.wake)
+            await trio.lowlevel.wait_task_rescheduled(caller.give_up)
         if promise.answer is None:
             raise self._closed()
         return promise.answer

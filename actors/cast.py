@@ -37,7 +37,8 @@ class Post:
         """Run the handler. Its products stay with the envelope until the wave is merged."""
         desk = self.desk
         self.actor.handle(envelope.message, Outbox(desk, envelope.cause.record, envelope.ticket))
-        envelope.products, desk.products = desk.products, []
+        envelope.products = desk.products.copy()
+        desk.products.clear()
 
 
 @frozen

@@ -36,7 +36,8 @@ class Mailbox(trio.abc.ReceiveChannel[list[Envelope]]):
             await wait_task_rescheduled(_stay)
         if self._closed:
             raise trio.EndOfChannel
-        mail, self._mail = self._mail, []
+        mail = self._mail.copy()
+        self._mail.clear()
         return mail
 
     def close(self) -> None:

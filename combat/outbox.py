@@ -11,6 +11,7 @@ then do decisions get their `seq`. An actor may keep an outbox and use it in a l
 """
 
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any, Protocol, TypeAlias
 
 from attrs import define, field, frozen
@@ -24,6 +25,7 @@ REFEREE = "referee"
 POOL = "pool"
 
 
+@lru_cache(maxsize=4096)  # so that all battles share the texts, and their hashes
 def address(kind: str, who: int) -> str:
     """Where one of a combatant's three actors is reached: `combatant`, `buffer` or `bridge`."""
     return f"{kind}:{who}"

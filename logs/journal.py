@@ -33,28 +33,25 @@ def digested_footer(footer: Json) -> bytes:
     return orjson.dumps({key: value for key, value in footer.items() if key != "digest"}) + b"\n"
 
 
-def _render(_logger: object, _method: str, record: Any) -> bytes:
-    return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
-
-
-_PROCESSORS = (_render,)
+def _render(_logger: object, _method: str, fields: Any) -> bytes:
+    return orjson.dumps(fields["event"], option=orjson.OPT_APPEND_NEWLINE)
 
 
 class _RecordLogger(structlog.BoundLoggerBase):
-    """A logger bound to one whole record, which is cheaper than passing its fields as keywords.
+    """Takes a whole record as the event, which spares copying its fields as keywords.
 
     Despite their underscores, the two names used here are structlog's documented subclass API.
     """
 
-    def emit(self) -> None:
-        (line,), _ = self._process_event("info", None, {})
+    def emit(self, record: Any) -> None:
+        (line,), _ = self._process_event("info", record, {})
         self._logger.extend(line)
 
 
 class Journal:
     """Numbers records and hands each to the taps, the file's lines and the host's logger."""
 
-    __slots__ = ("_digest", "_header", "_keep", "_lines", "listened", "logger", "seq", "taps")
+    __slots__ = ("_digest", "_file", "_header", "_lines", "listened", "logger", "seq", "taps")
 
     def __init__(
         self, *, keep: bool, logger: Logger | None = None, taps: Sequence[Tap] = ()
@@ -67,14 +64,14 @@ class Journal:
         self._digest = sha256()
         # One buffer, not a list: each result of orjson's keeps 4 KiB, however short it is.
         self._lines = bytearray()
-        self._keep = keep
+        self._file = _RecordLogger(self._lines, (_render,), {}) if keep else None
 
     def write(self, record: Json) -> None:
         """Write the next record, which has its `event` and the journal's `seq`."""
         for tap in self.taps:
             tap(record)
-        if self._keep:
-            _RecordLogger(self._lines, _PROCESSORS, record).emit()
+        if self._file:
+            self._file.emit(record)
         self.seq += 1
         if self.logger is not None:
             fields = dict(record)
@@ -90,7 +87,7 @@ class Journal:
     def end(self, fields: Json) -> None:
         """Write the footer, whose digest covers every line before it and its own other fields."""
         footer = {"event": "footer", "seq": self.seq, **fields}
-        self.write(footer | {"digest": self.digest(footer)} if self._keep else footer)
+        self.write(footer | {"digest": self.digest(footer)} if self._file else footer)
 
     def digest(self, footer: Json) -> str:
         so_far = self._digest.copy()

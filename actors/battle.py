@@ -4,8 +4,8 @@ No task coordinates the others. Whichever actor is the last to finish its part o
 that wave and sends out the next, which spares a task switch for every hop.
 """
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from typing import Unpack
 
 import trio
@@ -22,6 +22,7 @@ from .base import RECORDS_PER_WRITE, BaseBattle, Commit
 from .cast import Post
 from .engine import Engine, wall_clock
 from .feed import BACKLOG, Feed
+from .grouping import ungrouped
 from .intake import Submission
 from .mailbox import Mailbox
 from .opening import Options, Roster, prepare
@@ -262,25 +263,6 @@ class Battle(BaseBattle):
                 mailbox.close()
             self._spectators.unpark_all()
             self._tell_observers()
-
-
-@contextmanager
-def ungrouped() -> Iterator[None]:
-    """Let a lone error out of a nursery as itself, so that a plain `except` catches it."""
-    try:
-        yield
-    except BaseExceptionGroup as group:
-        if len(group.exceptions) > 1:
-            raise
-        lone = group.exceptions[0]
-    else:
-        return
-    context = lone.__context__
-    try:
-        raise lone
-    finally:
-        lone.__context__ = context
-        del lone, context
 
 
 @asynccontextmanager

@@ -22,7 +22,7 @@ from tiltyard.messages import Press
 FEW, MANY = 100, 5000
 AT_ONCE = 100  # attacks under way, whatever the population
 ARRIVALS_PER_SECOND = 400  # a quarter of a second apart in each of 100 battles, so none is refused
-ARRIVALS_PER_TURNOVER = 20
+ARRIVALS_PER_TURNOVER = 21  # divides neither population, so that every battle is closed in time
 
 
 class Population:

@@ -21,8 +21,9 @@ from tiltyard.messages import BadInput, End, Rules
 from tiltyard.messages.decisions import Outcome
 
 from ..answers import BattleClosed
-from ..battle import Battle, run_battle, ungrouped
+from ..battle import Battle, run_battle
 from ..engine import Engine
+from ..grouping import ungrouped
 from ..opening import Roster, prepare
 from ..pacer import Pacer
 from .folder import claim, log_path

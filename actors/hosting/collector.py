@@ -18,7 +18,7 @@ from typing import NoReturn
 
 import trio
 
-from ..battle import ungrouped
+from ..grouping import ungrouped
 
 _BUSY_SECONDS, _IDLE_SECONDS = 0.01, 0.1  # between young collections
 _BUSY_OBJECTS = 200

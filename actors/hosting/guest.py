@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import trio
 
-from ..battle import ungrouped
+from ..grouping import ungrouped
 
 T = TypeVar("T")
 

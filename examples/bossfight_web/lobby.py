@@ -17,7 +17,7 @@ from websockets import CloseCode
 from websockets.trio.server import ServerConnection
 
 from tiltyard.actors import Battle, BattleClosed
-from tiltyard.actors.battle import ungrouped
+from tiltyard.actors.grouping import ungrouped
 from tiltyard.actors.hosting.server import Server
 from tiltyard.combat.moves import moves_of
 from tiltyard.messages import End, Leave, Spawn

@@ -18,7 +18,8 @@ from websockets.trio.server import ServerConnection, serve
 from tiltyard.combat import Hooks, bundled_rules
 from tiltyard.messages import BadInput, Rules, read
 
-from ...battle import Battle, ungrouped
+from ...battle import Battle
+from ...grouping import ungrouped
 from ...opening import Roster
 from ...setup import check_hooks
 from ..arena import ArenaOptions, Departure, open_arena

@@ -27,7 +27,7 @@ async def soak(minutes: float, size: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--minutes", type=float, default=18)
     parser.add_argument("--battles", type=int, default=MANY)
     arguments = parser.parse_args()
     trio.run(soak, arguments.minutes, arguments.battles)

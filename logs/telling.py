@@ -23,6 +23,11 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+def compact(value: object) -> str:
+    """A field's value on one line: a text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else orjson.dumps(value, default=dict).decode()
+
+
 def parse_source(source: str) -> tuple[str, int, str] | None:
     """The kind, first number and name of a source that the battle named. None for the host's."""
     parts = _SOURCE.fullmatch(source)
@@ -60,6 +65,16 @@ class Teller:
         if kind == "ability":
             return f"{self.name(number)}'s {name}"
         return f"the status {name}" if kind == "status" else f"a timed {name}"
+
+    def step(self, command: Json) -> str:
+        """A command in a scenario's own words, such as `hero#1: press ability=slash`."""
+        fields = (
+            f"{key}={compact(value)}"
+            for key, value in command.items()
+            if key not in ("do", "who") and value not in ("", [])
+        )
+        who = [f"{self.name(command['who'])}:"] if "who" in command else []
+        return " ".join((*who, command["do"], *fields))
 
     def sentence(self, record: Json) -> str:
         """What was decided, and for a refusal each check that failed."""
@@ -164,7 +179,7 @@ class Teller:
             aim = f" at {self.name(record['target'])}" if "target" in record else ""
             return f"{self.name(record['who'])} presses {record['ability']}{aim}."
         fields = ", ".join(
-            f"{key} {value if isinstance(value, str) else orjson.dumps(value).decode()}"
+            f"{key} {compact(value)}"
             for key, value in command_of(record).items()
             if key not in ("do", "who", "meta") and value not in ("", [])
         )

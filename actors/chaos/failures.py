@@ -96,18 +96,9 @@ class ChaosFailure(AssertionError):
 
 
 def _spelt(step: Step, teller: Teller) -> str:
-    fields = to_json(step.input)
-    who = [f"{teller.name(fields.pop('who'))}:"] if "who" in fields else []
-    words = [
-        fields.pop("do"),
-        *(
-            f"{key}={value if isinstance(value, str) else orjson.dumps(value).decode()}"
-            for key, value in fields.items()
-            if value is not False and value not in ("", [])
-        ),
-    ]
-    ending = ["(together with the next)"] if step.with_next else []
-    return " ".join((f"  {step.number:>3} ", *who, *words, *ending))
+    fields = {key: value for key, value in to_json(step.input).items() if value is not False}
+    ending = " (together with the next)" if step.with_next else ""
+    return f"  {step.number:>3}  {teller.step(fields)}{ending}"
 
 
 def repeat(path: str | os.PathLike[str], **code: Unpack[HostCode]) -> Failure | None:

@@ -16,11 +16,11 @@ from tiltyard.combat.files import read_toml
 from tiltyard.combat.loading import RuleSource
 from tiltyard.combat.moves import Move, moves_of
 from tiltyard.logs import printable
+from tiltyard.logs.telling import compact
 from tiltyard.messages import Rules, Status, to_json
 from tiltyard.messages.writing import Json
 
 from ..console import say
-from ..story import compact
 
 # The fields that have a column. Any other that is set gets a line under its row.
 _ABILITY = ("priority", "ticks", "cooldown", "charges", "may_target", "clip")

@@ -11,11 +11,12 @@ from tiltyard.actors import Battle, Unmet, load_scenario, play
 from tiltyard.actors.playing import differing
 from tiltyard.logs import Teller
 from tiltyard.logs.journal import Json
+from tiltyard.logs.telling import compact
 from tiltyard.messages import Command, to_json
 
 from ..console import say
 from ..options import HooksOption, LogOption, load_hooks
-from ..story import compact, tell
+from ..story import tell
 
 
 def run(

@@ -9,10 +9,10 @@ import typer
 from tiltyard import logs
 from tiltyard.logs.explaining.moments import read_zone
 from tiltyard.logs.reports import dumps
+from tiltyard.logs.telling import compact
 from tiltyard.messages import BadInput, Problem
 
 from ..console import err, out, say
-from ..story import compact
 
 
 def why(

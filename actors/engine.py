@@ -48,7 +48,7 @@ class Seam(Protocol):
         """A message or timer was made: by the handling of `parent`, or else by an input."""
 
     def pick(self, pending: Sequence[Envelope]) -> Sequence[int]:
-        """Places in `pending`, in the order to deliver. None lets ticks and inputs cut in."""
+        """Places in `pending`, in the order to deliver. With no place, ticks and inputs cut in."""
 
 
 def wall_clock() -> str:

@@ -54,14 +54,14 @@ class Arbiter:
         return Unaffordable(needs, {name: has.get(name, 0) for name in needs}) if needs else None
 
     def _bad_target(self, move: Move, target: int) -> BadTarget | None:
-        side = self.lineup.sides.get(target)
+        side, allowed = self.lineup.sides.get(target), move.ability.may_target
         if side is None:
-            return BadTarget(target, "unknown", move.may_target.value)
+            return BadTarget(target, "unknown", allowed.value)
         if target in self.lineup.dead:
-            return BadTarget(target, "dead", move.may_target.value)
+            return BadTarget(target, "dead", allowed.value)
         relation = MayTarget.ALLY if side is self.vitals.fighter.side else MayTarget.ENEMY
-        if move.may_target not in (relation, MayTarget.ANY):
-            return BadTarget(target, "wrong_side", move.may_target.value)
+        if allowed not in (relation, MayTarget.ANY):
+            return BadTarget(target, "wrong_side", allowed.value)
         return None
 
     def _crowded(self, move: Move, gone: Instance | None) -> Crowded | None:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from attrs import frozen
 
-from tiltyard.messages import Ability, MayTarget, Rules, effects
+from tiltyard.messages import Ability, Rules, effects
 from tiltyard.messages.definitions import WINDOW_CLOSE, WINDOW_OPEN
 from tiltyard.messages.mail import Cue
 
@@ -19,7 +19,6 @@ class Move:
     priority: int
     clip: str
     group: str
-    may_target: MayTarget
     cues: tuple[Cue, ...]
     index: Mapping[str | None, int]
     effects: Mapping[str, tuple[effects.Effect, ...]]
@@ -47,7 +46,6 @@ def _move(name: str, ability: Ability) -> Move:
         priority=ability.priority,
         clip=ability.clip or name,
         group=ability.cooldown_group or name,
-        may_target=ability.may_target,
         cues=cues,
         index={cue.name: index for index, cue in enumerate(cues)},
         effects={marker.name: marker.effects for marker in ability.markers},

@@ -215,7 +215,7 @@ class Performer:
             landed.send(address("buffer", self._who), self.window)
         elif fired := move.effects[name]:
             target = instance.target
-            if target is None and move.may_target is MayTarget.ALLY:
+            if target is None and move.ability.may_target is MayTarget.ALLY:
                 target = self._who
             side, unaimed = vitals.fighter.side, target is None
             origin = Origin(

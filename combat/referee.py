@@ -4,7 +4,7 @@ A settlement, or the host's ending of the battle, is a job that spans many waves
 commands wait their turn, and during a settlement so do all effects but its own.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import assert_never
 
 from tiltyard.messages import (
@@ -34,11 +34,17 @@ from .hooks import HookCaller
 from .outbox import REFEREE, AwaitQuiet, Envelope, Hire, Outbox, Retire
 from .pool_client import PoolClient
 from .reloading import reload
-from .roster import Roster
+from .roster import Roster, Seat
 from .settlement import Settling, Steps
 from .tally import Tally
 
 _EFFECTS = (mail.Fire, mail.ChangeStatus, mail.ShieldSpent)
+
+
+def _tell_the_living(seats: Iterable[Seat], lineup: mail.Lineup, out: Outbox) -> None:
+    for seat in seats:
+        if seat.alive:
+            out.send(seat.address, lineup)
 
 
 class Referee:
@@ -208,9 +214,7 @@ class Referee:
             if fighter.on_spawn:
                 origin = mail.Origin(who, fighter.side, "spawn")
                 self._aiming.fire(mail.Fire(fighter.on_spawn, origin, who), joined)
-        for seat in present:
-            if seat.alive:
-                out.send(seat.address, lineup)
+        _tell_the_living(present, lineup, out)
 
     def _leave(self, who: int, out: Outbox) -> None:
         left = out.answer(RosterChange(Reason.LEFT, who))
@@ -220,10 +224,7 @@ class Referee:
 
     def _fallen(self, who: int, reason: Reason, out: Outbox) -> None:
         self._pool.ask(mail.PoolRemove(who, reason), out)
-        lineup = self._roster.lineup()
-        for seat in self._roster.seats.values():
-            if seat.alive:
-                out.send(seat.address, lineup)
+        _tell_the_living(self._roster.seats.values(), self._roster.lineup(), out)
         if self._rules.victory is Victory.LAST_SIDE and not self._aiming.over:
             self._fall = out
 

@@ -11,9 +11,10 @@ from typing import Any, Protocol, TypeAlias
 import orjson
 import structlog
 
+from tiltyard.messages.writing import Json as Json
+
 FORMAT = 1
 
-Json: TypeAlias = dict[str, Any]
 Tap: TypeAlias = Callable[[Json], None]
 
 

@@ -1,15 +1,15 @@
 """The trio tasks that run a battle, and the delivery of their messages."""
 
-from .answers import Answer, BattleClosed, Overloaded, Promise
 from .base import BaseBattle, BattleStatistics
 from .battle import Battle, open_battle
+from .engine.answers import Answer, BattleClosed, Overloaded, Promise
+from .engine.listeners import Ending, Listener
+from .engine.replay import Difference, Replayed, replay
 from .feed import FellBehind
-from .listeners import Ending, Listener
 from .opening import Options
 from .pacer import Pacer
-from .playing import Played, Unmet, play
-from .replaying import Difference, Replayed, replay
-from .scenario import Scenario, bundled_scenarios, load_scenario
+from .scenarios.files import Scenario, bundled_scenarios, load_scenario
+from .scenarios.playing import Played, Unmet, play
 from .sync import SyncBattle
 
 __all__ = [

@@ -14,11 +14,11 @@ from tiltyard.messages import Command, Look, Record, Rules, Wait
 from tiltyard.messages.commands import Subscribe, Unsubscribe
 from tiltyard.messages.decisions import Outcome, Snapshot
 
-from .answers import Answer, BattleClosed, Promise
-from .cast import Member
-from .engine import Engine
-from .intake import Submission, checked
-from .listeners import Ending, Listener
+from .engine.answers import Answer, BattleClosed, Promise
+from .engine.directory import Member
+from .engine.intake import Submission, checked
+from .engine.listeners import Ending, Listener
+from .engine.waves import Engine
 
 Watcher = Callable[[list[Record]], object]
 Seen = TypeVar("Seen")
@@ -48,7 +48,7 @@ class Commit:
     records: list[Record] | None = None
     answers: Sequence[tuple[Promise, Answer]] = ()
     outcome: Outcome | None = None
-    sights: Sequence[Callable[[], object]] = ()
+    views: Sequence[Callable[[], object]] = ()
 
 
 def _check_plain(callback: object) -> None:
@@ -101,7 +101,7 @@ class BaseBattle(ABC):
     @property
     def combatants(self) -> tuple[int, ...]:
         """The spawn numbers of those in the battle, living or dead."""
-        return tuple(self._engine.cast.members)
+        return tuple(self._engine.directory.members)
 
     def view(self, who: int, *ask: str) -> Snapshot:
         """What `Look` would record, without a record: for bots and HUDs. `ask` queries tags."""
@@ -120,7 +120,7 @@ class BaseBattle(ABC):
             tick=self.tick,
             round=self.round,
             records=engine.journal.seq,
-            combatants=len(engine.cast.members),
+            combatants=len(engine.directory.members),
             waiting_inputs=len(engine.intake.waiting),
             pending_messages=len(engine.pending),
             listeners=len(engine.listeners),
@@ -171,13 +171,13 @@ class BaseBattle(ABC):
         """Call `watcher` with each batch of records, once that is in the log."""
         _check_plain(watcher)
         self._watchers.append(watcher)
-        if self._engine.scribe.records is None:
-            self._engine.scribe.records = []
+        if self._engine.recorder.records is None:
+            self._engine.recorder.records = []
 
     def unwatch(self, watcher: Watcher) -> None:
         self._watchers.remove(watcher)
         if not self._watchers:
-            self._engine.scribe.records = None
+            self._engine.recorder.records = None
 
     def observe(self, look: Callable[[], Seen], then: Callable[[Seen], object]) -> None:
         """A view that agrees with the watchers' records, however busy the battle is.
@@ -208,9 +208,9 @@ class BaseBattle(ABC):
             engine.listeners.reactions += submissions
 
     def _member(self, who: int) -> Member:
-        if who not in self._engine.cast.members:
+        if who not in self._engine.directory.members:
             raise LookupError(f"battle {self.id!r} has no combatant {who!r}")
-        return self._engine.cast.members[who]
+        return self._engine.directory.members[who]
 
     def _closed(self) -> BattleClosed:
         state = f"failed: {self.error}" if self.error else "is closed"
@@ -223,14 +223,14 @@ class BaseBattle(ABC):
         engine, data = self._engine, self._engine.journal.take()
         self._committed = engine.journal.seq
         commit = Commit(len(data))
-        if engine.scribe.records:
-            commit.records, engine.scribe.records = engine.scribe.records, []
+        if engine.recorder.records:
+            commit.records, engine.recorder.records = engine.recorder.records, []
         if engine.at_rest:
             commit.answers, engine.intake.ready = engine.intake.ready, []
             commit.outcome = engine.outcome
             if self._looks:
                 looks, self._looks = self._looks, []
-                commit.sights = [partial(then, look()) for look, then in looks]
+                commit.views = [partial(then, look()) for look, then in looks]
         self._unwritten += commit.size
         if self._store is not None:
             self._store.append(data, partial(self._written, commit))
@@ -251,9 +251,9 @@ class BaseBattle(ABC):
             self._call(promise.keep, None if error else answer)
             if error and answer.final:
                 self._call(answer.final.keep, None)
-        for sight in commit.sights:
+        for view in commit.views:
             if not self.error:
-                self._call(sight)
+                self._call(view)
 
     def _call(self, callback: Callable[..., object], *arguments: object) -> None:
         """A host's callback that raises fails this battle, but every other caller is still told."""

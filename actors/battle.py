@@ -17,15 +17,15 @@ from tiltyard.messages import Command, Rules, Wait
 from tiltyard.messages.decisions import Outcome
 from tiltyard.messages.scalars import MAX_TICKS
 
-from .answers import Answer, BattleClosed, Overloaded, Promise
 from .base import RECORDS_PER_WRITE, BaseBattle, Commit
-from .cast import Post
-from .engine import Engine, wall_clock
+from .engine.answers import Answer, BattleClosed, Overloaded, Promise
+from .engine.directory import Recipient
+from .engine.intake import Submission
+from .engine.waves import Engine, wall_clock
 from .feed import BACKLOG, Feed
 from .grouping import ungrouped
-from .intake import Submission
 from .mailbox import Mailbox
-from .opening import Options, Roster, prepare
+from .opening import FighterList, Options, prepare
 from .pacer import Pace, Pacer
 
 # While more than this waits for a slow store, inputs wait too. A paced battle's time goes
@@ -67,7 +67,7 @@ class Battle(BaseBattle):
         self._pace = Pace(pacer, self.rules.tick_rate, engine.clock.tick) if pacer else None
         self._caught_up = False
         engine.stamp = wall_clock if pacer else None
-        engine.cast_changed, engine.at_rest = True, False
+        engine.actors_changed, engine.at_rest = True, False
 
     @property
     def tick(self) -> int:
@@ -149,15 +149,15 @@ class Battle(BaseBattle):
 
     # ---- The tasks
 
-    async def _serve(self, post: Post, mailbox: Mailbox) -> None:
+    async def _serve(self, recipient: Recipient, mailbox: Mailbox) -> None:
         with suppress(trio.EndOfChannel):
             while True:
-                self._handle(post, await mailbox.receive())
+                self._handle(recipient, await mailbox.receive())
 
-    def _handle(self, post: Post, mail: list[Envelope]) -> None:
+    def _handle(self, recipient: Recipient, mail: list[Envelope]) -> None:
         try:
             for envelope in mail:
-                post.deliver(envelope)
+                recipient.deliver(envelope)
         except Exception as error:
             self._fail(error)
         self._undelivered -= len(mail)
@@ -181,8 +181,8 @@ class Battle(BaseBattle):
         wave, self._wave = self._wave, []
         if wave:
             engine.merge(wave)
-        if engine.cast_changed:
-            self._recast()
+        if engine.actors_changed:
+            self._match_tasks()
         while not self.closed and (not engine.at_rest or self._admit()):
             wave = engine.next_wave()
             if not wave or engine.journal.seq - self._committed > RECORDS_PER_WRITE:
@@ -214,15 +214,17 @@ class Battle(BaseBattle):
         self._caught_up = False
         return may_enter and engine.admit()
 
-    def _recast(self) -> None:
+    def _match_tasks(self) -> None:
         """Start a task for each actor that is new, and stop those of the actors that are gone."""
-        self._engine.cast_changed, posts = False, self._engine.cast.posts
-        for address in [address for address in self._mailboxes if address not in posts]:
+        self._engine.actors_changed, recipients = False, self._engine.directory.recipients
+        for address in [address for address in self._mailboxes if address not in recipients]:
             self._mailboxes.pop(address).close()
-        for address, post in posts.items():
+        for address, recipient in recipients.items():
             if address not in self._mailboxes:
                 mailbox = self._mailboxes[address] = Mailbox()
-                self._nursery.start_soon(self._serve, post, mailbox, name=f"{self.id}/{address}")
+                self._nursery.start_soon(
+                    self._serve, recipient, mailbox, name=f"{self.id}/{address}"
+                )
 
     def _written(self, commit: Commit, error: Exception | None) -> None:
         super()._written(commit, error)
@@ -297,7 +299,7 @@ async def run_battle(
 
 @asynccontextmanager
 async def open_battle(
-    rules: Rules, roster: Roster, *, paced: Pacer | bool = False, **options: Unpack[Options]
+    rules: Rules, roster: FighterList, *, paced: Pacer | bool = False, **options: Unpack[Options]
 ) -> AsyncIterator[Battle]:
     """Run a battle for the length of the block. `Options` lists the keywords.
 

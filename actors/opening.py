@@ -11,10 +11,10 @@ from tiltyard.logs.files import LogFile, Store
 from tiltyard.logs.journal import Journal, Logger, Tap
 from tiltyard.messages import Fighter, Rules
 
-from .engine import Engine, Seam, wall_clock
-from .setup import Setup
+from .engine.setup import Setup
+from .engine.waves import Engine, Seam, wall_clock
 
-Roster: TypeAlias = Iterable[Fighter | Mapping[str, Any]]
+FighterList: TypeAlias = Iterable[Fighter | Mapping[str, Any]]
 
 _NO_HOOKS = Hooks()
 
@@ -42,7 +42,7 @@ class Options(TypedDict, total=False):
 
 
 def prepare(
-    rules: Rules, roster: Roster, paced: bool = False, **options: Unpack[Options]
+    rules: Rules, roster: FighterList, paced: bool = False, **options: Unpack[Options]
 ) -> tuple[Engine, Store | None]:
     """Check everything, and only then create the log and begin the battle."""
     if strays := options.keys() - Options.__annotations__.keys():

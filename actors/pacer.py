@@ -7,7 +7,7 @@ from typing import NoReturn
 import trio
 from attrs import define
 
-from .timers import TimerQueue
+from .engine.timers import TimerQueue
 
 _ROUNDING = 1e-6  # of a tick: a deadline that has come must not read as the tick before
 

@@ -5,15 +5,15 @@ from typing import Self, Unpack
 
 from tiltyard.messages import Command, Rules, Wait
 
-from .answers import Answer, Promise
 from .base import RECORDS_PER_WRITE, BaseBattle
-from .opening import Options, Roster, prepare
+from .engine.answers import Answer, Promise
+from .opening import FighterList, Options, prepare
 
 
 class SyncBattle(BaseBattle):
     """Each call runs until the battle is quiet. Use it in a `with`, which finishes the log."""
 
-    def __init__(self, rules: Rules, roster: Roster, **options: Unpack[Options]) -> None:
+    def __init__(self, rules: Rules, roster: FighterList, **options: Unpack[Options]) -> None:
         super().__init__(*prepare(rules, roster, **options))
         self._running = False
         self._wake()

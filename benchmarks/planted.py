@@ -12,7 +12,7 @@ from tiltyard.actors.chaos import Game, Strategy, campaign
 from tiltyard.combat import load_rules
 
 TESTS = Path(__file__).parents[1] / "tests"
-BUGS = runpy.run_path(str(TESTS / "chaos/planted_bugs.py"))["BUGS"]
+BUGS = runpy.run_path(str(TESTS / "actors/chaos/planted_bugs.py"))["BUGS"]
 RUNS = 1000
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from tiltyard.actors.setup import library_version
+from tiltyard.actors.engine.setup import library_version
 from tiltyard.logs import LogError
 from tiltyard.messages import BadInput
 

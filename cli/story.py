@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from tiltyard.logs import Teller
 from tiltyard.logs.journal import Json
-from tiltyard.logs.reading import command_of
+from tiltyard.logs.reader import command_of
 from tiltyard.messages import explain
 
 from .console import say

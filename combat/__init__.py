@@ -1,11 +1,11 @@
 """The rules, their loading and the bundled content. No I/O at play, no clock, no trio."""
 
-from .checks import read_rules
-from .damage import default_damage
+from .combatant.damage import default_damage
+from .combatant.presses import Option
 from .hooks import Blow, EffectRequest, Hooks, Selection
-from .loading import bundled_rules, load_rules
-from .presses import Option
-from .reloading import reload_of
+from .loading.checks import read_rules
+from .loading.sources import bundled_rules, load_rules
+from .referee.reloading import reload_of
 
 __all__ = [
     "Blow",

@@ -5,11 +5,11 @@ host code, and one that raises or returns nonsense costs only the effect that as
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from copy import deepcopy
 from itertools import islice
 from traceback import format_exception_only
 from typing import Annotated, Any
 
+import orjson
 from attrs import define, evolve, field, frozen
 
 from tiltyard.messages import BadInput, Problem, Reason, Side, read, to_json
@@ -18,7 +18,7 @@ from tiltyard.messages.effects import Custom, Effect, Effects
 from tiltyard.messages.evidence import StatusLine, Terms
 from tiltyard.messages.scalars import Amount, Between, Positive
 
-from .checks import effect_problems
+from .loading.checks import effect_problems
 from .outbox import Outbox
 
 _MOST_SELECTED = 4096
@@ -100,7 +100,9 @@ class HookCaller:
                 raise BadInput(problems)
             return fired
 
-        request = evolve(request, args=deepcopy(request.args))  # `args` belongs to the rules
+        request = evolve(
+            request, args=orjson.loads(orjson.dumps(request.args))
+        )  # its own, unfrozen
         return self.call("effect", self.hooks.effects, name, request, request.who, check, out)
 
     def select(

@@ -6,29 +6,21 @@ returns another, which stands for that decision. So the code's shape is the log'
     ended = out.decide(Ended(...))
     ended.send(self._buffer, InstanceEnded(...))    # whatever the buffer does is caused by the end
 
-Nothing takes effect here. Products wait on the actor's `Desk` until delivery merges them, and only
-then do decisions get their `seq`. An actor may keep an outbox and use it in a later handler.
+Nothing takes effect here. They wait among the actor's `Products` until delivery merges them, and
+only then do decisions get their `seq`. An actor may keep an outbox and use it in a later handler.
 """
 
 from enum import Enum, auto
-from functools import lru_cache
 from typing import Any, Protocol, TypeAlias
 
-from attrs import define, field, frozen
+from attrs import define, field
 
-from tiltyard.messages import Fighter, Reason
+from tiltyard.messages import Reason
 from tiltyard.messages.commands import Command
 from tiltyard.messages.decisions import Decision, Refusal
-from tiltyard.messages.mail import Lineup, Message
+from tiltyard.messages.mail import Message
 
-REFEREE = "referee"
-POOL = "pool"
-
-
-@lru_cache(maxsize=4096)  # so that all battles share the texts, and their hashes
-def address(kind: str, who: int) -> str:
-    """Where one of a combatant's three actors is reached: `combatant`, `buffer` or `bridge`."""
-    return f"{kind}:{who}"
+from .requests import Request
 
 
 class Actor(Protocol):
@@ -60,33 +52,12 @@ class Envelope:
         self.cancelled = True
 
 
-@frozen
-class Hire:
-    """Asks delivery to start a combatant's actors."""
-
-    who: int
-    fighter: Fighter
-    lineup: Lineup
-
-
-@frozen
-class Retire:
-    """Asks delivery to stop a combatant's actors."""
-
-    who: int
-
-
-@frozen
-class AwaitQuiet:
-    """Asks delivery to send `Quiet` once no message is in flight."""
-
-
 @define(eq=False)
-class Desk:
+class Products:
     """Where one actor's products gather while it handles a message."""
 
     clock: Clock
-    products: "list[Product]" = field(factory=list)
+    made: "list[Product]" = field(factory=list)
 
 
 class Role(Enum):
@@ -104,7 +75,7 @@ class Outbox:
     If it stands for a decision, `decides` is the ticket of the command that that was about.
     """
 
-    desk: Desk
+    products: Products
     seq: int | None = None
     ticket: int | None = None
     parent: "Outbox | None" = None
@@ -114,22 +85,22 @@ class Outbox:
 
     @property
     def now(self) -> int:
-        return self.desk.clock.tick
+        return self.products.clock.tick
 
     @property
     def round(self) -> int:
-        return self.desk.clock.round
+        return self.products.clock.round
 
     def decide(self, decision: Decision) -> "Outbox":
         """Record a decision."""
-        made = Outbox(self.desk, None, None, self, decision)
-        self.desk.products.append(made)
+        made = Outbox(self.products, None, None, self, decision)
+        self.products.made.append(made)
         return made
 
     def answer(self, decision: Decision, role: Role = Role.FINAL) -> "Outbox":
         """Record a decision on the command in hand, if there is one."""
-        made = Outbox(self.desk, None, None, self, decision, self.ticket, role)
-        self.desk.products.append(made)
+        made = Outbox(self.products, None, None, self, decision, self.ticket, role)
+        self.products.made.append(made)
         return made
 
     def refuse(self, command: Command, reason: Reason) -> None:
@@ -141,7 +112,7 @@ class Outbox:
 
     def about(self, ticket: int | None) -> "Outbox":
         """The same cause, with another command in hand."""
-        return Outbox(self.desk, None, ticket, self)
+        return Outbox(self.products, None, ticket, self)
 
     @property
     def record(self) -> int | None:
@@ -151,20 +122,20 @@ class Outbox:
         return self.seq
 
     def send(self, to: str, message: Message) -> None:
-        self.desk.products.append(Envelope(to, message, self))
+        self.products.made.append(Envelope(to, message, self))
 
     def forward(self, to: str, message: Message) -> None:
         """Send a message, and with it the duty to answer the command in hand."""
-        self.desk.products.append(Envelope(to, message, self, self.ticket))
+        self.products.made.append(Envelope(to, message, self, self.ticket))
 
     def at(self, tick: int, to: str, message: Message) -> Envelope:
         """Send a message when `tick` comes, or in the next wave if it has."""
         timer = Envelope(to, message, self, None, tick)
-        self.desk.products.append(timer)
+        self.products.made.append(timer)
         return timer
 
-    def ask(self, request: Hire | Retire | AwaitQuiet) -> None:
-        self.desk.products.append(request)
+    def ask(self, request: Request) -> None:
+        self.products.made.append(request)
 
 
-Product: TypeAlias = Outbox | Envelope | Hire | Retire | AwaitQuiet
+Product: TypeAlias = Outbox | Envelope | Request

@@ -5,7 +5,7 @@ from .explaining.searching import Match, Search, search
 from .explaining.stories import Step, Story, Thread, why
 from .files import LogError, Store
 from .journal import FORMAT, Json
-from .reading import LogReader, find_logs
+from .reader import LogReader, find_logs
 from .telling import Teller, printable
 from .tracing import export
 

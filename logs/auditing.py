@@ -11,7 +11,7 @@ from attrs import Factory, define, frozen
 
 from .invariants import Checker
 from .journal import Json, digested_footer, digested_header
-from .reading import LogReader, envelope_fault
+from .reader import LogReader, envelope_fault
 
 MOST_VIOLATIONS = 100
 MOST_NAMES = 1000

@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeAlias
 import orjson
 import structlog
 
-from tiltyard.messages.writing import Json as Json
+from tiltyard.messages.codec.writing import Json as Json
 
 FORMAT = 1
 

@@ -8,7 +8,7 @@ from secrets import token_hex
 from typing import TextIO
 
 from .files import LogError
-from .reading import SUFFIXES
+from .reader import SUFFIXES
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import orjson
 from tiltyard.messages import explain
 
 from .journal import Json
-from .reading import command_of
+from .reader import command_of
 
 _COMBATANTS = ("who", "by", "target", "issuer")
 _SOURCE = re.compile(r"@(ability|status|timed):(\d{1,18})[.\d]*:(.*)", re.DOTALL)

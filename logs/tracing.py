@@ -13,7 +13,7 @@ from tiltyard.messages import read
 from tiltyard.messages.scalars import Positive
 
 from .journal import Json
-from .reading import LogReader
+from .reader import LogReader
 from .telling import Teller
 
 OPENING = '{"traceEvents":[\n'

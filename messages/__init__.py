@@ -6,6 +6,8 @@ their modules' names: `effects.Damage`, `decisions.Hit`.
 
 from . import decisions, effects, evidence
 from .catalogue import CATALOGUE, Explanation, explain
+from .codec.reading import read
+from .codec.writing import to_json
 from .commands import (
     Apply,
     Cancel,
@@ -45,11 +47,9 @@ from .definitions import (
 )
 from .effects import Condition
 from .problems import BadInput, Problem
-from .reading import read
 from .reasons import Reason
 from .records import Record
 from .scalars import Phase, Side, To
-from .writing import to_json
 
 __all__ = [
     "CATALOGUE",

@@ -7,6 +7,7 @@ from typing import Annotated, TypeAlias
 from attrs import field, frozen
 
 from .effects import Condition, Effects
+from .freezing import deeply
 from .scalars import (
     Amount,
     Between,
@@ -36,7 +37,7 @@ class MayTarget(StrEnum):
     ANY = "any"
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, field_transformer=deeply)
 class Marker:
     """A moment of an ability, `at` ticks after its start."""
 
@@ -45,7 +46,7 @@ class Marker:
     effects: Effects = ()
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, field_transformer=deeply)
 class Ability:
     """Something that a combatant can start. Its name is its key in the rules."""
 
@@ -105,7 +106,7 @@ class StatusRow:
     max_stack: int
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, field_transformer=deeply)
 class Status:
     """A row of the status table, and how the battle uses it. Its id is its key in the rules."""
 
@@ -186,7 +187,7 @@ class Limits:
     chain_depth: Annotated[int, Between(1, 64)] = 8
 
 
-@frozen(kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False, field_transformer=deeply)
 class Rules:
     """A game's rules. Compared by identity, so that battles can share what is derived from them."""
 

@@ -1,12 +1,13 @@
 """The one list of effects, which markers, status triggers and the host's `apply` all fire.
 
-To add one: a class here, a member of `Effect`, and a case in `combat/pipeline.py`.
+To add one: a class here, a member of `Effect`, and a case in `combat/combatant/pipeline.py`.
 """
 
 from typing import Annotated, ClassVar, TypeAlias
 
 from attrs import frozen
 
+from .freezing import deeply
 from .scalars import (
     Amount,
     Between,
@@ -23,7 +24,7 @@ from .scalars import (
 )
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, field_transformer=deeply)
 class Condition:
     """A test of one combatant's tags, and of its health as a percentage of its maximum."""
 
@@ -114,7 +115,7 @@ class Resource(Aimed):
     amount: Number
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, field_transformer=deeply)
 class Custom(Aimed):
     """Ask the host's hook which other effects to fire."""
 

@@ -7,11 +7,14 @@ from attrs import frozen
 
 from .commands import CombatantCommand, Command, Look, Press, Proposal
 from .decisions import Granting, Healing, Hit, Removal, Turn
-from .definitions import Status, StatusRow
+from .definitions import Status
 from .effects import Effect, Grant, Remove
-from .evidence import Attribution, Blocker, Modifier, StatusLine
+from .evidence import Attribution, Blocker, Modifier
 from .reasons import Reason
 from .scalars import Phase, Side
+from .state import Cue as Cue
+from .state import StatusInstance as StatusInstance
+from .state import Window as Window
 
 # ---- What messages carry
 
@@ -64,36 +67,6 @@ class Origin:
     depth: int = 0
     budget: int = 256
     unaimed: bool = False
-
-
-@frozen
-class StatusInstance:
-    """One status on one combatant, with the row and the use that it copied when it was created."""
-
-    number: int
-    owner: int
-    row: StatusRow
-    use: Status
-    stacks: int
-    remaining: int
-    grants: tuple[Attribution, ...]
-    earlier_grants: int = 0
-
-    @property
-    def value(self) -> int:
-        return self.stacks * self.row.magnitude
-
-    def line(self, absorbed: int | None = None) -> StatusLine:
-        name = self.row.effect_id
-        return StatusLine(name, self.number, self.stacks, self.remaining, self.value, absorbed)
-
-
-@frozen
-class Cue:
-    """A marker, or the finish if it has no name, `at` ticks after its ability's start."""
-
-    name: str | None
-    at: int
 
 
 # ---- To a combatant
@@ -163,16 +136,6 @@ class Dismiss:
 
 
 # ---- To an input buffer
-
-
-@frozen
-class Window:
-    """The phase that a running instance's window has reached."""
-
-    action: int
-    ability: str
-    priority: int
-    phase: Phase
 
 
 @frozen

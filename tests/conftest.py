@@ -1,7 +1,12 @@
+import sys
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import HealthCheck, settings
+from log_kit import brawl
 
-from tiltyard.actors.scribe import Scribe
+from tiltyard.actors.engine.recorder import Recorder
+from tiltyard.cli.app import main
 from tiltyard.messages import CATALOGUE, explain
 
 settings.register_profile(
@@ -34,14 +39,38 @@ def _every_reason(request):
     if not request.config.getoption("--every-reason"):
         yield
         return
-    reached, put = set(), Scribe.put
+    reached, put = set(), Recorder.put
 
-    def noting(scribe, actor, cause, decision, extra):
+    def noting(recorder, actor, cause, decision, extra):
         reached.add((getattr(decision, "under", decision.event), decision.reason))
-        put(scribe, actor, cause, decision, extra)
+        put(recorder, actor, cause, decision, extra)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Scribe, "put", noting)
+        patch.setattr(Recorder, "put", noting)
         yield
     explained = {explain(*pair) for pair in reached}
     assert [pair for pair, entry in CATALOGUE.items() if entry not in explained] == []
+
+
+@pytest.fixture
+def tiltyard(monkeypatch, capsys):
+    """Runs the command in this process. An exception that it lets out fails the test."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["tiltyard", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=ended.value.code, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "battle.jsonl"
+
+
+@pytest.fixture
+def log(path):
+    return brawl(path, seed=1, steps=20)

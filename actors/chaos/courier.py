@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from tiltyard.combat.outbox import REFEREE, Envelope
+from tiltyard.combat.addresses import REFEREE
+from tiltyard.combat.outbox import Envelope
 from tiltyard.messages import End, Leave, Settle, mail
 
 # The most turns of delivery that one tick of one step may take to come to rest.

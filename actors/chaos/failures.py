@@ -9,14 +9,14 @@ import orjson
 import trio
 from attrs import evolve, field, frozen
 
-from tiltyard.combat.files import bad_file, read_text
+from tiltyard.combat.loading.files import bad_file, read_text
 from tiltyard.logs import Teller, printable
 from tiltyard.logs.invariants import Violation
 from tiltyard.logs.journal import Json
 from tiltyard.messages import BadInput, Rules, read, to_json
 from tiltyard.messages.scalars import Text
 
-from ..setup import Fighters
+from ..engine.setup import Fighters
 from .cases import Case, Step
 from .games import Game, HostCode
 from .running import Run, run_case

@@ -13,9 +13,9 @@ from tiltyard.messages import Animation, Fighter, Rules, Side, Wait, read
 from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
 
 from ..battle import Battle
-from ..opening import Roster
-from ..scenario import Scenario
-from ..setup import Setup
+from ..engine.setup import Setup
+from ..opening import FighterList
+from ..scenarios.files import Scenario
 from .cases import Input, Step
 
 UserInvariant = Callable[[list[Json]], object]
@@ -42,7 +42,7 @@ class Game:
     """
 
     rules: Rules
-    roster: Roster | None = None
+    roster: FighterList | None = None
     steps: Sequence[Input | tuple[Input, ...]] | None = None
     hooks: Hooks | Callable[[], Hooks | None] | None = field(default=None, kw_only=True)
     host: Callable[[Battle], object] | None = field(default=None, kw_only=True)
@@ -82,7 +82,7 @@ def bounded_wait(rules: Rules, ticks: int) -> Wait:
     return Wait(ticks=min(ticks, rules.round_ticks * _MOST_ROUNDS_A_WAIT or MAX_TICKS, MAX_TICKS))
 
 
-def fighters_of(rules: Rules, roster: Roster | None) -> tuple[Fighter, ...]:
+def fighters_of(rules: Rules, roster: FighterList | None) -> tuple[Fighter, ...]:
     roster = _sparring_partners(rules) if roster is None else roster
     return Setup.of(rules, roster, 0, "chaos").combatants
 

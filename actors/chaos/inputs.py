@@ -12,8 +12,8 @@ from typing import cast
 
 from attrs import evolve
 
-from tiltyard.combat.checks import all_effects
-from tiltyard.combat.moves import Move, moves_of
+from tiltyard.combat.combatant.moves import Move, moves_of
+from tiltyard.combat.loading.checks import all_effects
 from tiltyard.logs.journal import Json
 from tiltyard.messages import (
     Animation,

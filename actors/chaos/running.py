@@ -24,9 +24,9 @@ from tiltyard.messages import (
 )
 from tiltyard.messages.commands import Subscribe, Unsubscribe
 
-from ..answers import Promise
 from ..battle import Battle, open_battle
-from ..listeners import Ending, Listener
+from ..engine.answers import Promise
+from ..engine.listeners import Ending, Listener
 from .cases import Case, Input, Listen, Step, Unlisten
 from .courier import Courier, Order, Restless
 from .games import Game, bounded_wait

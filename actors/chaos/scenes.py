@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
-from tiltyard.combat.moves import Move, moves_of
+from tiltyard.combat.combatant.moves import Move, moves_of
 from tiltyard.logs.journal import Json
 from tiltyard.messages import (
     Apply,

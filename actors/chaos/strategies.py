@@ -4,12 +4,12 @@ from hypothesis import strategies as st
 
 from tiltyard.messages import Command, Rules
 
-from ..opening import Roster
+from ..opening import FighterList
 from .games import fighters_of
 from .inputs import Generator
 
 
-def commands(rules: Rules, roster: Roster | None = None) -> st.SearchStrategy[Command]:
+def commands(rules: Rules, roster: FighterList | None = None) -> st.SearchStrategy[Command]:
     """Well-formed commands of every kind, most of which name things in these rules and roster."""
     fighters = fighters_of(rules, roster)
     return st.randoms(use_true_random=False).map(

@@ -20,9 +20,9 @@ from tiltyard.messages import Command, Record, Rules, Wait
 from tiltyard.messages.decisions import Outcome
 
 from .. import battle as on_trio
-from ..answers import Answer, BattleClosed, Promise
+from ..engine.answers import Answer, BattleClosed, Promise
 from ..feed import BACKLOG, Feed
-from ..opening import Options, Roster
+from ..opening import FighterList, Options
 from . import arena as hosted
 from . import collector, guest
 from .recovery import Recovery
@@ -127,7 +127,7 @@ class Arena:
         self,
         id: str,
         rules: Rules,
-        roster: Roster,
+        roster: FighterList,
         *,
         paced: bool = True,
         **options: Unpack[hosted.ArenaOptions],
@@ -156,7 +156,7 @@ class Arena:
 
 @asynccontextmanager
 async def open_battle(
-    rules: Rules, roster: Roster, *, paced: bool = False, **options: Unpack[Options]
+    rules: Rules, roster: FighterList, *, paced: bool = False, **options: Unpack[Options]
 ) -> AsyncIterator[Battle]:
     async with guest.enter(on_trio.open_battle(rules, roster, paced=paced, **options)) as battle:
         try:

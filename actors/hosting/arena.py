@@ -20,11 +20,11 @@ from tiltyard.logs.journal import Logger, Tap
 from tiltyard.messages import BadInput, End, Rules
 from tiltyard.messages.decisions import Outcome
 
-from ..answers import BattleClosed
 from ..battle import Battle, run_battle
-from ..engine import Engine
+from ..engine.answers import BattleClosed
+from ..engine.waves import Engine
 from ..grouping import ungrouped
-from ..opening import Roster, prepare
+from ..opening import FighterList, prepare
 from ..pacer import Pacer
 from .folder import claim, log_path
 from .recovery import Recovery, recover, unfinished
@@ -100,7 +100,7 @@ class Arena:
         self,
         id: str,
         rules: Rules,
-        roster: Roster,
+        roster: FighterList,
         *,
         paced: bool = True,
         **options: Unpack[ArenaOptions],

@@ -12,8 +12,8 @@ from tiltyard.logs import LogError, LogReader
 from tiltyard.logs.journal import Logger
 from tiltyard.messages import BadInput
 
-from ..engine import Engine
-from ..replaying import Replay
+from ..engine.replay import Replay
+from ..engine.waves import Engine
 from .folder import SUFFIX
 
 _TAIL_BYTES = 1024  # more than any footer

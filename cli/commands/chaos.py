@@ -13,7 +13,7 @@ from rich.progress import Progress
 
 from tiltyard.actors import load_scenario
 from tiltyard.combat import Hooks, load_rules
-from tiltyard.combat.files import bad_file, read_toml
+from tiltyard.combat.loading.files import bad_file, read_toml
 from tiltyard.messages.scalars import MAX_INT
 
 from ..console import err, say

@@ -9,16 +9,16 @@ from attrs import evolve
 from rich.cells import cell_len, set_cell_size
 
 from tiltyard.actors import load_scenario
-from tiltyard.actors.setup import hooks_named
-from tiltyard.combat.advice import notes
-from tiltyard.combat.checks import TRIGGERS
-from tiltyard.combat.files import read_toml
-from tiltyard.combat.loading import RuleSource
-from tiltyard.combat.moves import Move, moves_of
+from tiltyard.combat.combatant.moves import Move, moves_of
+from tiltyard.combat.loading.advice import notes
+from tiltyard.combat.loading.checks import TRIGGERS
+from tiltyard.combat.loading.files import read_toml
+from tiltyard.combat.loading.named_hooks import hooks_named
+from tiltyard.combat.loading.sources import RuleSource
 from tiltyard.logs import printable
 from tiltyard.logs.telling import compact
 from tiltyard.messages import Rules, Status, to_json
-from tiltyard.messages.writing import Json
+from tiltyard.messages.codec.writing import Json
 
 from ..console import say
 

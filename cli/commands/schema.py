@@ -7,11 +7,11 @@ from typing import Annotated
 import orjson
 import typer
 
-from tiltyard.actors.scenario import ScenarioFile
-from tiltyard.combat.godot import ROW_FIELDS
+from tiltyard.actors.scenarios.files import ScenarioFile
+from tiltyard.combat.loading.godot import ROW_FIELDS
 from tiltyard.messages import Rules, Status
-from tiltyard.messages.schema import definition_name, json_schema
-from tiltyard.messages.writing import Json
+from tiltyard.messages.codec.schema import definition_name, json_schema
+from tiltyard.messages.codec.writing import Json
 
 from ..console import say
 

@@ -11,9 +11,9 @@ from tiltyard.actors import open_battle
 from tiltyard.logs import LogError
 from tiltyard.messages import BadInput, Spawn
 
-from .cast import ROSTER, RULES, hero
 from .commentary import Commentator
 from .director import FRAME_TICKS, Director
+from .roster import ROSTER, RULES, hero
 
 FRAMES_A_SECOND = RULES.tick_rate // FRAME_TICKS
 

@@ -3,7 +3,7 @@
 from tiltyard.actors import BaseBattle
 from tiltyard.logs import Json, Teller
 
-from .cast import RULES
+from .roster import RULES
 
 _WARNINGS = {
     "slam": "The King raises his fists over {target}. Get out of the circle!",

@@ -11,10 +11,10 @@ from tiltyard.actors import BaseBattle, Promise
 from tiltyard.logs import Json
 from tiltyard.messages import Command, End, Fix, Leave, Press, Side, Spawn, decisions
 
-from .arena import RADIUS, SLAM_RADIUS, Arena, Telegraph, bearing, capped
-from .cast import BOT_NAMES, RULES, SEATS, SPROUT, hero
+from .ground import RADIUS, SLAM_RADIUS, Ground, Telegraph, bearing, capped
 from .hooks import make_hooks
-from .tactics import Sight, has, most_hurt, plan
+from .roster import BOT_NAMES, RULES, SEATS, SPROUT, hero
+from .tactics import Outlook, has, most_hurt, plan
 
 FRAME_TICKS = 3
 # The tag that marks a wave as sent: the King's health in percent that calls it, and its size.
@@ -37,8 +37,8 @@ class Director:
     """Runs one fight. Open the battle with its `hooks`, and call `step` every `FRAME_TICKS`."""
 
     def __init__(self, seed: int | None = None) -> None:
-        self.arena = Arena()
-        self.hooks = make_hooks(self.arena)
+        self.ground = Ground()
+        self.hooks = make_hooks(self.ground)
         self._dice = Random(seed)
         self._headings: dict[int, complex] = {}
         self._asked: list[Promise] = []
@@ -60,11 +60,11 @@ class Director:
             self._asked = battle.submit_together(*commands) if commands else []
 
     def scene(self) -> Json:
-        """What a client needs to draw the arena, as JSON."""
-        circle = self.arena.telegraph
+        """What a client needs to draw the ground, as JSON."""
+        circle = self.ground.telegraph
         return {
             "radius": RADIUS,
-            "places": {str(who): _pair(place) for who, place in self.arena.places.items()},
+            "places": {str(who): _pair(place) for who, place in self.ground.places.items()},
             "slam": circle
             and {
                 "centre": _pair(circle.centre),
@@ -76,17 +76,17 @@ class Director:
 
     def _move(self, views: list[decisions.Snapshot], tick: int) -> None:
         seconds = 0 if self._tick is None else (tick - self._tick) / RULES.tick_rate
-        self._tick, arena = tick, self.arena
-        arena.places = {each.who: arena.places.get(each.who, _entrance(each)) for each in views}
+        self._tick, ground = tick, self.ground
+        ground.places = {each.who: ground.places.get(each.who, _entrance(each)) for each in views}
         self._headings = {each.who: self._headings.get(each.who, 0) for each in views}
         for each in views:
             if each.health:
-                arena.move(each.who, self._headings[each.who] * speed(each) * seconds)
+                ground.move(each.who, self._headings[each.who] * speed(each) * seconds)
 
     def _direct(self, battle: BaseBattle, views: list[decisions.Snapshot]) -> Iterator[Command]:
         heroes = [each for each in views if each.health and each.side is Side.HERO]
         enemies = [each for each in views if each.health and each.side is Side.ENEMY]
-        sight = Sight(battle.tick, self.arena, heroes, enemies)
+        outlook = Outlook(battle.tick, self.ground, heroes, enemies)
         king = next((each for each in enemies if has(each, "boss")), None)
         if king is None:
             yield End(winner=Side.HERO)
@@ -96,23 +96,25 @@ class Director:
             yield End(winner=Side.ENEMY)
         else:
             if "slam" not in king.running:
-                self.arena.telegraph = None
+                self.ground.telegraph = None
             yield from _waves(king)
             for each in views:
                 if each.health and (each.side is Side.ENEMY or has(each, "bot")):
-                    yield from self._play(battle, each, sight)
+                    yield from self._play(battle, each, outlook)
                 elif each.side is Side.ENEMY:
                     yield Leave(who=each.who)
 
-    def _play(self, battle: BaseBattle, me: decisions.Snapshot, sight: Sight) -> Iterator[Press]:
-        wanted = plan(me, sight, self._dice)
+    def _play(
+        self, battle: BaseBattle, me: decisions.Snapshot, outlook: Outlook
+    ) -> Iterator[Press]:
+        wanted = plan(me, outlook, self._dice)
         self._headings[me.who] = capped(wanted.heading, 1)
         options = battle.options(me.who) if wanted.wishes else {}
         for button, target in wanted.wishes.items():
             if options[button].accepted and not options[button].blockers:
                 if button == "slam" and target:
-                    lands_at = sight.tick + _SLAM_TICKS
-                    self.arena.telegraph = Telegraph(self.arena.place(target), lands_at)
+                    lands_at = outlook.tick + _SLAM_TICKS
+                    self.ground.telegraph = Telegraph(self.ground.place(target), lands_at)
                 yield Press(who=me.who, ability=button, target=target)
                 return
 

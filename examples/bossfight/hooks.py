@@ -3,7 +3,7 @@
 from tiltyard.combat import EffectRequest, Hooks
 from tiltyard.messages import effects
 
-from .arena import Arena
+from .ground import Ground
 
 
 def finisher(victim: EffectRequest) -> list[effects.Damage]:
@@ -12,8 +12,8 @@ def finisher(victim: EffectRequest) -> list[effects.Damage]:
     return [effects.Damage(amount=most - (most - least) * victim.health // victim.max_health)]
 
 
-def make_hooks(arena: Arena | None = None) -> Hooks:
-    """Without an arena nobody moves, and the hooks serve any roster with no director."""
+def make_hooks(ground: Ground | None = None) -> Hooks:
+    """Without a ground nobody moves, and the hooks serve any roster with no director."""
     return Hooks(
-        effects={"finisher": finisher}, selectors={"in_reach": (arena or Arena()).in_reach}
+        effects={"finisher": finisher}, selectors={"in_reach": (ground or Ground()).in_reach}
     )

@@ -19,7 +19,7 @@ from websockets.trio.server import ServerConnection
 from tiltyard.actors import Battle, BattleClosed
 from tiltyard.actors.grouping import ungrouped
 from tiltyard.actors.hosting.server import Server
-from tiltyard.combat.moves import moves_of
+from tiltyard.combat.combatant.moves import moves_of
 from tiltyard.messages import End, Leave, Spawn
 
 from ..bossfight import FRAME_TICKS, ROSTER, RULES, SEATS, Director, hero

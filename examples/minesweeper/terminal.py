@@ -11,8 +11,8 @@ from tiltyard.logs import Teller
 from tiltyard.messages import Side, to_json
 
 from .board import COLUMNS, MINES, SIZE
-from .cast import FLOORS, HERO, RULES
 from .floor import ACTIONS, HERO_NUMBER, BadMove, Floor
+from .roster import FLOORS, HERO, RULES
 
 REST = 25
 

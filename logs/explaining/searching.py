@@ -15,7 +15,7 @@ from tiltyard.messages.problems import quote, unknown
 
 from ..files import LogError
 from ..journal import Json
-from ..reading import LogReader, find_logs
+from ..reader import LogReader, find_logs
 from ..telling import Teller, printable
 from .grounds import QUEUEING, decided
 from .moments import Moment, Stamp, Timing

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import orjson
 
 from ..journal import Json
-from ..reading import LogReader
+from ..reader import LogReader
 from ..telling import Teller
 from .moments import Timing
 

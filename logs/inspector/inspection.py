@@ -8,7 +8,7 @@ from tiltyard.messages import explain
 
 from ..explaining.weighing import RULES
 from ..journal import Json
-from ..reading import LogReader
+from ..reader import LogReader
 from ..telling import Teller
 from .history import Change, History, Kind, Span
 from .rounds import Round, Rounds

@@ -9,8 +9,8 @@ from kit import DUEL, GOBLIN, RULES, Log, rules_with
 from trio.testing import wait_all_tasks_blocked
 
 from tiltyard.actors import BattleClosed, Overloaded, open_battle, replay
-from tiltyard.actors.cast import Post
-from tiltyard.combat.pool import StatusPool
+from tiltyard.actors.engine.directory import Recipient
+from tiltyard.combat.statuses.pool import StatusPool
 from tiltyard.logs import LogError
 from tiltyard.messages import End, Fact, Fighter, Leave, Look, Press, Settle, Spawn, read
 
@@ -29,13 +29,13 @@ def every_task():
 
 
 async def test_each_actor_handles_its_messages_in_a_task_of_its_own(monkeypatch):
-    tasks, deliver = defaultdict(set), Post.deliver
+    tasks, deliver = defaultdict(set), Recipient.deliver
 
     def noting_the_task(post, envelope):
         tasks[post.address].add(trio.lowlevel.current_task())
         deliver(post, envelope)
 
-    monkeypatch.setattr(Post, "deliver", noting_the_task)
+    monkeypatch.setattr(Recipient, "deliver", noting_the_task)
     before = every_task()
     async with open_battle(RULES, DUEL) as battle:
         await battle.send_together(Look(who=1), Look(who=2), Settle())

@@ -109,7 +109,7 @@ def test_a_slam_can_be_walked_out_of_or_dodged(answer, health):
 def test_a_slash_reaches_the_king_only_from_close_by():
     show = Show(PLAYERS).run(ticks=FRAME_TICKS)
     for gap, health in [(2.7, KING.health), (2.5, KING.health - 8)]:
-        show.director.arena.places[2] = show.director.arena.place(1) + gap
+        show.director.ground.places[2] = show.director.ground.place(1) + gap
         show.send(Press(who=2, ability="slash"))
         show.advance(60)
         assert show.view(1).health == health
@@ -117,12 +117,12 @@ def test_a_slash_reaches_the_king_only_from_close_by():
 
 def test_a_player_cannot_outrun_the_others_or_leave_the_arena():
     show = Show(PLAYERS).run(ticks=FRAME_TICKS)
-    start = show.director.arena.place(2)
+    start = show.director.ground.place(2)
     show.director.steer(2, 0, -1e6)
     show.run(ticks=RULES.tick_rate)
-    assert abs(show.director.arena.place(2) - start) == pytest.approx(5)
+    assert abs(show.director.ground.place(2) - start) == pytest.approx(5)
     show.run(ticks=4 * RULES.tick_rate)
-    assert abs(show.director.arena.place(2)) == pytest.approx(show.director.scene()["radius"])
+    assert abs(show.director.ground.place(2)) == pytest.approx(show.director.scene()["radius"])
 
 
 def test_a_bot_gives_its_seat_to_a_player_and_takes_it_back():

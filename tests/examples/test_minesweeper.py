@@ -11,8 +11,8 @@ from tiltyard.actors import replay
 from tiltyard.examples.minesweeper import ROSTER, RULES
 from tiltyard.examples.minesweeper.board import CELLS, MINES, Board, Face, around
 from tiltyard.examples.minesweeper.bot import choose
-from tiltyard.examples.minesweeper.cast import FLOORS, GOBLIN, GOLEM, HERO, OGRE, SPIDER
 from tiltyard.examples.minesweeper.floor import BadMove, Floor
+from tiltyard.examples.minesweeper.roster import FLOORS, GOBLIN, GOLEM, HERO, OGRE, SPIDER
 from tiltyard.examples.minesweeper.terminal import descend, play_round
 from tiltyard.logs import LogReader, Teller, audit
 

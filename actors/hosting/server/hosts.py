@@ -9,22 +9,22 @@ from tiltyard.logs import LogError
 from tiltyard.messages import BadInput
 from tiltyard.messages.scalars import CommandId
 
-from ...answers import BattleClosed
 from ...battle import Battle
+from ...engine.answers import BattleClosed
 from ..arena import ArenaClosed
 from ..writer import IdTaken
 from . import requests
-from .hall import FAILED, Hall
 from .link import Link
+from .registry import FAILED, Registry
 from .replies import Code, Refused, Token, Tokens, Watching, Welcome
 from .room import Room
 
 
-async def serve_host(hall: Hall, id: str, link: Link, hello: requests.Hello) -> None:
-    if not hall.keyring.is_host(hello.token):
+async def serve_host(registry: Registry, id: str, link: Link, hello: requests.Hello) -> None:
+    if not registry.keyring.is_host(hello.token):
         raise Refused(Code.UNAUTHORIZED, "a host's token is the server's secret")
     link.socket.wire.allowance = None
-    host = _Host(hall, id, link)
+    host = _Host(registry, id, link)
     try:
         await host.steer()
     except (BattleClosed, ArenaClosed):  # The room or the server will say why.
@@ -35,17 +35,17 @@ async def serve_host(hall: Hall, id: str, link: Link, hello: requests.Hello) -> 
 
 
 class _Host:
-    def __init__(self, hall: Hall, id: str, link: Link) -> None:
+    def __init__(self, registry: Registry, id: str, link: Link) -> None:
         self.room: Room | None = None
-        self._hall = hall
+        self._registry = registry
         self._id = id
         self._link = link
 
     async def steer(self) -> None:
-        if not self._enter() and (over := await self._hall.ending(self._id)):
+        if not self._enter() and (over := await self._registry.ending(self._id)):
             self._link.end(over)
             return
-        if not self.room and self._id in self._hall.unresumed:
+        if not self.room and self._id in self._registry.unresumed:
             self._link.end(FAILED)
             return
         self._link.post(Welcome(running=self.room is not None))
@@ -64,7 +64,7 @@ class _Host:
             self._link.post(evolve(refused.error, id=request.id))
 
     def _enter(self) -> Room | None:
-        self.room = self.room or self._hall.room(self._id)
+        self.room = self.room or self._registry.room(self._id)
         if self.room:
             self.room.links.add(self._link)
         return self.room
@@ -86,7 +86,7 @@ class _Host:
 
     async def _open(self, request: requests.Open) -> None:
         try:
-            battle = await self._hall.open(
+            battle = await self._registry.open(
                 self._id, request.combatants, request.rules, seed=request.seed, meta=request.meta
             )
         except IdTaken:
@@ -95,10 +95,12 @@ class _Host:
             raise Refused(Code.BATTLE_FAILED, str(error)) from None
         self._link.post(self._tokens(battle, request.id))
         if not self._enter():  # It was over as soon as it had begun.
-            self._link.end(await self._hall.ending(self._id) or FAILED)
+            self._link.end(await self._registry.ending(self._id) or FAILED)
 
     def _tokens(self, battle: Battle, id: CommandId | None) -> Tokens:
-        return Tokens(id, tuple(Token(n, self._hall.token(battle, n)) for n in battle.combatants))
+        return Tokens(
+            id, tuple(Token(n, self._registry.token(battle, n)) for n in battle.combatants)
+        )
 
     def _watch(self, room: Room, id: CommandId | None, seq: int) -> None:
         if self._link in room.links:

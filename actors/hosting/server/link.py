@@ -10,7 +10,7 @@ import trio
 from websockets import CloseCode, ConnectionClosed
 from websockets.trio.server import ServerConnection
 
-from ...answers import Promise
+from ...engine.answers import Promise
 from .limits import MAX_UNANSWERED, ServerLimits
 from .metrics import Metrics
 from .replies import Code, Error, Over, Refused, Reply, encode

@@ -9,11 +9,11 @@ from attrs import evolve
 
 from tiltyard.messages import Command, Press, ProposeFinish, ProposeMarker
 
-from ...answers import BattleClosed
-from . import history, requests, sight
-from .hall import FAILED, Hall
+from ...engine.answers import BattleClosed
+from . import catchup, requests, visibility
 from .limits import MAX_PLAYER_FRAME_BYTES, Allowance
 from .link import Link
+from .registry import FAILED, Registry
 from .replies import Code, Events, Refused, Reply, Snapshot, View
 from .room import LEFT, Room
 
@@ -22,10 +22,10 @@ JOIN_COST = 20
 FAULT_COST = 4
 
 
-async def serve_player(hall: Hall, id: str, link: Link, hello: requests.Hello) -> None:
-    who, room = await hall.admit(id, hello.token)
+async def serve_player(registry: Registry, id: str, link: Link, hello: requests.Hello) -> None:
+    who, room = await registry.admit(id, hello.token)
     if room is None:
-        link.end(await hall.ending(id) or FAILED)
+        link.end(await registry.ending(id) or FAILED)
         return
     if who not in room.battle.combatants:
         link.end(LEFT)
@@ -33,20 +33,22 @@ async def serve_player(hall: Hall, id: str, link: Link, hello: requests.Hello) -
     room.links.add(link)
     try:
         with suppress(BattleClosed):  # The room will say why.
-            await _Player(hall, room, link, who).play(hello.since)
+            await _Player(registry, room, link, who).play(hello.since)
         await trio.sleep_forever()
     finally:
         room.forget(link, who)
 
 
 class _Player:
-    def __init__(self, hall: Hall, room: Room, link: Link, who: int) -> None:
-        self._hall = hall
+    def __init__(self, registry: Registry, room: Room, link: Link, who: int) -> None:
+        self._registry = registry
         self._room = room
         self._link = link
         self._who = who
         self._battle = room.battle
-        self._allowance = room.allowances.setdefault(who, Allowance(hall.limits.frames_per_second))
+        self._allowance = room.allowances.setdefault(
+            who, Allowance(registry.limits.frames_per_second)
+        )
 
     async def play(self, since: int | None) -> None:
         # Before the cost, or a bad hello would use up the allowance of the live connection.
@@ -66,7 +68,7 @@ class _Player:
     def _spend(self, frames: int) -> None:
         if self._allowance.spend(frames):
             self._allowance.spend(-frames)  # Trying again too soon does not lengthen the wait.
-            rate = self._hall.limits.frames_per_second
+            rate = self._registry.limits.frames_per_second
             raise Refused(Code.TOO_FAST, f"a player may send {rate} frames a second")
 
     async def _join(self, since: int | None) -> None:
@@ -88,15 +90,15 @@ class _Player:
 
     def _snapshot(self) -> Snapshot | None:
         present = self._who in self._battle.combatants
-        return sight.snapshot(self._battle, self._who) if present else None
+        return visibility.snapshot(self._battle, self._who) if present else None
 
     async def _missed(self, since: int, snapshot: Snapshot) -> list[Reply]:
-        log, most_bytes = self._hall.log(self._battle.id), self._hall.limits.history_bytes
+        log, most_bytes = self._registry.log(self._battle.id), self._registry.limits.history_bytes
         records = await trio.to_thread.run_sync(
-            history.records_between, log, since, snapshot.seq, most_bytes
+            catchup.records_between, log, since, snapshot.seq, most_bytes
         )
         snapshot = evolve(snapshot, gap=len(records) < snapshot.seq - since)
-        events = sight.seen_by(self._who, records)
+        events = visibility.seen_by(self._who, records)
         return [Events(events), snapshot] if events else [snapshot]
 
     @staticmethod
@@ -122,13 +124,13 @@ class _Player:
                 return
             case _:
                 assert_never(request)
-        self._room.submit(self._link, command, request.id, sight.own_record)
+        self._room.submit(self._link, command, request.id, visibility.own_record)
 
     def _view(self, look: requests.Look) -> View | None:
         battle = self._battle
         if self._who not in battle.combatants:
             return None
-        you = sight.own_view(battle, self._who, look.target)
+        you = visibility.own_view(battle, self._who, look.target)
         return View(look.id, battle.statistics().records - 1, battle.tick, you)
 
     def _show(self, view: View | None) -> None:

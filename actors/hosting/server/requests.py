@@ -19,7 +19,7 @@ from tiltyard.messages.scalars import (
     Text,
 )
 
-from ...setup import Fighters
+from ...engine.setup import Fighters
 from .limits import MAX_NESTING
 from .replies import Code, Refused
 

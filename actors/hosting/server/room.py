@@ -4,15 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 from tiltyard.logs import Json, Teller
-from tiltyard.messages import Command, Reason, Record
+from tiltyard.messages import Command, Reason, Record, to_json
 from tiltyard.messages.scalars import CommandId
 
-from ...answers import Overloaded, Promise
 from ...battle import Battle
+from ...engine.answers import Overloaded, Promise
 from .limits import Allowance
 from .link import Link
 from .replies import Answer, Code, Error, Events, Over, Refused, Verdict
-from .sight import as_json, in_words, seen_by
+from .visibility import in_words, seen_by
 
 LEFT = Error(Code.LEFT, "your combatant has left the battle")
 
@@ -52,8 +52,8 @@ class Room:
 
         def tell(kind: type[Answer], promise: Promise) -> None:
             if answer := promise.answer:  # Otherwise the battle has closed, and that will be said.
-                record = shown(as_json(answer))
-                why = None if answer.accepted else self._why(as_json(answer), command)
+                record = shown(to_json(answer))
+                why = None if answer.accepted else self._why(to_json(answer), command)
                 link.post(kind(id, answer.accepted, answer.queued, why, record))
                 if answer.final:
                     answer.final.then(partial(tell, Verdict, answer.final))
@@ -82,7 +82,7 @@ class Room:
                     leaver.end(LEFT)
 
     def _send(self, batch: list[Record]) -> None:
-        records = tuple(map(as_json, batch))
+        records = tuple(map(to_json, batch))
         for link in self.watchers:
             link.post(Events(records))
         for who, link in self.players.items():

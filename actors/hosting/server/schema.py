@@ -5,11 +5,11 @@ from typing import Any, get_args
 import attrs
 
 from tiltyard.messages import Reason
+from tiltyard.messages.codec.schema import DIALECT, definition_name, json_schema
+from tiltyard.messages.codec.writing import Json
 from tiltyard.messages.decisions import Decision
-from tiltyard.messages.schema import DIALECT, definition_name, json_schema
-from tiltyard.messages.writing import Json
 
-from . import replies, requests, sight
+from . import replies, requests, visibility
 
 _FRAMES = {
     "hello": requests.Hello,
@@ -29,7 +29,7 @@ def protocol_schema() -> Json:
         reply["properties"] = {"type": {"const": kind.type}, **reply["properties"]}
         reply["required"] = list(reply["properties"])
     definitions["reason"] = _schema_of(Reason, definitions)
-    events = ["input", *(sight.PUBLIC | sight.OWN)]  # An `input` is only ever an answer.
+    events = ["input", *(visibility.PUBLIC | visibility.OWN)]  # An `input` is only ever an answer.
     definitions["event"] = {"anyOf": [_event(name, definitions) for name in events]}
     return {
         "$schema": DIALECT,
@@ -49,7 +49,7 @@ def _schema_of(shape: Any, definitions: Json) -> Json:
 def _event(name: str, definitions: Json) -> Json:
     kind = next(kind for kind in Decision.__subclasses__() if kind.event == name)
     types = {field.name: field.type for field in attrs.fields(kind)}
-    shown = dict.fromkeys(sight.PUBLIC.get(name, ()) + sight.OWN.get(name, ()))
+    shown = dict.fromkeys(visibility.PUBLIC.get(name, ()) + visibility.OWN.get(name, ()))
     properties = {
         "seq": {"type": "integer"},
         "tick": {"type": "integer"},
@@ -60,6 +60,6 @@ def _event(name: str, definitions: Json) -> Json:
     return {
         "type": "object",
         "properties": properties,
-        "required": list(sight.ENVELOPE),
+        "required": list(visibility.ENVELOPE),
         "additionalProperties": False,
     }

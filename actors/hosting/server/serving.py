@@ -16,27 +16,27 @@ from websockets import Request, Response
 from websockets.trio.server import ServerConnection, serve
 
 from tiltyard.combat import Hooks, bundled_rules
+from tiltyard.combat.loading.named_hooks import check_hooks
 from tiltyard.messages import BadInput, Rules, read
 
 from ...battle import Battle
 from ...grouping import ungrouped
-from ...opening import Roster
-from ...setup import check_hooks
+from ...opening import FighterList
 from ..arena import ArenaOptions, Departure, open_arena
 from ..folder import check_id
 from ..recovery import Recovery
-from .hall import SHUTTING_DOWN, Hall
 from .hosts import serve_host
 from .limits import MAX_FRAME_BYTES, ServerLimits
 from .link import Link, Socket
 from .metrics import Metrics
 from .players import serve_player
+from .registry import SHUTTING_DOWN, Registry
 from .replies import Code, Error, Refused
 from .requests import read_hello
 from .schema import protocol_schema
 from .tokens import Keyring
 from .web import Origin, origin_allowed, respond
-from .wire import Gate, open_gates, with_room_for
+from .wire import BoundedListener, open_gates, with_room_for
 
 Channel: TypeAlias = Callable[[ServerConnection], Awaitable[None]]
 
@@ -52,31 +52,37 @@ _logger.setLevel(logging.WARNING)
 class Server:
     """A running server, as `open_server` gives it."""
 
-    def __init__(self, hall: Hall, recovery: Recovery, port: int, origins: Collection[str]) -> None:
-        self.arena = hall.arena
-        self.limits = hall.limits
+    def __init__(
+        self, registry: Registry, recovery: Recovery, port: int, origins: Collection[str]
+    ) -> None:
+        self.arena = registry.arena
+        self.limits = registry.limits
         self.recovery = recovery
         self.port = port
-        self._hall = hall
+        self._registry = registry
         self._origins = origins
         self._links: set[Link] = set()
         self._pages: dict[str, tuple[bytes, str]] = {}
         self._channels: dict[str, Channel] = {}
         self._draining = False
-        self._metrics = Metrics(hall.arena)
+        self._metrics = Metrics(registry.arena)
         self._metrics.unresumed.set(len(recovery.failed))
         self._metrics.connections.set_function(lambda: len(self._links))
         self.add_page("/schema.json", orjson.dumps(protocol_schema()), "application/json")
 
     async def open(
-        self, id: str, roster: Roster, rules: Rules | None = None, **options: Unpack[ArenaOptions]
+        self,
+        id: str,
+        roster: FighterList,
+        rules: Rules | None = None,
+        **options: Unpack[ArenaOptions],
     ) -> Battle:
         """Open a battle from inside the process, as a host does with an `open` frame."""
-        return await self._hall.open(id, roster, rules, **options)
+        return await self._registry.open(id, roster, rules, **options)
 
     def token(self, battle: Battle, who: int) -> str:
         """What the player of a combatant says hello with."""
-        return self._hall.token(battle, who)
+        return self._registry.token(battle, who)
 
     def add_page(self, path: str, body: bytes, content_type: str) -> None:
         self._pages[path] = body, content_type
@@ -134,10 +140,10 @@ class Server:
             hello = read_hello(await link.receive())
         if waiting.cancelled_caught:
             raise Refused(Code.NO_HELLO, f"no `hello` came within {seconds} seconds")
-        await _ROLES[match["role"]](self._hall, match["id"], link, hello)
+        await _ROLES[match["role"]](self._registry, match["id"], link, hello)
 
     @asynccontextmanager
-    async def _listening(self, gates: list[Gate]) -> AsyncIterator[None]:
+    async def _listening(self, gates: list[BoundedListener]) -> AsyncIterator[None]:
         listen = partial(
             serve,
             self._handle,
@@ -191,7 +197,7 @@ async def open_server(
     origins = read(tuple[Origin, ...], tuple(origins), ("origins",))
 
     def depart(departure: Departure) -> None:
-        hall.depart(departure)
+        registry.depart(departure)
         if on_leave:
             on_leave(departure)
 
@@ -200,10 +206,10 @@ async def open_server(
         for gate in gates:
             stack.callback(gate.socket.close)
         arena = await stack.enter_async_context(open_arena(folder, on_leave=depart))
-        hall = Hall(arena, keyring, limits, rules, hooks)
+        registry = Registry(arena, keyring, limits, rules, hooks)
         port = gates[0].socket.getsockname()[1]
         recovery = await arena.resume(hooks)
-        hall.unresumed = recovery.failed
-        server = Server(hall, recovery, port, origins)
+        registry.unresumed = recovery.failed
+        server = Server(registry, recovery, port, origins)
         await stack.enter_async_context(server._listening(gates))
         yield server

@@ -59,7 +59,7 @@ class Wire(trio.abc.HalfCloseableStream):
         await self._stream.aclose()
 
 
-class Gate(trio.abc.Listener[Wire]):
+class BoundedListener(trio.abc.Listener[Wire]):
     """Accepts only while there is a vacancy, so that callers cannot use up the logs' files."""
 
     def __init__(
@@ -95,10 +95,10 @@ def with_room_for(limits: ServerLimits) -> ServerLimits:
     return evolve(limits, connections=max(1, files - reserved))
 
 
-async def open_gates(host: str, port: int, limits: ServerLimits) -> list[Gate]:
+async def open_gates(host: str, port: int, limits: ServerLimits) -> list[BoundedListener]:
     try:
         listeners = await trio.open_tcp_listeners(port, host=host)
     except OSError as error:
         raise OSError(error.errno, f"cannot listen: {error.strerror}", f"{host}:{port}") from None
     vacancies = trio.Semaphore(limits.connections + _SPARE_SOCKETS)
-    return [Gate(listener, vacancies, limits) for listener in listeners]
+    return [BoundedListener(listener, vacancies, limits) for listener in listeners]

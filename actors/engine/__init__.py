@@ -1,0 +1,1 @@
+"""Delivery with no trio: waves, inputs, timers, recording and replay."""

@@ -1,0 +1,72 @@
+"""Turning decisions into records: for the log, for the callers who wait, and for subscribers."""
+
+from tiltyard.combat.outbox import Clock, Role
+from tiltyard.logs.journal import Journal, Json
+from tiltyard.messages import Record, to_json
+from tiltyard.messages.decisions import Decision
+
+from .answers import Answer, Promise
+from .intake import Intake
+
+HOST = "host"
+
+
+class Recorder:
+    """`records` gathers typed records for subscribers, and is None while there are none."""
+
+    __slots__ = ("_battle", "_clock", "_intake", "_journal", "records")
+
+    def __init__(self, battle: str, clock: Clock, journal: Journal, intake: Intake) -> None:
+        self.records: list[Record] | None = None
+        self._battle = battle
+        self._clock = clock
+        self._journal = journal
+        self._intake = intake
+
+    def write(
+        self,
+        actor: str,
+        cause: int | None,
+        decision: Decision,
+        decides: int | None = None,
+        role: Role = Role.NOTE,
+    ) -> int:
+        """Write one record, about the input whose `seq` is `decides` if any. Returns its `seq`."""
+        clock, seq = self._clock, self._journal.seq
+        extra: Json | None = None
+        if decides is not None:
+            extra = {}
+            ticket = self._intake.open.get(decides)
+            if ticket and ticket.id is not None:
+                extra["command"] = ticket.id
+            if role is not Role.NOTE:
+                extra["answers" if ticket and not ticket.answer else "resolves"] = decides
+                if ticket:
+                    final = Promise() if role is Role.INTERIM else None
+                    answer = Answer(seq, clock.tick, clock.round, actor, cause, decision, final)
+                    self._intake.settle(ticket, answer)
+        self.put(actor, cause, decision, extra)
+        return seq
+
+    def put(self, actor: str, cause: int | None, decision: Decision, extra: Json | None) -> None:
+        clock, journal = self._clock, self._journal
+        if self.records is not None:
+            self.records.append(
+                Record(journal.seq, clock.tick, clock.round, actor, cause, decision)
+            )
+        if not journal.listened:
+            journal.seq += 1
+            return
+        record = {
+            "seq": journal.seq,
+            "battle": self._battle,
+            "tick": clock.tick,
+            "round": clock.round,
+            "actor": actor,
+            "cause": cause,
+            "event": decision.event,
+            **to_json(decision),  # A refusal has an `event` of its own: its command's.
+        }
+        if extra:
+            record |= extra
+        journal.write(record)

@@ -1,0 +1,112 @@
+"""All that a battle starts from, checked. It is what the log's header holds."""
+
+import secrets
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
+from importlib.metadata import version
+from itertools import islice
+from typing import Annotated, Any
+
+import orjson
+from attrs import frozen
+
+from tiltyard.combat import Hooks, read_rules
+from tiltyard.combat.loading.checks import entries, fighter_problems
+from tiltyard.combat.loading.named_hooks import check_hooks
+from tiltyard.logs.journal import Json
+from tiltyard.messages import BadInput, Fighter, Problem, Rules, to_json
+from tiltyard.messages.codec.reading import reader, sound
+from tiltyard.messages.problems import MOST_PROBLEMS
+from tiltyard.messages.scalars import Between, Meta, Name, Seed
+
+Fighters = Annotated[tuple[Fighter, ...], Between(1, 4096)]
+
+
+@cache
+def library_version() -> str:
+    return version("tiltyard")
+
+
+@lru_cache(maxsize=64)
+def _checked(rules: Rules) -> tuple[Rules, bytes]:
+    """Rules may have been built by hand, so they are checked: once for all their battles."""
+    checked = read_rules(rules)
+    return checked, orjson.dumps(to_json(checked))
+
+
+def roster_problems(fighters: tuple[Fighter, ...], rules: Rules) -> list[Problem]:
+    found = (
+        problem
+        for index, fighter in entries(fighters)
+        for problem in fighter_problems(fighter, rules, ("combatants", index))
+    )
+    problems = list(islice(found, MOST_PROBLEMS + 1))
+    if sound(fighters, rules.limits) and sound(most := rules.limits.combatants):
+        too_many = Problem(("combatants",), f"has more than `limits.combatants`, {most}")
+        problems += [too_many] if len(fighters) > most else []
+    return problems
+
+
+@frozen
+class Setup:
+    rules: Rules
+    combatants: tuple[Fighter, ...]
+    seed: int
+    id: str
+    meta: Any
+    _rules_json: bytes
+
+    @classmethod
+    def of(
+        cls,
+        rules: Rules,
+        roster: Iterable[Fighter | Mapping[str, Any]],
+        seed: int | None,
+        id: str,
+        meta: Any = None,
+    ) -> "Setup":
+        """Without a seed it draws one, so that no player can foresee the dice."""
+        if not isinstance(rules, Rules):
+            raise TypeError("rules must come from load_rules(path), read_rules(data) or Rules(...)")
+        rules, rules_json = _checked(rules)
+        problems: list[Problem] = []
+        setup = cls(
+            rules,
+            reader(Fighters)(tuple(roster), ("combatants",), problems),
+            reader(Seed)(secrets.randbits(53) if seed is None else seed, ("seed",), problems),
+            reader(Name)(id, ("id",), problems),
+            reader(Meta)(meta, ("meta",), problems),
+            rules_json,
+        )
+        if problems := problems + roster_problems(setup.combatants, rules):
+            raise BadInput(problems)
+        return setup
+
+    @classmethod
+    def from_header(cls, header: Json) -> "Setup":
+        return cls.of(
+            _stored_rules(orjson.dumps(header.get("rules"))),
+            header["combatants"] if isinstance(header.get("combatants"), list) else (),
+            header.get("seed", 0),
+            header.get("battle", ""),
+            header.get("meta"),
+        )
+
+    def header(self) -> Json:
+        return {
+            "version": library_version(),
+            "battle": self.id,
+            "seed": self.seed,
+            **({} if self.meta is None else {"meta": self.meta}),
+            "combatants": [to_json(fighter) for fighter in self.combatants],
+            "rules": orjson.loads(self._rules_json),
+        }
+
+    def check_hooks(self, hooks: Hooks) -> None:
+        check_hooks(self.rules, hooks, self.combatants)
+
+
+@lru_cache(maxsize=64)
+def _stored_rules(stored: bytes) -> Rules:
+    """Battles that are resumed from their logs share their rules again."""
+    return read_rules(orjson.loads(stored))

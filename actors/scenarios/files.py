@@ -1,0 +1,167 @@
+"""Scenario files: a roster, the steps to take, and the records to expect."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, TypeAlias
+
+import attrs
+from attrs import evolve, frozen
+
+from tiltyard.combat.loading.checks import command_problems, entries
+from tiltyard.combat.loading.files import read_toml
+from tiltyard.combat.loading.sources import BUNDLED, RULE_KEYS, RuleSource, unknown_keys
+from tiltyard.messages import (
+    CATALOGUE,
+    BadInput,
+    Command,
+    Fighter,
+    Problem,
+    Reason,
+    Rules,
+    commands,
+)
+from tiltyard.messages.codec.reading import reader, sound
+from tiltyard.messages.problems import MOST_PROBLEMS, Place, quote, unknown
+from tiltyard.messages.scalars import Amount, Between, Name, Opaque, Seed, Text
+
+from ..engine.setup import Fighters, roster_problems
+
+
+@frozen(kw_only=True)
+class Together:
+    """Inputs that enter in one wave, in this order."""
+
+    do: ClassVar[str] = "together"
+    steps: Annotated[tuple[commands.Order, ...], Between(1, 4096)]
+
+
+Step: TypeAlias = commands.Order | commands.Wait | Together
+Expectation: TypeAlias = Mapping[Name, Annotated[Any, Opaque(65536)]]
+
+
+@frozen(kw_only=True)
+class ScenarioFile:
+    """A scenario's own keys. Any key of the rules may stand beside them."""
+
+    title: Text = ""
+    seed: Seed = 0
+    rules: Text | None = None
+    combatants: Fighters
+    steps: tuple[Step, ...] = ()
+    expect: tuple[Expectation, ...] = ()
+
+
+@frozen(kw_only=True)
+class Scenario:
+    """Each of `steps` is the commands that enter together."""
+
+    id: str
+    title: str = ""
+    seed: int = 0
+    rules: Rules
+    combatants: tuple[Fighter, ...]
+    steps: tuple[tuple[Command, ...], ...] = ()
+    expect: tuple[Mapping[str, Any], ...] = ()
+
+
+_EVENTS = ("header", "footer", commands.Wait.event, *dict.fromkeys(event for event, _ in CATALOGUE))
+_OWN_KEYS = tuple(attrs.fields_dict(ScenarioFile))
+
+
+def bundled_scenarios() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((BUNDLED / "scenarios").glob("*.toml"))}
+
+
+def load_scenario(name_or_path: str | os.PathLike[str]) -> Scenario:
+    """A scenario from a file, or a bundled one by name. `BadInput` has every problem at once."""
+    path, bundled = Path(name_or_path), bundled_scenarios()
+    if not os.path.isfile(path) and str(path) == path.stem:  # noqa: PTH113
+        if path.stem not in bundled:
+            cause = f"is no file, and is an {unknown('scenario', path.stem, bundled)}"
+            raise BadInput([Problem((), cause, str(path))])
+        path = bundled[path.stem]
+    data = read_toml(path)
+    problems = unknown_keys(data, _OWN_KEYS + RULE_KEYS)
+    own = {key: value for key, value in data.items() if key in _OWN_KEYS}
+    _number_combatants(own.get("steps"), _names(own.get("combatants")), ("steps",), problems)
+    file: ScenarioFile = reader(ScenarioFile)(own, (), problems)
+    try:
+        rules = _read_rules(data, file.rules, path, problems)
+    except BadInput as refused:
+        problems += refused.problems
+    else:
+        problems += roster_problems(file.combatants, rules)
+    problems += _step_problems(file.steps, ("steps",))
+    for index, expectation in entries(file.expect):
+        _check_expectation(expectation, ("expect", index), problems)
+    if problems:
+        raise BadInput(evolve(each, file=each.file or str(path)) for each in problems)
+    return Scenario(
+        id=path.stem,
+        title=file.title,
+        seed=file.seed,
+        rules=rules,
+        combatants=file.combatants,
+        steps=tuple(step.steps if isinstance(step, Together) else (step,) for step in file.steps),
+        expect=file.expect,
+    )
+
+
+def _read_rules(
+    data: dict[str, Any], named: str | None, path: Path, problems: list[Problem]
+) -> Rules:
+    source = RuleSource.of({key: data[key] for key in RULE_KEYS if key in data}, path)
+    if named is not None and sound(named):
+        source = RuleSource.load(path.parent / named).under(source)
+    rules, found = source.read()
+    problems += found
+    return rules
+
+
+def _check_expectation(wanted: Mapping[str, Any], place: Place, problems: list[Problem]) -> None:
+    """A misspelt event or reason would make `count = 0` hold whatever happened."""
+    if sound(count := wanted.get("count", 0)):
+        reader(Amount)(count, (*place, "count"), problems)
+    if isinstance(who := wanted.get("who"), str):
+        problems.append(Problem((*place, "who"), f"records have spawn numbers, not {quote(who)}"))
+    for key, known in (("event", _EVENTS), ("reason", tuple(map(str, Reason)))):
+        name = wanted.get(key)
+        if isinstance(name, str) and name not in known and len(problems) <= MOST_PROBLEMS:
+            problems.append(Problem((*place, key), unknown(key, name, known)))
+
+
+def _step_problems(steps: tuple[Step, ...], place: Place) -> list[Problem]:
+    problems: list[Problem] = []
+    for index, step in entries(steps):
+        if isinstance(step, Together):
+            problems += _step_problems(step.steps, (*place, index, "steps"))
+        else:
+            problems += command_problems(step, (*place, index))
+    return problems
+
+
+def _names(combatants: object) -> list[object]:
+    listed = combatants if isinstance(combatants, list) else []
+    return [each.get("name") if isinstance(each, dict) else None for each in listed]
+
+
+def _number_combatants(
+    steps: object, names: list[object], place: Place, problems: list[Problem]
+) -> None:
+    """Put spawn numbers in place of the names that steps use for `who` and `target`."""
+    for index, step in enumerate(steps if isinstance(steps, list) else ()):
+        if not isinstance(step, dict):
+            continue
+        if step.get("do") == "spawn":
+            names += _names([step.get("fighter")])
+        if len(place) == 1:
+            _number_combatants(step.get("steps"), names, (*place, index, "steps"), problems)
+        for key in ("who", "target"):
+            if isinstance(name := step.get(key), str):
+                step[key] = names.index(name) + 1 if name in names else 0
+                if names.count(name) != 1 and len(problems) <= MOST_PROBLEMS:
+                    cause = f"{quote(name)} names several combatants; use a spawn number"
+                    known = [each for each in names if isinstance(each, str)]
+                    cause = cause if name in names else unknown("combatant", name, known)
+                    problems.append(Problem((*place, index, key), cause))

@@ -1,0 +1,1 @@
+"""From a designer's files to checked rules."""

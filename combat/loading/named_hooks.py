@@ -1,0 +1,49 @@
+"""Which hooks the rules name, and whether the host has given them."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from tiltyard.messages import BadInput, Fighter, Problem, Rules, effects
+from tiltyard.messages.problems import Place, unknown
+
+from ..hooks import Hooks
+from .checks import all_effects
+
+
+def check_hooks(rules: Rules, hooks: Hooks, fighters: Iterable[Fighter] = ()) -> None:
+    """Refuse to start without a hook that the rules or the roster name."""
+    if not isinstance(hooks, Hooks):
+        raise TypeError("hooks must be a Hooks(effects=..., selectors=..., formulas=...)")
+    wanted = list(hooks_named(rules))
+    for index, fighter in enumerate(fighters):
+        for at, effect in enumerate(fighter.on_spawn):
+            wanted += _hooks_of(effect, ("combatants", index, "on_spawn", at))
+    tables: dict[str, Mapping[str, object]] = {
+        "effect": hooks.effects,
+        "selector": hooks.selectors,
+        "formula": hooks.formulas,
+    }
+    hint = (
+        "" if any(tables.values()) else "; no hooks were given (`hooks=`, or --hooks MODULE:NAME)"
+    )
+    if problems := [
+        Problem(place, unknown(f"{kind} hook", name, tables[kind]) + hint)
+        for kind, name, place in wanted
+        if name not in tables[kind]
+    ]:
+        raise BadInput(problems)
+
+
+def _hooks_of(effect: effects.Effect, place: Place) -> list[tuple[str, str, Place]]:
+    named = [("selector", effect.selector, (*place, "selector"))] if effect.selector else []
+    if isinstance(effect, effects.Custom):
+        named.append(("effect", effect.hook, (*place, "hook")))
+    return named
+
+
+@lru_cache(maxsize=64)
+def hooks_named(rules: Rules) -> tuple[tuple[str, str, Place], ...]:
+    named = [hook for place, effect in all_effects(rules) for hook in _hooks_of(effect, place)]
+    if rules.damage_formula:
+        named.append(("formula", rules.damage_formula, ("damage_formula",)))
+    return tuple(named)

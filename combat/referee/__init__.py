@@ -1,0 +1,1 @@
+"""The referee actor: the roster, targeting, the order of things, and settlements."""

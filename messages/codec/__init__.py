@@ -1,0 +1,1 @@
+"""The vocabulary as JSON: reading it strictly, writing it, and its schema."""

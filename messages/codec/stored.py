@@ -1,0 +1,122 @@
+"""Reading back what a battle wrote, into the classes that it was written from.
+
+Fields that a class does not know are passed over, so a decision can be read straight from its
+record. Definitions and commands go through the strict reader, as a stranger's log carries rules.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import Any, TypeVar, get_args
+
+import attrs
+from cattrs import BaseValidationError, Converter, transform_error
+
+from .. import decisions, evidence
+from ..catalogue import CATALOGUE
+from ..commands import Command
+from ..decisions import Decision, Refusal
+from ..definitions import Ability, Fighter, Rules, Status
+from ..problems import BadInput, Problem, quote
+from ..reasons import Reason
+from ..records import Record
+from ..scalars import CommandId
+from ..state import Cause, IdBook, Remembered, id_key
+from .reading import read
+from .writing import Json, is_by_number
+
+T = TypeVar("T")
+
+_BY_EVENT = {
+    kind.event: kind
+    for kind in vars(decisions).values()
+    if isinstance(kind, type) and issubclass(kind, Decision) and kind is not Decision
+}
+_BLOCKERS = {attrs.fields(kind).reason.default: kind for kind in get_args(evidence.Blocker)}
+
+_converter = Converter()
+
+
+def stored(kind: type[T], data: object) -> T:
+    """`data` as a `kind`, or `BadInput` with all that is wrong with it."""
+    try:
+        value: T = _hook_for(kind)(data, kind)
+    except (BaseValidationError, LookupError, TypeError, ValueError, AttributeError) as error:
+        causes = transform_error(error, "", _cause)
+        places = (cause.rpartition(" @ ") for cause in causes)
+        raise BadInput(Problem((at.lstrip("."),), cause) for cause, _, at in places) from None
+    return value
+
+
+def _cause(error: BaseException, _: object) -> str:
+    if isinstance(error, KeyError):
+        return "is missing" if isinstance(error.args[0], str) else "is unknown"
+    return str(error).replace("\n", "; ")
+
+
+_hook_for: Callable[[Any], Callable[[Any, Any], Any]] = cache(_converter.get_structure_hook)
+
+
+def _exactly(kinds: tuple[type, ...], value: object, _: object) -> Any:
+    """cattrs would make a number of a text, and the other way round."""
+    if type(value) not in kinds:
+        expected = " or ".join(kind.__name__ for kind in kinds)
+        raise ValueError(f"expected {expected}, found {quote(value)}")
+    return value
+
+
+def _decision(record: Json, _: object) -> Decision:
+    event, reason = record["event"], record["reason"]
+    if (event, reason) not in CATALOGUE:
+        refusal: Decision = _hook_for(Refusal)({**record, "under": event}, Refusal)
+        return refusal
+    decision: Decision = _hook_for(_BY_EVENT[event])(record, _BY_EVENT[event])
+    return decision
+
+
+@attrs.frozen
+class _Place:
+    seq: int
+    tick: int
+    round: int
+    actor: str
+    cause: int | None
+
+
+def _record(record: Json, _: object) -> Record:
+    at = _hook_for(_Place)(record, _Place)
+    return Record(at.seq, at.tick, at.round, at.actor, at.cause, _decision(record, None))
+
+
+def _blocker(blocker: Mapping[str, Any], _: object) -> Any:
+    kind = _BLOCKERS.get(Reason(blocker["reason"]), evidence.Unable)
+    return _hook_for(kind)(blocker, kind)
+
+
+def _by_number(kind: Any) -> Callable[[Any, Any], Any]:
+    by_text: Any = dict[str, get_args(kind)[1]]  # type: ignore[misc]
+    return lambda table, _: {
+        int(key): each for key, each in _hook_for(by_text)(table, by_text).items()
+    }
+
+
+def _book(entries: object, _: object) -> IdBook:
+    listed = _converter.structure(entries, list[Remembered])
+    return {id_key(each.command): each for each in listed}
+
+
+def _for(shape: object, hook: Callable[[Any, Any], Any]) -> None:
+    _converter.register_structure_hook_func(lambda kind: kind == shape, hook)
+
+
+for _plain in (int, str, bool):
+    _for(_plain, partial(_exactly, (_plain,)))
+for _strict in (Ability, Fighter, Rules, Status, Command, *get_args(Command)):
+    _for(_strict, lambda value, kind: read(kind, value))
+for _id in (CommandId, CommandId | None):
+    _for(_id, lambda value, kind: read(kind, value))
+_for(Decision, _decision)
+_for(Record, _record)
+_for(evidence.Blocker, _blocker)
+_for(Cause, lambda seq, _: Cause(_exactly((int,), seq, None)))
+_for(IdBook, _book)
+_converter.register_structure_hook_factory(is_by_number, _by_number)

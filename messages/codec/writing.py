@@ -1,0 +1,78 @@
+"""The JSON form of the vocabulary. `reading` and `stored` are the ways back."""
+
+from collections.abc import Callable, Mapping
+from enum import StrEnum
+from functools import cache
+from typing import Any, get_args, get_origin
+
+import attrs
+from cattrs import Converter
+from cattrs.gen import make_dict_unstructure_fn, override
+
+from ..decisions import Refusal
+from ..records import Record
+from ..scalars import CommandId
+from ..state import STATE_FORMAT, BattleState, Cause, IdBook
+
+Json = dict[str, Any]
+
+_converter = Converter(unstruct_collection_overrides={tuple: list, Mapping: dict})
+_converter.register_unstructure_hook(StrEnum, str)
+
+
+def _hook(kind: type) -> Callable[[Any], Json]:
+    overrides: dict[str, Any] = {
+        field.name: override(omit_if_default=field.default is None) for field in attrs.fields(kind)
+    }
+    if kind is Refusal:
+        overrides["under"] = override(rename="event")
+    write: Callable[[Any], Json] = make_dict_unstructure_fn(kind, _converter, **overrides)
+    if kind is BattleState:
+        return lambda state: {"state_format": STATE_FORMAT, **write(state)}
+    if not hasattr(kind, "do"):
+        return write
+    do = kind.do
+    return lambda value: {"do": do, **write(value)}
+
+
+def _record(record: Record) -> Json:
+    """As the log has it, less the fields that tie it to an input."""
+    return {
+        "seq": record.seq,
+        "tick": record.tick,
+        "round": record.round,
+        "actor": record.actor,
+        "cause": record.cause,
+        "event": record.event,
+        **to_json(record.decision),
+    }
+
+
+def is_by_number(kind: Any) -> bool:
+    """Whether it is a table with numbers for keys, which JSON has only as texts."""
+    origin: object = get_origin(kind)
+    return origin is dict and get_args(kind)[0] is int
+
+
+def _by_number(kind: Any) -> Callable[[Any], Json]:
+    write = _converter.get_unstructure_hook(get_args(kind)[1])
+    return lambda table: {str(key): write(each) for key, each in table.items()}
+
+
+def _for(shape: object, hook: Callable[[Any], object]) -> None:
+    _converter.register_unstructure_hook_func(lambda kind: kind == shape, hook)
+
+
+_converter.register_unstructure_hook_factory(attrs.has, _hook)
+_converter.register_unstructure_hook_factory(is_by_number, _by_number)
+_converter.register_unstructure_hook(Record, _record)
+_for(Cause, lambda cause: cause.seq)
+_for(IdBook, lambda book: [to_json(each) for each in book.values()])
+_for(set[CommandId], lambda ids: sorted(ids, key=repr))
+
+_hook_for: Callable[[type], Callable[[Any], Json]] = cache(_converter.get_unstructure_hook)
+
+
+def to_json(value: object) -> Json:
+    """A definition, command, decision, record or state as tables, lists, texts and numbers."""
+    return _hook_for(type(value))(value)

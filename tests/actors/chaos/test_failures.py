@@ -1,0 +1,129 @@
+import json
+from pathlib import Path
+
+import pytest
+import trio
+from attrs import evolve
+from kit import DUEL, RULES
+
+from tiltyard.actors import replay
+from tiltyard.actors.chaos import Case, Failure, Game, Step, repeat
+from tiltyard.actors.chaos.running import run_case
+from tiltyard.actors.chaos.shrinking import shrink
+from tiltyard.logs import LogReader
+from tiltyard.messages import BadInput, Cancel, Hold, Press, Wait
+
+FOUND = sorted(Path(__file__).with_name("found").iterdir())
+
+
+def numbered(*inputs, **rest):
+    steps = tuple(Step(number, each) for number, each in enumerate(inputs, start=1))
+    return Case(seed=0, steps=steps, **rest)
+
+
+def never(event, reason, **fields):
+    wanted = {"event": event, "reason": reason, **fields}.items()
+    return Game(RULES, DUEL, invariants=[lambda log: not any(wanted <= r.items() for r in log)])
+
+
+@pytest.mark.parametrize("path", FOUND, ids=lambda path: path.stem)
+def test_a_fault_that_chaos_found_stays_fixed(path, monkeypatch):
+    assert repeat(path) is None
+    monkeypatch.setattr("tiltyard.combat.combatant.holds.Holds.forget_absent", forget_too_much)
+    assert repeat(path).violation.invariant == "hold_follows_source"
+
+
+def forget_too_much(holds, lineup):
+    holds._horizons = {who: each for who, each in holds._horizons.items() if who in lineup.sides}
+
+
+async def test_deleting_an_input_does_not_rename_the_messages_of_the_others():
+    game = never("presentation", "stale_snapshot")
+    case = numbered(
+        Press(who=2, ability="kick"),
+        Press(ability="kick"),
+        Press(ability="dodge"),
+        delays={"2:Press/Show": 9},
+    )
+    for steps in (case.steps, case.steps[1:]):
+        assert (await run_case(game, evolve(case, steps=steps))).violations
+
+
+async def test_a_step_follows_its_instance_when_shrinking_changes_the_id():
+    game = never("ended", "cancelled", ability="kick")
+    zaps = [Press(ability="zap")] * 3
+    run = await run_case(game, numbered(*zaps, Press(ability="kick"), Cancel(action=4)))
+    small = (await shrink(game, run)).case
+    assert [step.input for step in small.steps] == [Press(ability="kick"), Cancel(action=1)]
+
+
+async def test_shrinking_joins_waits_and_drops_the_delays_that_do_not_matter():
+    game = never("buffer", "buffered")
+    waits = [Wait(ticks=1)] * 10
+    case = numbered(Press(ability="slash"), *waits, Press(ability="jab"), delays={"12:Press": 2})
+    small = (await shrink(game, await run_case(game, case))).case
+    assert ([step.input.do for step in small.steps], small.delays) == (
+        ["press", "wait", "press"],
+        {},
+    )
+
+
+async def test_shrinking_does_not_slip_to_another_invariant():
+    def has_two_holds(records):
+        return sum(each["event"] == "hold" for each in records) != 2
+
+    def has_one_hold(records):
+        return sum(each["event"] == "hold" for each in records) != 1
+
+    game = Game(RULES, DUEL, invariants=[has_one_hold, has_two_holds])
+    run = await run_case(game, numbered(*[Hold(tag="marked", source="trap")] * 2))
+    assert len((await shrink(game, run)).case.steps) == 2
+
+
+def test_a_battle_may_be_cancelled_at_every_turn_and_its_log_still_replays(tmp_path):
+    game = Game(RULES, DUEL)
+    case = numbered(Press(ability="slash"), Wait(ticks=10), Press(ability="jab"), Wait(ticks=25))
+    whole, lengths = trio.run(run_case, game, case), set()
+    for turn in range(1, whole.turns + 1):
+        path = tmp_path / f"{turn}.jsonl"
+        assert trio.run(run_case, game, evolve(case, cancel_at=turn), path).violations == []
+        replayed = replay(LogReader(path))
+        assert (replayed.difference, replayed.finished) == (None, True)
+        again = trio.run(run_case, game, evolve(case, cancel_at=turn))
+        assert again.records[1:-1] == list(LogReader(path))[1:-1]
+        lengths.add(replayed.records)
+    assert len(lengths) > whole.turns / 2
+
+
+def test_names_stay_text_in_a_story():
+    game = never("hold", "held")
+    case = numbered(Hold(tag="晕", source="\x1b[2J"))
+    story = "".join(Failure.of(game, trio.run(run_case, game, case)).story())
+    assert "\x1b" not in story
+    assert r"晕 source=\x1b[2J" in story
+
+
+def test_a_saved_case_may_have_been_through_an_editor(tmp_path):
+    text = FOUND[0].read_text().replace("\n", "\r\n")
+    (tmp_path / "case.json").write_text(text, encoding="utf-8-sig", newline="")
+    assert repeat(tmp_path / "case.json") is None
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        (lambda saved: "{", "is not valid JSON"),
+        (lambda saved: [], "is not a saved chaos failure"),
+        (
+            lambda saved: saved | {"chaos_format": 2},
+            "has format 2, and this tiltyard reads up to 1",
+        ),
+        (lambda saved: saved | {"case": {"seed": 0}}, "case.steps: is missing"),
+        (lambda saved: saved | {"rules": {}}, "unknown ability 'curse'"),
+    ],
+)
+def test_a_file_that_is_no_saved_case_is_refused_by_name(change, complaint, tmp_path):
+    changed, path = change(json.loads(FOUND[0].read_text())), tmp_path / "case.json"
+    path.write_text(changed if isinstance(changed, str) else json.dumps(changed))
+    with pytest.raises(BadInput, match=f"case.json: .*{complaint}"):
+        repeat(path)

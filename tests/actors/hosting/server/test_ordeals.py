@@ -1,0 +1,178 @@
+"""Real server processes on loopback, under clients that vanish, stall, flood and overreach."""
+
+import json
+import socket
+import subprocess
+from contextlib import suppress
+from itertools import count, repeat
+from random import Random
+from typing import get_args
+
+import trio
+from actors.hosting.server.harness import (
+    DUMMY,
+    HERO,
+    TILTYARD,
+    Process,
+    hosting,
+    metric,
+    opened,
+    playing,
+)
+from actors.hosting.server.regular import Regular
+from websockets import ConnectionClosed
+
+from tiltyard.actors import replay
+from tiltyard.logs import LogReader
+from tiltyard.messages import Command
+
+
+async def regulars(port, battles, heroes):
+    everybody = []
+    for battle in (f"b{number}" for number in range(battles)):
+        tokens = await opened(port, battle, [HERO] * heroes + [DUMMY])
+        everybody += (Regular(battle, who, tokens[who]) for who in range(1, heroes + 1))
+    return everybody
+
+
+async def finish(server, everybody, folder):
+    """Let everybody have its last answers, end the battles, and check every log."""
+    async with trio.open_nursery() as nursery:
+        for regular in everybody:
+            nursery.start_soon(regular.visit, server.port, iter(()), count())
+    battles = {regular.battle for regular in everybody}
+    for battle in battles:
+        async with hosting(server.port, battle) as host:
+            assert (await host.ask("end"))["accepted"]
+    assert await server.terminate() == (0, "")
+    for regular in everybody:
+        regular.check_against(folder)
+    audit = await trio.run_process(
+        [TILTYARD, "audit", "--json", folder], capture_stdout=True, stdin=subprocess.DEVNULL
+    )
+    assert len(json.loads(audit.stdout)["logs"]) == len(battles)
+    for battle in battles:
+        replayed = replay(LogReader(folder / f"{battle}.jsonl"))
+        assert (replayed.difference, replayed.finished) == (None, True)
+
+
+async def test_200_clients_disconnect_at_random_and_every_log_passes_audit_and_replay(tmp_path):
+    async def come_and_go(regular, dice):
+        presses = iter(lambda: dice.choice(["poke", "poke", "swing", "rare"]), None)
+        for _ in range(3):
+            answers = range(dice.randint(1, 5))
+            await regular.visit(server.port, presses, answers, abruptly=dice.random() < 0.7)
+
+    with Process(tmp_path, limits={"frames_per_second": 100}) as server:
+        everybody = await regulars(server.port, battles=50, heroes=4)
+        async with trio.open_nursery() as nursery:
+            for seed, regular in enumerate(everybody):
+                nursery.start_soon(come_and_go, regular, Random(seed))
+        assert len(everybody) == 200
+        await finish(server, everybody, tmp_path)
+
+
+async def test_20_kills_at_random_moments_lose_no_answered_command_and_double_none(tmp_path):
+    dice, everybody, cut_off = Random(0), [], 0
+    limits = {"frames_per_second": 10_000, "bytes_per_second": 10**6}
+    for _ in range(20):
+        with Process(tmp_path, limits=limits) as server:
+            everybody = everybody or await regulars(server.port, battles=2, heroes=2)
+            arrived, fuse = set(), iter(range(dice.randint(1, 30), -1, -1))
+
+            def burn(regular, arrived=arrived, fuse=fuse):
+                arrived.add(regular)
+                if len(arrived) == 4 and next(fuse, None) == 0:
+                    assert server.kill() == ""
+
+            async with trio.open_nursery() as nursery:
+                for regular in everybody:
+                    nursery.start_soon(regular.stay, server.port, repeat("poke"), burn)
+        cut_off += sum(len(regular.unanswered) for regular in everybody)
+    assert cut_off >= 20
+    with Process(tmp_path, limits=limits) as server:
+        await finish(server, everybody, tmp_path)
+
+
+async def test_one_client_never_reads_and_one_floods_while_the_others_keep_playing(tmp_path):
+    async def flood(flooder):
+        with suppress(ConnectionClosed):
+            for _ in range(1500):
+                await flooder.send("press", ability="poke")
+
+    async def play_a_round():
+        await host.ask("apply", effects=[{"do": "heal", "amount": 1, "to": "all_allies"}] * 16)
+        await host.ask("apply", effects=[{"do": "heal", "amount": 1, "to": "all_allies"}] * 16)
+        for player in (neighbour, stranger):
+            assert (await player.ask("press", ability="poke"))["accepted"]
+        await trio.sleep(1 / 30)  # These two keep to the rate.
+
+    with Process(tmp_path, limits={"backlog_bytes": 2**17}) as server:
+        port = server.port
+        tokens = await opened(port, "b", [HERO, HERO, HERO, DUMMY])
+        elsewhere = await opened(port, "other")
+        narrow = trio.socket.socket()
+        narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        await narrow.connect(("127.0.0.1", port))
+        async with (
+            playing(port, tokens[1], stream=trio.SocketStream(narrow), max_queue=1) as deaf,
+            playing(port, tokens[2]) as flooder,
+            playing(port, tokens[3]) as neighbour,
+            playing(port, elsewhere[1], "other") as stranger,
+            hosting(port) as host,
+            trio.open_nursery() as nursery,
+        ):
+            nursery.start_soon(flood, flooder)
+            for _ in range(60):
+                await play_a_round()
+            assert (await flooder.farewell())[0]["code"] == "too_fast"
+            error, closed = await deaf.farewell()
+            assert (error["code"], closed) == ("too_slow", 1013)
+            await play_a_round()
+        assert await metric(port, "tiltyard_errors_total", code="too_slow") == 1
+        assert await server.terminate() == (0, "")
+    told = [[e["seq"] for e in each.events if e["event"] == "heal"] for each in (deaf, neighbour)]
+    assert 0 < len(told[0]) < len(told[1])
+    assert told[0] == told[1][: len(told[0])]
+    assert sum(frame["type"] == "answer" for frame in flooder.frames) < 1000
+
+
+FORBIDDEN = [
+    {"do": "fact", "status": "rage"},
+    {"do": "interrupt"},
+    {"do": "settle"},
+    {"do": "wait", "ticks": 100},
+    {"do": "cancel", "action": 1},
+    {"do": "apply", "effects": [{"do": "damage", "amount": 9}]},
+    {"do": "hold", "tag": "invulnerable", "source": "me"},
+    {"do": "release", "source": "stun"},
+    {"do": "fix", "tag": "invulnerable"},
+    {"do": "unfix", "tag": "cursed"},
+    {"do": "spawn", "fighter": HERO},
+    {"do": "leave"},
+    {"do": "reload", "statuses": {}},
+    {"do": "end", "winner": "hero"},
+    {"do": "subscribe", "action": 1, "listener": "me"},
+    {"do": "unsubscribe", "action": 1, "listener": "me"},
+    {"do": "listener_raised", "action": 1, "listener": "me", "error": ""},
+    {"do": "open", "combatants": [HERO]},
+    {"do": "tokens"},
+    {"do": "watch"},
+    {"do": "press", "who": 2, "ability": "poke"},
+    {"do": "marker", "who": 2, "action": 1, "clip": "swing", "name": "hit"},
+    {"do": "finish", "who": 2, "action": 1, "clip": "swing"},
+    {"do": "look", "who": 2},
+]
+
+
+async def test_each_forbidden_command_is_refused_for_a_player_and_leaves_no_record(tmp_path):
+    assert {frame["do"] for frame in FORBIDDEN} >= {kind.do for kind in get_args(Command)}
+    with Process(tmp_path, limits={"frames_per_second": 100}) as server:
+        tokens = await opened(server.port)
+        before = (tmp_path / "b.jsonl").read_bytes()
+        async with playing(server.port, tokens[1]) as player:
+            for id, frame in enumerate(FORBIDDEN):
+                error = await player.ask(id=id, **frame)
+                assert (error["type"], error["code"], error["id"]) == ("error", "forbidden", id)
+            assert (tmp_path / "b.jsonl").read_bytes() == before
+            assert (await player.ask("press", ability="poke"))["accepted"]

@@ -1,0 +1,132 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tiltyard.combat.loading.godot.script import Script, Unstated
+from tiltyard.messages import BadInput
+
+SIDES = "enum Side { HERO, ENEMY }\n"
+
+
+def script(text):
+    return Script(text, "row.gd")
+
+
+@pytest.mark.parametrize(
+    ("text", "default"),
+    [
+        ("@export var x: int = 3", 3),
+        ("@export var x := -1_000  # a comment = 4", -1000),
+        ("@export_range(1, 99, 1) var x = 0x10", 16),
+        ("@export\nvar x: int = \\\n\t3", 3),
+        ("@export var x: int = 3:\n\tset(value):\n\t\tx = value", 3),
+        ("@export var x: int = 3: set = set_x", 3),
+        ("@export var x: int: set = set_x", 0),
+        ("@export var x: int", 0),
+        ("@export var x: StringName", ""),
+        ('@export var x: StringName = &"a # \\"b\\""', 'a # "b"'),
+        ("@export var x = '增'", "增"),
+        ('@export var x = """a\n"b" c"""', 'a\n"b" c'),
+        ("export(int, 1, 99) var x = 3 setget set_x", 3),
+        ("var y = 1; @export var x = 3", 3),
+        (SIDES + "@export var x: Side = Side.ENEMY", 1),
+        ("@export var x: Side\n" + SIDES, 0),
+        ('"""\nvar x = 1\n"""\nvar x = 3\n# var x = 2', 3),
+        ("var x = 3\nclass Inner:\n\tvar x = 1\nfunc f():\n\tvar x = 2", 3),
+        ("var x = 3\nfunc _init():\n\tif x == 1:\n\t\tpass\nfunc f():\n\tx = 2", 3),
+        ("var x = 3\nfunc _init():\n\tpass\n  \n# done\nvar y = 2", 3),
+    ],
+)
+def test_a_literal_default_is_read(text, default):
+    assert script(text).default("x") == default
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\n@export var x: int = BASE", "row.gd:2: 'BASE' is no literal"),
+        ("@export var x = 2 * 3", "row.gd:1: '2 * 3' is no literal"),
+        ('@export var x = "a" + "b"', """row.gd:1: '"a" + "b"' is no literal"""),
+        ("@export var x = 3 if hard else 1", "row.gd:1: '3 if hard else 1' is no literal"),
+        ("@export var x = Enums.Side.HERO", "row.gd:1: 'Enums.Side.HERO' is no literal"),
+        (SIDES + "@export var x = Side.HERO + 1", "row.gd:2: 'Side.HERO + 1' is no literal"),
+        ("export(int) var x", "row.gd:1: it has no default"),
+        ("var x = 3\nfunc _init(given = 5):\n\tself.x = given", "row.gd:3: `_init` sets it"),
+        ("var x = 3\nfunc _init():\n\tx += 1", "row.gd:3: `_init` sets it"),
+        ("extends BaseRow", "row.gd: does not itself declare 'x'"),
+    ],
+)
+def test_any_other_default_is_not_guessed(text, message):
+    with pytest.raises(Unstated) as unstated:
+        script(text).default("x")
+    assert str(unstated.value) == message
+
+
+@pytest.mark.parametrize(
+    ("text", "number", "name"),
+    [
+        (SIDES + "@export var x: Side", 1, "ENEMY"),
+        (SIDES + "@export var x := Side.HERO", 1, "ENEMY"),
+        (SIDES + "export(Side) var x", 1, "ENEMY"),
+        ("enum Side\n{\n\tENEMY, ## first\n\tHERO,\n}\nvar x: Side", 1, "HERO"),
+        ('@export_enum("Hero:4", "Enemy") var x: int', 5, "Enemy"),
+        ('@export_enum("Enemy", "Hero")\nvar x: int', 0, "Enemy"),
+        ('export(int, "hero", "enemy") var x = 0', 1, "enemy"),
+        (SIDES + '@export_group("Side")\n@export var x: Side', 0, "HERO"),
+    ],
+)
+def test_a_number_gets_the_name_that_the_script_gives_it(text, number, name):
+    assert script(text).member("x", number) == name
+
+
+@given(st.lists(st.integers(-50, 50), min_size=1, unique=True))
+def test_members_count_on_from_the_last_value_that_was_written(values):
+    members = [
+        f"M{index}" if value == before + 1 else f"M{index} = {value}"
+        for index, (before, value) in enumerate(zip([-1, *values], values, strict=False))
+    ]
+    read = script(f"enum E {{ {', '.join(members)} }}\n@export var x: E = E.M0")
+    assert [read.member("x", value) for value in values] == [f"M{n}" for n in range(len(values))]
+    assert read.default("x") == values[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (SIDES + "@export var x: int", "row.gd:2: it has no enum that this script defines"),
+        ("@export var x: Enums.Side", "row.gd:1: it has no enum that this script defines"),
+        ('@export_enum("a", "b") var y\nvar x', "row.gd:2: it has no enum that this script"),
+        ("enum E { A }\nvar x: E", "row.gd:2: its enum has no name for 1"),
+        ("enum E { A = 1, B = 1 }\nvar x: E", "row.gd:2: its enum has several names for 1"),
+        ("enum E { A = 1 << 0 }\nvar x: E", "row.gd:2: in its enum, the value of 'A' is no"),
+        ('@export_enum(FIRST, "b", "c") var x', "row.gd:1: its list of names is no literal"),
+    ],
+)
+def test_a_number_that_the_script_does_not_name_is_not_guessed(text, message):
+    with pytest.raises(Unstated) as unstated:
+        script(text).member("x", 1)
+    assert str(unstated.value).startswith(message)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('var y\nvar x = "a', "row.gd:2: a quote is never closed"),
+        ("var y\nenum E { A\nvar x = 1", "row.gd:2: the brackets do not match"),
+    ],
+)
+def test_a_broken_script_is_refused(text, message):
+    with pytest.raises(BadInput, match=message):
+        script(text)
+
+
+WORDS = ["var x", "enum E", "export", "@export_enum", "E", "E.A", "A", "1", '"a:"', "func _init"]
+
+
+@given(st.lists(st.sampled_from([*WORDS, *"(){}=:,-;\n\t"]), max_size=12), st.booleans())
+def test_no_jumble_of_words_gets_past_the_two_kinds_of_refusal(words, default):
+    with suppress(BadInput, Unstated):
+        read = script("enum E { A }\nvar x " + " ".join(words))
+        assert isinstance(read.default("x") if default else read.member("x", 0), int | str)

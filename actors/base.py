@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
 from inspect import iscoroutinefunction
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from attrs import define, evolve, frozen
 
 from tiltyard.combat import Option
 from tiltyard.logs import Store
-from tiltyard.messages import Command, Look, Record, Rules, Wait
+from tiltyard.messages import BattleState, Command, Look, Record, Rules, Wait
 from tiltyard.messages.commands import Subscribe, Unsubscribe
 from tiltyard.messages.decisions import Outcome, Snapshot
 
@@ -19,6 +19,9 @@ from .engine.directory import Member
 from .engine.intake import Submission, checked
 from .engine.listeners import Ending, Listener
 from .engine.waves import Engine
+
+if TYPE_CHECKING:
+    from .sync import SyncBattle
 
 Watcher = Callable[[list[Record]], object]
 Seen = TypeVar("Seen")
@@ -127,6 +130,21 @@ class BaseBattle(ABC):
             watchers=len(self._watchers),
             unwritten_bytes=self._unwritten,
         )
+
+    def save(self) -> BattleState:
+        """All that the battle is, as plain data, from which another can be opened."""
+        return self._engine.save()
+
+    def fork(self, seed: int | None = None) -> "SyncBattle":
+        """An independent battle that goes on from here, with the same hooks and no log or
+        subscribers. It rolls what this one would, unless it is given another `seed`.
+        """
+        from .sync import SyncBattle  # which is built on this class
+
+        return SyncBattle(self.save(), seed=seed, hooks=self._engine.hooks.hooks)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a battle cannot be copied or pickled: use its `fork()`, or `save()`")
 
     def submit(self, command: Command) -> Promise:
         """Hand in a command without waiting. Inside a listener, this is the way to act."""

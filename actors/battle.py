@@ -13,7 +13,7 @@ from attrs import define
 
 from tiltyard.combat.outbox import Envelope
 from tiltyard.logs import LogError, Store
-from tiltyard.messages import Command, Rules, Wait
+from tiltyard.messages import BattleState, Command, Rules, Wait
 from tiltyard.messages.decisions import Outcome
 from tiltyard.messages.scalars import MAX_TICKS
 
@@ -299,7 +299,11 @@ async def run_battle(
 
 @asynccontextmanager
 async def open_battle(
-    rules: Rules, roster: FighterList, *, paced: Pacer | bool = False, **options: Unpack[Options]
+    rules: Rules | BattleState,
+    roster: FighterList | None = None,
+    *,
+    paced: Pacer | bool = False,
+    **options: Unpack[Options],
 ) -> AsyncIterator[Battle]:
     """Run a battle for the length of the block. `Options` lists the keywords.
 

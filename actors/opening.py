@@ -9,7 +9,7 @@ from tiltyard.combat import Hooks
 from tiltyard.combat.hooks import HookCaller
 from tiltyard.logs.files import LogFile, Store
 from tiltyard.logs.journal import Journal, Logger, Tap
-from tiltyard.messages import Fighter, Rules
+from tiltyard.messages import BattleState, Fighter, Rules
 
 from .engine.setup import Setup
 from .engine.waves import Engine, Seam, wall_clock
@@ -42,15 +42,23 @@ class Options(TypedDict, total=False):
 
 
 def prepare(
-    rules: Rules, roster: FighterList, paced: bool = False, **options: Unpack[Options]
+    rules: Rules | BattleState,
+    roster: FighterList | None,
+    paced: bool = False,
+    **options: Unpack[Options],
 ) -> tuple[Engine, Store | None]:
     """Check everything, and only then create the log and begin the battle."""
     if strays := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"a battle has no option {min(strays)!r}")
     log, hooks = options.get("log"), options.get("hooks") or _NO_HOOKS
     named = Path(log).stem if isinstance(log, str | os.PathLike) else None
-    id = options.get("id") or named or "battle"
-    setup = Setup.of(rules, roster, options.get("seed"), id, options.get("meta"))
+    seed, id, meta = options.get("seed"), options.get("id") or named, options.get("meta")
+    if isinstance(rules, BattleState) != (roster is None):
+        raise TypeError("a battle opens from rules and a roster, or from a saved state alone")
+    if isinstance(rules, BattleState):
+        setup = Setup.resuming(rules, seed, id, meta)
+    else:
+        setup = Setup.of(rules, roster or (), seed, id or "battle", meta)
     setup.check_hooks(hooks)
     journal = Journal(
         keep=log is not None, logger=options.get("logger"), taps=options.get("taps", ())

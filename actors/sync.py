@@ -3,7 +3,7 @@
 from types import TracebackType
 from typing import Self, Unpack
 
-from tiltyard.messages import Command, Rules, Wait
+from tiltyard.messages import BattleState, Command, Rules, Wait
 
 from .base import RECORDS_PER_WRITE, BaseBattle
 from .engine.answers import Answer, Promise
@@ -13,7 +13,12 @@ from .opening import FighterList, Options, prepare
 class SyncBattle(BaseBattle):
     """Each call runs until the battle is quiet. Use it in a `with`, which finishes the log."""
 
-    def __init__(self, rules: Rules, roster: FighterList, **options: Unpack[Options]) -> None:
+    def __init__(
+        self,
+        rules: Rules | BattleState,
+        roster: FighterList | None = None,
+        **options: Unpack[Options],
+    ) -> None:
         super().__init__(*prepare(rules, roster, **options))
         self._running = False
         self._wake()

@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 import density
+import forking
 import long_battles
 import throughput
 import websocket
@@ -25,6 +26,8 @@ AT_MOST = {
     "idle_kib": 48,
     "hit_100_vs_10": 1.5,
     "memory_10x_longer": 1.1,
+    "fork_in_attacks": 10,
+    "fork_1000_vs_1": 1.5,
 }
 
 
@@ -51,6 +54,7 @@ MEASURES = (
     throughput.hit_100_vs_10,
     long_battles.memory_10x_longer,
     long_battles.audit_and_resume,
+    forking.measure,
     chaos_runs,
     websocket.measure,
 )

@@ -7,6 +7,7 @@ their modules' names: `effects.Damage`, `decisions.Hit`.
 from . import decisions, effects, evidence
 from .catalogue import CATALOGUE, Explanation, explain
 from .codec.reading import read
+from .codec.stored import read_state
 from .codec.writing import to_json
 from .commands import (
     Apply,
@@ -50,6 +51,7 @@ from .problems import BadInput, Problem
 from .reasons import Reason
 from .records import Record
 from .scalars import Phase, Side, To
+from .state import BattleState
 
 __all__ = [
     "CATALOGUE",
@@ -57,6 +59,7 @@ __all__ = [
     "Animation",
     "Apply",
     "BadInput",
+    "BattleState",
     "Cancel",
     "Command",
     "Condition",
@@ -100,5 +103,6 @@ __all__ = [
     "evidence",
     "explain",
     "read",
+    "read_state",
     "to_json",
 ]

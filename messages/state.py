@@ -25,9 +25,9 @@ GRANTS_KEPT = 64
 GRANTS_BETWEEN_ROUNDS = 128
 
 
-@define
+@define(unsafe_hash=True)
 class Cause:
-    """The `seq` of a record. That is None only until delivery has merged the wave that made it."""
+    """The `seq` of a record. Delivery fills it in as it merges that wave, and it never changes."""
 
     seq: int | None
 

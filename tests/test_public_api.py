@@ -6,11 +6,12 @@ import pytest
 
 PUBLIC = {
     "messages": """
-        Ability Animation Apply BadInput CATALOGUE Cancel Command Condition End Explanation Fact
+        Ability Animation Apply BadInput BattleState CATALOGUE Cancel Command
+        Condition End Explanation Fact
         Fighter Fix Hold Interrupt Leave Limits Look Marker MayTarget Modifies Phase Press
         Problem ProposeFinish ProposeMarker Reason Record Release Reload Rules Settle Side Spawn
         StackPolicy Status StatusRow TargetSide To Unfix Unit Victory Wait decisions effects
-        evidence explain read to_json
+        evidence explain read read_state to_json
     """,
     "combat": """
         Blow EffectRequest Hooks Option Selection bundled_rules default_damage load_rules

@@ -52,3 +52,12 @@ class Answer(Record):
     @property
     def queued(self) -> bool:
         return self.final is not None
+
+    @classmethod
+    def of(cls, record: Record, final: Promise | None = None) -> "Answer":
+        at = record.seq, record.tick, record.round, record.actor, record.cause
+        return cls(*at, record.decision, final)
+
+    def record(self) -> Record:
+        """As plain data, with no promise."""
+        return Record(self.seq, self.tick, self.round, self.actor, self.cause, self.decision)

@@ -2,6 +2,7 @@
 
 from attrs import define, frozen
 
+from tiltyard.combat import saving
 from tiltyard.combat.addresses import POOL, REFEREE, address
 from tiltyard.combat.animation.bridge import AnimationBridge
 from tiltyard.combat.combatant.actor import Combatant
@@ -13,6 +14,7 @@ from tiltyard.combat.requests import StartActors
 from tiltyard.combat.statuses.actor import PoolActor
 from tiltyard.messages import Command, Fact, Leave, Look, ProposeFinish, ProposeMarker
 from tiltyard.messages.commands import About
+from tiltyard.messages.state import BattleState
 
 from .setup import Setup
 
@@ -47,7 +49,7 @@ _ENTRANCES: dict[type, str] = {Look: "buffer", ProposeMarker: "bridge", ProposeF
 
 
 class Directory:
-    __slots__ = ("_clock", "_hooks", "_setup", "members", "recipients", "referee")
+    __slots__ = ("_clock", "_hooks", "_pool", "_setup", "members", "recipients", "referee")
 
     def __init__(self, setup: Setup, clock: Clock, hooks: HookCaller) -> None:
         self.recipients: dict[str, Recipient] = {}
@@ -57,7 +59,8 @@ class Directory:
         self._clock = clock
         self._hooks = hooks
         self._seat(REFEREE, self.referee)
-        self._seat(POOL, PoolActor(setup.rules.limits.statuses))
+        self._pool = PoolActor(setup.rules.limits.statuses)
+        self._seat(POOL, self._pool)
 
     def start(self, request: StartActors) -> None:
         who, setup = request.who, self._setup
@@ -73,6 +76,35 @@ class Directory:
         del self.members[who]
         for kind in _KINDS:
             del self.recipients[address(kind, who)]
+
+    def save(self, state: BattleState) -> None:
+        state.members = {
+            who: saving.save_member(each.combatant, each.buffer, each.bridge)
+            for who, each in self.members.items()
+        }
+        saving.save_shared(state, self.referee, self._pool)
+
+    def restore(self, state: BattleState) -> list[Envelope]:
+        """Put every actor in its saved state. Gives the timers that follow from it."""
+
+        def outbox(at: str) -> Outbox:
+            return Outbox(self.recipients[at].products)
+
+        lineup = saving.restore_shared(state, self.referee, self._pool, outbox(REFEREE))
+        for who, saved in state.members.items():
+            self.start(StartActors(who, saved.combatant.fighter, lineup))
+            member = self.members[who]
+            saving.restore_combatant(
+                state, who, member.combatant, outbox(address("combatant", who))
+            )
+            saving.restore_buffer(saved.buffer, member.buffer)
+            saving.restore_bridge(saved.bridge, member.bridge, outbox(address("bridge", who)))
+        timers: list[Envelope] = []
+        for each in self.recipients.values():
+            timers += (made for made in each.products.made if isinstance(made, Envelope))
+            each.products.made.clear()
+        order = {name: place for place, name in enumerate(state.timer_order)}
+        return sorted(timers, key=lambda each: order.get(saving.timer_name(each), 0))
 
     def subject(self, command: Command) -> int:
         """The combatant in the battle that a command is about, or 0."""

@@ -1,7 +1,5 @@
 """The host's side of a battle's books: which inputs wait, which were seen, and who is owed what."""
 
-from collections import deque
-
 from attrs import define
 
 from tiltyard.combat.loading.checks import command_problems
@@ -11,20 +9,18 @@ from tiltyard.messages import (
     End,
     Fact,
     Leave,
-    Limits,
     Problem,
     Reason,
     Release,
     Wait,
 )
 from tiltyard.messages.codec.reading import reader
-from tiltyard.messages.commands import ListenerRaised, Press, Proposal, Unsubscribe
-from tiltyard.messages.scalars import CommandId
+from tiltyard.messages.commands import ListenerRaised, Unsubscribe
+from tiltyard.messages.state import BattleState, Remembered, id_key
 
 from .answers import Answer, Promise
 
 _read_command = reader(Command)
-_PLAYERS = Press | Proposal
 
 
 def checked(command: Command) -> Command:
@@ -54,24 +50,30 @@ class Submission:
 
 @define
 class Ticket:
-    """An input that entered at `seq`, and those who wait for its answer."""
+    """An input that entered at `seq`, and those who wait for its answer.
+
+    A queued press keeps its ticket once it is answered, with the promise of its `final` verdict.
+    """
 
     seq: int
-    id: CommandId | None
+    command: Command
     promises: list[Promise]
-    answer: Answer | None = None
+    final: Promise | None = None
 
 
 class Intake:
-    __slots__ = ("_by_id", "_limits", "_order", "open", "ready", "waiting")
+    __slots__ = ("_ids", "_limits", "open", "ready", "waiting")
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, state: BattleState) -> None:
         self.waiting: list[Submission] = []
-        self.open: dict[int, Ticket] = {}
         self.ready: list[tuple[Promise, Answer]] = []
-        self._limits = limits
-        self._by_id: dict[CommandId, Ticket] = {}
-        self._order: dict[tuple[int, bool], deque[CommandId]] = {}
+        self.open = {
+            queued.input: Ticket(queued.input, queued.press, [], Promise())
+            for member in state.members.values()
+            if (queued := member.buffer.queued) and queued.input
+        }
+        self._limits = state.rules.limits
+        self._ids = state.ids
 
     def next_batch(self) -> list[Submission]:
         """All that wait, up to a `Wait`, which enters alone; and the refused, past the limit."""
@@ -96,49 +98,54 @@ class Intake:
             submission.refusal = Reason.OVERLOADED
         return excess
 
-    def enter(self, submission: Submission, seq: int, who: int) -> tuple[Reason, Ticket]:
-        """Give an input its ticket: a new one, or the first of its id.
-
-        Ids are remembered for each combatant apart, and what its player sends apart from what its
-        host does, so that one who floods pushes out only its own.
-        """
+    def enter(self, submission: Submission, seq: int, owner: int) -> tuple[Reason, int]:
+        """Give an input a ticket, unless it is a repeat. Says whose `seq` has its answer."""
         command = submission.command
         promises = [submission.promise] if submission.promise else []
-        id = None if type(command) is Fact else command.id  # the referee keeps those for good
-        if id is not None and (first := self._by_id.get(id)):
-            if first.answer:
-                self.ready += ((promise, first.answer) for promise in promises)
-            else:
-                first.promises += promises
-            return Reason.REPEATED, first
-        ticket = self.open[seq] = Ticket(seq, command.id, promises)
-        if id is not None and not submission.refusal:
-            self._by_id[id] = ticket
-            order = self._order.setdefault((who, isinstance(command, _PLAYERS)), deque())
-            order.append(id)
-            if len(order) > self._limits.command_ids:
-                del self._by_id[order.popleft()]
-        return submission.refusal or Reason.RECEIVED, ticket
+        # The referee keeps a fact's id, for good.
+        has_id = command.id is not None and type(command) is not Fact
+        if has_id and (first := self._first(command)):
+            self._repeat(first, promises)
+            return Reason.REPEATED, first.input
+        self.open[seq] = Ticket(seq, command, promises)
+        if has_id and not submission.refusal:
+            self._ids.add(Remembered(command, seq), owner, self._limits.command_ids)
+        return submission.refusal or Reason.RECEIVED, seq
 
     def settle(self, ticket: Ticket, answer: Answer) -> None:
         """Take a command's answer, or a queued press's final verdict."""
-        if ticket.answer is None:
-            ticket.answer = answer
-            for promise in ticket.promises:
-                self.ready.append((promise, answer))
-            ticket.promises.clear()
-        elif ticket.answer.final:
-            self.ready.append((ticket.answer.final, answer))
+        if ticket.command.id is not None:
+            self._remember(ticket, answer)
+        for promise in (ticket.final,) if ticket.final else ticket.promises:
+            self.ready.append((promise, answer))
+        ticket.promises, ticket.final = [], answer.final
         if not answer.final:
             del self.open[ticket.seq]
 
     def forget(self, who: int) -> None:
-        """A combatant has left: its ids join those that belong to nobody in particular."""
-        for players in (True, False):
-            common = self._order.setdefault((0, players), deque())
-            common += self._order.pop((who, players), ())
-            while len(common) > self._limits.command_ids:
-                del self._by_id[common.popleft()]
+        self._ids.disown(who, self._limits.command_ids)
+
+    def _first(self, command: Command) -> Remembered | None:
+        books = (*self._ids.players.values(), *self._ids.hosts.values())
+        return next((book[key] for book in books for key in book if key[1] == command.id), None)
+
+    def _repeat(self, first: Remembered, promises: list[Promise]) -> None:
+        ticket = self.open.get(first.input)
+        if first.answer is None:
+            self.open[first.input].promises += promises
+            return
+        final = ticket.final if ticket else None
+        if first.verdict:
+            final = Promise()
+            final.keep(Answer.of(first.verdict))
+        self.ready += ((promise, Answer.of(first.answer, final)) for promise in promises)
+
+    def _remember(self, ticket: Ticket, answer: Answer) -> None:
+        key = id_key(ticket.command)
+        if (book := self._ids.find(key)) and (first := book[key]).input == ticket.seq:
+            record = answer.record()
+            answers = (first.answer, record) if ticket.final else (record, None)
+            book[key] = Remembered(first.command, first.input, *answers)
 
     def abandon(self) -> list[Promise]:
         """Every promise that is still owed, for a battle that is closing."""
@@ -147,7 +154,7 @@ class Intake:
             owed += (promise, answer.final) if answer.final else (promise,)
         for ticket in self.open.values():
             owed += ticket.promises
-            if ticket.answer and ticket.answer.final:
-                owed.append(ticket.answer.final)
-        self.waiting, self.open, self.ready, self._by_id, self._order = [], {}, [], {}, {}
+            if ticket.final:
+                owed.append(ticket.final)
+        self.waiting, self.open, self.ready = [], {}, []
         return owed

@@ -37,10 +37,10 @@ class Recorder:
         if decides is not None:
             extra = {}
             ticket = self._intake.open.get(decides)
-            if ticket and ticket.id is not None:
-                extra["command"] = ticket.id
+            if ticket and ticket.command.id is not None:
+                extra["command"] = ticket.command.id
             if role is not Role.NOTE:
-                extra["answers" if ticket and not ticket.answer else "resolves"] = decides
+                extra["answers" if ticket and not ticket.final else "resolves"] = decides
                 if ticket:
                     final = Promise() if role is Role.INTERIM else None
                     answer = Answer(seq, clock.tick, clock.round, actor, cause, decision, final)

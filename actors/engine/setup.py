@@ -14,8 +14,9 @@ from tiltyard.combat import Hooks, read_rules
 from tiltyard.combat.loading.checks import entries, fighter_problems
 from tiltyard.combat.loading.named_hooks import check_hooks
 from tiltyard.logs.journal import Json
-from tiltyard.messages import BadInput, Fighter, Problem, Rules, to_json
+from tiltyard.messages import BadInput, BattleState, Fighter, Problem, Rules, read, to_json
 from tiltyard.messages.codec.reading import reader, sound
+from tiltyard.messages.copying import copied
 from tiltyard.messages.problems import MOST_PROBLEMS
 from tiltyard.messages.scalars import Between, Meta, Name, Seed
 
@@ -55,6 +56,7 @@ class Setup:
     id: str
     meta: Any
     _rules_json: bytes
+    saved: BattleState | None = None
 
     @classmethod
     def of(
@@ -81,6 +83,25 @@ class Setup:
         if problems := problems + roster_problems(setup.combatants, rules):
             raise BadInput(problems)
         return setup
+
+    @classmethod
+    def resuming(cls, saved: BattleState, seed: int | None, id: str | None, meta: Any) -> "Setup":
+        """What is given takes the place of what was saved."""
+        rules, rules_json = _checked(saved.rules)
+        return cls(
+            rules,
+            (),
+            saved.seed if seed is None else read(Seed, seed, ("seed",)),
+            read(Name, id or saved.id, ("id",)),
+            saved.meta if meta is None else read(Meta, meta, ("meta",)),
+            rules_json,
+            saved,
+        )
+
+    def first_state(self) -> BattleState:
+        state = copied(self.saved) if self.saved else BattleState(id="", seed=0, rules=self.rules)
+        state.id, state.seed, state.meta, state.rules = self.id, self.seed, self.meta, self.rules
+        return state
 
     @classmethod
     def from_header(cls, header: Json) -> "Setup":

@@ -13,14 +13,17 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Protocol
 
+from tiltyard.combat import saving
 from tiltyard.combat.addresses import REFEREE
 from tiltyard.combat.hooks import HookCaller
 from tiltyard.combat.outbox import Clock, Envelope, Outbox, Product, Products
 from tiltyard.combat.requests import AwaitQuiet, StartActors
 from tiltyard.logs.journal import Journal
 from tiltyard.messages import Reason, Wait, to_json
+from tiltyard.messages.copying import copied
 from tiltyard.messages.decisions import Decision, Entered, Outcome, Picked, Settlement, Subscription
 from tiltyard.messages.mail import Quiet
+from tiltyard.messages.state import BattleState
 
 from .answers import Answer
 from .directory import Directory
@@ -59,15 +62,17 @@ class Engine:
     ) -> None:
         self.setup = setup
         self.journal = journal
+        self.hooks = hooks
         self.seam = seam
         self.listeners = Listeners() if listeners is None else listeners
-        self.clock = Clock()
+        self.state = setup.first_state()
+        self.clock = Clock(self.state.tick, self.state.round)
         self.directory = Directory(setup, self.clock, hooks)
-        self.intake = Intake(setup.rules.limits)
+        self.intake = Intake(self.state)
         self.recorder = Recorder(setup.id, self.clock, journal, self.intake)
         self.timers: TimerQueue[int, Envelope] = TimerQueue()
         self.pending: list[Envelope] = []
-        self.outcome: Outcome | None = None
+        self.outcome = self.state.outcome
         self.at_rest = False
         self.actors_changed = False
         self.stamp: Callable[[], str] | None = None  # gives inputs their wall-clock time
@@ -79,10 +84,29 @@ class Engine:
 
     def begin(self) -> None:
         """Seat the first combatants. That comes before any message, under any seam."""
+        if self.setup.saved:
+            self.journal.seq = self.state.records
+            for timer in self.directory.restore(self.state):
+                self._post(timer, None)
+            return
         own = self.directory.recipients[REFEREE].products
         self.directory.referee.begin(self.setup.combatants, Outbox(own))
         products, own.made = own.made, []
         self._merge(REFEREE, products, None)
+
+    def save(self) -> BattleState:
+        """A copy of all that the battle is, which only a battle at rest can give."""
+        if not self.at_rest or self.pending:
+            raise RuntimeError(
+                f"battle {self.state.id!r} has messages in flight, so it cannot be saved or forked"
+                " now: use `observe(battle.save, then)`, or first `await battle.wait_quiet()`"
+            )
+        state = self.state
+        state.records, state.tick, state.round = self.journal.seq, self.clock.tick, self.clock.round
+        state.outcome = self.outcome
+        self.directory.save(state)
+        state.timer_order = [saving.timer_name(each) for each in self.timers]
+        return copied(state)
 
     def end(self) -> None:
         """Write the footer. It says whether everything that was begun had come to its end."""
@@ -137,8 +161,8 @@ class Engine:
         for submission in batch:
             command, seq = submission.command, self.journal.seq
             subject = self.directory.subject(command)
-            reason, ticket = self.intake.enter(submission, seq, subject)
-            repeats = ticket.seq if reason is Reason.REPEATED else None
+            reason, original = self.intake.enter(submission, seq, subject)
+            repeats = original if reason is Reason.REPEATED else None
             entered = Entered(reason, first, repeats, reaction or None)
             waits = type(command) is Wait and self.outcome is None
             goes_on = reason is Reason.RECEIVED and not waits
@@ -147,6 +171,7 @@ class Engine:
                 to = self.directory.entrance(command, subject)
                 self._post(Envelope(to, command, Outbox(self._products, seq), seq), None)
             elif repeats is None:
+                ticket = self.intake.open[seq]
                 answer = Answer(seq, self.clock.tick, self.clock.round, HOST, None, entered)
                 if isinstance(command, Wait) and reason is Reason.RECEIVED:
                     self._wait = self.clock.tick + command.ticks, ticket, answer

@@ -16,7 +16,7 @@ import trio
 
 from tiltyard.combat import Hooks
 from tiltyard.logs.journal import Logger
-from tiltyard.messages import Command, Record, Rules, Wait
+from tiltyard.messages import BattleState, Command, Record, Rules, Wait
 from tiltyard.messages.decisions import Outcome
 
 from .. import battle as on_trio
@@ -55,6 +55,7 @@ class Battle:
         self._battle = battle
         self.id, self.rules, self.meta = battle.id, battle.rules, battle.meta
         self.view, self.options, self.statistics = battle.view, battle.options, battle.statistics
+        self.save, self.fork = battle.save, battle.fork
         self.submit, self.submit_together = battle.submit, battle.submit_together
         self.listen, self.unlisten = battle.listen, battle.unlisten
         self.watch, self.unwatch, self.observe = battle.watch, battle.unwatch, battle.observe
@@ -156,7 +157,11 @@ class Arena:
 
 @asynccontextmanager
 async def open_battle(
-    rules: Rules, roster: FighterList, *, paced: bool = False, **options: Unpack[Options]
+    rules: Rules | BattleState,
+    roster: FighterList | None = None,
+    *,
+    paced: bool = False,
+    **options: Unpack[Options],
 ) -> AsyncIterator[Battle]:
     async with guest.enter(on_trio.open_battle(rules, roster, paced=paced, **options)) as battle:
         try:

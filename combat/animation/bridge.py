@@ -20,6 +20,7 @@ class Timeline:
     """A clip that is playing, with the snapshot that it captured when it started."""
 
     show: Show
+    cause: Outbox
     played: int = 0
     timer: Envelope | None = None
 
@@ -83,7 +84,7 @@ class AnimationBridge:
         self.transitions += show.request
         self._stop_all_but(show.running)
         if self._plays and show.cues:
-            timeline = self._timelines[show.action] = Timeline(show)
+            timeline = self._timelines[show.action] = Timeline(show, presented)
             self._play(timeline, presented)
 
     def _play(self, timeline: Timeline, out: Outbox) -> None:

@@ -37,10 +37,12 @@ class Holds:
         "_timers",
         "_who",
         "ledger",
+        "taken",
     )
 
     def __init__(self, who: int, fixed: Iterable[str], limit: int) -> None:
         self.ledger = Ledger(fixed)
+        self.taken: dict[tuple[str, str], tuple[int | None, Outbox]] = {}
         self._who = who
         self._limit = limit
         self._closed = False
@@ -71,6 +73,7 @@ class Holds:
         was = self.ledger.effective(tag)
         self.ledger.hold(source, tag, until)
         held = out.answer(Holding(Reason.HELD, self._who, source, tag, until, by))
+        self.taken[source, tag] = until, held
         self._publish(tag, was, held)
         if until is not None:
             me = address("combatant", self._who)
@@ -147,6 +150,7 @@ class Holds:
 
     def _drop(self, source: str, tag: str, because: Reason, out: Outbox, role: Role) -> None:
         self.ledger.release(source, tag)
+        del self.taken[source, tag]
         if timer := self._timers.pop((source, tag), None):
             timer.cancel()
         released = Holding(Reason.RELEASED, self._who, source, tag, because=because)

@@ -5,7 +5,8 @@ record. Definitions and commands go through the strict reader, as a stranger's l
 """
 
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from enum import StrEnum
+from functools import cache
 from typing import Any, TypeVar, get_args
 
 import attrs
@@ -20,7 +21,7 @@ from ..problems import BadInput, Problem, quote
 from ..reasons import Reason
 from ..records import Record
 from ..scalars import CommandId
-from ..state import Cause, IdBook, Remembered, id_key
+from ..state import STATE_FORMAT, BattleState, Cause, IdBook, Remembered, id_key
 from .reading import read
 from .writing import Json, is_by_number
 
@@ -47,6 +48,17 @@ def stored(kind: type[T], data: object) -> T:
     return value
 
 
+def read_state(data: object) -> BattleState:
+    """A saved state from its JSON form, or `BadInput`."""
+    found = data.get("state_format") if isinstance(data, dict) else None
+    if type(found) is not int or found < 1:
+        raise BadInput([Problem((), "is not a battle's state: it has no `state_format`")])
+    if found > STATE_FORMAT:
+        cause = f"is {found}, and this tiltyard reads up to {STATE_FORMAT}; upgrade it"
+        raise BadInput([Problem(("state_format",), cause)])
+    return stored(BattleState, data)
+
+
 def _cause(error: BaseException, _: object) -> str:
     if isinstance(error, KeyError):
         return "is missing" if isinstance(error.args[0], str) else "is unknown"
@@ -56,11 +68,10 @@ def _cause(error: BaseException, _: object) -> str:
 _hook_for: Callable[[Any], Callable[[Any, Any], Any]] = cache(_converter.get_structure_hook)
 
 
-def _exactly(kinds: tuple[type, ...], value: object, _: object) -> Any:
+def _exactly(value: object, kind: type) -> Any:
     """cattrs would make a number of a text, and the other way round."""
-    if type(value) not in kinds:
-        expected = " or ".join(kind.__name__ for kind in kinds)
-        raise ValueError(f"expected {expected}, found {quote(value)}")
+    if type(value) is not kind:
+        raise ValueError(f"expected {kind.__name__}, found {quote(value)}")
     return value
 
 
@@ -109,7 +120,8 @@ def _for(shape: object, hook: Callable[[Any, Any], Any]) -> None:
 
 
 for _plain in (int, str, bool):
-    _for(_plain, partial(_exactly, (_plain,)))
+    _converter.register_structure_hook(_plain, _exactly)
+_converter.register_structure_hook(StrEnum, lambda value, kind: kind(value))
 for _strict in (Ability, Fighter, Rules, Status, Command, *get_args(Command)):
     _for(_strict, lambda value, kind: read(kind, value))
 for _id in (CommandId, CommandId | None):
@@ -117,6 +129,6 @@ for _id in (CommandId, CommandId | None):
 _for(Decision, _decision)
 _for(Record, _record)
 _for(evidence.Blocker, _blocker)
-_for(Cause, lambda seq, _: Cause(_exactly((int,), seq, None)))
+_for(Cause, lambda seq, _: Cause(_exactly(seq, int)))
 _for(IdBook, _book)
 _converter.register_structure_hook_factory(is_by_number, _by_number)

@@ -4,10 +4,9 @@ from typing import Any, get_args
 
 import attrs
 
-from tiltyard.messages import Reason
+from tiltyard.messages import Reason, decisions
 from tiltyard.messages.codec.schema import DIALECT, definition_name, json_schema
 from tiltyard.messages.codec.writing import Json
-from tiltyard.messages.decisions import Decision
 
 from . import replies, requests, visibility
 
@@ -47,7 +46,7 @@ def _schema_of(shape: Any, definitions: Json) -> Json:
 
 
 def _event(name: str, definitions: Json) -> Json:
-    kind = next(kind for kind in Decision.__subclasses__() if kind.event == name)
+    kind = next(kind for kind in vars(decisions).values() if getattr(kind, "event", None) == name)
     types = {field.name: field.type for field in attrs.fields(kind)}
     shown = dict.fromkeys(visibility.PUBLIC.get(name, ()) + visibility.OWN.get(name, ()))
     properties = {

@@ -1,0 +1,236 @@
+"""An expression as closures. Every hit evaluates some, so all else is done once, beforehand."""
+
+import ast
+import operator
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Protocol, TypeAlias
+
+from attrs import Factory, define, field, frozen
+
+from tiltyard.combat.expressions.arithmetic import Failed, Number, bounded, divide, literal
+from tiltyard.combat.expressions.syntax import Source, chain, parse
+
+
+class Scope(Protocol):
+    """What an expression is evaluated in. Each method may raise `Failed`."""
+
+    def read(self, name: str) -> int | str:
+        """The value of a name, such as "amount" or "caster.power"."""
+
+    def query(self, name: str, argument: str) -> int:
+        """The answer to a query, such as ("target.layers", "burn")."""
+
+    def roll(self, low: int, high: int) -> int:
+        """A whole number from `low` to `high`, both included. The range may pass 2^128."""
+
+
+Seen: TypeAlias = dict[str, int | str]
+# It gives a Number, or a text where the checker has made sure that one is wanted.
+_Run: TypeAlias = Callable[[Scope, Seen | None], Any]
+
+
+@frozen
+class Expression:
+    """A formula, ready to evaluate.
+
+    Given `seen`, it notes there each name, query and roll that it reached, under its source text.
+    """
+
+    text: str
+    reads: frozenset[str]  # Every name that it may read or query.
+    arguments: frozenset[tuple[str, str]]  # Each query, with its argument.
+    rolls: bool
+    _run: _Run = field(eq=False, repr=False)
+
+    def value(self, scope: Scope, seen: Seen | None = None) -> int:
+        """The exact value, rounded down."""
+        exact: Number = self._run(scope, seen)
+        return exact // 1
+
+    def holds(self, scope: Scope, seen: Seen | None = None) -> bool:
+        """Whether the exact value is other than 0."""
+        return bool(self._run(scope, seen))
+
+    def __reduce__(self) -> tuple[Callable[[str], "Expression"], tuple[str]]:
+        # Closures cannot be pickled, and rules are sent to other processes.
+        return compiled, (self.text,)
+
+
+@lru_cache(maxsize=4096)
+def compiled(text: str) -> Expression:
+    """The expression that `text` spells. It must have passed `faults`."""
+    builder = _Builder(parse(text))
+    run = builder.build(builder.source.tree)
+    reads, arguments = frozenset(builder.reads), frozenset(builder.arguments)
+    return Expression(text, reads, arguments, builder.rolls, run)
+
+
+def _roll(scope: Scope, low: Number, high: Number) -> int:
+    low, high = low // 1, high // 1
+    if low > high:
+        raise Failed(f"rolls from {low} down to {high}")
+    return low if low == high else scope.roll(low, high)
+
+
+def _chance(scope: Scope, percent: Number) -> int:
+    if 0 < percent < 100:
+        return int(scope.roll(1, 100 * percent.denominator) <= percent.numerator)
+    return int(percent > 0)
+
+
+_DICE: dict[str, Callable[..., int]] = {"roll": _roll, "chance": _chance}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {"min": min, "max": max, "abs": abs}
+_OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
+    ast.UAdd: operator.pos,
+    ast.USub: operator.neg,
+    ast.Not: operator.not_,
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: divide,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+_Steps: TypeAlias = list[tuple[Callable[..., Any], _Run]]
+
+
+@define
+class _Builder:
+    source: Source
+    reads: set[str] = Factory(set)
+    arguments: set[tuple[str, str]] = Factory(set)
+    rolls: bool = False
+
+    def build(self, node: ast.expr) -> _Run:
+        written = self.source.written(node)
+        match node:
+            case ast.Constant(value=bool(truth)):
+                return _constant(int(truth))
+            case ast.Constant():
+                text = self.source.quoted(node)
+                return _constant(literal(written) if text is None else text)
+            case ast.Name():
+                self.reads.add(written)
+                return _read(written)
+            case ast.UnaryOp():
+                apply, operand = _OPERATORS[type(node.op)], self.build(node.operand)
+                return lambda scope, seen: apply(operand(scope, seen))
+            case ast.BinOp():
+                first, rest = chain(node)
+                steps = [(_OPERATORS[type(sign)], self.build(each)) for sign, each in rest]
+                return _arithmetic(self.build(first), steps)
+            case ast.Compare():
+                pairs = zip(node.ops, node.comparators, strict=True)
+                steps = [(_OPERATORS[type(sign)], self.build(each)) for sign, each in pairs]
+                return _comparison(self.build(node.left), steps)
+            case ast.BoolOp():
+                return _first_that_is(isinstance(node.op, ast.Or), [*map(self.build, node.values)])
+            case ast.IfExp():
+                test, then, otherwise = map(self.build, (node.test, node.body, node.orelse))
+                return lambda scope, seen: (then if test(scope, seen) else otherwise)(scope, seen)
+            case ast.Call():
+                return self._call(node, written)
+        raise ValueError(f"{written!r} has not been checked for faults")
+
+    def _call(self, node: ast.Call, written: str) -> _Run:
+        name = self.source.written(node.func)
+        if (argument := self.source.quoted(node.args[0])) is not None:
+            self.reads.add(name)
+            self.arguments.add((name, argument))
+            return _query(name, argument, written)
+        operands = [*map(self.build, node.args)]
+        if name in _DICE:
+            self.rolls = True
+            return _dice(_DICE[name], operands, written)
+        apply = _FUNCTIONS[name]
+        return lambda scope, seen: apply(*[each(scope, seen) for each in operands])
+
+
+def _constant(value: Number | str) -> _Run:
+    return lambda scope, seen: value
+
+
+def _read(name: str) -> _Run:
+    def run(scope: Scope, seen: Seen | None) -> Number | str:
+        value = scope.read(name)
+        if seen is not None:
+            seen[name] = _noted(value)
+        return value if isinstance(value, str) else bounded(value)
+
+    return run
+
+
+def _query(name: str, argument: str, written: str) -> _Run:
+    def run(scope: Scope, seen: Seen | None) -> Number:
+        value = scope.query(name, argument)
+        if seen is not None:
+            seen[written] = _noted(value)
+        return bounded(value)
+
+    return run
+
+
+def _dice(throw: Callable[..., int], operands: list[_Run], written: str) -> _Run:
+    def run(scope: Scope, seen: Seen | None) -> int:
+        value = throw(scope, *[each(scope, seen) for each in operands])
+        if seen is not None:
+            key, count = written, 1
+            while key in seen:
+                count += 1
+                key = f"{written} #{count}"
+            seen[key] = _noted(value)
+        return value
+
+    return run
+
+
+def _arithmetic(first: _Run, steps: _Steps) -> _Run:
+    def run(scope: Scope, seen: Seen | None) -> Number:
+        value: Number = first(scope, seen)
+        for apply, operand in steps:
+            right = operand(scope, seen)
+            try:
+                value = bounded(apply(value, right))
+            except ZeroDivisionError:
+                raise Failed("divides by zero") from None
+        return value
+
+    return run
+
+
+def _comparison(first: _Run, steps: _Steps) -> _Run:
+    def run(scope: Scope, seen: Seen | None) -> int:
+        left = first(scope, seen)
+        for holds, operand in steps:
+            right = operand(scope, seen)
+            if not holds(left, right):
+                return 0
+            left = right
+        return 1
+
+    return run
+
+
+def _first_that_is(truth: bool, operands: list[_Run]) -> _Run:
+    """`or` gives its first true operand and `and` its first false one, or else the last."""
+
+    def run(scope: Scope, seen: Seen | None) -> Number:
+        for operand in operands:
+            value: Number = operand(scope, seen)
+            if bool(value) is truth:
+                break
+        return value
+
+    return run
+
+
+def _noted(value: int | str) -> int | str:
+    """A value as a log can hold it: a number past 64 bits becomes its digits."""
+    return int(value) if isinstance(value, int) and -(2**63) <= value < 2**63 else str(value)

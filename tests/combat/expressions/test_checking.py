@@ -1,0 +1,87 @@
+import pytest
+
+from tiltyard.combat.expressions import Fault, Names, faults
+
+NAMES = Names(
+    numbers={"raw", "caster.strength", "caster.力量", "event.lost"},
+    texts={"event.reason": {"expired", "removed"}},
+    queries={"caster.has": None, "caster.layers": {"burn"}},
+)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("text", "column", "cause"),
+    [
+        (" \n", 1, "is empty"),
+        ("1" * 1025, 1025, "longer than 1,024"),
+        ("(" * 33 + "1" + ")" * 33, 33, "more than 32 deep"),
+        ("-" * 33 + "1", 34, "more than 32 deep"),
+        ("raw # half", 5, "is a comment"),
+        ("raw \uff0b 1", 5, "write the plain '+'"),
+        ("\uff11\uff12", 1, "write the plain '12'"),
+        ("raw ** 2", 5, "multiply instead"),
+        ("raw ^ 2", 5, "multiply instead"),
+        ("raw = 2", 5, "write '=='"),
+        ("raw && 2", 5, "write 'and'"),
+        ("true", 1, "write 'True'"),
+        ("raw,", 1, "remove it"),
+        ("raw\0", 4, "is not allowed"),
+        ("1e999999", 1, "past 2^128"),
+        ("1e-39", 1, "past 2^128"),
+        ("2raw", 1, "is not a number"),
+        ("2 raw", 3, "an operator or a comma is missing"),
+        ("2(raw)", 1, "'*' is missing"),
+        ("raw(2)", 1, "is not a function"),
+        ("raw +", 6, "ends too soon"),
+        ("raw + / 2", 7, "unexpected '/ 2'"),
+        ("  (raw", 3, "never closed"),
+        ("1 if raw", 1, "'else'"),
+        ("'", 1, "never closed"),
+        ("()", 1, "is not a value"),
+        ("min(1)", 1, "two or more"),
+        ("abs(*raw)", 5, "is not a value"),
+        ("floor(raw)", 1, "x // 1"),
+        ("chanse(5)", 1, "did you mean 'chance'"),
+        ("\r\n caster.力量 + rae", 16, "did you mean 'raw'"),
+        ("strength", 1, "did you mean 'caster.strength'"),
+        ("caster.strenght", 1, "did you mean 'caster.strength'"),
+        ("castr.strength", 1, "did you mean 'caster.strength'"),
+        ("target.strength", 1, "'target' cannot be read here, only 'caster' and 'event'"),
+        ("target.has('a')", 1, "'target' cannot be read here"),
+        ("target.raw", 1, "did you mean 'raw'"),
+        ("caster", 1, "write a dot and a name"),
+        ("caster.has", 1, "takes one text"),
+        ("caster.has(burn)", 1, "takes one text"),
+        ("caster.has('a..b')", 12, "is not a tag"),
+        (f"caster.has('{'a' * 129}')", 12, "is not a tag"),
+        ("caster.layers('brun')", 15, "did you mean 'burn'"),
+        ("'expierd' == event.reason", 1, "did you mean 'expired'"),
+        ("event.reson == 'expired'", 1, "did you mean 'event.reason'"),
+        ("event.reason == expired", 17, "one in quotes"),
+        ("event.reason < 'expired'", 1, "no order"),
+        ("event.reason or 1", 1, "is a text"),
+        ("'a' * 9", 1, "is a text"),
+        ("raw == 'a'", 1, "a name that holds a text"),
+    ],
+)
+def test_a_mistake_is_told_with_its_column(text, column, cause):
+    (fault,) = faults(text, NAMES)
+    assert cause in fault.cause
+    assert fault.column == column
+
+
+def test_a_key_may_forbid_dice():
+    expected = [Fault(5, "'roll' rolls dice, which this key may not")]
+    assert faults("1 + roll(1, 6)", Names(dice=False)) == expected
+
+
+def test_a_shared_root_does_not_make_names_alike():
+    assert faults("caster.hp", NAMES) == [Fault(1, "unknown name 'caster.hp'")]
+
+
+def test_every_fault_is_found_but_only_the_first_few_get_a_suggestion():
+    names = Names(numbers={f"stat{n}" for n in range(3000)})
+    found = faults("+".join(["stat"] * 200), names)
+    assert [each.column for each in found] == list(range(1, 1000, 5))
+    assert sum("did you mean" in each.cause for each in found) == 10

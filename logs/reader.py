@@ -14,7 +14,7 @@ from typing import get_args
 
 import orjson
 
-from tiltyard.messages import CATALOGUE, Command
+from tiltyard.messages import CATALOGUE, BadInput, Command
 from tiltyard.messages.catalogue import ANY_COMMAND
 from tiltyard.messages.problems import quote
 
@@ -22,6 +22,7 @@ from .files import LogError
 from .journal import FORMAT, Json
 
 MAX_LINE_BYTES = 32 * 2**20
+_MOST_CAUSES = 3
 SUFFIXES = (".jsonl", ".jsonl.gz")
 ENVELOPE = ("seq", "battle", "tick", "round", "actor", "cause", "event", "reason")
 _NOT_THE_COMMAND = frozenset(
@@ -68,7 +69,7 @@ class LogReader:
     a line was left over, and `size` how many bytes its whole records took.
 
     Each record has a `seq`, and an `event` and `reason` that the catalogue knows. To check every
-    field would take longer than parsing does, so use the others inside `blaming`.
+    field takes longer than parsing does, so that is left to `entries`; or use them in `blaming`.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -109,6 +110,8 @@ class LogReader:
             cause = f"a field is not as it should be ({error})"
             if isinstance(error, KeyError):
                 cause = f"{error} is missing or unknown"
+            elif isinstance(error, BadInput):
+                cause = "; ".join(error.lines()[:_MOST_CAUSES])
             line = self._line if index is None else self.line_of(index)
             raise self.error(line, f"is damaged: {cause}") from error
 

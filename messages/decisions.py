@@ -4,7 +4,7 @@ A field that defaults to None is left out of the log when it is None.
 """
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias, get_args
 
 from attrs import frozen
 
@@ -76,6 +76,11 @@ class Buffering(Decision):
     queued: str | None = None
     blockers: tuple[Blocker, ...] | None = None
     because: Reason | None = None
+
+
+QUEUEING = frozenset(
+    {Reason.BUFFERED, Reason.HIGHER_CANCELS, Reason.POST_WINDOW_CANCELS, Reason.REPLACED_QUEUED}
+)
 
 
 @frozen
@@ -428,3 +433,43 @@ class Picked(Decision):
     step: int
     pending: int
     picks: tuple[int, ...]
+
+
+# Readers of logs `match` on this, so that mypy names each one that a new decision has yet to reach.
+AnyDecision: TypeAlias = (
+    Entered
+    | Refusal
+    | Activation
+    | Buffering
+    | Interruption
+    | Cancellation
+    | Ended
+    | Subscription
+    | Holding
+    | Fixing
+    | TagEdge
+    | Presentation
+    | Judgement
+    | Landing
+    | Hit
+    | Healing
+    | ResourceChange
+    | Miss
+    | Trigger
+    | Applied
+    | HookCall
+    | Death
+    | FactTaken
+    | Granting
+    | Payout
+    | Removal
+    | Decay
+    | Turn
+    | Settlement
+    | Reloading
+    | RosterChange
+    | Outcome
+    | Snapshot
+    | Picked
+)
+BY_EVENT: Mapping[str, type[AnyDecision]] = {kind.event: kind for kind in get_args(AnyDecision)}

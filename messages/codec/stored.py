@@ -7,15 +7,15 @@ record. Definitions and commands go through the strict reader, as a stranger's l
 from collections.abc import Callable, Mapping
 from enum import StrEnum
 from functools import cache
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_origin
 
 import attrs
 from cattrs import BaseValidationError, Converter, transform_error
 
-from .. import decisions, evidence
-from ..catalogue import CATALOGUE
+from .. import evidence
+from ..catalogue import ANY_COMMAND, CATALOGUE
 from ..commands import Command
-from ..decisions import Decision, Refusal
+from ..decisions import BY_EVENT, AnyDecision, Decision, Refusal
 from ..definitions import Ability, Fighter, Rules, Status
 from ..problems import BadInput, Problem, quote
 from ..reasons import Reason
@@ -27,11 +27,7 @@ from .writing import Json, is_by_number
 
 T = TypeVar("T")
 
-_BY_EVENT = {
-    kind.event: kind
-    for kind in vars(decisions).values()
-    if isinstance(kind, type) and issubclass(kind, Decision) and kind is not Decision
-}
+_COMMAND_EVENTS = frozenset(kind.event for kind in get_args(Command))
 _BLOCKERS = {attrs.fields(kind).reason.default: kind for kind in get_args(evidence.Blocker)}
 
 _converter = Converter()
@@ -41,6 +37,8 @@ def stored(kind: type[T], data: object) -> T:
     """`data` as a `kind`, or `BadInput` with all that is wrong with it."""
     try:
         value: T = _hook_for(kind)(data, kind)
+    except BadInput:
+        raise
     except (BaseValidationError, LookupError, TypeError, ValueError, AttributeError) as error:
         causes = transform_error(error, "", _cause)
         places = (cause.rpartition(" @ ") for cause in causes)
@@ -75,12 +73,25 @@ def _exactly(value: object, kind: type) -> Any:
     return value
 
 
+def _listed(kind: Any) -> Callable[[Any, Any], Any]:
+    """cattrs would take a text's letters, or a table's keys, for a list."""
+    as_list: Any = list[get_args(kind)[0]]  # type: ignore[misc]
+    return lambda items, _: tuple(_hook_for(as_list)(_exactly(items, list), as_list))
+
+
 def _decision(record: Json, _: object) -> Decision:
+    for key in ("event", "reason"):
+        if key not in record:
+            raise BadInput([Problem((key,), "is missing")])
     event, reason = record["event"], record["reason"]
-    if (event, reason) not in CATALOGUE:
-        refusal: Decision = _hook_for(Refusal)({**record, "under": event}, Refusal)
-        return refusal
-    decision: Decision = _hook_for(_BY_EVENT[event])(record, _BY_EVENT[event])
+    kind: type[Decision]
+    if (event, reason) in CATALOGUE:
+        kind = BY_EVENT[event]
+    elif (ANY_COMMAND, reason) in CATALOGUE and event in _COMMAND_EVENTS:
+        kind, record = Refusal, {**record, "under": event}
+    else:
+        raise ValueError(f"no record has the event {quote(event)} and the reason {quote(reason)}")
+    decision: Decision = _hook_for(kind)(record, kind)
     return decision
 
 
@@ -127,8 +138,10 @@ for _strict in (Ability, Fighter, Rules, Status, Command, *get_args(Command)):
 for _id in (CommandId, CommandId | None):
     _for(_id, lambda value, kind: read(kind, value))
 _for(Decision, _decision)
+_for(AnyDecision, _decision)
 _for(Record, _record)
 _for(evidence.Blocker, _blocker)
 _for(Cause, lambda seq, _: Cause(_exactly(seq, int)))
 _for(IdBook, _book)
 _converter.register_structure_hook_factory(is_by_number, _by_number)
+_converter.register_structure_hook_factory(lambda kind: get_origin(kind) is tuple, _listed)

@@ -1,0 +1,191 @@
+"""What records do to one combatant, its input buffer and its animation bridge."""
+
+from attrs import define, evolve
+
+from tiltyard.messages import Animation, Fighter, Phase, Press, Reason, Rules
+from tiltyard.messages.decisions import (
+    Activation,
+    Buffering,
+    Ended,
+    Fixing,
+    Holding,
+    Judgement,
+    Landing,
+    Presentation,
+    Subscription,
+)
+from tiltyard.messages.definitions import WINDOW_CLOSE, WINDOW_OPEN
+from tiltyard.messages.state import (
+    Cause,
+    CombatantState,
+    Cooldown,
+    Held,
+    Instance,
+    Member,
+    Queued,
+    Timeline,
+    Window,
+)
+from tiltyard.messages.timelines import cues_of
+
+from ..entries import Entry, given
+from ..sources import parse_source
+from .provenance import Aspect, Provenance
+
+
+@define
+class MemberBooks:
+    who: int
+    member: Member
+    provenance: Provenance
+
+    @classmethod
+    def joining(cls, who: int, fighter: Fighter, provenance: Provenance) -> "MemberBooks":
+        names = {**fighter.resources, **fighter.max_resources}
+        resources = {name: fighter.resources.get(name, 0) for name in names}
+        own = CombatantState(
+            who, fighter, fighter.health, resources, [*dict.fromkeys(fighter.tags)]
+        )
+        for aspect in (Aspect.LIFE, Aspect.HEALTH, Aspect.PHASE):
+            provenance.set(who, aspect)
+        for name in resources:
+            provenance.set(who, Aspect.RESOURCE, name)
+        for tag in own.fixed:
+            provenance.set(who, Aspect.HOLD, (tag, None))
+        return cls(who, Member(own), provenance)
+
+    # ---- Its numbers
+
+    def set_health(self, health: int) -> None:
+        if health != self.member.combatant.health:
+            self.member.combatant.health = health
+            self.provenance.set(self.who, Aspect.HEALTH)
+
+    def set_resource(self, name: str, amount: int) -> None:
+        resources = self.member.combatant.resources
+        if amount != resources[name]:
+            resources[name] = amount
+            self.provenance.set(self.who, Aspect.RESOURCE, name)
+
+    def die(self) -> None:
+        self.member.combatant.alive = False
+        self.provenance.set(self.who, Aspect.LIFE)
+
+    # ---- Its abilities
+
+    def start(self, started: Activation, entry: Entry, rules: Rules) -> None:
+        own, name = self.member.combatant, started.ability
+        ability, action = rules.abilities[name], given(started.action)
+        button, cause = started.button or name, Cause(entry.seq)
+        own.action = action
+        own.running[action] = Instance(
+            action, name, ability, button, started.target, entry.tick, cause
+        )
+        self.provenance.set(self.who, Aspect.ABILITY, action)
+        for resource, left in (started.after or {}).items():
+            self.set_resource(resource, left)
+        group = ability.cooldown_group or name
+        for cooldowns, now, length in (
+            (own.cooldowns, entry.tick, ability.cooldown),
+            (own.round_cooldowns, entry.round, ability.cooldown_rounds),
+        ):
+            if length:
+                before = cooldowns.get(group, Cooldown())
+                cooldowns[group] = before.after_use(now, length, ability.charges)
+                self.provenance.set(self.who, Aspect.COOLDOWN, group)
+
+    def hold_early(self, proposal: Judgement) -> None:
+        instance = self.member.combatant.running[proposal.action]
+        instance.early += ([cue.name for cue in cues_of(instance.ability)].index(proposal.name),)
+
+    def land(self, landing: Landing) -> None:
+        action, buffer, timelines = landing.action, self.member.buffer, self.member.bridge.timelines
+        instance = self.member.combatant.running[action]
+        instance.landed += 1
+        # The bridge proposes each cue as it falls due, so at rest it has played what has landed.
+        if playing := timelines.get(action):
+            timelines[action] = evolve(playing, played=instance.landed)
+        if landing.name == WINDOW_OPEN:
+            priority = instance.ability.priority
+            self._set_window(Window(action, instance.name, priority, Phase.IN_WINDOW))
+        elif landing.name == WINDOW_CLOSE and (window := buffer.window):
+            if window.phase is Phase.IN_WINDOW:
+                self._set_window(evolve(window, phase=Phase.POST_WINDOW))
+
+    def end(self, ended: Ended) -> None:
+        own, buffer, action = self.member.combatant, self.member.buffer, ended.action
+        del own.running[action]
+        own.remember_ending(action, ended.reason)
+        if ended.reason in (Reason.CANCELLED, Reason.INTERRUPTED):
+            own.action += 1  # the id under which the bridge shows that nothing took over
+        self.member.bridge.timelines.pop(action, None)
+        self.provenance.remove(self.who, Aspect.ABILITY, action)
+        # With a press queued, the buffer's own record of letting it go closes the window.
+        if buffer.window and buffer.window.action == action and not buffer.queued:
+            self._let_go(action)
+
+    def listen(self, change: Subscription, most: int) -> None:
+        if not (instance := self.member.combatant.running.get(change.action)):
+            return
+        listeners, name = instance.listeners, change.listener
+        if change.reason is Reason.SUBSCRIBED:
+            listeners[name] = True
+        elif change.reason in (Reason.UNSUBSCRIBED, Reason.WITHDRAWN, Reason.NOT_SUBSCRIBED):
+            listeners.pop(name, None)
+            if change.reason is Reason.NOT_SUBSCRIBED and len(listeners) < 2 * most:
+                listeners[name] = False
+
+    # ---- Its tags
+
+    def hold(self, change: Holding, seq: int) -> None:
+        own, key = self.member.combatant, (change.tag or "", change.source)
+        if (source := parse_source(change.source)) and source.kind == "timed":
+            own.timed = max(own.timed, source.number)  # One that is refused has its number too.
+        if change.reason is Reason.HELD:
+            own.holds.append(Held(given(change.tag), change.source, change.until, Cause(seq)))
+            self.provenance.set(self.who, Aspect.HOLD, key)
+        elif change.reason is Reason.RELEASED:
+            own.holds = [each for each in own.holds if (each.tag, each.source) != key]
+            self.provenance.remove(self.who, Aspect.HOLD, key)
+
+    def fix(self, change: Fixing) -> None:
+        if change.reason is Reason.FIXED:
+            self.member.combatant.fixed.append(change.tag)
+            self.provenance.set(self.who, Aspect.HOLD, (change.tag, None))
+        elif change.reason is Reason.UNFIXED:
+            self.member.combatant.fixed.remove(change.tag)
+            self.provenance.remove(self.who, Aspect.HOLD, (change.tag, None))
+
+    # ---- Its buffer
+
+    def queue(self, queued: Buffering, press: Press, input: int | None) -> None:
+        buffer = self.member.buffer
+        if buffer.window and queued.phase_after is Phase.AWAITING_RELEASE:
+            self._set_window(evolve(buffer.window, phase=queued.phase_after))
+        buffer.queued = Queued(press, queued.ability, queued.priority, input)
+        self.provenance.set(self.who, Aspect.QUEUED)
+
+    def unqueue(self, action: int) -> None:
+        self._let_go(action)
+        self.member.buffer.queued = None
+        self.provenance.remove(self.who, Aspect.QUEUED)
+
+    def _let_go(self, action: int) -> None:
+        self.member.buffer.passed = action
+        self._set_window(None)
+
+    def _set_window(self, window: Window | None) -> None:
+        if window != self.member.buffer.window:
+            self.member.buffer.window = window
+            self.provenance.set(self.who, Aspect.PHASE)
+
+    # ---- Its bridge
+
+    def present(self, shown: Presentation, seq: int) -> None:
+        own, bridge = self.member.combatant, self.member.bridge
+        bridge.shown = shown.action
+        bridge.transitions += shown.request
+        if own.fighter.animation is Animation.SERVER and (run := own.running.get(shown.action)):
+            bridge.timelines[shown.action] = Timeline(
+                shown.clip, run.started, cues_of(run.ability), run.landed, Cause(seq)
+            )

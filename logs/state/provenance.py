@@ -1,0 +1,86 @@
+"""Which record made each part of a battle's state what it is."""
+
+from collections.abc import Iterator
+from enum import StrEnum, auto
+from typing import NamedTuple, TypeAlias
+
+
+class Aspect(StrEnum):
+    """A kind of thing that records change. The comment says what tells two of a kind apart."""
+
+    LIFE = auto()
+    HEALTH = auto()
+    RESOURCE = auto()  # its name
+    ABILITY = auto()  # the action id
+    COOLDOWN = auto()  # the group
+    PHASE = auto()
+    QUEUED = auto()
+    HOLD = auto()  # the tag and the source, which is None for a fixed tag
+    TAG = auto()  # the tag
+    STATUS = auto()  # the instance
+    # These belong to the battle, whose number is 0.
+    FACT_ID = auto()  # the id
+    ANSWER = auto()  # the `seq` of an input that has an id
+    OUTCOME = auto()
+
+
+Key: TypeAlias = int | str | tuple[str, str | None] | None
+
+
+class Subject(NamedTuple):
+    who: int
+    aspect: Aspect
+    key: Key = None
+
+
+class Provenance:
+    """`changed` has the subjects of the latest record, in the order that it changed them."""
+
+    __slots__ = ("_grants", "_removed", "_seq", "_set", "changed")
+
+    def __init__(self) -> None:
+        self.changed: list[Subject] = []
+        self._seq = 0
+        self._set: dict[Subject, int] = {}
+        self._removed: dict[Subject, int] = {}
+        self._grants: dict[int, list[int]] = {}
+
+    def set_by(self, subject: Subject) -> int | None:
+        """The `seq` that last gave it a value, even if it has gone since."""
+        return self._set.get(subject)
+
+    def removed_by(self, subject: Subject) -> int | None:
+        """The `seq` that took it away, unless it has come back since."""
+        return self._removed.get(subject)
+
+    def since(self, subject: Subject) -> int | None:
+        """The `seq` that gave it the value that it has. None if it is not there."""
+        return None if subject in self._removed else self._set.get(subject)
+
+    def subjects(self, who: int, aspect: Aspect) -> Iterator[Subject]:
+        """All that a combatant has ever had of one kind."""
+        return (each for each in self._set if each.aspect is aspect and each.who == who)
+
+    def grants(self, instance: int) -> list[int]:
+        """The `seq` of each accepted grant that went into a status instance."""
+        return self._grants.get(instance, [])
+
+    # ---- For the reconstruction
+
+    def begin(self, seq: int) -> None:
+        self._seq, self.changed = seq, []
+
+    def set(self, who: int, aspect: Aspect, key: Key = None) -> None:
+        subject = Subject(who, aspect, key)
+        self._set[subject] = self._seq
+        self._removed.pop(subject, None)
+        self.changed.append(subject)
+
+    def remove(self, who: int, aspect: Aspect, key: Key = None) -> None:
+        subject = Subject(who, aspect, key)
+        self._removed[subject] = self._seq
+        self.changed.append(subject)
+
+    def grant(self, who: int, instance: int) -> None:
+        self._grants.setdefault(instance, []).append(self._seq)
+        self.set(who, Aspect.STATUS, instance)

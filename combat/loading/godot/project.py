@@ -1,25 +1,29 @@
 """Following references from one of a Godot project's files to another, and never out of it."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
 
 from attrs import frozen
 
-from tiltyard.messages import BadInput
 from tiltyard.messages.problems import quote
 
 from ..files import bad_file, read_text
+from .index import index_scripts
+from .lineage import Lineage
+from .memo import once
 from .resource import Call, Section, Value, parse_resource
-from .script import Script
+from .script import Link, Script
 
-T = TypeVar("T")
-
+MAX_LINEAGE = 32
+MAX_PATH = 1024
+# A parent counts once for each script that extends it, as each has its own `_init` to follow.
+MAX_SCRIPT_TEXT = 16 * 2**20
+_ENGINE_CLASSES = ("Resource", "RefCounted", "Reference", "Object")
 _REFERENCES = {"sub_resource": "SubResource", "ext_resource": "ExtResource"}
 
 
-@frozen
+@frozen(eq=False)
 class Resource:
     """A `.tres` file: its `[resource]` section, and the others by how a value refers to them."""
 
@@ -58,38 +62,100 @@ class Project:
         folders = _real(table).parents
         marked = (each for each in folders if os.path.isfile(each / "project.godot"))  # noqa: PTH113
         self._root = next(marked, folders[0])
-        self._loaded: dict[tuple[Path, object], Any] = {}
+        self._script_text = 0
+        self._load_resource = once(Resource.load)
+        self._load_script = once(_load_script)
+        self._index = once(index_scripts)
+        self._named = once(self._search)
+        self._linked = once(self._locate_section)
+        self._lineage = once(self._trace)
 
     def resource(self, link: Section, within: Resource) -> Resource:
-        return self._once(self._locate(link, within, ".tres"), Resource.load)
+        return self._load_resource(self._linked(link, within, ".tres"))
 
-    def script(self, row: Section, within: Resource) -> Script:
+    def lineage(self, row: Section, within: Resource) -> Lineage:
         link = within.section(row.properties.get("script"))
         if link is None or link.kind != "ext_resource":
             raise bad_file(within.path, "names no script file for the row")
-        return self._once(self._locate(link, within, ".gd"), _load_script)
+        return self._lineage(self._linked(link, within, ".gd"))
 
-    def _locate(self, link: Section, within: Resource, ending: str) -> Path:
-        written = str(link.attributes.get("path", ""))
-        if not written.endswith(ending) or "\0" in written:
-            raise bad_file(within.at(link), f"{quote(written)} is no {ending} file")
-        start = self._root if written.startswith("res://") else _real(within.path).parent
-        path = _real(start / written.removeprefix("res://"))
-        if not path.is_relative_to(self._root):
-            raise bad_file(within.at(link), f"{quote(written)} leads out of {self._root}")
+    def _trace(self, path: Path) -> Lineage:
+        return Lineage(list(self._ancestry(path)), self._ancestry_of)
+
+    def _ancestry_of(self, link: Link, script: Script) -> Iterator[Script]:
+        return self._ancestry(self._follow(link, script))
+
+    def _ancestry(self, path: Path) -> Iterator[Script]:
+        """Lazily, since a script that only lends an enum may extend any class of the engine."""
+        scripts = [self._take(path)]
+        yield scripts[0]
+        while (link := scripts[-1].parent) and link.name not in _ENGINE_CLASSES:
+            parent = self._take(self._follow(link, scripts[-1]))
+            if parent in scripts:
+                cycle = [*scripts[scripts.index(parent) :], parent]
+                names = " extends ".join(os.path.relpath(each.file, self._root) for each in cycle)
+                raise bad_file(link.at, f"the scripts form a cycle: {names}")
+            if len(scripts) == MAX_LINEAGE:
+                raise bad_file(path, f"is more than {MAX_LINEAGE} scripts deep in `extends`")
+            scripts.append(parent)
+            yield parent
+
+    def _take(self, path: Path) -> Script:
+        if self._script_text <= MAX_SCRIPT_TEXT:
+            script = self._load_script(path)
+            self._script_text += script.size
+            if self._script_text <= MAX_SCRIPT_TEXT:
+                return script
+        cause = f"the rows' scripts and their parents come to over {MAX_SCRIPT_TEXT // 2**20} MiB"
+        raise bad_file(self._root, cause)
+
+    def _follow(self, link: Link, script: Script) -> Path:
+        if not link.is_path:
+            return self._only(link.name, link.at)
+        path = self._locate(link.name, Path(script.file), link.at, ".gd")
+        if not os.path.isfile(path):  # noqa: PTH113
+            raise bad_file(link.at, f"there is no script {quote(link.name)}")
         return path
 
-    def _once(self, path: Path, load: Callable[[Path], T]) -> T:
-        """Thousands of rows may name one file, so a failure is remembered too."""
-        if (path, load) not in self._loaded:
-            try:
-                self._loaded[path, load] = load(path)
-            except BadInput as refused:
-                self._loaded[path, load] = refused
-        loaded: T | BadInput = self._loaded[path, load]
-        if isinstance(loaded, BadInput):
-            raise BadInput(loaded.problems)
-        return loaded
+    def _locate_section(self, link: Section, within: Resource, ending: str) -> Path:
+        written = str(link.attributes.get("path", ""))
+        return self._locate(written, within.path, within.at(link), ending)
+
+    def _locate(self, written: str, beside: Path, at: str, ending: str) -> Path:
+        if written.startswith("uid://") and ending == ".gd":
+            path = _real(self._only(written, at))
+        elif not written.endswith(ending) or not _is_path(written):
+            raise bad_file(at, f"{quote(written)} is no {ending} file")
+        else:
+            start = self._root if written.startswith("res://") else _real(beside).parent
+            path = _real(start / written.removeprefix("res://"))
+        if not path.is_relative_to(self._root):
+            raise bad_file(at, f"{quote(written)} leads out of {self._root}")
+        return path
+
+    def _only(self, name: str, at: str) -> Path:
+        """The one script with this `class_name` or uid."""
+        match self._named(name):
+            case [path]:
+                return path
+            case [first, second, *_]:
+                raise bad_file(at, f"{quote(name)} is both {first} and {second}")
+            case _ if "." in name:
+                raise bad_file(at, f"{quote(name)} is an inner class, which is not read")
+        kind = "uid" if name.startswith("uid://") else "class_name"
+        raise bad_file(at, f"no script in {self._root} has the {kind} {quote(name)}")
+
+    def _search(self, name: str) -> list[Path]:
+        paths = sorted(self._index(self._root).get(name, []))
+        if name.startswith("uid://"):
+            return paths
+        return [path for path in paths if self._take(path).class_name == name]
+
+
+def _is_path(written: str) -> bool:
+    return len(written) <= MAX_PATH and not any(
+        each == "\0" or "\ud800" <= each <= "\udfff" for each in written
+    )
 
 
 def _load_script(path: Path) -> Script:

@@ -18,9 +18,11 @@ from .tokens import Token, tokens, unescape, whole_number
 
 T = TypeVar("T")
 
+# A property's name needs quotes for few signs: a tile set has some like `0:0/0`.
 _TOKEN = re.compile(
     r"""\s++ | ;[^\n]*+
     | (?P<text> [&^@]?"(?:[^"\\]++|\\.)*+" )
+    | (?P<name> (?<!\S)[^\s="\[\];]++(?=[ \t]*+=) )
     | (?P<word> [\w/.+-]++ )
     | (?P<unclosed> " )
     | (?P<sign> . )""",
@@ -44,7 +46,7 @@ class Call:
 Value: TypeAlias = bool | int | float | str | Call | list["Value"] | None
 
 
-@frozen
+@frozen(eq=False)
 class Section:
     """`lines` has the line on which each property begins."""
 
@@ -90,7 +92,7 @@ class _Parser:
 
     def _name(self) -> str:
         token = self._take()
-        if token.kind not in ("word", "text"):
+        if token.kind not in ("name", "word", "text"):
             self._unexpected(token, "a name")
         return _text(token) if token.kind == "text" else token.text
 

@@ -17,9 +17,10 @@ from tiltyard.messages.problems import Place, nearest, quote
 from tiltyard.messages.scalars import Name
 
 from ..files import bad_file
+from .lineage import Lineage
+from .memo import Unstated, once
 from .project import Project, Resource
 from .resource import Call, Section, Value
-from .script import Script, Unstated
 
 MAX_ROWS = 4096
 ROW_FIELDS = tuple(name for name in attrs.fields_dict(StatusRow) if name != "effect_id")
@@ -45,6 +46,9 @@ class _Table:
         self._project = Project(path)
         self._problems = problems
         self._told: set[str] = set()
+        # A list may name one row thousands of times.
+        self._value = once(self._read_value)
+        self._checked_name = once(self._check_name)
 
     def rows(self) -> dict[str, Row]:
         rows: dict[str, Row] = {}
@@ -94,22 +98,26 @@ class _Table:
 
     def _name(self, row: Section, within: Resource, place: Place, taken: dict[str, Row]) -> str:
         name: str = self._field(row, within, "effect_id", place)
+        if not sound(name):
+            return name
+        checked, found = self._checked_name(row, within)
+        if not found and checked in taken:
+            found = [Problem((), f"another row is named {quote(checked)}")]
+        at = within.at(row, "effect_id")
+        self._problems += (evolve(each, place=place, file=at) for each in found)
+        return BROKEN if found else checked
+
+    def _check_name(self, row: Section, within: Resource) -> tuple[str, list[Problem]]:
         found: list[Problem] = []
-        if sound(name) and (name := reader(Name)(name, place, found)) in taken:
-            found.append(Problem(place, f"another row is named {quote(name)}"))
-        self._problems += (evolve(each, file=within.at(row, "effect_id")) for each in found)
-        return BROKEN if found else name
+        return reader(Name)(self._value(row, within, "effect_id"), (), found), found
 
     def _field(self, row: Section, within: Resource, field: str, place: Place) -> Any:
         need = "is left out, so it needs the script's default"
         try:
-            if field in row.properties:
-                value = row.properties[field]
-            else:
-                value = _default(self._project.script(row, within), row, field)
+            value = self._value(row, within, field)
             if field in _CHOICES and type(value) is int:
                 need = "is a number, so it needs the script's enum"
-                value = self._project.script(row, within).member(field, value)
+                value = self._project.lineage(row, within).member(field, value)
         except (BadInput, Unstated) as why:
             # One fault of a script shows in row after row; the first stands for them all.
             if str(why) not in self._told:
@@ -118,10 +126,20 @@ class _Table:
             return BROKEN
         return value.lower() if field in _CHOICES and isinstance(value, str) else value
 
+    def _read_value(self, row: Section, within: Resource, field: str) -> Value:
+        if field in row.properties:
+            value = row.properties[field]
+        else:
+            value = _default(self._project.lineage(row, within), row, field)
+        # Past 2**53 a float no longer says which whole number was written.
+        if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+            return int(value)
+        return value
 
-def _default(script: Script, row: Section, field: str) -> Value:
+
+def _default(lineage: Lineage, row: Section, field: str) -> Value:
     """A field that was misspelt by hand must not pass for one that Godot left out."""
-    strays = [name for name in row.properties if name not in script.variables]
+    strays = [name for name in row.properties if not lineage.declares(name)]
     if close := nearest(field, strays, cutoff=0.8):
         raise Unstated(f"but {quote(close)} on line {row.lines[close]} looks like it, misspelt")
-    return script.default(field)
+    return lineage.default(field)

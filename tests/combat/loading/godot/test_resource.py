@@ -104,6 +104,12 @@ def test_a_fault_is_named_with_its_line(written, message):
     assert str(refused.value) == message
 
 
+@pytest.mark.parametrize("name", ["0:0/0", "1:2/0/layer_0/points", "a@b/c,d", "x(1)/*", "增伤"])
+def test_a_property_may_have_any_name_that_godot_leaves_unquoted(name):
+    [section] = parse_resource(f"[resource]\na = {{1:2}}\n{name} = 0\n", "t.tres")
+    assert (section.properties[name], section.lines[name]) == (0, 3)
+
+
 @pytest.mark.parametrize("opener", ["[", "{", "Color(", "Array[int](", "Array[A(", "Object(A,"])
 def test_nesting_has_a_limit(opener):
     with pytest.raises(BadInput, match="nested more than 32 deep"):

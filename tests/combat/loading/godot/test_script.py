@@ -4,14 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.combat.loading.godot.script import Script, Unstated
+from tiltyard.combat.loading.godot.lineage import Lineage
+from tiltyard.combat.loading.godot.memo import Unstated
+from tiltyard.combat.loading.godot.script import Script
 from tiltyard.messages import BadInput
 
 SIDES = "enum Side { HERO, ENEMY }\n"
 
 
 def script(text):
-    return Script(text, "row.gd")
+    """A script whose links lead nowhere."""
+    return Lineage([Script(text, "row.gd")], lambda *_: [])
 
 
 @pytest.mark.parametrize(
@@ -25,6 +28,12 @@ def script(text):
         ("@export var x: int = 3: set = set_x", 3),
         ("@export var x: int: set = set_x", 0),
         ("@export var x: int", 0),
+        ("@export var x: float", 0),
+        ("@export var x: float = 50.0", 50),
+        ("@export var x := -2.5e+1", -25),
+        ("@export var x = 5.", 5),
+        ("class_name Row\n" + SIDES + "var x: Row.Side = Row.Side.ENEMY", 1),
+        ("class_name Row extends Resource\n" + SIDES + "var x: Row.Side", 0),
         ("@export var x: StringName", ""),
         ('@export var x: StringName = &"a # \\"b\\""', 'a # "b"'),
         ("@export var x = '增'", "增"),
@@ -55,7 +64,7 @@ def test_a_literal_default_is_read(text, default):
         ("export(int) var x", "row.gd:1: it has no default"),
         ("var x = 3\nfunc _init(given = 5):\n\tself.x = given", "row.gd:3: `_init` sets it"),
         ("var x = 3\nfunc _init():\n\tx += 1", "row.gd:3: `_init` sets it"),
-        ("extends BaseRow", "row.gd: does not itself declare 'x'"),
+        ("extends Resource", "row.gd: neither declares nor inherits 'x'"),
     ],
 )
 def test_any_other_default_is_not_guessed(text, message):
@@ -122,6 +131,48 @@ def test_a_broken_script_is_refused(text, message):
         script(text)
 
 
+SETUP = "\nfunc setup(v = 1):\n\tx = v"
+
+
+@pytest.mark.parametrize(
+    ("text", "how"),
+    [
+        ("func _init():\n\tsetup()" + SETUP, "5: `_init` sets it through 'setup'"),
+        ("func _init(): a()\nfunc a(): a(); self.setup()" + SETUP, "sets it through 'setup'"),
+        ("func _init(): setup.call_deferred()" + SETUP, "sets it through 'setup'"),
+        ('func _init(): call("setup")' + SETUP, "sets it through 'setup'"),
+        ("var y = setup()" + SETUP, "sets it through 'setup'"),
+        ("var y: set = setup\nfunc _init(): y = 1" + SETUP, "sets it through 'setup'"),
+        ("var y:\n\tget = g, set = setup\nfunc _init(): y = 1" + SETUP, "through 'setup'"),
+        ("var y setget setup\nfunc _init(): self.y = 1" + SETUP, "sets it through 'setup'"),
+        ("var y := 1:\n\tset(v):\n\t\tx = v\nfunc _init(): y = 2", "sets it through 'set y'"),
+        ("var y:\n\tget:\n\t\tx = 1\nfunc _init(): print(y)", "sets it through 'get y'"),
+        ('func _init(): set(&"x", 5)', "2: `_init` sets it"),
+        ("func _init(): x <<= 1", "2: `_init` sets it"),
+        ("func _init(d = {}):\n\tfor k in d: set(k, d[k])", "may set it"),
+        ('func _init(): self["x"] = 1', "may set it"),
+        ("func _init(): Defaults.fill(self)", "may set it"),
+    ],
+)
+def test_a_variable_that_init_sets_in_a_roundabout_way_has_no_default(text, how):
+    with pytest.raises(Unstated, match=how):
+        script("var x = 3\n" + text).default("x")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "func _init(x = 5): other()\nfunc other():\n\tvar x = 1" + SETUP,
+        'func _init(): set("y", x); icon.x = 1',
+        'func _init(): connect("changed", self, "other")',
+        "var y = 1:\n\tset(v):\n\t\tx = v\nfunc _init(): print(y)",
+        "class Inner:\n\tfunc _init():\n\t\tx = 1",
+    ],
+)
+def test_an_init_that_leaves_a_variable_alone_leaves_its_default(text):
+    assert script("var x = 3\n" + text).default("x") == 3
+
+
 WORDS = ["var x", "enum E", "export", "@export_enum", "E", "E.A", "A", "1", '"a:"', "func _init"]
 
 
@@ -129,4 +180,4 @@ WORDS = ["var x", "enum E", "export", "@export_enum", "E", "E.A", "A", "1", '"a:
 def test_no_jumble_of_words_gets_past_the_two_kinds_of_refusal(words, default):
     with suppress(BadInput, Unstated):
         read = script("enum E { A }\nvar x " + " ".join(words))
-        assert isinstance(read.default("x") if default else read.member("x", 0), int | str)
+        assert isinstance(read.default("x") if default else read.member("x", 0), int | float | str)

@@ -108,6 +108,15 @@ def test_defaults_and_the_order_of_an_enum_are_the_scripts_own():
     ]
 
 
+@pytest.mark.parametrize("written", ["25.0", "25.", "2.5e+01"])
+def test_a_whole_float_is_a_whole_number(written):
+    edit(TABLE, "= 25", f"= {written}")
+    edit(TABLE, "= 16", "= 16.0")
+    edit("row_enum.gd", "max_stack: int = 1", "max_stack: float = 1.0")
+    assert rows(load()) == ROWS
+    assert type(load().statuses["attack_up"].magnitude) is int
+
+
 def test_a_missing_script_is_said_once():
     Path("row_enum.gd").unlink()
     assert problems() == [

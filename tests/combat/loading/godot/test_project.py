@@ -1,0 +1,141 @@
+import tracemalloc
+from pathlib import Path
+
+import pytest
+
+from tiltyard.combat.loading.godot import index, lineage, project, read_table, table
+
+BASE = """@tool
+class_name Base extends Resource
+enum Side { HERO, ENEMY }
+@export var effect_id := "rage"
+@export var display_name := ""
+@export var target_side: Base.Side = Side.ENEMY
+@export var magnitude := 50.0
+@export var unit := "flat"
+@export var duration_settlements := 2
+@export var stack_policy := "stack"
+@export var max_stack := 1
+"""
+FIELDS = ["", "enemy", 50, "flat", 2, "stack", 1]
+
+
+@pytest.fixture(autouse=True)
+def game(tmp_path, monkeypatch):
+    (tmp_path / "game").mkdir()
+    monkeypatch.chdir(tmp_path / "game")
+
+
+def read(files, bodies=("",), listed=(0,)):
+    """The rows' fields and the problems, of a table whose script is `rows/row.gd`."""
+    text = '[gd_resource]\n[ext_resource path="res://rows/row.gd" id=1]\n'
+    for number, body in enumerate(bodies):
+        text += f"[sub_resource id={number}]\nscript = ExtResource(1)\n{body}\n"
+    text += f"[resource]\nrows = [{', '.join(f'SubResource({each})' for each in listed)}]"
+    for name, content in {"lib/base.gd": BASE, "t.tres": text, **files}.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(content, "utf-8")
+    problems = []
+    rows = read_table(Path("t.tres"), problems)
+    causes = [each.cause.replace(str(Path.cwd()), ".") for each in problems]
+    return [list(row.fields.values()) for row in rows.values()], causes
+
+
+@pytest.mark.parametrize(
+    "parent", ['"res://lib/base.gd"', "'../lib/base.gd'", "Base", '"uid://b1"', "Middle"]
+)
+def test_fields_are_inherited_however_the_parent_is_named(parent):
+    files = {
+        "rows/row.gd": f"extends {parent}",
+        "lib/base.gd.uid": "uid://b1\n",
+        "lib/中间.gd": '\ufeffclass_name Middle, "res://icon.png"\r\nextends "base.gd"\r\n',
+        "manual.gd": '"""\nclass_name Base\n"""',
+        ".godot/base.gd": BASE,
+        "old/base.gd": BASE,
+        "old/.gdignore": "",
+    }
+    assert read(files) == ([FIELDS], [])
+
+
+@pytest.mark.parametrize("owner", ["Sides", "Loaded"])
+def test_the_nearest_declaration_counts_and_may_use_another_scripts_enum(owner):
+    row = f'extends Base\nconst Loaded := preload("../sides.gd")\nvar target_side: {owner}.Side'
+    files = {"rows/row.gd": row, "sides.gd": "class_name Sides extends Node\nenum Side { ANY }"}
+    assert read(files) == ([["", "any", *FIELDS[2:]]], [])
+
+
+@pytest.mark.parametrize(
+    ("row", "other", "cause"),
+    [
+        ("extends Gone", "", "row.gd:1: no script in . has the class_name 'Gone'"),
+        ('extends "uid://no"', "", "row.gd:1: no script in . has the uid 'uid://no'"),
+        ('extends "gone.gd"', "", "row.gd:1: there is no script 'gone.gd'"),
+        ('extends "../../out.gd"', "", "row.gd:1: '../../out.gd' leads out of ."),
+        ("extends Base.Inner", "", "'Base.Inner' is an inner class, which is not read"),
+        ("extends Base", "class_name Base", "'Base' is both ./b.gd and ./lib/base.gd"),
+        (
+            "extends B",
+            'class_name B\nextends "rows/row.gd"',
+            "b.gd:2: the scripts form a cycle: rows/row.gd extends b.gd extends rows/row.gd",
+        ),
+        ("extends Base\nfunc _init(): magnitude = 5", "", "row.gd:2: `_init` sets it"),
+        (
+            "extends B\nfunc setup(): magnitude = 5",
+            "extends Base\nclass_name B\nfunc _init(): setup()\nfunc setup(): pass",
+            "row.gd:2: `_init` sets it through 'setup'",
+        ),
+    ],
+)
+def test_a_fault_among_the_parents_is_named(row, other, cause):
+    _, [found] = read({"rows/row.gd": row, "b.gd": other})
+    assert found.endswith(cause)
+
+
+def test_the_search_for_a_class_follows_no_link():
+    Path("../out.gd").write_text("class_name Out extends Base")
+    Path("file.gd").symlink_to("../out.gd")
+    Path("folder").symlink_to("..")
+    _, [found] = read({"rows/row.gd": "extends Out"})
+    assert found.endswith("has the class_name 'Out'")
+
+
+def test_parents_and_the_search_for_them_have_limits(monkeypatch):
+    files = {f"rows/{n}.gd": f'extends "{n + 1}.gd"' for n in range(40)}
+    assert "more than 32 scripts deep" in read(files | {"rows/row.gd": 'extends "0.gd"'})[1][0]
+    monkeypatch.setattr(project, "MAX_SCRIPT_TEXT", len(BASE))
+    assert "come to over" in read({"rows/row.gd": "extends Base"})[1][0]
+    monkeypatch.setattr(index, "MAX_ENTRIES", 10)
+    assert "more than 10 files" in read({"rows/row.gd": "extends Base"})[1][0]
+
+
+def calls_of(module, name, monkeypatch):
+    calls, real = [], getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *a, **k: calls.append(a) or real(*a, **k))
+    return calls
+
+
+def test_a_row_that_is_listed_again_and_again_is_searched_for_strays_once(monkeypatch):
+    calls = calls_of(table, "nearest", monkeypatch)
+    strays = "\n".join(f"stray_{n} = 1" for n in range(500))
+    rows, causes = read({"rows/row.gd": BASE}, [strays], [0] * 500)
+    assert (rows, len(causes), len(calls)) == ([FIELDS], 499, 8)
+
+
+def test_a_huge_enum_is_numbered_once_for_all_rows_in_little_memory(monkeypatch):
+    calls = calls_of(lineage, "_numbered", monkeypatch)
+    script = BASE.replace("ENEMY }", f"ENEMY, {','.join(f'M{n}' for n in range(10_000))} }}")
+    bodies = [f'effect_id = "r{n}"' for n in range(100)]
+    tracemalloc.start()
+    try:
+        found = read({"rows/row.gd": script}, bodies, range(100))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert found == ([FIELDS] * 100, [])
+    assert len(calls) == 2  # for the default, and for the names
+    assert peak < 100 * len(script)
+
+
+def test_a_huge_text_is_not_handed_to_every_row():
+    _, [found] = read({"rows/row.gd": BASE.replace("flat", "F" * 2000)})
+    assert found.endswith("is longer than 1024 characters")

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from attrs import frozen
 
+from ..files import bad_file
 from .functions import INIT, Function
 from .statements import Words, before, is_text, outside_brackets, statements, text_of
 
@@ -64,6 +65,8 @@ class Script:
                 )
             case ["enum", name, "{", *members, "}"]:
                 self.enums[name] = members
+            case ["enum", _, "{", *_]:
+                raise bad_file(at, "something follows the enum's closing brace")
             case ["const", name, *_, "=", "preload", "(", path, ")"] if is_text(path):
                 self.preloads[name] = Link(at, text_of(path), is_path=True)
             case ["class_name" | "extends", *_]:

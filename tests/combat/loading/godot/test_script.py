@@ -124,6 +124,7 @@ def test_a_number_that_the_script_does_not_name_is_not_guessed(text, message):
     [
         ('var y\nvar x = "a', "row.gd:2: a quote is never closed"),
         ("var y\nenum E { A\nvar x = 1", "row.gd:2: the brackets do not match"),
+        ("var y\nenum E { A } B", "row.gd:2: something follows the enum's closing brace"),
     ],
 )
 def test_a_broken_script_is_refused(text, message):

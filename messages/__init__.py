@@ -5,6 +5,7 @@ their modules' names: `effects.Damage`, `decisions.Hit`.
 """
 
 from . import decisions, effects, evidence
+from .abilities import Ability, Marker, MayTarget
 from .catalogue import CATALOGUE, Explanation, explain
 from .codec.reading import read
 from .codec.stored import read_state
@@ -20,6 +21,7 @@ from .commands import (
     Interrupt,
     Leave,
     Look,
+    Plan,
     Press,
     ProposeFinish,
     ProposeMarker,
@@ -30,40 +32,41 @@ from .commands import (
     Unfix,
     Wait,
 )
-from .definitions import (
-    Ability,
-    Animation,
-    Fighter,
-    Limits,
-    Marker,
-    MayTarget,
-    Modifies,
-    Rules,
-    StackPolicy,
-    Status,
-    StatusRow,
-    TargetSide,
-    Unit,
-    Victory,
-)
+from .definitions import Animation, Attribute, Fighter, Limits, Rules, Summon, Victory
 from .effects import Condition
+from .landings import Sheet
 from .problems import BadInput, Problem
 from .reasons import Reason
 from .records import Record
 from .scalars import Phase, Side, To
 from .state import BattleState
+from .statuses import (
+    AttributeModifier,
+    Expires,
+    Modifies,
+    On,
+    StackPolicy,
+    Status,
+    StatusRow,
+    TargetSide,
+    Trigger,
+    Unit,
+)
 
 __all__ = [
     "CATALOGUE",
     "Ability",
     "Animation",
     "Apply",
+    "Attribute",
+    "AttributeModifier",
     "BadInput",
     "BattleState",
     "Cancel",
     "Command",
     "Condition",
     "End",
+    "Expires",
     "Explanation",
     "Fact",
     "Fighter",
@@ -76,7 +79,9 @@ __all__ = [
     "Marker",
     "MayTarget",
     "Modifies",
+    "On",
     "Phase",
+    "Plan",
     "Press",
     "Problem",
     "ProposeFinish",
@@ -87,13 +92,16 @@ __all__ = [
     "Reload",
     "Rules",
     "Settle",
+    "Sheet",
     "Side",
     "Spawn",
     "StackPolicy",
     "Status",
     "StatusRow",
+    "Summon",
     "TargetSide",
     "To",
+    "Trigger",
     "Unfix",
     "Unit",
     "Victory",

@@ -59,6 +59,7 @@ _EXPLANATIONS = (
         "input", "actors.engine.intake.Intake.enter",
         _yes(R.RECEIVED, "The input {do} enters.", "Its actor owes it exactly one answer."),
         _yes(R.REPEATED, "The id {id} was seen before, so it gets the first answer.", _NOTHING),
+        _no(R.ID_CONFLICT, "The id {id} was given to another command, so this {do} is refused."),
         _no(R.OVERLOADED, "Too many inputs are waiting, so this {do} is refused."),
         _no(R.CHAIN_LIMIT, "Listeners kept answering each other, so this {do} is refused."),
     ),
@@ -75,10 +76,11 @@ _EXPLANATIONS = (
         _no(R.CANNOT_AFFORD, "{who} cannot afford {ability}."),
         _no(R.ON_COOLDOWN, "{who} cannot start {ability}: it is cooling down."),
         _no(R.BAD_TARGET, "{who} cannot aim {ability} at {target}."),
+        _no(R.FAILED, "{who} cannot start {ability}: one of its expressions has no value."),
         _no(R.TOO_MANY, "{who} cannot start {ability}: too many instances are running."),
     ),
     *_under(
-        "activation", "combat.combatant.presses.Presses.press",
+        "activation", "combat.combatant.presses.Presses.judge",
         _no(R.UNKNOWN_ABILITY, "{who} has no ability {ability}."),
         _no(R.DEAD, "{who} is dead and cannot start {ability}."),
     ),
@@ -146,7 +148,7 @@ _EXPLANATIONS = (
         _no(R.NOT_SUBSCRIBED, "{listener} is not listening to {who}'s action {action}."),
     ),
     *_under(
-        "subscription", "actors.engine.listeners.Listeners.tell",
+        "subscription", "actors.engine.listeners.Listeners.take",
         _yes(R.RAISED, "{listener} raised {error}, and is not called again."),
     ),
     *_under(
@@ -157,7 +159,7 @@ _EXPLANATIONS = (
         _no(R.DEAD, "{who} is dead and takes no hold of {tag}."),
     ),
     *_under(
-        "hold", "combat.combatant.holds.Holds.channel",
+        "hold", "combat.combatant.pipeline.Pipeline._hold",
         _no(R.SOURCE_ENDED, "{source} ended before its hold of {tag} reached {who}."),
     ),
     *_under(
@@ -187,7 +189,7 @@ _EXPLANATIONS = (
         _no(R.STALE_SNAPSHOT, "{who} has shown action {shown}, so {action} is not shown."),
     ),
     *_under(
-        "animation", "combat.combatant.instance.judge_proposal",
+        "animation", "combat.combatant.proposals.judge_proposal",
         _yes(R.ACCEPTED, "{who}'s clip {clip} reaches its {name}.",
              "The combatant lands it, after any earlier marker."),
         _no(R.STALE_ACTION, "{who}'s {name} of action {action} is stale: that is not running."),
@@ -202,8 +204,10 @@ _EXPLANATIONS = (
         _yes(R.LANDED, "{who}'s {ability} lands its {name}.", "The referee aims its effects."),
     ),
     *_under(
-        "damage", "combat.combatant.pipeline.Pipeline._damage",
+        "damage", "combat.combatant.hits.Hits.take",
         _yes(R.DEALT, "{by}'s {via} deals {amount} to {who}: health {before} to {health}."),
+        _no(R.MISSED, "{by}'s {via} misses {who}.",
+            "The referee spares it the rest of the landing."),
         _no(R.DEAD, "{by}'s {via} finds {who} dead."),
     ),
     *_under(
@@ -220,21 +224,28 @@ _EXPLANATIONS = (
         "effect", "combat.combatant.pipeline.Pipeline._stopped",
         _no(R.GATED, "{who} is shielded by the gate from the {effect} of {by}'s {via}."),
         _no(R.CONDITION_UNMET, "{who} does not meet the condition of {via}'s {effect}."),
+        _no(R.FAILED, "The {effect} of {by}'s {via} cannot be worked out: {formula} {error}."),
+        _no(R.ALIVE, "The {effect} of {by}'s {via} finds {who} alive."),
         _no(R.DEAD, "The {effect} of {by}'s {via} finds {who} dead."),
     ),
     *_under(
-        "effect", "combat.referee.targeting.Targeting.fire",
+        "effect", "combat.referee.landings.Resolution.land",
         _no(R.NO_TARGET, "The {effect} of {by}'s {via} finds no target."),
+        _no(R.MISSED, "{who} is spared the {effect} of {by}'s {via}, which has missed."),
         _no(R.BATTLE_OVER, "The {effect} of {by}'s {via} comes after the battle's end."),
     ),
     *_under(
-        "trigger", "combat.statuses.triggers.react",
+        "trigger", "combat.referee.reactions.judge",
         _yes(R.FIRED, "{who}'s {status} reacts on {on}.", "The referee aims its effects."),
         _no(R.CHAIN_LIMIT, "The chain of reactions stops at {who}'s {status}, {depth} deep."),
+        _no(R.CONDITION_UNMET, "{who}'s {status} does not react on {on}: {formula} does not hold."),
+        _no(R.ON_COOLDOWN, "{who}'s {status} cannot react on {on} again until tick {ready}."),
+        _no(R.SELF_TRIGGERED, "{who}'s {status} does not react on what it set off itself."),
     ),
     *_under(
-        "apply", "combat.combatant.actor.Combatant._obey",
+        "apply", "combat.combatant.actor.Combatant._apply",
         _yes(R.FIRED, "The host fires effects as {who}.", "The referee aims them."),
+        _no(R.INVALID, "The effects to fire as {who} do not fit the rules."),
     ),
     *_under(
         "hook", "combat.hooks.HookCaller.call",
@@ -242,11 +253,54 @@ _EXPLANATIONS = (
         _no(R.FAILED, "The {kind} hook {hook} fails, which costs its effect: {error}."),
     ),
     *_under(
-        "death", "combat.combatant.pipeline.Pipeline._damage",
+        "hook", "combat.hooks.HookCaller.lacks",
+        _yes(R.FOUND, "The host has given the {kind} hook {hook}, which a reload names."),
+        _no(R.MISSING, "The host has not given the {kind} hook {hook}, which a reload names."),
+    ),
+    *_under(
+        "base", "combat.combatant.pipeline.Pipeline._attribute",
+        _yes(R.CHANGED, "{by}'s {via} adds {amount} to the base of {who}'s {name}.",
+             "The combatant works its attributes out afresh."),
+        _no(R.INVALID, "The rules no longer have the attribute {name} for {via} to change."),
+    ),
+    *_under(
+        "attribute", "combat.combatant.vitals.Vitals.reckon",
+        _yes(R.CHANGED, "{who}'s {name} goes from {before} to {after}."),
+    ),
+    *_under(
+        "cooldown", "combat.combatant.cooldowns.Cooldowns.shorten",
+        _yes(R.SHORTENED, "{by}'s {via} takes {amount} ticks off {who}'s cooldown of {group}."),
+        _no(R.UNCHANGED, "{who}'s {group} is not cooling down, so {via} takes nothing off."),
+    ),
+    *_under(
+        "claim", "combat.combatant.pipeline.Pipeline._apply",
+        _yes(R.CLAIMED, "{by}'s {via} claims the battle for the {side} side.",
+             "The referee ends the battle when it next judges victory."),
+    ),
+    *_under(
+        "delay", "combat.referee.delays.postpone",
+        _yes(R.POSTPONED, "{who}'s {via} will land at tick {due}.",
+             "The referee lands it then, whatever becomes of its caster."),
+        _no(R.TOO_MANY, "{who} has too many landings waiting for {via} to join them."),
+    ),
+    *_under(
+        "delay", "combat.referee.delays.arrive",
+        _yes(R.ARRIVED, "{who}'s delayed {via} lands.", "The referee aims its effects."),
+    ),
+    *_under(
+        "dice", "combat.dice.Dice.roll",
+        _yes(R.ROLLED, "Dice are rolled: {count} now, and {total} by this roller in all."),
+    ),
+    *_under(
+        "expression", "combat.situation.miscalculated",
+        _no(R.FAILED, "For {who}, {formula} {error}, and so counts as 0."),
+    ),
+    *_under(
+        "death", "combat.combatant.life.Life.die",
         _yes(R.NO_HEALTH, "{who} dies.", _DEPART),
     ),
     *_under(
-        "fact", "combat.referee.facts.Facts.take",
+        "fact", "combat.referee.facts.take_fact",
         _yes(R.QUEUED, "{who} reports a {source}, worth {status}.",
              "The next settlement turns it into grants."),
         _no(R.DUPLICATE, "The fact {command} was reported before."),
@@ -258,6 +312,10 @@ _EXPLANATIONS = (
         _yes(R.CREATED, "{who} gets {status}, with {remaining} to go.", _DECAY),
         _yes(R.STACKED, "{who}'s {status} rises to {stacks} layers.", _DECAY),
         _yes(R.EXTENDED, "{who}'s {status} is extended, with {remaining} to go.", _DECAY),
+        _yes(R.REFRESHED, "{who}'s {status} is refreshed, at {stacks} layers.", _DECAY),
+        _no(R.GATED, "A grant of {status} is wasted: {who} is shielded by the gate."),
+        _no(R.FAILED, "A grant of {status} to {who} is wasted: its numbers cannot be worked out."),
+        _no(R.INVALID, "A grant of {status} to {who} is longer than its row allows."),
         _no(R.AT_MAX_STACK, "A grant of {status} is wasted: {who} is at the cap of {max_stack}."),
         _no(R.UNKNOWN_STATUS, "The table has no status {status}."),
         _no(R.WRONG_SIDE, "{status} is not for {who}'s side."),
@@ -266,7 +324,7 @@ _EXPLANATIONS = (
         _no(R.TOO_MANY, "{who} has too many statuses to take {status}."),
     ),
     *_under(
-        "payout", "combat.referee.settlement.Settling._pay",
+        "payout", "combat.referee.payouts.pay",
         _yes(R.PAID, "{who}'s {status} pays {value} {unit}.",
              "The referee fires its payout effects; the pool decays it after the turns."),
     ),
@@ -275,7 +333,7 @@ _EXPLANATIONS = (
         _yes(R.DECAYED, "Every status loses one: {removed} of {instances} run out.", _UNHOLD),
     ),
     *_under(
-        "status_removed", "combat.statuses.actor.PoolActor._removed",
+        "status_removed", "combat.statuses.actor.PoolActor._remove",
         _yes(R.EXPIRED, "{who}'s {status} runs out.", _UNHOLD),
         _yes(R.DISPELLED, "{who}'s {status} is dispelled.", _UNHOLD),
         _yes(R.DEPLETED, "{who}'s {status} has absorbed all that it can.", _UNHOLD),
@@ -285,7 +343,21 @@ _EXPLANATIONS = (
         _no(R.NOTHING_TO_REMOVE, "{who} has no {status} to remove."),
     ),
     *_under(
-        "turn", "combat.combatant.presses.Presses.take_turn",
+        "layer", "combat.statuses.actor.PoolActor._shed",
+        _yes(R.EXPIRED, "A layer of {who}'s {status} runs out, which leaves {stacks}.", _DECAY),
+        _yes(R.DISPELLED, "{who}'s {status} loses {lost} of its layers, which leaves {stacks}.",
+             _DECAY),
+    ),
+    *_under(
+        "countdown", "combat.referee.settlement.Settling._turn",
+        _yes(R.COUNTED, "{who}'s statuses count the turn.", "The pool removes those that run out."),
+    ),
+    *_under(
+        "plan", "combat.referee.commands.obey",
+        _yes(R.PLANNED, "{who} plans {ability}.", "Its next turn judges that as a press."),
+    ),
+    *_under(
+        "turn", "combat.combatant.turns.Turns.take",
         _yes(R.STRUCK, "{who} strikes with its round attack.", "The referee aims it."),
         _yes(R.USED, "{who} spends its turn on {ability}.", "The combatant starts it."),
         _no(R.LOST, "{who} loses its turn: nothing on its list can start."),
@@ -302,28 +374,37 @@ _EXPLANATIONS = (
         _no(R.INVALID, "The new status table is refused whole."),
     ),
     *_under(
-        "roster", "combat.referee.actor.Referee._spawn",
+        "roster", "combat.referee.arrivals.admit",
         _yes(R.JOINED, "{who} joins the battle.", "Its actors run until it leaves."),
         _no(R.INVALID, "The newcomer does not fit the rules."),
         _no(R.TOO_MANY, "The battle has too many combatants to take another."),
     ),
     *_under(
-        "roster", "combat.referee.actor.Referee._leave",
+        "roster", "combat.referee.arrivals.leave",
         _yes(R.LEFT, "{who} leaves the battle.", _DEPART),
+    ),
+    *_under(
+        "roster", "combat.combatant.life.Life.revive",
+        _yes(R.REVIVED, "{by}'s {via} revives {who}, at health {health}."),
     ),
     *_under(
         "battle", "combat.referee.actor.Referee.begin",
         _yes(R.BEGAN, "The battle begins.", "The referee ends it."),
     ),
     *_under(
-        "battle", "combat.referee.actor.Referee._conclude",
+        "battle", "combat.referee.victory.judge_victory",
         _yes(R.WON, "The {winner} side wins.", _OVER),
         _yes(R.DRAWN, "Nobody is left standing: the battle is a draw.", _OVER),
         _yes(R.STOPPED, "The host stops the battle.", _OVER),
+        _no(R.INVALID, "The rules have no side {winner} to win."),
     ),
     *_under(
         "snapshot", "combat.combatant.actor.Combatant.snapshot",
         _yes(R.ASKED, "{who} is at health {health}, in the phase {phase}.", _NOTHING),
+    ),
+    *_under(
+        "engine", "actors.hosting.recovery.recover",
+        _yes(R.RESUMED, "The battle goes on under revision {revision} of the engine."),
     ),
     *_under(
         "delivery", "actors.engine.waves.Engine.next_wave",

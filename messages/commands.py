@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, TypeAlias
 
-from attrs import field, frozen
+from attrs import frozen
 
 from .definitions import SKILL, Fighter
 from .effects import Effects
 from .scalars import (
+    MAX_RULES_BYTES,
     Amount,
     CommandId,
-    Duration,
     Meta,
     Name,
     Number,
     Opaque,
-    Side,
+    SideName,
     SomeTicks,
     SourceName,
     Tag,
@@ -49,6 +49,15 @@ class Press(About):
 
     do = "press"
     event = "activation"
+    ability: Name
+    target: Number | None = None
+
+
+@frozen(kw_only=True)
+class Plan(About):
+    """Choose what to do with one's turn in the next settlement, where it is judged as a press."""
+
+    do = event = "plan"
     ability: Name
     target: Number | None = None
 
@@ -179,7 +188,7 @@ class Fact(About):
     target: Number | None = None
     source: Name = SKILL
     cell: Text | None = None
-    duration: Duration | None = None
+    duration: SomeTicks | None = None
 
 
 @frozen(kw_only=True)
@@ -216,12 +225,23 @@ class Settle(Input):
     event = "settlement"
 
 
+Fields: TypeAlias = Mapping[Name, Annotated[Any, Opaque(MAX_RULES_BYTES, most_deep=32)]]
+
+
 @frozen(kw_only=True)
 class Reload(Input):
-    """Change fields of statuses, all or nothing. With `whole`, they are the entire new table."""
+    """Change fields of the rules' entries, by name, all or nothing.
+
+    With `whole`, each table that is given is the entire new one. `settings` has any other key.
+    """
 
     do = event = "reload"
-    statuses: Mapping[Name, Mapping[Name, Annotated[Any, Opaque(65536)]]] = field(factory=dict)
+    statuses: Mapping[Name, Fields] | None = None
+    abilities: Mapping[Name, Fields] | None = None
+    attributes: Mapping[Name, Fields] | None = None
+    fighters: Mapping[Name, Fields] | None = None
+    damage: Fields | None = None
+    settings: Fields | None = None
     whole: bool = False
 
 
@@ -231,7 +251,7 @@ class End(Input):
 
     do = "end"
     event = "battle"
-    winner: Side | None = None
+    winner: SideName | None = None
 
 
 @frozen(kw_only=True)
@@ -247,7 +267,7 @@ Listening: TypeAlias = Subscribe | Unsubscribe | ListenerRaised
 Proposal: TypeAlias = ProposeMarker | ProposeFinish
 Tagging: TypeAlias = Hold | Release | Fix | Unfix
 CombatantCommand: TypeAlias = Press | Cancel | Interrupt | Apply | Tagging | Listening
-RefereeCommand: TypeAlias = Fact | Spawn | Leave | Settle | Reload | End
+RefereeCommand: TypeAlias = Fact | Plan | Spawn | Leave | Settle | Reload | End
 Command: TypeAlias = CombatantCommand | Proposal | Look | RefereeCommand | Wait
 # What a scenario or a remote host may send as data: all but the clock and the listeners' own.
 Order: TypeAlias = Press | Cancel | Interrupt | Apply | Tagging | Proposal | Look | RefereeCommand

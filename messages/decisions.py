@@ -6,12 +6,24 @@ A field that defaults to None is left out of the log when it is None.
 from collections.abc import Mapping
 from typing import Any, ClassVar, TypeAlias, get_args
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from .definitions import Fighter, Status, Unit
-from .evidence import Attribution, Blocker, Holder, Modifier, StatusLine, Terms
+from .abilities import Ability
+from .definitions import Attribute, Fighter, Rules, Summon
+from .evidence import (
+    Attribution,
+    Blocker,
+    Contribution,
+    Holder,
+    Modifier,
+    Reads,
+    StatusLine,
+    Terms,
+)
+from .landings import Fire, Origin
 from .reasons import Reason
-from .scalars import CommandId, Phase, Side
+from .scalars import CommandId, Phase, SideName
+from .statuses import Status, Unit
 
 
 @frozen
@@ -45,7 +57,10 @@ class Refusal(Decision):
 
 @frozen
 class Activation(Decision):
-    """`button` is what was pressed, where a combo made another ability of it."""
+    """`button` is what was pressed, where a combo made another ability of it.
+
+    `pace` and `cooldown` are what the ability's keys came to, if they had to be worked out.
+    """
 
     event = "activation"
     who: int
@@ -58,6 +73,8 @@ class Activation(Decision):
     blockers: tuple[Blocker, ...] | None = None
     before: Mapping[str, int] | None = None
     after: Mapping[str, int] | None = None
+    pace: int | None = None
+    cooldown: int | None = None
 
 
 @frozen
@@ -189,7 +206,12 @@ class Landing(Decision):
 
 @frozen
 class Hit(Decision):
-    """`amount` is after the formula; `absorbed` of it went into `shields`."""
+    """`amount` is after the formula; `absorbed` of it went into `shields`.
+
+    Under a `[damage]` table, `terms` are its own and `usual` has the default formula's, if those
+    were needed. `reads` has what each term read, and under `amount` what the effect's own `formula`
+    did. The caster was read as of the record `seen`.
+    """
 
     event = "damage"
     who: int
@@ -198,9 +220,16 @@ class Hit(Decision):
     amount: int
     before: int
     health: int
-    terms: Terms | None
+    terms: Terms | Mapping[str, int] | None
     absorbed: int | None = None
     shields: tuple[Modifier, ...] | None = None
+    types: tuple[str, ...] | None = None
+    periodic: bool | None = None
+    layers: int | None = None
+    usual: Terms | None = None
+    formula: str | None = None
+    reads: Mapping[str, Reads] | None = None
+    seen: int | None = None
 
 
 @frozen
@@ -212,6 +241,89 @@ class Healing(Decision):
     amount: int
     before: int
     health: int
+    formula: str | None = None
+    reads: Reads | None = None
+
+
+@frozen
+class BaseChange(Decision):
+    """`added` is all that effects have now added to the base of the attribute."""
+
+    event = "base"
+    who: int
+    by: int
+    via: str
+    name: str
+    amount: int
+    added: int
+
+
+@frozen
+class AttributeChange(Decision):
+    """`after` comes of the `base` and the `modifiers`. `health` is what a new maximum leaves."""
+
+    event = "attribute"
+    who: int
+    name: str
+    before: int
+    after: int
+    base: int
+    modifiers: tuple[Contribution, ...]
+    health: int | None = None
+
+
+@frozen
+class CooldownChange(Decision):
+    """One charge is now `ready` at that tick, and all are at `full`."""
+
+    event = "cooldown"
+    who: int
+    by: int
+    via: str
+    group: str
+    amount: int
+    ready: int | None = None
+    full: int | None = None
+
+
+@frozen
+class Claim(Decision):
+    event = "claim"
+    who: int
+    by: int
+    via: str
+    side: SideName
+
+
+@frozen
+class Delay(Decision):
+    """A landing by `who` that waits until `due`. It is whole in the record that postpones it."""
+
+    event = "delay"
+    who: int
+    via: str
+    due: int
+    landing: Fire | None = None
+
+
+@frozen
+class Rolling(Decision):
+    """Dice that no other record counts: `count` of the `total` of `who`, or of the referee."""
+
+    event = "dice"
+    who: int | None
+    count: int
+    total: int
+
+
+@frozen
+class Miscalculation(Decision):
+    """An expression with no value, where that counts as 0."""
+
+    event = "expression"
+    who: int
+    formula: str
+    error: str
 
 
 @frozen
@@ -228,7 +340,10 @@ class ResourceChange(Decision):
 
 @frozen
 class Miss(Decision):
-    """An effect that did not take place. `via` is the ability or status that fired it."""
+    """An effect that did not take place. `via` is the ability or status that fired it.
+
+    `formula` is its `if` that did not hold, with what that `reads`, or the one with the `error`.
+    """
 
     event = "effect"
     who: int | None
@@ -236,24 +351,37 @@ class Miss(Decision):
     via: str
     effect: str
     blockers: tuple[Blocker, ...] | None = None
+    formula: str | None = None
+    reads: Reads | None = None
+    error: str | None = None
 
 
 @frozen
 class Trigger(Decision):
-    """`on` is `damaged` or `expiry`; a payout's own record says that its effects fire."""
+    """`on` is the trigger's own, or `damaged` or `expiry` for a shorthand, or `spawn`.
+
+    `trigger` is its place among its status's, from 0. `reads` is what its `if` read. One that
+    counts has now fired so many `times`, and is `ready` again at that tick.
+    """
 
     event = "trigger"
     who: int
     status: str
-    instance: int
+    instance: int | None
     on: str
     depth: int
+    trigger: int | None = None
+    formula: str | None = None
+    reads: Reads | None = None
+    times: int | None = None
+    ready: int | None = None
 
 
 @frozen
 class Applied(Decision):
     event = "apply"
     who: int
+    problems: tuple[str, ...] | None = None
 
 
 @frozen
@@ -261,7 +389,7 @@ class HookCall(Decision):
     """What a hook answered, as JSON, so that a replay needs no host code."""
 
     event = "hook"
-    who: int
+    who: int | None
     kind: str
     hook: str
     answer: Any = None
@@ -286,7 +414,11 @@ class FactTaken(Decision):
 
 @frozen
 class Granting(Decision):
-    """`reported` is the round in which its fact was reported, or its ability cast."""
+    """`reported` is the round in which its fact was reported, or its ability cast.
+
+    An accepted one has what the instance keeps of it: the `duration` that it gave, the `values` of
+    the status's modifiers, and the `origin` of the instance's payouts.
+    """
 
     event = "grant"
     who: int | None
@@ -306,6 +438,9 @@ class Granting(Decision):
     remaining: int | None = None
     value: int | None = None
     unit: Unit | None = None
+    duration: int | None = None
+    values: tuple[int, ...] | None = None
+    origin: Origin | None = None
 
 
 @frozen
@@ -317,19 +452,52 @@ class Payout(Decision):
     status: str
     instance: int
     stacks: int
-    remaining: int
+    remaining: int | None
     value: int
-    unit: Unit
+    unit: Unit | None
     grants: tuple[Attribution, ...]
     earlier_grants: int | None = None
+    by: int | None = None
 
 
 @frozen
 class Removal(Decision):
+    """With nothing to remove, `status` is the status or the kind that was asked for."""
+
     event = "status_removed"
     who: int
     status: str
     instance: int | None = None
+
+
+@frozen
+class LayerLoss(Decision):
+    """An instance has `lost` some of its layers, and has these `stacks` left."""
+
+    event = "layer"
+    who: int
+    status: str
+    instance: int
+    lost: int
+    stacks: int
+    remaining: int | None
+
+
+@frozen
+class Countdown(Decision):
+    """These `instances` each count one of their owner's turns."""
+
+    event = "countdown"
+    who: int
+    instances: tuple[int, ...]
+
+
+@frozen
+class Planning(Decision):
+    event = "plan"
+    who: int
+    ability: str
+    target: int | None = None
 
 
 @frozen
@@ -341,17 +509,24 @@ class Decay(Decision):
 
 @frozen
 class Turn(Decision):
-    """`passed_over` has the blockers of each ability in the list that could not start."""
+    """`passed_over` has the blockers of each ability that could not start.
+
+    `blockers` is how the combatant failed the rules' `turn_requires`.
+    """
 
     event = "turn"
     who: int
     ability: str | None = None
     passed_over: Mapping[str, tuple[Blocker, ...]] | None = None
+    blockers: tuple[Blocker, ...] | None = None
 
 
 @frozen
 class Breakdown:
-    """One round, line by line. `grants` has the wasted ones too."""
+    """One round, line by line. `grants` has the wasted ones too.
+
+    `omitted` counts the last lines of a round too large for one record. The log has each by itself.
+    """
 
     round: int
     grants: tuple[Granting, ...]
@@ -361,6 +536,7 @@ class Breakdown:
     heals: tuple[Healing, ...]
     expired: tuple[Removal, ...]
     earlier_grants: int | None = None
+    omitted: int | None = None
 
 
 @frozen
@@ -372,26 +548,54 @@ class Settlement(Decision):
 
 @frozen
 class Reloading(Decision):
-    """`changed` has each status that is new or different, whole."""
+    """`changed` has each status that is new or different, whole.
+
+    So do the other tables, with None for an entry that is gone.
+    """
 
     event = "reload"
     changed: Mapping[str, Status] | None = None
     removed: tuple[str, ...] | None = None
     problems: tuple[str, ...] | None = None
+    abilities: Mapping[str, Ability | None] | None = None
+    attributes: Mapping[str, Attribute | None] | None = None
+    fighters: Mapping[str, Summon | None] | None = None
+    damage: Mapping[str, int | str | None] | None = None
+    resources: tuple[str, ...] | None = None
+
+    def applied_to(self, rules: Rules) -> Rules:
+        """The rules that are in force after this. Entries keep their places; new ones go last."""
+        changes: dict[str, Any] = {} if self.resources is None else {"resources": self.resources}
+        for key, entries in (
+            ("statuses", {**(self.changed or {}), **dict.fromkeys(self.removed or ())}),
+            ("abilities", self.abilities),
+            ("attributes", self.attributes),
+            ("fighters", self.fighters),
+            ("damage", self.damage),
+        ):
+            table = {**getattr(rules, key), **(entries or {})}
+            changes[key] = {name: each for name, each in table.items() if each is not None}
+        return evolve(rules, **changes)
 
 
 @frozen
 class RosterChange(Decision):
+    """A summons or a revival is `by` somebody. It starts with `health` and `attributes`."""
+
     event = "roster"
     who: int | None
     fighter: Fighter | None = None
     problems: tuple[str, ...] | None = None
+    by: int | None = None
+    via: str | None = None
+    health: int | None = None
+    attributes: Mapping[str, int] | None = None
 
 
 @frozen
 class Outcome(Decision):
     event = "battle"
-    winner: Side | None
+    winner: SideName | None
 
 
 @frozen
@@ -402,7 +606,7 @@ class Snapshot(Decision):
     who: int
     label: str
     name: str
-    side: Side
+    side: SideName
     health: int
     max_health: int
     resources: Mapping[str, int]
@@ -418,6 +622,7 @@ class Snapshot(Decision):
     holds: tuple[Holder, ...]
     has: tuple[str, ...]
     statuses: tuple[StatusLine, ...]
+    attributes: Mapping[str, int]
 
     @property
     def tags(self) -> frozenset[str]:
@@ -433,6 +638,15 @@ class Picked(Decision):
     step: int
     pending: int
     picks: tuple[int, ...]
+
+
+@frozen
+class Resumption(Decision):
+    """From here on the log is written by another `revision` of the engine than it was begun by."""
+
+    event = "engine"
+    revision: int
+    version: str
 
 
 # Readers of logs `match` on this, so that mypy names each one that a new decision has yet to reach.
@@ -471,5 +685,16 @@ AnyDecision: TypeAlias = (
     | Outcome
     | Snapshot
     | Picked
+    | BaseChange
+    | AttributeChange
+    | CooldownChange
+    | Claim
+    | Delay
+    | Rolling
+    | Miscalculation
+    | LayerLoss
+    | Countdown
+    | Planning
+    | Resumption
 )
 BY_EVENT: Mapping[str, type[AnyDecision]] = {kind.event: kind for kind in get_args(AnyDecision)}

@@ -1,144 +1,46 @@
-"""What a designer writes down: abilities, statuses, combatants and the rules that hold them."""
+"""Combatants and attributes as a designer writes them, and the rules that hold everything."""
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import Annotated, TypeAlias
+from functools import cached_property
+from typing import Annotated, Any, TypeAlias
 
+import attrs
 from attrs import field, frozen
 
+from .abilities import Ability
 from .effects import Condition, Effects
 from .freezing import deeply
 from .scalars import (
     Amount,
     Between,
-    Duration,
+    Formula,
     Meta,
     Name,
+    Names,
     Number,
     Positive,
     Side,
+    SideName,
     SomeTicks,
     Tags,
-    Text,
     Ticks,
 )
+from .statuses import Status
 
 Amounts: TypeAlias = Annotated[Mapping[Name, Amount], Between(0, 32)]
-Names: TypeAlias = Annotated[tuple[Name, ...], Between(0, 256)]
 
-WINDOW_OPEN = "window_open"
-WINDOW_CLOSE = "window_close"
 SKILL = "skill"
 
 
-class MayTarget(StrEnum):
-    ENEMY = "enemy"
-    ALLY = "ally"
-    ANY = "any"
-
-
-@frozen(kw_only=True, field_transformer=deeply)
-class Marker:
-    """A moment of an ability, `at` ticks after its start."""
-
-    name: Name
-    at: Ticks
-    effects: Effects = ()
-
-
-@frozen(kw_only=True, field_transformer=deeply)
-class Ability:
-    """Something that a combatant can start. Its name is its key in the rules."""
-
-    priority: Amount = 0
-    ticks: Ticks = 0
-    clip: Name | None = None
-    cost: Amounts = field(factory=dict)
-    cooldown: Ticks = 0
-    cooldown_rounds: Amount = 0
-    cooldown_group: Name | None = None
-    charges: Annotated[int, Between(1, 99)] = 1
-    holds: Tags = ()
-    requires: Condition | None = None
-    may_target: MayTarget = MayTarget.ANY
-    window: Annotated[tuple[Ticks, ...], Between(2, 2)] | None = None
-    combo: Names = ()
-    markers: Annotated[tuple[Marker, ...], Between(0, 64)] = ()
-
-
-class TargetSide(StrEnum):
-    HERO = "hero"
-    ENEMY = "enemy"
-    ANY = "any"
-
-
-class Unit(StrEnum):
-    PERCENT = "percent"
-    FLAT = "flat"
-    AC = "ac"
-
-
-class StackPolicy(StrEnum):
-    STACK = "stack"
-    ACCUMULATE = "accumulate"
-    INDEPENDENT = "independent"
-
-
-class Modifies(StrEnum):
-    OUTPUT = "output"
-    DEFENCE = "defence"
-    ARMOUR = "armour"
-    ABSORB = "absorb"
-    NOTHING = "nothing"
-
-
 @frozen(kw_only=True)
-class StatusRow:
-    """The eight fields that the status pool knows of a status."""
+class Attribute:
+    """A number that every combatant has. Its base is the `default`, or what the `formula` gives."""
 
-    effect_id: str
-    display_name: str
-    target_side: TargetSide
-    magnitude: int
-    unit: Unit
-    duration_settlements: int
-    stack_policy: StackPolicy
-    max_stack: int
-
-
-@frozen(kw_only=True, field_transformer=deeply)
-class Status:
-    """A row of the status table, and how the battle uses it. Its id is its key in the rules."""
-
-    display_name: Text | None = None
-    target_side: TargetSide
-    magnitude: Number
-    unit: Unit
-    duration_settlements: Duration
-    stack_policy: StackPolicy
-    max_stack: Annotated[int, Between(1, 16)] = 1
-    modifies: Modifies | None = None
-    holds: Tags = ()
-    on_payout: Effects = ()
-    on_damaged: Effects = ()
-    on_expiry: Effects = ()
-
-    @property
-    def modified(self) -> Modifies:
-        """`modifies`, or its default: only a status in `ac` may leave it out."""
-        return self.modifies or Modifies.ARMOUR
-
-    def row(self, effect_id: str) -> StatusRow:
-        return StatusRow(
-            effect_id=effect_id,
-            display_name=self.display_name or effect_id,
-            target_side=self.target_side,
-            magnitude=self.magnitude,
-            unit=self.unit,
-            duration_settlements=self.duration_settlements,
-            stack_policy=self.stack_policy,
-            max_stack=self.max_stack,
-        )
+    default: Number = 0
+    formula: Formula | None = None
+    min: Number | None = None
+    max: Number | None = None
 
 
 class Animation(StrEnum):
@@ -147,14 +49,13 @@ class Animation(StrEnum):
 
 
 @frozen(kw_only=True)
-class Fighter:
-    """A combatant as it enters a battle."""
+class FighterTraits:
+    """What a combatant is, whatever its name and side."""
 
-    name: Name
-    side: Side
     health: Positive = 100
     max_health: Positive | None = None
     armour: Number = 0
+    attributes: Annotated[Mapping[Name, Number], Between(0, 256)] = field(factory=dict)
     round_attack: Amount = 0
     resources: Amounts = field(factory=dict)
     max_resources: Amounts = field(factory=dict)
@@ -164,6 +65,26 @@ class Fighter:
     turn: Names = ()
     on_spawn: Effects = ()
     meta: Meta = None
+
+
+def _own_first(_: type, fields: "list[attrs.Attribute[Any]]") -> "list[attrs.Attribute[Any]]":
+    return sorted(fields, key=lambda each: each.name not in ("name", "side"))
+
+
+@frozen(kw_only=True, field_transformer=_own_first)
+class Fighter(FighterTraits):
+    """A combatant as it enters a battle."""
+
+    name: Name
+    side: SideName
+
+
+@frozen(kw_only=True, field_transformer=deeply)
+class Summon(FighterTraits):
+    """A combatant that the effect `spawn` adds. Its name is its key in the rules."""
+
+    def fighter(self, name: str, side: str) -> Fighter:
+        return Fighter(name=name, side=side, **attrs.asdict(self, recurse=False))
 
 
 class Victory(StrEnum):
@@ -184,6 +105,7 @@ class Limits:
     holds: Positive = 256
     statuses: Positive = 64
     listeners: Positive = 32
+    delayed: Positive = 256
     chain_depth: Annotated[int, Between(1, 64)] = 8
 
 
@@ -195,9 +117,27 @@ class Rules:
     round_ticks: Ticks = 0
     grace: SomeTicks = 15
     sources: Names = ("safe_cell", "seal_hit", "mine_hit", "board_clear", "seal_miss", SKILL)
+    sides: Annotated[tuple[SideName, ...], Between(1, 256)] = (Side.HERO, Side.ENEMY)
     victory: Victory = Victory.LAST_SIDE
     gate: Condition | None = None
+    turn_order: Formula | None = None
+    turn_requires: Condition | None = None
     damage_formula: Name | None = None
+    resources: Names = ()
     limits: Limits = Limits()
+    attributes: Annotated[Mapping[Name, Attribute], Between(0, 256)] = field(factory=dict)
+    damage: Annotated[Mapping[Name, Number | Formula], Between(0, 64)] = field(factory=dict)
     abilities: Annotated[Mapping[Name, Ability], Between(0, 4096)] = field(factory=dict)
     statuses: Annotated[Mapping[Name, Status], Between(0, 4096)] = field(factory=dict)
+    fighters: Annotated[Mapping[Name, Summon], Between(0, 4096)] = field(factory=dict)
+
+    @cached_property
+    def buttons(self) -> tuple[str, ...]:
+        """What a combatant may press by default: all but combos' follow-ups and what is lent."""
+        follow_ups = {name for each in self.abilities.values() for name in each.combo}
+        lent = {name for each in self.statuses.values() for name in each.abilities}
+        return tuple(
+            name
+            for name, each in self.abilities.items()
+            if (each.combo or name not in follow_ups) and name not in lent
+        )

@@ -1,25 +1,25 @@
-"""The one list of effects, which markers, status triggers and the host's `apply` all fire.
-
-To add one: a class here, a member of `Effect`, and a case in `combat/combatant/pipeline.py`.
-"""
+"""The one list of effects, which markers, statuses, newcomers and the host's `apply` all fire."""
 
 from typing import Annotated, ClassVar, TypeAlias
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from .freezing import deeply
 from .scalars import (
     Amount,
     Between,
-    Duration,
+    Formula,
+    Layers,
     Meta,
     Name,
     Number,
     Percent,
+    Positive,
     SomeTicks,
     SourceName,
     Tag,
     Tags,
+    Ticks,
     To,
 )
 
@@ -37,19 +37,25 @@ class Condition:
 
 @frozen(kw_only=True)
 class Aimed:
-    """What every effect has: whom it reaches, and what must be true of them."""
+    """What every effect has: whom it reaches, and what must be true for it to take place."""
 
     to: To = To.SINGLE
     selector: Name | None = None
     when: Condition | None = None
+    if_: Formula | None = None
+
+    @property
+    def single(self) -> bool:
+        return self.to is To.SINGLE and self.selector is None
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, field_transformer=deeply)
 class Damage(Aimed):
-    """Take health, by the damage formula."""
+    """Take health, by the damage formula, which may ask about its `types`."""
 
     do: ClassVar[str] = "damage"
-    amount: Amount
+    amount: Amount | Formula
+    types: Tags = ()
 
 
 @frozen(kw_only=True)
@@ -58,7 +64,7 @@ class Heal(Aimed):
 
     do: ClassVar[str] = "heal"
     to: To = To.SELF
-    amount: Amount
+    amount: Amount | Formula
 
 
 @frozen(kw_only=True)
@@ -67,7 +73,7 @@ class Hold(Aimed):
 
     do: ClassVar[str] = "hold"
     tag: Tag
-    ticks: SomeTicks | None = None
+    ticks: SomeTicks | Formula | None = None
     source: SourceName | None = None
 
 
@@ -91,19 +97,21 @@ class Interrupt(Aimed):
 
 @frozen(kw_only=True)
 class Grant(Aimed):
-    """Grant a status at once, without waiting for a settlement."""
+    """Grant a status at once. `duration` is in the unit of that status's clock."""
 
     do: ClassVar[str] = "grant"
     status: Name
-    duration: Duration | None = None
+    duration: SomeTicks | None = None
 
 
 @frozen(kw_only=True)
 class Remove(Aimed):
-    """Dispel every instance of a status."""
+    """Dispel every instance of a `status` or of a `kind`, or only so many `layers` of each."""
 
     do: ClassVar[str] = "remove"
-    status: Name
+    status: Name | None = None
+    kind: Tag | None = None
+    layers: Layers | None = None
 
 
 @frozen(kw_only=True)
@@ -112,7 +120,50 @@ class Resource(Aimed):
 
     do: ClassVar[str] = "resource"
     name: Name
-    amount: Number
+    amount: Number | Formula
+
+
+@frozen(kw_only=True)
+class Attribute(Aimed):
+    """Add to the base of an attribute, or take from it: a level, a score."""
+
+    do: ClassVar[str] = "attribute"
+    name: Name
+    amount: Number | Formula
+
+
+@frozen(kw_only=True)
+class Cooldown(Aimed):
+    """Take so many ticks off a running cooldown."""
+
+    do: ClassVar[str] = "cooldown"
+    group: Name
+    amount: Ticks | Formula
+
+
+@frozen(kw_only=True)
+class Revive(Aimed):
+    """Bring the dead back, under the same number."""
+
+    do: ClassVar[str] = "revive"
+    health: Positive | Formula
+
+
+@frozen(kw_only=True)
+class Spawn(Aimed):
+    """Add one of the rules' `fighters`, on the caster's side. It has no target."""
+
+    do: ClassVar[str] = "spawn"
+    to: To = To.SELF
+    fighter: Name
+
+
+@frozen(kw_only=True)
+class End(Aimed):
+    """Claim the battle for the caster's side, when victory is next judged."""
+
+    do: ClassVar[str] = "end"
+    to: To = To.SELF
 
 
 @frozen(kw_only=True, field_transformer=deeply)
@@ -124,10 +175,41 @@ class Custom(Aimed):
     args: Meta = None
 
 
-Effect: TypeAlias = Damage | Heal | Hold | Release | Interrupt | Grant | Remove | Resource | Custom
+Targeted: TypeAlias = (
+    Damage
+    | Heal
+    | Hold
+    | Release
+    | Interrupt
+    | Grant
+    | Remove
+    | Resource
+    | Attribute
+    | Cooldown
+    | Revive
+    | End
+    | Custom
+)
+Effect: TypeAlias = Targeted | Spawn
 Effects: TypeAlias = Annotated[tuple[Effect, ...], Between(0, 32)]
 
 
-def channels(effect: Effect) -> bool:
+def is_sustained(effect: Effect) -> bool:
     """Whether it is a hold that lasts while the ability that fired it runs."""
     return isinstance(effect, Hold) and effect.ticks is None and effect.source is None
+
+
+def untargeted(fired: tuple[Effect, ...], *, for_an_ally: bool = False) -> tuple[Effect, ...]:
+    """These effects as they are fired when nobody is named, and `single` would be an enemy.
+
+    A heal goes to its caster instead. So does what goes with it, unless that includes damage.
+    With a revival, `single` is a dead ally.
+    """
+    kinds = {type(each) for each in fired if each.single}
+    if Revive in kinds:
+        return fired
+    kindly = for_an_ally or (Heal in kinds and Damage not in kinds)
+    return tuple(
+        evolve(each, to=To.SELF) if each.single and (kindly or type(each) is Heal) else each
+        for each in fired
+    )

@@ -1,12 +1,13 @@
 """The parts that decisions are made of: what was compared, counted or traced."""
 
 from collections.abc import Mapping
+from typing import TypeAlias
 
 from attrs import frozen
 
-from .definitions import Modifies, Unit
 from .reasons import Reason
 from .scalars import CommandId
+from .statuses import Modifies, Operation, Unit
 
 
 @frozen
@@ -67,7 +68,7 @@ class CoolingDown:
 
 @frozen
 class BadTarget:
-    """`problem` is `unknown`, `dead` or `wrong_side`."""
+    """`problem` is `unknown`, `dead`, `alive` or `wrong_side`."""
 
     target: int
     problem: str
@@ -79,6 +80,15 @@ class BadTarget:
 class Crowded:
     limit: int
     reason: Reason = Reason.TOO_MANY
+
+
+@frozen
+class Incalculable:
+    """The expression under one of the ability's keys has no value."""
+
+    key: str
+    error: str
+    reason: Reason = Reason.FAILED
 
 
 @frozen
@@ -96,6 +106,7 @@ Blocker = (
     | CoolingDown
     | BadTarget
     | Crowded
+    | Incalculable
     | Unable
 )
 
@@ -126,8 +137,28 @@ class Modifier:
 
 
 @frozen
+class Contribution:
+    """One modifier's part in an attribute: its `value` for each of so many `layers`.
+
+    It is `outdone` by a stronger instance of its group, or by a newer `set`.
+    """
+
+    status: str
+    instance: int
+    operation: Operation
+    value: int
+    layers: int
+    group: str | None = None
+    outdone: bool | None = None
+
+
+# What an expression read and rolled, by the text of each: `caster.crit`, `chance(caster.crit)`.
+Reads: TypeAlias = Mapping[str, int | str]
+
+
+@frozen
 class Terms:
-    """Each term of the damage formula. Percentages are the sums after clamping."""
+    """Each term of the default damage formula. Percentages are the sums after clamping."""
 
     base: int
     flat: int
@@ -141,11 +172,14 @@ class Terms:
 
 @frozen
 class StatusLine:
-    """One status instance, as a snapshot lists it. A shield has `absorbed` some of its value."""
+    """One status instance, as a snapshot lists it. A shield has `absorbed` some of its value.
+
+    `remaining` is in the unit of its clock, and None if it is permanent.
+    """
 
     status: str
     instance: int
     stacks: int
-    remaining: int
+    remaining: int | None
     value: int
     absorbed: int | None = None

@@ -1,103 +1,83 @@
-"""What actors say to each other. Any of these may be overtaken by a later one; none is lost."""
+"""What actors say to each other. Any of these may be overtaken by a later one; none is lost.
+
+The referee only collects what it is sent, and acts when the battle is `Quiet`. So of its own
+messages, no two that bear on one thing are ever in flight together, and none needs a version.
+"""
 
 from collections.abc import Mapping
 from typing import TypeAlias
 
 from attrs import frozen
 
-from .commands import CombatantCommand, Command, Look, Press, Proposal
+from .abilities import Cue
+from .commands import CombatantCommand, Command, Look, Plan, Press, Proposal
 from .decisions import Granting, Healing, Hit, Removal, Turn
-from .definitions import Status
-from .effects import Effect, Grant, Remove
-from .evidence import Attribution, Blocker, Modifier
+from .definitions import Rules
+from .effects import Effect, Remove, Targeted
+from .evidence import Attribution, Blocker
+from .landings import Cause, Origin, Sheet
+from .landings import Fire as Fire
 from .reasons import Reason
-from .scalars import Phase, Side
-from .state import Cue as Cue
-from .state import StatusInstance as StatusInstance
+from .scalars import Phase
+from .state import Queued, StatusInstance
 from .state import Window as Window
-
-# ---- What messages carry
-
-
-@frozen
-class Lineup:
-    """The roster at one moment: the side of each combatant present, and which are dead."""
-
-    version: int
-    sides: Mapping[int, Side]
-    dead: frozenset[int]
-    spawned: int
-
-    def has_left(self, who: int) -> bool:
-        return who <= self.spawned and who not in self.sides
+from .statuses import Status
 
 
 @frozen
-class Horizon:
-    """Which of `who`'s instances may still hold tags on others: those in `live`, or past `latest`.
-
-    It is a watermark, so remembering every instance that has ended takes constant room.
-    """
-
-    who: int
-    version: int
-    latest: int
-    live: frozenset[int]
-
-    def has_ended(self, action: int) -> bool:
-        return action <= self.latest and action not in self.live
-
-
-@frozen
-class Origin:
-    """Where some effects come from.
-
-    `via` names the ability or status. `output` is the attacker's statuses as its marker landed.
-    `settling` marks a settlement's own effects, which do not wait for it. `depth` counts the
-    reactions that led here, and `budget` is this branch's share of those that the chain may have.
-    `unaimed` says that nobody was named, so that `single` may have fallen on an enemy by default.
-    """
-
-    by: int
-    side: Side
-    via: str
-    action: int | None = None
-    output: tuple[Modifier, ...] = ()
-    settling: bool = False
-    depth: int = 0
-    budget: int = 256
-    unaimed: bool = False
+class Due:
+    """The tick that an actor asked to be woken at has come."""
 
 
 # ---- To a combatant
 
 
 @frozen
+class Lineup:
+    """The roster: the side of each combatant present, and which are dead."""
+
+    sides: Mapping[int, str]
+    dead: frozenset[int]
+
+
+@frozen
 class Statuses:
-    version: int
+    """All that it now has. A shield among them may have been `refilled`."""
+
     instances: tuple[StatusInstance, ...]
+    refilled: int | None = None
 
 
 @frozen
 class Deliver:
-    """Effects for one target, in order. `statuses` is the result of a grant just before them."""
+    """One effect for one target. A plain hit or heal is told of only if a `report` is asked for.
 
-    effects: tuple[Effect, ...]
+    `lapsed` says that the instance which would sustain a hold has ended. A `fact`'s grant is
+    refused by the pool, so that it shows in the breakdown.
+    """
+
+    effect: Targeted
     origin: Origin
-    horizon: Horizon | None = None
-    statuses: Statuses | None = None
+    report: bool = False
+    lapsed: bool = False
+    fact: Attribution | None = None
 
 
 @frozen
-class Deadline:
-    action: int
+class SourceEnded:
+    """Release what somebody's instance sustained here."""
 
-
-@frozen
-class HoldExpires:
     source: str
-    tag: str
-    until: int
+
+
+@frozen
+class Describe:
+    """Answer with a `Described`."""
+
+
+@frozen
+class NewRules:
+    rules: Rules
 
 
 @frozen
@@ -109,8 +89,14 @@ class CancelForQueued:
 class Detached:
     """The buffer is done with an instance, and releases this press if it had one."""
 
-    press: Press | None
-    ability: str | None
+    queued: Queued | None
+
+
+@frozen
+class JudgeNow:
+    """A press that had to wait for its combatant's earlier landings."""
+
+    press: Press
 
 
 @frozen
@@ -125,7 +111,7 @@ class Looking:
 
 @frozen
 class TakeTurn:
-    pass
+    plan: Plan | None
 
 
 @frozen
@@ -155,6 +141,11 @@ class InstanceEnded:
     reason: Reason
 
 
+@frozen
+class ReleaseNow:
+    """It is the time for queued presses."""
+
+
 # ---- To an animation bridge
 
 
@@ -171,67 +162,44 @@ class Show:
 
 
 @frozen
-class CueDue:
+class Halt:
+    """Play nothing more of this action, or of any before it."""
+
     action: int
 
 
-@frozen
-class Halt:
-    pass
-
-
-# ---- To the referee
+# ---- To the referee: work that waits for its turn, beside a `Fire`
 
 
 @frozen
-class Fire:
-    """Effects to aim. `target` is whom `single` means, if anybody was named."""
+class Started:
+    """An ability has started, and one of its owner's statuses has a trigger for that."""
 
-    effects: tuple[Effect, ...]
-    origin: Origin
+    who: int
+    ability: str
     target: int | None
+    stem: Cause
 
 
 @frozen
-class ChangeStatus:
-    """A grant or a dispel that passed its target's gate, and the effects to go on with after it."""
+class PressWaits:
+    """Send this back as a `JudgeNow`, once the landings of earlier inputs have resolved."""
 
-    who: int
-    effect: Grant | Remove
-    origin: Origin
-    rest: tuple[Effect, ...]
+    press: Press
 
 
 @frozen
-class ShieldSpent:
-    instance: StatusInstance
-    settling: bool
+class ReadyToRelease:
+    """A buffer's instance has ended, and it has a press."""
 
-
-@frozen
-class Died:
     who: int
 
 
 @frozen
-class Report:
-    """A line for the breakdown of the settlement under way."""
+class SustainerEnded:
+    """An instance that may have held tags on others has ended."""
 
-    line: Turn | Hit | Healing
-
-
-@frozen
-class PoolReply:
-    """What the pool decided, and all that each owner concerned now has."""
-
-    lines: tuple[Granting | Removal, ...] = ()
-    owners: Mapping[int, tuple[StatusInstance, ...]] | None = None
-    instances: tuple[StatusInstance, ...] = ()
-
-
-@frozen
-class RoundDue:
-    pass
+    source: str
 
 
 @frozen
@@ -239,7 +207,79 @@ class Quiet:
     """No message is in flight. Delivery tells the referee so, if it asked."""
 
 
-# ---- To the status pool
+# ---- To the referee: a combatant's one reply to a `Deliver`, a `Describe` or a `TakeTurn`
+
+
+@frozen
+class Struck:
+    """A hit or a miss, and the shields that it has `spent`."""
+
+    who: int
+    hit: Hit
+    spent: tuple[int, ...] = ()
+
+
+@frozen
+class Healed:
+    who: int
+    healing: Healing
+
+
+@frozen
+class Revived:
+    who: int
+
+
+@frozen
+class Claimed:
+    who: int
+
+
+@frozen
+class AskGrant:
+    """A grant, with what its owner worked out for it. `refusal` is a reason that is already known.
+
+    `definition` is None for a status that the rules lack, and `who` for no target at all.
+    """
+
+    who: int | None
+    status: str
+    definition: Status | None
+    duration: int | None
+    attribution: Attribution
+    origin: Origin
+    refusal: Reason | None = None
+    magnitude: int = 0
+    values: tuple[int, ...] = ()
+
+
+@frozen
+class AskRemove:
+    who: int
+    remove: Remove
+
+
+@frozen
+class Replaced:
+    """The effects that a hook fires in a custom effect's place."""
+
+    who: int
+    effects: tuple[Effect, ...]
+
+
+@frozen
+class Described:
+    who: int
+    sheet: Sheet
+
+
+@frozen
+class TurnTaken:
+    who: int
+    turn: Turn
+
+
+# ---- To the status pool, and back
 
 
 @frozen
@@ -249,15 +289,7 @@ class PoolBegin:
 
 @frozen
 class PoolGrant:
-    """`definition` is None for a status that the table lacks, and `owner` for no target at all."""
-
-    owner: int | None
-    side: Side | None
-    alive: bool
-    status: str
-    definition: Status | None
-    duration: int | None
-    attribution: Attribution
+    grant: AskGrant
 
 
 @frozen
@@ -267,17 +299,28 @@ class PoolList:
 
 @frozen
 class PoolDecay:
-    pass
+    """A settlement has passed."""
+
+
+@frozen
+class PoolCount:
+    """A turn of the owner's has passed, for these instances."""
+
+    owner: int
+    instances: tuple[int, ...]
 
 
 @frozen
 class PoolRemove:
-    """An owner's instances: all, those of a `status`, or one that is `spent` and has not grown."""
+    """These instances, or so many `layers` of each. `asked` is what was wanted, if none.
 
-    owner: int
+    If their time has `expired`, some lose only a layer.
+    """
+
+    instances: tuple[StatusInstance, ...]
     reason: Reason
-    status: str | None = None
-    spent: StatusInstance | None = None
+    layers: int | None = None
+    asked: tuple[int, str] | None = None
 
 
 @frozen
@@ -285,24 +328,47 @@ class PoolEnd:
     pass
 
 
+@frozen
+class Gone:
+    """An instance as it was when it went, and the record of that."""
+
+    instance: StatusInstance
+    removal: Removal
+    cause: Cause
+
+
+@frozen
+class PoolReply:
+    """What the pool decided, and all that each owner concerned now has."""
+
+    owners: Mapping[int, tuple[StatusInstance, ...]]
+    granted: Granting | None = None
+    gone: tuple[Gone, ...] = ()
+    listed: tuple[StatusInstance, ...] = ()
+
+
 ToCombatant: TypeAlias = (
     Deliver
     | Proposal
     | CombatantCommand
-    | Deadline
+    | Due
     | Statuses
     | Lineup
-    | Horizon
-    | HoldExpires
+    | SourceEnded
+    | Describe
+    | NewRules
     | CancelForQueued
     | Detached
+    | JudgeNow
     | Looking
     | TakeTurn
     | Dismiss
 )
-ToBuffer: TypeAlias = Window | WindowPress | InstanceEnded | Look
-ToBridge: TypeAlias = Show | CueDue | Proposal | Looking | Halt
-ToPool: TypeAlias = PoolBegin | PoolGrant | PoolList | PoolDecay | PoolRemove | PoolEnd
-RefereeRequest: TypeAlias = Fire | ChangeStatus | ShieldSpent | RoundDue | Command
-ToReferee: TypeAlias = RefereeRequest | Horizon | Died | Report | PoolReply | Quiet
+ToBuffer: TypeAlias = Window | WindowPress | InstanceEnded | ReleaseNow | Look
+ToBridge: TypeAlias = Show | Due | Proposal | Looking | Halt
+ToPool: TypeAlias = PoolBegin | PoolGrant | PoolList | PoolDecay | PoolCount | PoolRemove | PoolEnd
+Result: TypeAlias = Struck | Healed | Revived | Claimed | AskGrant | AskRemove | Replaced
+Reply: TypeAlias = Result | Described | TurnTaken | PoolReply
+Work: TypeAlias = Fire | Started | PressWaits
+ToReferee: TypeAlias = Work | Reply | ReadyToRelease | SustainerEnded | Due | Quiet | Command
 Message: TypeAlias = ToCombatant | ToBuffer | ToBridge | ToPool | ToReferee

@@ -10,6 +10,7 @@ MAX_INT = 2**31 - 1
 MAX_EXACT_INT = 2**53 - 1  # past this, a JavaScript or Godot client rounds
 MAX_TICKS = 10_000_000
 MAX_META_BYTES = 4096
+MAX_RULES_BYTES = 12 * 2**20  # as JSON, so that a log's reader takes the line that holds them
 
 
 @frozen
@@ -22,19 +23,24 @@ class Between:
 
 @frozen
 class Spelling:
-    """Bounds on a text: its length, and a pattern that `complaint` explains."""
+    """Bounds on a text: its length, and a pattern that `complaint` explains.
+
+    A text that is the value of one of the `usual` is read as that member.
+    """
 
     longest: int
     shortest: int = 1
     pattern: re.Pattern[str] | None = None
     complaint: str = ""
+    usual: type[StrEnum] | None = None
 
 
 @frozen
 class Opaque:
-    """Any JSON value, up to a size."""
+    """Any JSON value, up to a size and a depth."""
 
     most_bytes: int
+    most_deep: int = 16
 
 
 Number: TypeAlias = Annotated[int, Between(-MAX_INT, MAX_INT)]
@@ -43,10 +49,11 @@ Positive: TypeAlias = Annotated[int, Between(1, MAX_INT)]
 Percent: TypeAlias = Annotated[int, Between(0, 100)]
 Ticks: TypeAlias = Annotated[int, Between(0, MAX_TICKS)]
 SomeTicks: TypeAlias = Annotated[int, Between(1, MAX_TICKS)]
-Duration: TypeAlias = Annotated[int, Between(1, 99)]
+Layers: TypeAlias = Annotated[int, Between(1, 999)]
 Seed: TypeAlias = Annotated[int, Between(-MAX_EXACT_INT, MAX_EXACT_INT)]
 
 Name: TypeAlias = Annotated[str, Spelling(128)]
+Names: TypeAlias = Annotated[tuple[Name, ...], Between(0, 256)]
 Text: TypeAlias = Annotated[str, Spelling(1024, shortest=0)]
 Tag: TypeAlias = Annotated[
     str,
@@ -65,17 +72,28 @@ SourceName: TypeAlias = Annotated[
         complaint="starts with `@`, which marks the sources that the battle names itself",
     ),
 ]
+Formula: TypeAlias = Annotated[str, Spelling(1024)]  # an expression, in place of a number
 CommandId: TypeAlias = Name | Seed
 Meta: TypeAlias = Annotated[Any, Opaque(MAX_META_BYTES)]
 
 
+def key_of(field_name: str) -> str:
+    """A field's key in a file: `if` can only be `if_` in Python."""
+    return field_name.removesuffix("_")
+
+
+def clamp(value: int, low: int, high: int) -> int:
+    return low if value < low else high if value > high else value
+
+
 class Side(StrEnum):
+    """The sides of rules that declare none."""
+
     HERO = "hero"
     ENEMY = "enemy"
 
-    @property
-    def opponent(self) -> "Side":
-        return Side.ENEMY if self is Side.HERO else Side.HERO
+
+SideName: TypeAlias = Annotated[str, Spelling(128, usual=Side)]
 
 
 class To(StrEnum):
@@ -86,6 +104,8 @@ class To(StrEnum):
     FRONTMOST = "frontmost"
     ALL_ENEMIES = "all_enemies"
     ALL_ALLIES = "all_allies"
+    RANDOM_ENEMY = "random_enemy"
+    CASTER = "caster"
 
 
 class Phase(StrEnum):

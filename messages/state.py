@@ -1,23 +1,29 @@
 """A battle at rest, as plain data: what each actor owns, and what delivery remembers.
 
 `battle.save()` gives it, a battle can go on from it, and a log's records add up to it. Whatever can
-be derived, such as who knows whose statuses, is left out. The few methods keep books and decide
+be derived, such as the actors' alarms, is left out. The few methods keep books and decide
 nothing, so that the rules and the readers of logs can share them.
 """
 
+from fractions import Fraction
 from typing import TypeAlias
 
-from attrs import Factory, define, field, frozen
+from attrs import Factory, define, evolve, frozen
 
-from .commands import About, Command, Fact, Press, Proposal
+from .abilities import USUAL_PACE, Ability, Cue
+from .commands import About, Command, Fact, Plan, Press, Proposal
 from .decisions import Granting, Outcome
-from .definitions import Ability, Fighter, Rules, Status, StatusRow
+from .definitions import Fighter, Rules
 from .evidence import Attribution, StatusLine
+from .landings import Cause, Fire, Origin
 from .reasons import Reason
 from .records import Record
-from .scalars import CommandId, Meta, Phase, Side
+from .scalars import CommandId, Meta, Phase, SideName
+from .statuses import MAX_HEALTH, Status
 
 STATE_FORMAT = 1
+
+BUFFER = "buffer"  # the name under which an input buffer listens, which no host may use
 
 # What would grow for ever keeps only its latest. The log has it all.
 ENDINGS_REMEMBERED = 32
@@ -25,27 +31,12 @@ GRANTS_KEPT = 64
 GRANTS_BETWEEN_ROUNDS = 128
 
 
-@define(unsafe_hash=True)
-class Cause:
-    """The `seq` of a record. Delivery fills it in as it merges that wave, and it never changes."""
-
-    seq: int | None
-
-
 # ---- A combatant
-
-
-@frozen
-class Cue:
-    """A marker, or the finish if it has no name, `at` ticks after its ability's start."""
-
-    name: str | None
-    at: int
 
 
 @define
 class Instance:
-    """One run of an ability, and its `activation` record.
+    """One run of an ability as it was defined then, its `activation` record, and its `stem`.
 
     `landed` counts the cues that have landed; `early` lists those proposed before their tick.
     `listeners` is False for one whose unsubscribe overtook its subscribe.
@@ -58,9 +49,23 @@ class Instance:
     target: int | None
     started: int
     cause: Cause
+    stem: Cause
+    pace: int = USUAL_PACE
     landed: int = 0
     early: tuple[int, ...] = ()
     listeners: dict[str, bool] = Factory(dict)
+
+    @property
+    def cues(self) -> tuple[Cue, ...]:
+        return self.ability.timeline(self.pace)
+
+    @property
+    def ends(self) -> int:
+        return self.started + self.cues[-1].at
+
+    @property
+    def clip(self) -> str:
+        return self.ability.clip or self.name
 
 
 @frozen
@@ -87,26 +92,51 @@ class Cooldown:
 
 @define
 class CombatantState:
-    """`holds` and `fixed` are in the order that they came. `timed` counts the timed holds that
-    effects have placed, `rolls` the dice rolled, and `action` the rises of the action id.
+    """`attributes` has every value, and `added` what effects have added to the bases.
+
+    `share` is the exact part of its maximum that its health stands for, from a change of the
+    maximum until the next change of health. `holds` and `fixed` are in the order that they came.
+    `finishing` are past their length, and count for nothing but await their animation's finish.
     """
 
     who: int
     fighter: Fighter
     health: int
+    attributes: dict[str, int]
     resources: dict[str, int]
     fixed: list[str]
+    summoner: int | None = None
     alive: bool = True
+    share: tuple[int, int] | None = None
+    added: dict[str, int] = Factory(dict)
     holds: list[Held] = Factory(list)
-    timed: int = 0
+    timed: int = 0  # how many timed holds effects have placed
     absorbed: dict[int, int] = Factory(dict)  # by shield instance
     rolls: int = 0
     action: int = 0
     running: dict[int, Instance] = Factory(dict)
+    finishing: dict[int, Instance] = Factory(dict)
     cooldowns: dict[str, Cooldown] = Factory(dict)  # by group, in ticks
     round_cooldowns: dict[str, Cooldown] = Factory(dict)
     endings: dict[int, Reason] = Factory(dict)  # of the latest instances
     forgotten: int = 0  # the highest action whose ending is no longer among them
+
+    @property
+    def max_health(self) -> int:
+        return self.attributes[MAX_HEALTH]
+
+    @property
+    def max_resources(self) -> dict[str, int]:
+        return {**self.fighter.resources, **self.fighter.max_resources}
+
+    def set_health(self, health: int) -> None:
+        if health != self.health:
+            self.health, self.share = health, None
+
+    def keep_share(self) -> tuple[int, int]:
+        """Call this before the maximum of the living changes."""
+        self.share = self.share or Fraction(self.health, self.max_health).as_integer_ratio()
+        return self.share
 
     def remember_ending(self, action: int, ending: Reason) -> None:
         self.endings[action] = ending
@@ -153,12 +183,11 @@ class BufferState:
 
 @frozen
 class Timeline:
-    """A clip that the server plays, and its `presentation` record. `played` counts its cues."""
+    """A clip that the server plays, with its `cues` to come, and its `presentation` record."""
 
     clip: str
     started: int
     cues: tuple[Cue, ...]
-    played: int
     cause: Cause
 
 
@@ -183,24 +212,47 @@ class Member:
 
 @frozen
 class StatusInstance:
-    """One status on one combatant, with the row and the use that it copied when it was created."""
+    """One status on one combatant, with the definition that it copied when it was `created`.
+
+    Its clock is so many settlements or turns `remaining`, or runs `until` a tick. `duration`,
+    `magnitude`, the modifiers' `values` and the `origin` of its payouts are its latest grant's.
+    """
 
     number: int
     owner: int
-    row: StatusRow
-    use: Status
-    stacks: int
-    remaining: int
-    grants: tuple[Attribution, ...]
+    name: str
+    definition: Status
+    created: int
+    origin: Origin
+    stacks: int = 1
+    remaining: int | None = None
+    until: int | None = None
+    duration: int | None = None
+    magnitude: int = 0
+    values: tuple[int, ...] = ()
+    grants: tuple[Attribution, ...] = ()
     earlier_grants: int = 0
 
     @property
     def value(self) -> int:
-        return self.stacks * self.row.magnitude
+        return self.stacks * self.magnitude
 
-    def line(self, absorbed: int | None = None) -> StatusLine:
-        name = self.row.effect_id
-        return StatusLine(name, self.number, self.stacks, self.remaining, self.value, absorbed)
+    def left(self, now: int) -> int | None:
+        """In the unit of its clock."""
+        return self.remaining if self.until is None else max(0, self.until - now)
+
+    def with_left(self, left: int | None, now: int) -> "StatusInstance":
+        if left is not None and self.definition.duration_ticks:
+            return evolve(self, until=now + left)
+        return evolve(self, remaining=left)
+
+    def with_grant(self, attribution: Attribution) -> "StatusInstance":
+        grants = (*self.grants, attribution)
+        earlier = self.earlier_grants + (len(grants) > GRANTS_KEPT)
+        return evolve(self, grants=grants[-GRANTS_KEPT:], earlier_grants=earlier)
+
+    def line(self, now: int, absorbed: int | None = None) -> StatusLine:
+        return StatusLine(self.name, self.number, self.stacks, self.left(now), self.value, absorbed)
 
 
 @define
@@ -219,23 +271,48 @@ class WaitingFact:
     """`side` is kept because the issuer may have left by the time that the fact is settled."""
 
     fact: Fact
-    side: Side
+    side: SideName
     attribution: Attribution
     cause: Cause
 
 
+@frozen
+class Delayed:
+    """A landing that waits until it is `due`, and its `delay` record."""
+
+    due: int
+    landing: Fire
+    cause: Cause
+
+
+@frozen
+class TriggerUse:
+    """A trigger that has a cooldown or counts its uses has fired so many `times`."""
+
+    times: int = 0
+    ready: int = 0
+
+
 @define
 class RefereeState:
-    """`grants` are those since the last settlement, for the next one's breakdown."""
+    """`sides` have been in the battle. `delayed` is in the order that they are due and were made.
+
+    `grants` are those since the last settlement, for the next one's breakdown.
+    """
 
     spawned: int = 0
+    sides: list[SideName] = Factory(list)
+    rolls: int = 0
+    delayed: list[Delayed] = Factory(list)
+    triggers: dict[int, dict[int, TriggerUse]] = Factory(dict)  # by instance, and by place
+    plans: dict[int, Plan] = Factory(dict)
     facts: list[WaitingFact] = Factory(list)
     fact_ids: set[CommandId] = Factory(set)
     grants: list[Granting] = Factory(list)
     earlier_grants: int = 0
 
     def note_grant(self, grant: Granting) -> None:
-        self.grants.append(grant)
+        self.grants.append(evolve(grant, origin=None))
         if len(self.grants) > GRANTS_BETWEEN_ROUNDS:
             del self.grants[0]
             self.earlier_grants += 1
@@ -282,7 +359,7 @@ class RememberedIds:
         return None
 
     def add(self, entry: Remembered, owner: int, most: int) -> None:
-        books = self.players if isinstance(entry.command, Press | Proposal) else self.hosts
+        books = self.players if isinstance(entry.command, Press | Plan | Proposal) else self.hosts
         _extend(books, owner, {id_key(entry.command): entry}, most)
 
     def disown(self, who: int, most: int) -> None:
@@ -301,10 +378,7 @@ def _extend(books: dict[int, IdBook], owner: int, entries: IdBook, most: int) ->
 
 @define(kw_only=True)
 class BattleState:
-    """`rules` are those in force, after any reload. `records` is the next record's `seq`.
-
-    Timers follow from the rest. `timer_order` only says which goes first of those due together.
-    """
+    """`rules` are those in force, after any reload. `records` is the next record's `seq`."""
 
     id: str
     seed: int
@@ -318,5 +392,4 @@ class BattleState:
     pool: PoolState = Factory(PoolState)
     referee: RefereeState = Factory(RefereeState)
     ids: RememberedIds = Factory(RememberedIds)
-    round_cause: Cause = Factory(lambda: Cause(1))  # the `battle began` record
-    timer_order: list[str] = field(factory=list, eq=False)
+    hook_calls: int = 0

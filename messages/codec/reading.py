@@ -17,11 +17,9 @@ import attrs
 import orjson
 
 from ..problems import MOST_PROBLEMS, BadInput, Place, Problem, quote, unknown
-from ..scalars import Between, Opaque, Spelling
+from ..scalars import Between, Opaque, Spelling, key_of
 
 Reader = Callable[[Any, Place, list[Problem]], Any]
-
-MAX_NESTING = 16
 
 
 class _Broken(Enum):
@@ -97,6 +95,8 @@ def _whole_number(bound: Between) -> Reader:
 
 
 def _text(spelling: Spelling) -> Reader:
+    usual = {member.value: member for member in spelling.usual or ()}
+
     def text(value: Any, place: Place, problems: list[Problem]) -> Any:
         if not isinstance(value, str):
             return _fault(problems, place, f"expected a text, found {quote(value)}")
@@ -108,7 +108,7 @@ def _text(spelling: Spelling) -> Reader:
             return _fault(problems, place, f"{quote(value)} is not valid Unicode")
         if spelling.pattern and not spelling.pattern.fullmatch(value):
             return _fault(problems, place, f"{quote(value)} {spelling.complaint}")
-        return str(value)
+        return usual.get(value) or str(value)
 
     return text
 
@@ -142,8 +142,8 @@ def _opaque(bound: Opaque) -> Reader:
             return _fault(problems, place, f"is larger than {bound.most_bytes} bytes as JSON")
         # A copy, in exactly the form that a replay will read back.
         copy = orjson.loads(encoded)
-        if too_deep(copy, MAX_NESTING):
-            return _fault(problems, place, f"is nested more than {MAX_NESTING} deep")
+        if too_deep(copy, bound.most_deep):
+            return _fault(problems, place, f"is nested more than {bound.most_deep} deep")
         return copy
 
     return opaque
@@ -187,17 +187,18 @@ def _table(key: Reader, item: Reader, bound: Between | None) -> Reader:
 
 def _entry(kind: type) -> Reader:
     fields = attrs.fields(kind)
-    readers = {field.name: reader(field.type) for field in fields}
+    readers = {key_of(field.name): reader(field.type) for field in fields}
+    names = {key_of(field.name): field.name for field in fields}
     required = [field.name for field in fields if field.default is attrs.NOTHING]
-    checks = [(field.name, field.default, readers[field.name]) for field in fields]
+    checks = [(field.name, key_of(field.name), field.default) for field in fields]
     tagged = hasattr(kind, "do")
 
     def built(value: Any, place: Place, problems: list[Problem]) -> Any:
         changes = {}
-        for name, default, check in checks:
+        for name, key, default in checks:
             given = getattr(value, name)
             if given is not default:
-                got = check(given, (*place, name), problems)
+                got = readers[key](given, (*place, key), problems)
                 if got is not given:
                     changes[name] = got
         return attrs.evolve(value, **changes) if changes else value
@@ -210,7 +211,7 @@ def _entry(kind: type) -> Reader:
         values = {}
         for name, given in value.items():
             if name in readers:
-                values[name] = readers[name](given, (*place, name), problems)
+                values[names[name]] = readers[name](given, (*place, name), problems)
             elif not (tagged and name == "do") and len(problems) <= MOST_PROBLEMS:
                 _fault(problems, (*place, str(name)[:60]), unknown("key", str(name), readers))
         for name in required:

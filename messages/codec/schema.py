@@ -11,7 +11,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 import attrs
 
-from ..scalars import Between, Opaque, Spelling
+from ..scalars import Between, Opaque, Spelling, key_of
 from .writing import Json, to_json
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
@@ -39,7 +39,8 @@ def _schema(shape: Any, definitions: Json) -> Json:
     if isinstance(bound, Spelling):
         pattern = {"pattern": bound.pattern.pattern} if bound.pattern else {}
         lengths = {"minLength": bound.shortest, "maxLength": bound.longest}
-        return {"type": "string", **lengths, **pattern}
+        usual = {"examples": [each.value for each in bound.usual]} if bound.usual else {}
+        return {"type": "string", **lengths, **pattern, **usual}
     if shape is int:
         return {"type": "integer", **_between(bound, "minimum", "maximum")}
     if shape in _PLAIN:
@@ -78,11 +79,11 @@ def _entry(kind: type, definitions: Json) -> Json:
     properties: Json = {"do": {"const": kind.do}} if hasattr(kind, "do") else {}
     required = []
     for field in attrs.fields(kind):
-        properties[field.name] = _schema(field.type, definitions)
+        properties[key_of(field.name)] = _schema(field.type, definitions)
         if field.default is attrs.NOTHING:
             required.append(field.name)
         elif isinstance(field.default, int | str | tuple):
-            properties[field.name]["default"] = to_json(field.default)
+            properties[key_of(field.name)]["default"] = to_json(field.default)
     return {
         **_described(kind),
         "type": "object",

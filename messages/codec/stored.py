@@ -13,15 +13,19 @@ import attrs
 from cattrs import BaseValidationError, Converter, transform_error
 
 from .. import evidence
+from ..abilities import Ability
 from ..catalogue import ANY_COMMAND, CATALOGUE
 from ..commands import Command
 from ..decisions import BY_EVENT, AnyDecision, Decision, Refusal
-from ..definitions import Ability, Fighter, Rules, Status
+from ..definitions import Attribute, Fighter, Rules, Summon
+from ..effects import Effects
+from ..landings import Cause
 from ..problems import BadInput, Problem, quote
 from ..reasons import Reason
 from ..records import Record
-from ..scalars import CommandId
-from ..state import STATE_FORMAT, BattleState, Cause, IdBook, Remembered, id_key
+from ..scalars import CommandId, SideName
+from ..state import STATE_FORMAT, BattleState, IdBook, Remembered, id_key
+from ..statuses import Status
 from .reading import read
 from .writing import Json, is_by_number
 
@@ -75,8 +79,16 @@ def _exactly(value: object, kind: type) -> Any:
 
 def _listed(kind: Any) -> Callable[[Any, Any], Any]:
     """cattrs would take a text's letters, or a table's keys, for a list."""
-    as_list: Any = list[get_args(kind)[0]]  # type: ignore[misc]
-    return lambda items, _: tuple(_hook_for(as_list)(_exactly(items, list), as_list))
+    item, *more = get_args(kind)
+    as_list: Any = list[item]  # type: ignore[valid-type]
+
+    def listed(items: object, _: object) -> tuple[Any, ...]:
+        read = tuple(_hook_for(as_list)(_exactly(items, list), as_list))
+        if more != [...] and len(read) != 1 + len(more):  # Those of a fixed length are of one kind.
+            raise ValueError(f"expected {1 + len(more)} entries, found {len(read)}")
+        return read
+
+    return listed
 
 
 def _decision(record: Json, _: object) -> Decision:
@@ -114,6 +126,17 @@ def _blocker(blocker: Mapping[str, Any], _: object) -> Any:
     return _hook_for(kind)(blocker, kind)
 
 
+def _number_or_text(value: object, _: object) -> Any:
+    return value if value is None or type(value) is str else _exactly(value, int)
+
+
+def _terms(terms: Any, _: object) -> Any:
+    """A `[damage]` table's always have one of its two fixed names, and the default ones neither."""
+    own = terms is not None and ("dealt" in terms or "miss" in terms)
+    kind: Any = Mapping[str, int] if own else evidence.Terms | None
+    return _hook_for(kind)(terms, kind)
+
+
 def _by_number(kind: Any) -> Callable[[Any, Any], Any]:
     by_text: Any = dict[str, get_args(kind)[1]]  # type: ignore[misc]
     return lambda table, _: {
@@ -133,10 +156,24 @@ def _for(shape: object, hook: Callable[[Any, Any], Any]) -> None:
 for _plain in (int, str, bool):
     _converter.register_structure_hook(_plain, _exactly)
 _converter.register_structure_hook(StrEnum, lambda value, kind: kind(value))
-for _strict in (Ability, Fighter, Rules, Status, Command, *get_args(Command)):
+for _strict in (
+    Ability,
+    Attribute,
+    Effects,
+    Fighter,
+    Rules,
+    SideName,
+    Status,
+    Summon,
+    Command,
+    *get_args(Command),
+):
     _for(_strict, lambda value, kind: read(kind, value))
 for _id in (CommandId, CommandId | None):
     _for(_id, lambda value, kind: read(kind, value))
+for _either in (int | str, int | str | None):
+    _for(_either, _number_or_text)
+_for(evidence.Terms | Mapping[str, int] | None, _terms)
 _for(Decision, _decision)
 _for(AnyDecision, _decision)
 _for(Record, _record)

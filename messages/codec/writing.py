@@ -10,9 +10,10 @@ from cattrs import Converter
 from cattrs.gen import make_dict_unstructure_fn, override
 
 from ..decisions import Refusal
+from ..landings import Cause
 from ..records import Record
-from ..scalars import CommandId
-from ..state import STATE_FORMAT, BattleState, Cause, IdBook
+from ..scalars import CommandId, Spelling, key_of
+from ..state import STATE_FORMAT, BattleState, IdBook
 
 Json = dict[str, Any]
 
@@ -22,7 +23,8 @@ _converter.register_unstructure_hook(StrEnum, str)
 
 def _hook(kind: type) -> Callable[[Any], Json]:
     overrides: dict[str, Any] = {
-        field.name: override(omit_if_default=field.default is None) for field in attrs.fields(kind)
+        field.name: override(omit_if_default=field.default is None, rename=key_of(field.name))
+        for field in attrs.fields(kind)
     }
     if kind is Refusal:
         overrides["under"] = override(rename="event")
@@ -59,6 +61,10 @@ def _by_number(kind: Any) -> Callable[[Any], Json]:
     return lambda table: {str(key): write(each) for key, each in table.items()}
 
 
+def _may_be_a_member(kind: Any) -> bool:
+    return any(isinstance(each, Spelling) and each.usual for each in get_args(kind))
+
+
 def _for(shape: object, hook: Callable[[Any], object]) -> None:
     _converter.register_unstructure_hook_func(lambda kind: kind == shape, hook)
 
@@ -66,6 +72,7 @@ def _for(shape: object, hook: Callable[[Any], object]) -> None:
 _converter.register_unstructure_hook_factory(attrs.has, _hook)
 _converter.register_unstructure_hook_factory(is_by_number, _by_number)
 _converter.register_unstructure_hook(Record, _record)
+_converter.register_unstructure_hook_func(_may_be_a_member, str)
 _for(Cause, lambda cause: cause.seq)
 _for(IdBook, lambda book: [to_json(each) for each in book.values()])
 _for(set[CommandId], lambda ids: sorted(ids, key=repr))

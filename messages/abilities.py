@@ -1,0 +1,127 @@
+"""Abilities, as a designer writes them, and what follows from each once and for all."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from functools import cached_property, lru_cache
+from typing import Annotated
+
+from attrs import field, frozen
+
+from . import effects
+from .effects import Condition, Effect, Effects
+from .freezing import deeply
+from .scalars import Amount, Between, Formula, Name, Names, Positive, Tags, Ticks
+
+WINDOW_OPEN = "window_open"
+WINDOW_CLOSE = "window_close"
+USUAL_PACE = 100
+
+
+class MayTarget(StrEnum):
+    ENEMY = "enemy"
+    ALLY = "ally"
+    ANY = "any"
+
+
+@frozen(kw_only=True, field_transformer=deeply)
+class Marker:
+    """A moment of an ability, `at` ticks after its start. Its effects land `delay` ticks later."""
+
+    name: Name
+    at: Ticks
+    delay: Ticks | Formula | None = None
+    effects: Effects = ()
+
+
+@frozen
+class Cue:
+    """A marker, or the finish if it has no name, `at` ticks after its ability's start."""
+
+    name: str | None
+    at: int
+
+
+@frozen(kw_only=True, field_transformer=deeply)
+class Ability:
+    """Something that a combatant can start. Its name is its key in the rules."""
+
+    priority: Amount = 0
+    ticks: Ticks = 0
+    pace: Positive | Formula | None = None
+    clip: Name | None = None
+    cost: Annotated[Mapping[Name, Amount | Formula], Between(0, 32)] = field(factory=dict)
+    cooldown: Ticks | Formula = 0
+    cooldown_rounds: Amount = 0
+    cooldown_group: Name | None = None
+    charges: Annotated[int, Between(1, 99)] = 1
+    holds: Tags = ()
+    requires: Condition | None = None
+    may_target: MayTarget | None = None
+    window: Annotated[tuple[Ticks, ...], Between(2, 2)] | None = None
+    combo: Names = ()
+    markers: Annotated[tuple[Marker, ...], Between(0, 64)] = ()
+
+    def timeline(self, pace: int = USUAL_PACE) -> tuple[Cue, ...]:
+        """Its cues in order, ending in the finish."""
+        return self._cues if pace == USUAL_PACE else _paced(self._cues, pace)
+
+    @cached_property
+    def targets(self) -> MayTarget:
+        """`may_target`, or else the side that its effects on `single` are evidently meant for."""
+        if self.may_target:
+            return self.may_target
+        for kinds, side in (
+            ({effects.Damage}, MayTarget.ENEMY),
+            ({effects.Heal, effects.Revive}, MayTarget.ALLY),
+            ({effects.Interrupt, effects.Hold}, MayTarget.ENEMY),
+        ):
+            if kinds & self._on_single:
+                return side
+        return MayTarget.ANY
+
+    @cached_property
+    def fixed_keys(self) -> tuple[Mapping[str, int], int, int] | None:
+        """Its cost, cooldown and pace, unless an expression is among them."""
+        cost = {name: each for name, each in self.cost.items() if isinstance(each, int)}
+        if (
+            len(cost) < len(self.cost)
+            or isinstance(self.cooldown, str)
+            or isinstance(self.pace, str)
+        ):
+            return None
+        return cost, self.cooldown, self.pace or USUAL_PACE
+
+    @cached_property
+    def revives(self) -> bool:
+        """Whether a press may name only the dead."""
+        return effects.Revive in self._on_single
+
+    @cached_property
+    def sustains(self) -> bool:
+        """Whether it may hold tags on others while it runs."""
+        return any(effects.is_sustained(each) for at in self.markers for each in at.effects)
+
+    @cached_property
+    def landings(self) -> Mapping[str, tuple[Marker, tuple[Effect, ...]]]:
+        """Each marker by name, with its effects as they are fired if the press named nobody."""
+        for_an_ally = self.targets is MayTarget.ALLY
+        return {
+            each.name: (each, effects.untargeted(each.effects, for_an_ally=for_an_ally))
+            for each in self.markers
+        }
+
+    @cached_property
+    def _on_single(self) -> frozenset[type]:
+        return frozenset(type(each) for at in self.markers for each in at.effects if each.single)
+
+    @cached_property
+    def _cues(self) -> tuple[Cue, ...]:
+        cues = [Cue(marker.name, marker.at) for marker in self.markers]
+        cues += map(Cue, (WINDOW_OPEN, WINDOW_CLOSE), self.window or ())
+        return *sorted(cues, key=lambda cue: cue.at), Cue(None, self.ticks)
+
+
+@lru_cache(maxsize=1024)
+def _paced(cues: tuple[Cue, ...], pace: int) -> tuple[Cue, ...]:
+    """Each tick is rounded up, so nothing that takes time comes to take none."""
+    return tuple(Cue(cue.name, -(-cue.at * USUAL_PACE // pace)) for cue in cues)

@@ -1,0 +1,124 @@
+"""A landing, which is one list of effects fired at once, and all that it carries with it."""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+from attrs import define, frozen
+
+from .effects import Effects
+from .evidence import Modifier
+from .freezing import FrozenTable
+from .reasons import Reason
+from .scalars import SideName
+from .statuses import MAX_HEALTH
+
+NOBODY = 0
+REACTIONS = 256  # that the branches of one chain share out
+
+TriggerId: TypeAlias = tuple[int, int]  # a status instance, and a place in its `all_triggers`
+
+
+def satisfies(tag: str, query: str) -> bool:
+    """Queries follow the hierarchy: `action.cast` is an `action`, and `actionable` is not."""
+    return tag.startswith(query) and (len(tag) == len(query) or tag[len(query)] == ".")
+
+
+@define(unsafe_hash=True)
+class Cause:
+    """The `seq` of a record. Delivery fills it in as it merges that wave, and it never changes."""
+
+    seq: int = 0
+
+
+@frozen
+class Sheet:
+    """One combatant at one moment, as expressions and hooks see it. `layers` goes by status."""
+
+    health: int = 0
+    attributes: Mapping[str, int] = FrozenTable()
+    resources: Mapping[str, int] = FrozenTable()
+    tags: tuple[str, ...] = ()
+    layers: Mapping[str, int] = FrozenTable()
+
+    @property
+    def max_health(self) -> int:
+        return self.attributes.get(MAX_HEALTH, 0)
+
+    def has(self, query: str) -> bool:
+        return any(satisfies(tag, query) for tag in self.tags)
+
+
+@frozen
+class Output:
+    """What an attacker's statuses add to the default formula, and which they are."""
+
+    flat: int = 0
+    percent: int = 0
+    statuses: tuple[Modifier, ...] = ()
+
+
+@frozen
+class Event:
+    """What set a trigger off, as its expressions read it."""
+
+    via: str = ""
+    amount: int = 0
+    lost: int = 0
+    periodic: bool = False
+    types: tuple[str, ...] = ()
+    terms: Mapping[str, int] = FrozenTable()
+    reason: Reason | None = None
+
+
+@frozen
+class Chain:
+    """How a landing came to be set off: `depth` reactions deep, by these `triggers`.
+
+    Depth alone would not bound a chain that branches, so the branches also share out a `budget`.
+    """
+
+    depth: int = 0
+    budget: int = REACTIONS
+    triggers: tuple[TriggerId, ...] = ()
+
+
+@frozen
+class Origin:
+    """Where some effects come from: `by` whom, and `via` which ability or status.
+
+    `caster` is that combatant as of the record `seen`. `stem` is the input that it all goes back
+    to, which decides the landing's turn. `action` is the instance, if a marker fired them.
+    """
+
+    by: int
+    side: SideName
+    via: str
+    caster: Sheet
+    seen: Cause
+    stem: Cause
+    action: int | None = None
+    output: Output | None = None
+    chain: Chain | None = None
+    event: Event | None = None
+    periodic: bool | None = None
+    layers: int | None = None
+
+
+@frozen
+class Owner:
+    """The one whose status fires some effects. `to` is relative to it, whoever they are by."""
+
+    who: int
+    side: SideName
+    caster: int
+
+
+@frozen
+class Fire:
+    """A landing. `target` is whom `single` means: None if nobody was named, or else `NOBODY`."""
+
+    effects: Effects
+    origin: Origin
+    target: int | None = None
+    owner: Owner | None = None
+    delay: int | str | None = None

@@ -10,12 +10,13 @@ from attrs import define, evolve, frozen
 
 from tiltyard.combat import Option
 from tiltyard.logs import Store
+from tiltyard.logs.warning import warn
 from tiltyard.messages import BattleState, Command, Look, Record, Rules, Wait
 from tiltyard.messages.commands import Subscribe, Unsubscribe
 from tiltyard.messages.decisions import Outcome, Snapshot
 
 from .engine.answers import Answer, BattleClosed, Promise
-from .engine.directory import Member
+from .engine.directory import MemberActors
 from .engine.intake import Submission, checked
 from .engine.listeners import Ending, Listener
 from .engine.waves import Engine
@@ -51,6 +52,7 @@ class Commit:
     records: list[Record] | None = None
     answers: Sequence[tuple[Promise, Answer]] = ()
     outcome: Outcome | None = None
+    departed: Sequence[int] = ()
     views: Sequence[Callable[[], object]] = ()
 
 
@@ -71,7 +73,7 @@ class BaseBattle(ABC):
         self._looks: list[tuple[Callable[[], Any], Callable[[Any], object]]] = []
         self._unwritten = 0
         self._committed = 0
-        self._closing = False
+        self._closing = self._telling = False
         self._logged_outcome: Outcome | None = None
 
     @property
@@ -80,8 +82,8 @@ class BaseBattle(ABC):
 
     @property
     def rules(self) -> Rules:
-        """The rules that the battle began with."""
-        return self._engine.setup.rules
+        """The rules in force: those that the battle began with, until a reload."""
+        return self._engine.state.rules
 
     @property
     def meta(self) -> Any:
@@ -110,7 +112,8 @@ class BaseBattle(ABC):
         """What `Look` would record, without a record: for bots and HUDs. `ask` queries tags."""
         member = self._member(who)
         looking = member.buffer.looking(Look(who=who, ask=ask))
-        return member.combatant.snapshot(evolve(looking, transitions=member.bridge.transitions))
+        looking = evolve(looking, transitions=member.bridge.state.transitions)
+        return member.combatant.snapshot(looking, self.tick)
 
     def options(self, who: int, target: int | None = None) -> dict[str, Option]:
         """The dry run: what each of a combatant's buttons would come to now, and why."""
@@ -174,7 +177,7 @@ class BaseBattle(ABC):
         except Exception:
             listeners.discard(listener)
             raise
-        promise.then(unless_refused)
+        promise.when_done(unless_refused)
         return listener
 
     def unlisten(self, listener: Listener) -> None:
@@ -190,12 +193,12 @@ class BaseBattle(ABC):
         _check_plain(watcher)
         self._watchers.append(watcher)
         if self._engine.recorder.records is None:
-            self._engine.recorder.records = []
+            self._engine.recorder.records, self._engine.pauses = [], True
 
     def unwatch(self, watcher: Watcher) -> None:
         self._watchers.remove(watcher)
         if not self._watchers:
-            self._engine.recorder.records = None
+            self._engine.recorder.records, self._engine.pauses = None, False
 
     def observe(self, look: Callable[[], Seen], then: Callable[[Seen], object]) -> None:
         """A view that agrees with the watchers' records, however busy the battle is.
@@ -217,18 +220,23 @@ class BaseBattle(ABC):
         engine = self._engine
         if self.closed or (self._closing and not engine.listeners.calling):
             raise self._closed()
-        if not engine.listeners.calling:
-            engine.intake.waiting += submissions
-            self._wake()
-        elif any(isinstance(each.command, Wait) for each in submissions):
-            raise ValueError("a listener cannot move time")
-        else:
+        if engine.listeners.calling:
+            if any(isinstance(each.command, Wait) for each in submissions):
+                raise ValueError("a listener cannot move time")
             engine.listeners.reactions += submissions
+            return
+        if self._telling:
+            engine.intake.put_before_waits(submissions, engine.waits)
+        else:
+            engine.intake.waiting += submissions
+        self._wake()
 
-    def _member(self, who: int) -> Member:
-        if who not in self._engine.directory.members:
-            raise LookupError(f"battle {self.id!r} has no combatant {who!r}")
-        return self._engine.directory.members[who]
+    def _member(self, who: int) -> MemberActors:
+        """One who has left is there to be seen until watchers have heard of that."""
+        directory = self._engine.directory
+        if member := directory.members.get(who) or directory.departed.get(who):
+            return member
+        raise LookupError(f"battle {self.id!r} has no combatant {who!r}")
 
     def _closed(self) -> BattleClosed:
         state = f"failed: {self.error}" if self.error else "is closed"
@@ -249,6 +257,8 @@ class BaseBattle(ABC):
             if self._looks:
                 looks, self._looks = self._looks, []
                 commit.views = [partial(then, look()) for look, then in looks]
+        if engine.directory.departed:
+            commit.departed = tuple(engine.directory.departed)
         self._unwritten += commit.size
         if self._store is not None:
             self._store.append(data, partial(self._written, commit))
@@ -257,6 +267,15 @@ class BaseBattle(ABC):
 
     def _written(self, commit: Commit, error: Exception | None) -> None:
         self._unwritten -= commit.size
+        was_telling, self._telling = self._telling, True
+        try:
+            self._tell(commit, error)
+        finally:
+            self._telling = was_telling
+        for who in commit.departed:
+            self._engine.directory.departed.pop(who, None)
+
+    def _tell(self, commit: Commit, error: Exception | None) -> None:
         if error:
             self._close_store()
             self._fail(error)
@@ -274,11 +293,12 @@ class BaseBattle(ABC):
                 self._call(view)
 
     def _call(self, callback: Callable[..., object], *arguments: object) -> None:
-        """A host's callback that raises fails this battle, but every other caller is still told."""
+        """A host's callback that raises costs nobody the battle."""
         try:
             callback(*arguments)
         except Exception as raised:
-            self._fail(raised)
+            if raised is not self.error:
+                warn(self._engine.journal.logger, "callback_failed", raised, battle=self.id)
 
     def _fail(self, error: Exception) -> None:
         self.error = self.error or error

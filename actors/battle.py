@@ -73,9 +73,15 @@ class Battle(BaseBattle):
     def tick(self) -> int:
         """A paced battle's clock moves only when it must, so this is what it would read."""
         engine = self._engine
-        if self._pace is None or self.closed or engine.outcome or not engine.at_rest:
+        if (
+            self._pace is None
+            or self.closed
+            or engine.outcome
+            or engine.waits
+            or not engine.at_rest
+        ):
             return engine.clock.tick
-        due, now = engine.timers.next_due(), self._pace.tick()
+        due, now = engine.alarms.next_due(), self._pace.tick()
         return max(engine.clock.tick, now if due is None else min(now, due - 1))
 
     async def send(self, command: Command) -> Answer:
@@ -105,7 +111,7 @@ class Battle(BaseBattle):
             await trio.lowlevel.checkpoint()
         else:
             caller = _Caller(trio.lowlevel.current_task())
-            promise.then(caller.wake)
+            promise.when_done(caller.wake)
             await trio.lowlevel.wait_task_rescheduled(caller.give_up)
         if promise.answer is None:
             raise self._closed()
@@ -165,7 +171,7 @@ class Battle(BaseBattle):
 
     @trio.lowlevel.enable_ki_protection
     def _wake(self) -> None:
-        if self._undelivered or self._turning or self.closed:
+        if self._undelivered or self._turning or self._telling or self.closed:
             return
         self._turning = True
         try:
@@ -193,7 +199,7 @@ class Battle(BaseBattle):
                     self._mailboxes[envelope.to].send_nowait(envelope)
                 return
         if self._pace and not (self.closed or self._closing):
-            self._pace.wake_at(engine.timers.next_due(), self._wake)
+            self._pace.wake_at(engine.alarms.next_due(), self._wake)
         self._tell_observers()
 
     def _admit(self) -> bool:
@@ -203,10 +209,14 @@ class Battle(BaseBattle):
             behind = f"its log is more than {HOPELESS_BYTES // 2**20} MiB behind"
             self._written(Commit(0), LogError(f"battle {self.id!r} cannot go on: {behind}"))
             return False
+        if engine.waits:  # It has paused, until what it wrote has been heard.
+            return not self._unwritten and engine.admit()
         may_enter = bool(engine.intake.waiting) and self._unwritten <= MOST_UNWRITTEN_BYTES
+        if may_enter and engine.pauses and type(engine.intake.waiting[0].command) is Wait:
+            may_enter = not self._unwritten
         moves = not engine.outcome and (may_enter or not self._closing)
         if self._pace and moves and not (self._caught_up and may_enter):
-            now, due = self._pace.tick(), engine.timers.next_due()
+            now, due = self._pace.tick(), engine.alarms.next_due()
             if now > engine.clock.tick and (may_enter or (due is not None and due <= now)):
                 self._caught_up = True
                 engine.enter([Submission(Wait(ticks=min(now - engine.clock.tick, MAX_TICKS)))])
@@ -236,7 +246,8 @@ class Battle(BaseBattle):
 
     def _is_quiet(self) -> bool:
         engine = self._engine
-        return engine.at_rest and not (engine.intake.waiting or self._unwritten or self.error)
+        busy = engine.waits or engine.intake.waiting or self._unwritten
+        return engine.at_rest and not (busy or self.error)
 
     async def _park(self, lot: trio.lowlevel.ParkingLot) -> None:
         if self.closed:

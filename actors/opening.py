@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 from tiltyard.combat import Hooks
-from tiltyard.combat.hooks import HookCaller
 from tiltyard.logs.files import LogFile, Store
 from tiltyard.logs.journal import Journal, Logger, Tap
 from tiltyard.messages import BattleState, Fighter, Rules
@@ -63,7 +62,7 @@ def prepare(
     journal = Journal(
         keep=log is not None, logger=options.get("logger"), taps=options.get("taps", ())
     )
-    engine = Engine(setup, journal, HookCaller(hooks), options.get("seam"))
+    engine = Engine(setup, journal, hooks, options.get("seam"))
     if journal.listened:
         journal.begin(
             {**setup.header(), **({"paced": True} if paced else {}), "time": wall_clock()}

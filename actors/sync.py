@@ -5,7 +5,7 @@ from typing import Self, Unpack
 
 from tiltyard.messages import BattleState, Command, Rules, Wait
 
-from .base import RECORDS_PER_WRITE, BaseBattle
+from .base import RECORDS_PER_WRITE, BaseBattle, Commit
 from .engine.answers import Answer, Promise
 from .opening import FighterList, Options, prepare
 
@@ -47,6 +47,11 @@ class SyncBattle(BaseBattle):
     ) -> None:
         self.close()
 
+    def _written(self, commit: Commit, error: Exception | None) -> None:
+        super()._written(commit, error)
+        if self._engine.intake.waiting:  # A callback has sent something, outside any run.
+            self._wake()
+
     def _answer(self, promise: Promise) -> Answer:
         if promise.answer:
             return promise.answer
@@ -57,7 +62,7 @@ class SyncBattle(BaseBattle):
         )
 
     def _wake(self) -> None:
-        if self._running:
+        if self._running or self._telling:
             return
         self._running, engine = True, self._engine
         try:

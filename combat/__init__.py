@@ -2,14 +2,17 @@
 
 from .combatant.damage import default_damage
 from .combatant.presses import Option
-from .hooks import Blow, EffectRequest, Hooks, Selection
+from .dice import Dice
+from .hooks import Blow, EffectRequest, HookRequest, Hooks, Selection
 from .loading.checks import read_rules
 from .loading.sources import bundled_rules, load_rules
 from .referee.reloading import reload_of
 
 __all__ = [
     "Blow",
+    "Dice",
     "EffectRequest",
+    "HookRequest",
     "Hooks",
     "Option",
     "Selection",

@@ -7,63 +7,76 @@ host code, and one that raises or returns nonsense costs only the effect that as
 from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from traceback import format_exception_only
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import orjson
 from attrs import define, evolve, field, frozen
 
-from tiltyard.messages import BadInput, Problem, Reason, Side, read, to_json
+from tiltyard.messages import BadInput, BattleState, Problem, Reason, Rules, Sheet, read, to_json
 from tiltyard.messages.decisions import HookCall
 from tiltyard.messages.effects import Custom, Effect, Effects
 from tiltyard.messages.evidence import StatusLine, Terms
+from tiltyard.messages.landings import Origin
+from tiltyard.messages.problems import unknown
 from tiltyard.messages.scalars import Amount, Between, Positive
 
-from .loading.checks import effect_problems
+from .dice import Dice
+from .loading.checks import applied_problems, effect_problems
 from .outbox import Outbox
 
 _MOST_SELECTED = 4096
 _Selected = Annotated[tuple[Positive, ...], Between(0, _MOST_SELECTED)]
 
 
-@frozen
-class Selection:
+@frozen(kw_only=True)
+class HookRequest:
+    """What every hook is told: its `battle`'s id and `meta`, and `by` whom the effect is.
+
+    `caster` is that combatant as it fired the effect. The `dice` derive from the battle's seed.
+    """
+
+    battle: str
+    meta: Any
+    tick: int
+    by: int
+    via: str
+    caster: Sheet
+    dice: Dice
+
+
+@frozen(kw_only=True)
+class Selection(HookRequest):
     """Asks whom an effect reaches. `target` is whom the press named; the rest are the living."""
 
-    by: int
-    side: Side
-    via: str
+    side: str
     target: int | None
-    tick: int
     enemies: tuple[int, ...]
     allies: tuple[int, ...]
 
 
-@frozen
-class EffectRequest:
+@frozen(kw_only=True)
+class EffectRequest(HookRequest):
     """Asks what a custom effect does to `who`, whose state the other fields are."""
 
     who: int
-    by: int
-    via: str
     args: Any
-    tick: int
     health: int
     max_health: int
+    attributes: Mapping[str, int]
     resources: Mapping[str, int]
     tags: frozenset[str]
     statuses: tuple[StatusLine, ...]
 
 
-@frozen
-class Blow:
+@frozen(kw_only=True)
+class Blow(HookRequest):
     """Asks how much a hit on `who` comes to. `default_damage(blow.terms)` is the usual answer."""
 
     who: int
-    by: int
-    via: str
     terms: Terms
     health: int
     max_health: int
+    attributes: Mapping[str, int]
 
 
 @frozen(kw_only=True)
@@ -74,6 +87,11 @@ class Hooks:
     selectors: Mapping[str, Callable[[Selection], Iterable[int]]] = field(factory=dict)
     formulas: Mapping[str, Callable[[Blow], int]] = field(factory=dict)
 
+    def of_kind(self, kind: str) -> Mapping[str, Callable[[Any], Any]]:
+        """`kind` is `effect`, `selector` or `formula`."""
+        table: Mapping[str, Callable[[Any], Any]] = getattr(self, f"{kind}s")
+        return table
+
 
 def describe_error(error: BaseException) -> str:
     """A host's exception as one bounded line of valid Unicode, fit for a record."""
@@ -81,67 +99,153 @@ def describe_error(error: BaseException) -> str:
     return text.encode(errors="replace").decode()
 
 
+# Given a hook's kind and name, and whom it is asked about: the record of its answer, if any.
+Recorded: TypeAlias = Callable[[str, str, int | None], Mapping[str, Any] | None]
+
+
+def _own_copy(value: Any) -> Any:
+    return orjson.loads(orjson.dumps(value))
+
+
 @define
 class HookCaller:
-    """`recorded` gives the log's next hook record in a replay, and None once the log runs out."""
+    """The referee sees to it that one actor at a time calls hooks, in the order of the tick.
+
+    `on_failure` is given the record of a hook that has failed, and its exception. In a replay the
+    answers are `recorded`, until the log runs out.
+    """
 
     hooks: Hooks
-    recorded: Callable[[], Mapping[str, Any] | None] | None = None
+    battle: BattleState
+    on_failure: Callable[[HookCall, Exception], object]
+    recorded: Recorded | None = None
 
     def effect(
-        self, name: str, request: EffectRequest, out: Outbox
+        self,
+        custom: Custom,
+        origin: Origin,
+        who: int,
+        target: Sheet,
+        statuses: tuple[StatusLine, ...],
+        rules: Rules,
+        out: Outbox,
     ) -> tuple[tuple[Effect, ...] | None, Outbox]:
         def check(answer: Any) -> tuple[Effect, ...]:
             fired: tuple[Effect, ...] = read(Effects, tuple(islice(answer, 33)))
-            problems = list(effect_problems(fired, ()))
+            problems = [*effect_problems(fired, ()), *applied_problems(fired, rules, ())]
             if any(isinstance(each, Custom) for each in fired):
                 problems.append(Problem((), "a custom effect may not answer with another"))
             if problems:
                 raise BadInput(problems)
             return fired
 
-        request = evolve(
-            request, args=orjson.loads(orjson.dumps(request.args))
-        )  # its own, unfrozen
-        return self.call("effect", self.hooks.effects, name, request, request.who, check, out)
+        request = EffectRequest(
+            who=who,
+            args=_own_copy(custom.args),
+            health=target.health,
+            max_health=target.max_health,
+            attributes=target.attributes,
+            resources=target.resources,
+            tags=frozenset(target.tags),
+            statuses=statuses,
+            **self._common(origin, out),
+        )
+        return self.call("effect", custom.hook, request, who, check, out)
 
     def select(
-        self, name: str, request: Selection, spawned: int, out: Outbox
+        self,
+        name: str,
+        origin: Origin,
+        target: int | None,
+        living: tuple[tuple[int, ...], tuple[int, ...]],
+        out: Outbox,
     ) -> tuple[tuple[int, ...] | None, Outbox]:
+        """`living` are the caster's enemies, and its allies."""
+
         def check(answer: Any) -> tuple[int, ...]:
             chosen = read(_Selected, tuple(islice(answer, _MOST_SELECTED + 1)))
-            if max(chosen, default=0) > spawned:
+            if max(chosen, default=0) > self.battle.referee.spawned:
                 raise BadInput([Problem((), f"no combatant has had the number {max(chosen)}")])
             return tuple(sorted(set(chosen)))
 
-        return self.call("selector", self.hooks.selectors, name, request, request.by, check, out)
+        enemies, allies = living
+        request = Selection(
+            side=origin.side,
+            target=target,
+            enemies=enemies,
+            allies=allies,
+            **self._common(origin, out),
+        )
+        return self.call("selector", name, request, origin.by, check, out)
 
-    def formula(self, name: str, blow: Blow, out: Outbox) -> tuple[int | None, Outbox]:
-        def check(answer: Any) -> Any:
-            return read(Amount, answer)
+    def formula(
+        self, name: str, origin: Origin, who: int, target: Sheet, terms: Terms, out: Outbox
+    ) -> tuple[int | None, Outbox]:
+        blow = Blow(
+            who=who,
+            terms=terms,
+            health=target.health,
+            max_health=target.max_health,
+            attributes=target.attributes,
+            **self._common(origin, out),
+        )
+        return self.call("formula", name, blow, who, lambda answer: read(Amount, answer), out)
 
-        return self.call("formula", self.hooks.formulas, name, blow, blow.who, check, out)
+    def lacks(self, kind: str, name: str, out: Outbox) -> str | None:
+        """Why a hook that new rules name cannot be called. It is recorded, for a replay."""
+        if record := self.recorded and self.recorded(kind, name, None):
+            error: str | None = record.get("error")
+        else:
+            table = self.hooks.of_kind(kind)
+            error = None if name in table else unknown(f"{kind} hook", name, table)
+        out.decide(
+            HookCall(Reason.MISSING if error else Reason.FOUND, None, kind, name, error=error)
+        )
+        return error
 
     def call(
         self,
         kind: str,
-        table: Mapping[str, Callable[[Any], Any]],
         name: str,
-        request: object,
+        request: HookRequest,
         who: int,
         check: Callable[[Any], Any],
         out: Outbox,
     ) -> tuple[Any, Outbox]:
         """A hook's checked answer, or None if it failed; and the record of either, as a cause."""
-        record = self.recorded() if self.recorded else None
-        error = record.get("error") if record else None
-        if error is None:
-            try:
-                answer = check(record.get("answer") if record else table[name](request))
-            except Exception as raised:
-                error = describe_error(raised)
-        if error is not None:
+        self.battle.hook_calls += 1
+        record = self.recorded(kind, name, who) if self.recorded else None
+        if record and (error := record.get("error")):
             return None, out.decide(HookCall(Reason.FAILED, who, kind, name, error=error))
+        try:
+            answer = check(record.get("answer") if record else self._find(kind, name)(request))
+        except Exception as raised:
+            failure = HookCall(Reason.FAILED, who, kind, name, error=describe_error(raised))
+            self.on_failure(failure, raised)
+            return None, out.decide(failure)
         plain = [to_json(each) for each in answer] if kind == "effect" else answer
         plain = list(plain) if isinstance(plain, tuple) else plain
         return answer, out.decide(HookCall(Reason.ANSWERED, who, kind, name, plain))
+
+    def _find(self, kind: str, name: str) -> Callable[[Any], Any]:
+        if name not in (table := self.hooks.of_kind(kind)):
+            raise LookupError(unknown(f"{kind} hook", name, table))
+        return table[name]
+
+    def _common(self, origin: Origin, out: Outbox) -> dict[str, Any]:
+        """Each call has dice of its own, so that what one rolls changes no other roll."""
+        battle, caster = self.battle, origin.caster
+        return {
+            "battle": battle.id,
+            "meta": _own_copy(battle.meta),
+            "tick": out.now,
+            "by": origin.by,
+            "via": origin.via,
+            "caster": evolve(
+                caster,
+                attributes=dict(caster.attributes),
+                resources=dict(caster.resources),
+                layers=dict(caster.layers),
+            ),
+            "dice": Dice(battle.seed, f"hook:{battle.hook_calls + 1}"),
+        }

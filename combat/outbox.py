@@ -1,4 +1,4 @@
-"""What a handler produces: decisions, messages and timers, each tied to what caused it.
+"""What a handler produces: decisions and messages, each tied to what caused it.
 
 A handler is given an `Outbox` that stands for the cause of its message. Recording a decision
 returns another, which stands for that decision. So the code's shape is the log's chain of causes:
@@ -6,8 +6,9 @@ returns another, which stands for that decision. So the code's shape is the log'
     ended = out.decide(Ended(...))
     ended.send(self._buffer, InstanceEnded(...))    # whatever the buffer does is caused by the end
 
-Nothing takes effect here. They wait among the actor's `Products` until delivery merges them, and
-only then do decisions get their `seq`. An actor may keep an outbox and use it in a later handler.
+Nothing takes effect here. It waits among the actor's `Products` until delivery merges them, and
+only then do decisions get their `seq`. An actor's state keeps an outbox's `cause`, and a later
+handler goes on `because` of that.
 """
 
 from enum import Enum, auto
@@ -18,26 +19,36 @@ from attrs import define, field
 from tiltyard.messages import Reason
 from tiltyard.messages.commands import Command
 from tiltyard.messages.decisions import Decision, Refusal
+from tiltyard.messages.landings import Cause
 from tiltyard.messages.mail import Message
 
 from .requests import Request
 
 
 class Actor(Protocol):
+    """Delivery sends an actor `Due` at the tick that is its `due` after its last handler."""
+
+    @property
+    def due(self) -> int | None: ...
+
     def handle(self, message: Any, out: "Outbox", /) -> None: ...
 
 
 @define
 class Clock:
-    """The battle's tick and round. Delivery moves it, and only between waves."""
+    """The battle's tick and round, and how many `lulls` it has had with nothing left to resolve.
+
+    Delivery moves it, and only between waves.
+    """
 
     tick: int = 0
     round: int = 1
+    lulls: int = 0
 
 
 @define(eq=False)
 class Envelope:
-    """A message on its way, or a timer if it is `due` at a later tick."""
+    """A message on its way. An actor's alarm is one that waits until it is `due`."""
 
     to: str
     message: Message
@@ -47,14 +58,10 @@ class Envelope:
     cancelled: bool = False
     products: "list[Product] | None" = None
 
-    def cancel(self) -> None:
-        """Stop a timer. One that has already come due is still delivered."""
-        self.cancelled = True
-
 
 @define(eq=False)
 class Products:
-    """Where one actor's products gather while it handles a message."""
+    """What one actor has `made` while it handles a message."""
 
     clock: Clock
     made: "list[Product]" = field(factory=list)
@@ -69,19 +76,23 @@ class Role(Enum):
 
 
 @define(eq=False)
-class Outbox:
-    """A cause, and the command in hand if there is one: `ticket` is the `seq` of its input.
+class Decided:
+    """A decision that is to be the record `own`, about the command with this `ticket` if any."""
 
-    If it stands for a decision, `decides` is the ticket of the command that that was about.
-    """
+    decision: Decision
+    cause: Cause
+    own: Cause
+    ticket: int | None = None
+    role: Role = Role.NOTE
+
+
+@define(eq=False)
+class Outbox:
+    """A cause, and the command in hand if there is one: `ticket` is the `seq` of its input."""
 
     products: Products
-    seq: int | None = None
+    cause: Cause
     ticket: int | None = None
-    parent: "Outbox | None" = None
-    decision: Decision | None = None
-    decides: int | None = None
-    role: Role = Role.NOTE
 
     @property
     def now(self) -> int:
@@ -91,17 +102,26 @@ class Outbox:
     def round(self) -> int:
         return self.products.clock.round
 
+    @property
+    def lulls(self) -> int:
+        return self.products.clock.lulls
+
+    @property
+    def stem(self) -> Cause:
+        """What decides the turn of a landing that begins here: its input, or else its cause."""
+        return self.cause if self.ticket is None else Cause(self.ticket)
+
     def decide(self, decision: Decision) -> "Outbox":
         """Record a decision."""
-        made = Outbox(self.products, None, None, self, decision)
-        self.products.made.append(made)
-        return made
+        own = Cause()
+        self.products.made.append(Decided(decision, self.cause, own))
+        return Outbox(self.products, own)
 
     def answer(self, decision: Decision, role: Role = Role.FINAL) -> "Outbox":
         """Record a decision on the command in hand, if there is one."""
-        made = Outbox(self.products, None, None, self, decision, self.ticket, role)
-        self.products.made.append(made)
-        return made
+        own = Cause()
+        self.products.made.append(Decided(decision, self.cause, own, self.ticket, role))
+        return Outbox(self.products, own)
 
     def refuse(self, command: Command, reason: Reason) -> None:
         """Answer a command that there is nobody to judge."""
@@ -112,14 +132,11 @@ class Outbox:
 
     def about(self, ticket: int | None) -> "Outbox":
         """The same cause, with another command in hand."""
-        return Outbox(self.products, None, ticket, self)
+        return Outbox(self.products, self.cause, ticket)
 
-    @property
-    def record(self) -> int | None:
-        """The `seq` of the nearest record behind this cause. Known once that has been merged."""
-        if self.seq is None and self.parent is not None:
-            return self.parent.record
-        return self.seq
+    def because(self, cause: Cause) -> "Outbox":
+        """Another cause, with no command in hand."""
+        return Outbox(self.products, cause)
 
     def send(self, to: str, message: Message) -> None:
         self.products.made.append(Envelope(to, message, self))
@@ -128,14 +145,8 @@ class Outbox:
         """Send a message, and with it the duty to answer the command in hand."""
         self.products.made.append(Envelope(to, message, self, self.ticket))
 
-    def at(self, tick: int, to: str, message: Message) -> Envelope:
-        """Send a message when `tick` comes, or in the next wave if it has."""
-        timer = Envelope(to, message, self, None, tick)
-        self.products.made.append(timer)
-        return timer
-
     def ask(self, request: Request) -> None:
         self.products.made.append(request)
 
 
-Product: TypeAlias = Outbox | Envelope | Request
+Product: TypeAlias = Decided | Envelope | Request

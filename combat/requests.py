@@ -4,16 +4,15 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from tiltyard.messages import Fighter
 from tiltyard.messages.mail import Lineup
+from tiltyard.messages.state import Member
 
 
 @frozen
 class StartActors:
     """Start a combatant's three actors."""
 
-    who: int
-    fighter: Fighter
+    member: Member
     lineup: Lineup
 
 

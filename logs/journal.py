@@ -13,7 +13,7 @@ import structlog
 
 from tiltyard.messages.codec.writing import Json as Json
 
-FORMAT = 1
+FORMAT = 2
 
 Tap: TypeAlias = Callable[[Json], None]
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from .journal import FORMAT, Json
 
 # By the format that each leaves behind.
-STEPS: Mapping[int, Callable[[Json], Json]] = {}
+STEPS: Mapping[int, Callable[[Json], Json]] = {1: dict}
 
 
 def upgraded(line: Json, format: int) -> Json:

@@ -16,7 +16,7 @@ from tiltyard.messages import End, Leave, Settle, mail
 TURN_BUDGET = 20_000
 
 # After one of these the referee waits for quiet, and what it then sends is their doing.
-JOBS = frozenset({Settle, End, Leave, mail.Died, mail.RoundDue})
+JOBS = frozenset({Settle, End, Leave, mail.Due})
 
 
 class Restless(Exception):

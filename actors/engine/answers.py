@@ -1,6 +1,9 @@
 """What a command gets back, and how a caller waits for it."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from inspect import iscoroutinefunction, signature
 
 from attrs import field, frozen
 
@@ -25,8 +28,14 @@ class Promise:
         self.answer: Answer | None = None
         self._callbacks: list[Callable[[], object]] = []
 
-    def then(self, callback: Callable[[], object]) -> None:
-        """Call this once the promise is done, at once if it already is."""
+    def then(self, callback: "Callable[[], object] | Callable[[Answer | None], object]") -> None:
+        """Call this once the promise is done, at once if it already is.
+
+        If it takes an argument it is given the answer, or None if the battle has closed.
+        """
+        self.when_done(partial(_give_answer, callback, self) if _takes_one(callback) else callback)  # type: ignore[arg-type]
+
+    def when_done(self, callback: Callable[[], object]) -> None:
         if self.done:
             callback()
         else:
@@ -41,6 +50,25 @@ class Promise:
         finally:
             if self._callbacks:  # One has raised, and the rest must not be left waiting.
                 self.keep(answer)
+
+
+def _takes_one(callback: Callable[..., object]) -> bool:
+    """False if it can be called with nothing. Raises now what would otherwise be raised later."""
+    if iscoroutinefunction(callback):
+        raise TypeError("a callback is never awaited: use a plain function, and `submit` in it")
+    try:
+        takes = signature(callback)
+    except ValueError:  # Some built-in functions do not say.
+        return False
+    with suppress(TypeError):
+        takes.bind()
+        return False
+    takes.bind(None)
+    return True
+
+
+def _give_answer(callback: Callable[..., object], promise: Promise) -> None:
+    callback(promise.answer)
 
 
 @frozen

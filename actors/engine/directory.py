@@ -2,7 +2,6 @@
 
 from attrs import define, frozen
 
-from tiltyard.combat import saving
 from tiltyard.combat.addresses import POOL, REFEREE, address
 from tiltyard.combat.animation.bridge import AnimationBridge
 from tiltyard.combat.combatant.actor import Combatant
@@ -10,33 +9,38 @@ from tiltyard.combat.hooks import HookCaller
 from tiltyard.combat.input.buffer import InputBuffer
 from tiltyard.combat.outbox import Actor, Clock, Envelope, Outbox, Products
 from tiltyard.combat.referee.actor import Referee
-from tiltyard.combat.requests import StartActors
 from tiltyard.combat.statuses.actor import PoolActor
-from tiltyard.messages import Command, Fact, Leave, Look, ProposeFinish, ProposeMarker
+from tiltyard.messages import Command, Fact, Leave, Look, Plan, ProposeFinish, ProposeMarker
 from tiltyard.messages.commands import About
-from tiltyard.messages.state import BattleState
-
-from .setup import Setup
+from tiltyard.messages.mail import Lineup
+from tiltyard.messages.state import BattleState, Member
 
 
 @define(eq=False)
 class Recipient:
-    """One actor, and where its products gather."""
+    """One actor, where its products gather, and its alarm.
+
+    Alarms of one tick ring by `rank`. One that is `late` waits until the others have had their
+    effect: a combatant's lets its bridge propose first, and then has less to do, or nothing.
+    """
 
     address: str
     actor: Actor
     products: Products
+    rank: int
+    late: bool = False
+    alarm: Envelope | None = None
 
     def deliver(self, envelope: Envelope) -> None:
         """Run the handler. Its products stay with the envelope until the wave is merged."""
         own = self.products
-        self.actor.handle(envelope.message, Outbox(own, envelope.cause.record, envelope.ticket))
+        self.actor.handle(envelope.message, Outbox(own, envelope.cause.cause, envelope.ticket))
         envelope.products = own.made.copy()
         own.made.clear()
 
 
 @frozen
-class Member:
+class MemberActors:
     """The three actors of one combatant."""
 
     combatant: Combatant
@@ -49,62 +53,41 @@ _ENTRANCES: dict[type, str] = {Look: "buffer", ProposeMarker: "bridge", ProposeF
 
 
 class Directory:
-    __slots__ = ("_clock", "_hooks", "_pool", "_setup", "members", "recipients", "referee")
+    """`departed` have left, and are kept until watchers have heard so."""
 
-    def __init__(self, setup: Setup, clock: Clock, hooks: HookCaller) -> None:
+    __slots__ = ("_clock", "_hooks", "_state", "departed", "members", "recipients", "referee")
+
+    def __init__(self, state: BattleState, clock: Clock, hooks: HookCaller) -> None:
         self.recipients: dict[str, Recipient] = {}
-        self.members: dict[int, Member] = {}
-        self.referee = Referee(setup.rules, hooks)
-        self._setup = setup
+        self.members: dict[int, MemberActors] = {}
+        self.departed: dict[int, MemberActors] = {}
+        self.referee = Referee(state, hooks)
+        self._state = state
         self._clock = clock
         self._hooks = hooks
-        self._seat(REFEREE, self.referee)
-        self._pool = PoolActor(setup.rules.limits.statuses)
-        self._seat(POOL, self._pool)
+        self._seat(REFEREE, self.referee, 0)
+        self._seat(POOL, PoolActor(state), 0)
+        lineup = self.referee.lineup()
+        for member in state.members.values():
+            self.start(member, lineup)
 
-    def start(self, request: StartActors) -> None:
-        who, setup = request.who, self._setup
-        member = self.members[who] = Member(
-            Combatant(who, request.fighter, request.lineup, setup.rules, setup.seed, self._hooks),
-            InputBuffer(who),
-            AnimationBridge(who, request.fighter.animation),
+    def start(self, member: Member, lineup: Lineup) -> None:
+        who = member.combatant.who
+        self._state.members[who] = member
+        actors = self.members[who] = MemberActors(
+            Combatant(member, lineup, self._state, self._hooks),
+            InputBuffer(who, member.buffer),
+            AnimationBridge(who, member.combatant.fighter.animation, member.bridge),
         )
         for kind in _KINDS:
-            self._seat(address(kind, who), getattr(member, kind))
+            self._seat(address(kind, who), getattr(actors, kind), who, late=kind == "combatant")
 
     def stop(self, who: int) -> None:
-        del self.members[who]
+        self.departed[who] = self.members.pop(who)
+        del self._state.members[who]
         for kind in _KINDS:
-            del self.recipients[address(kind, who)]
-
-    def save(self, state: BattleState) -> None:
-        state.members = {
-            who: saving.save_member(each.combatant, each.buffer, each.bridge)
-            for who, each in self.members.items()
-        }
-        saving.save_shared(state, self.referee, self._pool)
-
-    def restore(self, state: BattleState) -> list[Envelope]:
-        """Put every actor in its saved state. Gives the timers that follow from it."""
-
-        def outbox(at: str) -> Outbox:
-            return Outbox(self.recipients[at].products)
-
-        lineup = saving.restore_shared(state, self.referee, self._pool, outbox(REFEREE))
-        for who, saved in state.members.items():
-            self.start(StartActors(who, saved.combatant.fighter, lineup))
-            member = self.members[who]
-            saving.restore_combatant(
-                state, who, member.combatant, outbox(address("combatant", who))
-            )
-            saving.restore_buffer(saved.buffer, member.buffer)
-            saving.restore_bridge(saved.bridge, member.bridge, outbox(address("bridge", who)))
-        timers: list[Envelope] = []
-        for each in self.recipients.values():
-            timers += (made for made in each.products.made if isinstance(made, Envelope))
-            each.products.made.clear()
-        order = {name: place for place, name in enumerate(state.timer_order)}
-        return sorted(timers, key=lambda each: order.get(saving.timer_name(each), 0))
+            if alarm := self.recipients.pop(address(kind, who)).alarm:
+                alarm.cancelled = True
 
     def subject(self, command: Command) -> int:
         """The combatant in the battle that a command is about, or 0."""
@@ -113,9 +96,9 @@ class Directory:
     @staticmethod
     def entrance(command: Command, subject: int) -> str:
         """The actor that a command goes to first."""
-        if not subject or type(command) in (Fact, Leave):
+        if not subject or type(command) in (Fact, Plan, Leave):
             return REFEREE
         return address(_ENTRANCES.get(type(command), "combatant"), subject)
 
-    def _seat(self, at: str, actor: Actor) -> None:
-        self.recipients[at] = Recipient(at, actor, Products(self._clock))
+    def _seat(self, at: str, actor: Actor, rank: int, late: bool = False) -> None:
+        self.recipients[at] = Recipient(at, actor, Products(self._clock), rank, late)

@@ -1,8 +1,8 @@
 """The host's side of a battle's books: which inputs wait, which were seen, and who is owed what."""
 
-from attrs import define
+from attrs import define, evolve
 
-from tiltyard.combat.loading.checks import command_problems
+from tiltyard.combat.loading.checks import command_problems, too_large
 from tiltyard.messages import (
     BadInput,
     Command,
@@ -12,6 +12,7 @@ from tiltyard.messages import (
     Problem,
     Reason,
     Release,
+    Reload,
     Wait,
 )
 from tiltyard.messages.codec.reading import reader
@@ -28,6 +29,8 @@ def checked(command: Command) -> Command:
     problems: list[Problem] = []
     read: Command = _read_command(command, (), problems)
     problems += command_problems(read, ())
+    if isinstance(read, Reload) and not problems:
+        problems += too_large(read)
     if problems:
         raise BadInput(problems)
     return read
@@ -62,10 +65,11 @@ class Ticket:
 
 
 class Intake:
-    __slots__ = ("_ids", "_limits", "open", "ready", "waiting")
+    __slots__ = ("_ids", "_limits", "interjected", "open", "ready", "waiting")
 
     def __init__(self, state: BattleState) -> None:
         self.waiting: list[Submission] = []
+        self.interjected: list[Submission] = []
         self.ready: list[tuple[Promise, Answer]] = []
         self.open = {
             queued.input: Ticket(queued.input, queued.press, [], Promise())
@@ -74,6 +78,23 @@ class Intake:
         }
         self._limits = state.rules.limits
         self._ids = state.ids
+
+    def put_before_waits(self, submissions: list[Submission], paused: bool) -> None:
+        """What a callback sends on hearing of a tick enters before any more time passes."""
+        waiting = self.waiting
+        if any(type(each.command) is Wait for each in submissions):
+            waiting += submissions
+        elif paused:
+            self.interjected += submissions
+        else:
+            waits = (place for place, each in enumerate(waiting) if type(each.command) is Wait)
+            place = next(waits, len(waiting))
+            waiting[place:place] = submissions
+
+    def take_interjected(self) -> list[Submission]:
+        batch, self.interjected = self.interjected, []
+        excess = self.shed(batch)
+        return batch + excess
 
     def next_batch(self) -> list[Submission]:
         """All that wait, up to a `Wait`, which enters alone; and the refused, past the limit."""
@@ -99,14 +120,18 @@ class Intake:
         return excess
 
     def enter(self, submission: Submission, seq: int, owner: int) -> tuple[Reason, int]:
-        """Give an input a ticket, unless it is a repeat. Says whose `seq` has its answer."""
+        """Give an input a ticket, unless it is a repeat. Also gives the `seq` of its id's first."""
         command = submission.command
         promises = [submission.promise] if submission.promise else []
         # The referee keeps a fact's id, for good.
         has_id = command.id is not None and type(command) is not Fact
-        if has_id and (first := self._first(command)):
-            self._repeat(first, promises)
-            return Reason.REPEATED, first.input
+        if has_id and (book := self._ids.find(key := id_key(command))):
+            first = book[key]
+            if evolve(command, meta=first.command.meta) == first.command:
+                self._repeat(first, promises)
+                return Reason.REPEATED, first.input
+            self.open[seq] = Ticket(seq, command, promises)
+            return Reason.ID_CONFLICT, first.input
         self.open[seq] = Ticket(seq, command, promises)
         if has_id and not submission.refusal:
             self._ids.add(Remembered(command, seq), owner, self._limits.command_ids)
@@ -124,10 +149,6 @@ class Intake:
 
     def forget(self, who: int) -> None:
         self._ids.disown(who, self._limits.command_ids)
-
-    def _first(self, command: Command) -> Remembered | None:
-        books = (*self._ids.players.values(), *self._ids.hosts.values())
-        return next((book[key] for book in books for key in book if key[1] == command.id), None)
 
     def _repeat(self, first: Remembered, promises: list[Promise]) -> None:
         ticket = self.open.get(first.input)
@@ -149,12 +170,12 @@ class Intake:
 
     def abandon(self) -> list[Promise]:
         """Every promise that is still owed, for a battle that is closing."""
-        owed = [each.promise for each in self.waiting if each.promise]
+        owed = [each.promise for each in (*self.interjected, *self.waiting) if each.promise]
         for promise, answer in self.ready:
             owed += (promise, answer.final) if answer.final else (promise,)
         for ticket in self.open.values():
             owed += ticket.promises
             if ticket.final:
                 owed.append(ticket.final)
-        self.waiting, self.open, self.ready = [], {}, []
+        self.waiting, self.interjected, self.open, self.ready = [], [], {}, []
         return owed

@@ -1,7 +1,8 @@
 """The host's callbacks for the end of an instance.
 
-A callback runs between waves. Whatever it asks of the battle is a reaction: an input that enters
-when the battle is next quiet, before time moves on and ahead of the host's other inputs.
+Callbacks run when the battle is next quiet, by spawn number and then by action. Whatever one asks
+of the battle is a reaction: an input that enters then, before time moves on and ahead of the
+host's other inputs.
 """
 
 from collections.abc import Callable
@@ -43,12 +44,13 @@ class Ending:
 
 
 class Listeners:
-    __slots__ = ("_callbacks", "_issued", "calling", "reactions")
+    __slots__ = ("_callbacks", "_ended", "_issued", "calling", "reactions")
 
     def __init__(self, issued: int = 0) -> None:
         self.calling = False
         self.reactions: list[Submission] = []
         self._issued = issued
+        self._ended: list[Subscription] = []
         self._callbacks: dict[str, tuple[Listener, Callable[[Ending], object]]] = {}
 
     def __len__(self) -> int:
@@ -66,7 +68,11 @@ class Listeners:
     def clear(self) -> None:
         self._callbacks.clear()
 
-    def tell(self, ended: Subscription) -> None:
+    def note(self, ended: Subscription) -> None:
+        if ended.listener in self._callbacks:
+            self._ended.append(ended)
+
+    def _tell(self, ended: Subscription) -> None:
         """Call a listener, once: it is unsubscribed first, whatever it then does."""
         if ended.listener not in self._callbacks:
             return
@@ -86,7 +92,11 @@ class Listeners:
             self.calling = False
 
     def take(self, tick: int) -> list[Submission]:
-        """The reactions that are to enter at `tick`."""
+        """Call the listeners whose instances have ended. Gives what is to enter at `tick`."""
+        if self._ended:
+            ended, self._ended = self._ended, []
+            for each in sorted(ended, key=lambda each: (each.who, each.action)):
+                self._tell(each)
         reactions = self.reactions
         if reactions:
             self.reactions = []

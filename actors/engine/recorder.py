@@ -1,6 +1,6 @@
 """Turning decisions into records: for the log, for the callers who wait, and for subscribers."""
 
-from tiltyard.combat.outbox import Clock, Role
+from tiltyard.combat.outbox import Clock, Decided, Role
 from tiltyard.logs.journal import Journal, Json
 from tiltyard.messages import Record, to_json
 from tiltyard.messages.decisions import Decision
@@ -23,16 +23,11 @@ class Recorder:
         self._journal = journal
         self._intake = intake
 
-    def write(
-        self,
-        actor: str,
-        cause: int | None,
-        decision: Decision,
-        decides: int | None = None,
-        role: Role = Role.NOTE,
-    ) -> int:
-        """Write one record, about the input whose `seq` is `decides` if any. Returns its `seq`."""
+    def write(self, actor: str, decided: Decided) -> int:
+        """Write one record. Returns its `seq`."""
         clock, seq = self._clock, self._journal.seq
+        decision, decides, role = decided.decision, decided.ticket, decided.role
+        cause = decided.cause.seq or None
         extra: Json | None = None
         if decides is not None:
             extra = {}

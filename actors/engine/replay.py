@@ -12,7 +12,7 @@ from itertools import count
 from attrs import frozen
 
 from tiltyard.combat import Hooks
-from tiltyard.combat.hooks import HookCaller
+from tiltyard.combat.loading.named_hooks import check_hooks
 from tiltyard.combat.outbox import Envelope
 from tiltyard.logs.journal import Journal, Json, Logger
 from tiltyard.logs.reader import command_of
@@ -94,7 +94,7 @@ class _Script(Listeners):
             self.batch() if record and record.get("reaction") and record.get("tick") == tick else []
         )
 
-    def hook(self) -> Json | None:
+    def hook(self, kind: str, name: str, who: int | None) -> Json | None:
         """A whole wave's hooks are called before any of its records is written."""
         skip = self._hooks_given
         for place in range(_MOST_LOOKAHEAD):
@@ -132,12 +132,12 @@ class Replay:
         stream = iter(records)
         self._header = next(stream)
         self._script = script = _Script(stream)
-        self._hooks = HookCaller(hooks or Hooks(), script.hook)
         self._logger = logger
         self._journal = Journal(keep=True)
         self._engine = Engine(
-            Setup.from_header(self._header), self._journal, self._hooks, script, script
+            Setup.from_header(self._header), self._journal, hooks or Hooks(), script, script
         )
+        self._engine.hooks.recorded, self._engine.pauses = script.hook, True
         self._agreed = 1
         self._difference: Difference | None = None
         self._finished = self._exhausted = False
@@ -173,19 +173,23 @@ class Replay:
         if self._difference or self._finished:
             raise ValueError("only a log that replays and has no footer can be resumed")
         engine = self._engine
-        engine.setup.check_hooks(self._hooks.hooks)
+        check_hooks(engine.state.rules, engine.hooks.hooks, engine.setup.combatants)
         # The old process's listeners are gone, and no new one may be given one of their names.
         engine.seam, engine.listeners = None, Listeners(issued=self._journal.seq)
-        self._hooks.recorded = None
+        engine.hooks.recorded, engine.pauses = None, False
         self._journal.taps, self._journal.logger = (), self._logger
         return engine
 
     def _step(self, record: Json) -> None:
         engine = self._engine
-        if record["event"] == "footer" and (engine.at_rest or not record.get("quiet")):
+        if record["event"] == "footer" and (
+            (engine.at_rest and not engine.waits) or not record.get("quiet")
+        ):
             self._end(record)
         elif not engine.at_rest:
             engine.run_wave()
+        elif engine.waits and (record["event"], record.get("tick")) != ("input", engine.clock.tick):
+            engine.go_on_waiting()
         elif batch := self._script.batch():
             engine.enter(batch)
         else:

@@ -11,14 +11,27 @@ import orjson
 from attrs import frozen
 
 from tiltyard.combat import Hooks, read_rules
-from tiltyard.combat.loading.checks import entries, fighter_problems
+from tiltyard.combat.loading.checks import fighter_problems
 from tiltyard.combat.loading.named_hooks import check_hooks
+from tiltyard.combat.loading.walking import entries
 from tiltyard.logs.journal import Json
-from tiltyard.messages import BadInput, BattleState, Fighter, Problem, Rules, read, to_json
+from tiltyard.messages import (
+    BadInput,
+    BattleState,
+    Fighter,
+    Problem,
+    Rules,
+    read,
+    read_state,
+    to_json,
+)
 from tiltyard.messages.codec.reading import reader, sound
 from tiltyard.messages.copying import copied
 from tiltyard.messages.problems import MOST_PROBLEMS
 from tiltyard.messages.scalars import Between, Meta, Name, Seed
+
+# Rises with any change to what the engine decides, or to the order of its records.
+REVISION = 2
 
 Fighters = Annotated[tuple[Fighter, ...], Between(1, 4096)]
 
@@ -105,6 +118,8 @@ class Setup:
 
     @classmethod
     def from_header(cls, header: Json) -> "Setup":
+        if "state" in header:
+            return cls.resuming(read_state(header["state"]), None, None, None)
         return cls.of(
             _stored_rules(orjson.dumps(header.get("rules"))),
             header["combatants"] if isinstance(header.get("combatants"), list) else (),
@@ -116,11 +131,13 @@ class Setup:
     def header(self) -> Json:
         return {
             "version": library_version(),
+            "revision": REVISION,
             "battle": self.id,
             "seed": self.seed,
             **({} if self.meta is None else {"meta": self.meta}),
             "combatants": [to_json(fighter) for fighter in self.combatants],
             "rules": orjson.loads(self._rules_json),
+            **({"state": to_json(self.first_state())} if self.saved else {}),
         }
 
     def check_hooks(self, hooks: Hooks) -> None:

@@ -1,6 +1,5 @@
 """A queue of things that are due later and may be cancelled."""
 
-from collections.abc import Iterator
 from heapq import heapify, heappop, heappush
 from typing import Generic, Protocol, TypeVar
 
@@ -22,9 +21,6 @@ class TimerQueue(Generic[When, What]):
         self._heap: list[tuple[When, int, What]] = []
         self._added = 0
         self._sweep_at = 64
-
-    def __iter__(self) -> Iterator[What]:
-        return (timer for _, _, timer in sorted(self._heap) if not timer.cancelled)
 
     def add(self, due: When, timer: What) -> None:
         self._added += 1

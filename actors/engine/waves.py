@@ -4,44 +4,58 @@ A driver takes a wave from `next_wave`, has each envelope delivered to its `Reci
 or all at once, and gives the wave to `merge`. Products are merged in the order that their
 messages were sent, so the log does not depend on how the handlers were scheduled.
 
-When no message is left to deliver, the next of these happens: the referee is told that the battle
-is quiet, if it asked; listeners' reactions enter; time moves on to the next timer, if a `Wait` is
-under way; and failing all those the battle is at rest, and the driver may `admit` inputs.
+When no message is left to deliver, the next of these happens: alarms that are due ring; the referee
+is told that the battle is quiet, if it asked; listeners are called, and their reactions enter; time
+moves on to the next alarm, if a `Wait` is under way; and failing all those the battle is at rest,
+and the driver may `admit` inputs. A wait also comes to rest after each tick that somebody has yet
+to hear of, and `admit` takes it on.
 """
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import Protocol
 
-from tiltyard.combat import saving
+from attrs import define
+
 from tiltyard.combat.addresses import REFEREE
-from tiltyard.combat.hooks import HookCaller
-from tiltyard.combat.outbox import Clock, Envelope, Outbox, Product, Products
+from tiltyard.combat.hooks import HookCaller, Hooks
+from tiltyard.combat.outbox import Clock, Decided, Envelope, Outbox, Product, Products
 from tiltyard.combat.requests import AwaitQuiet, StartActors
 from tiltyard.logs.journal import Journal
-from tiltyard.messages import Reason, Wait, to_json
+from tiltyard.logs.warning import warn
+from tiltyard.messages import BattleState, Reason, Wait, to_json
 from tiltyard.messages.copying import copied
-from tiltyard.messages.decisions import Decision, Entered, Outcome, Picked, Settlement, Subscription
+from tiltyard.messages.decisions import (
+    Decision,
+    Entered,
+    HookCall,
+    Outcome,
+    Picked,
+    Settlement,
+    Subscription,
+)
+from tiltyard.messages.landings import Cause
 from tiltyard.messages.mail import Quiet
-from tiltyard.messages.state import BattleState
 
+from .alarms import Alarms
 from .answers import Answer
-from .directory import Directory
+from .directory import Directory, Recipient
 from .intake import Intake, Submission, Ticket
 from .listeners import Listeners
 from .recorder import HOST, Recorder
 from .setup import Setup
-from .timers import TimerQueue
 
 _QUIET = Quiet()
 _NOTABLE = frozenset({Settlement, Subscription, Outcome})
+_ENDINGS = (Reason.WON, Reason.DRAWN, Reason.STOPPED)
 
 
 class Seam(Protocol):
     """Chooses what joins the next wave. Without one, everything does, in the order sent."""
 
     def posted(self, envelope: Envelope, parent: Envelope | None) -> None:
-        """A message or timer was made: by the handling of `parent`, or else by an input."""
+        """A message or an alarm was made: by the handling of `parent`, or else by an input."""
 
     def pick(self, pending: Sequence[Envelope]) -> Sequence[int]:
         """Places in `pending`, in the order to deliver. With no place, ticks and inputs cut in."""
@@ -51,70 +65,95 @@ def wall_clock() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
+def _warn_of_hook(journal: Journal, battle: str, call: HookCall, error: Exception) -> None:
+    warn(journal.logger, "hook_failed", error, battle=battle, kind=call.kind, hook=call.hook)
+
+
+@define
+class _Waiting:
+    """A `Wait` that is under way. The records before the `seq` `heard` need no pause."""
+
+    until: int
+    ticket: Ticket
+    answer: Answer
+    heard: int
+
+
 class Engine:
+    """The actors work on `state` itself, each on its own part. A wait `pauses` only if asked to."""
+
     def __init__(
         self,
         setup: Setup,
         journal: Journal,
-        hooks: HookCaller,
+        hooks: Hooks,
         seam: Seam | None = None,
         listeners: Listeners | None = None,
     ) -> None:
+        state = self.state = setup.first_state()
         self.setup = setup
         self.journal = journal
-        self.hooks = hooks
         self.seam = seam
-        self.listeners = Listeners() if listeners is None else listeners
-        self.state = setup.first_state()
-        self.clock = Clock(self.state.tick, self.state.round)
-        self.directory = Directory(setup, self.clock, hooks)
-        self.intake = Intake(self.state)
-        self.recorder = Recorder(setup.id, self.clock, journal, self.intake)
-        self.timers: TimerQueue[int, Envelope] = TimerQueue()
+        self.hooks = HookCaller(hooks, state, partial(_warn_of_hook, journal, state.id))
+        self.listeners = Listeners(state.records - 1) if listeners is None else listeners
+        self.clock = Clock(state.tick, state.round)
+        self.directory = Directory(state, self.clock, self.hooks)
+        self.intake = Intake(state)
+        self.recorder = Recorder(state.id, self.clock, journal, self.intake)
         self.pending: list[Envelope] = []
-        self.outcome = self.state.outcome
-        self.at_rest = False
-        self.actors_changed = False
+        self.at_rest = self.actors_changed = self.pauses = False
         self.stamp: Callable[[], str] | None = None  # gives inputs their wall-clock time
-        self._products = Products(self.clock)
-        self._wants_quiet = False
-        self._wait: tuple[int, Ticket, Answer] | None = None
+        self._no_cause = Outbox(Products(self.clock), Cause())
+        self.alarms = Alarms(self.directory.recipients, self._no_cause)
+        self._wants_quiet = self._resuming = False
+        self._wait: _Waiting | None = None
         self._picks = 0
         self._reactions = 0
 
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.state.outcome
+
+    @property
+    def waits(self) -> bool:
+        """Whether a `Wait` is under way. If the battle is at rest too, that wait has paused."""
+        return self._wait is not None
+
     def begin(self) -> None:
-        """Seat the first combatants. That comes before any message, under any seam."""
+        """Seat the first combatants, or go on from a saved state. No seam comes before that."""
         if self.setup.saved:
             self.journal.seq = self.state.records
-            for timer in self.directory.restore(self.state):
-                self._post(timer, None)
-            return
-        own = self.directory.recipients[REFEREE].products
-        self.directory.referee.begin(self.setup.combatants, Outbox(own))
-        products, own.made = own.made, []
-        self._merge(REFEREE, products, None)
+        else:
+            own = self.directory.recipients[REFEREE].products
+            self.directory.referee.begin(self.setup.combatants, Outbox(own, Cause()))
+            products, own.made = own.made, []
+            self._merge(REFEREE, products, None)
+        for recipient in self.directory.recipients.values():
+            self._set_alarm(recipient, None)
 
     def save(self) -> BattleState:
         """A copy of all that the battle is, which only a battle at rest can give."""
+        state = self.state
         if not self.at_rest or self.pending:
             raise RuntimeError(
-                f"battle {self.state.id!r} has messages in flight, so it cannot be saved or forked"
+                f"battle {state.id!r} has messages in flight, so it cannot be saved or forked"
                 " now: use `observe(battle.save, then)`, or first `await battle.wait_quiet()`"
             )
-        state = self.state
         state.records, state.tick, state.round = self.journal.seq, self.clock.tick, self.clock.round
-        state.outcome = self.outcome
-        self.directory.save(state)
-        state.timer_order = [saving.timer_name(each) for each in self.timers]
         return copied(state)
 
     def end(self) -> None:
         """Write the footer. It says whether everything that was begun had come to its end."""
-        quiet = self.at_rest and not self.pending
+        quiet = self.at_rest and not (self.pending or self._wait)
         self.journal.end({"battle": self.setup.id, "tick": self.clock.tick, "quiet": quiet})
 
     def next_wave(self) -> list[Envelope]:
         """The envelopes to deliver next: none if the battle is at rest."""
+        clock, resuming, self._resuming = self.clock, self._resuming, False
+        # A pause gives the seam no choice of its own, or a replay would have to know of pauses.
+        if resuming and self._wait and not self._pass_time(self._wait):
+            self.at_rest = True
+            return []
         while True:
             if self.pending:
                 if self.seam is None:
@@ -122,21 +161,28 @@ class Engine:
                     return wave
                 if wave := self._pick(self.seam):
                     return wave
-            elif self._wants_quiet:
-                # This passes by the seam: held up, it would be untrue by the time that it arrived.
-                self._wants_quiet = False
-                return [Envelope(REFEREE, _QUIET, Outbox(self._products))]
-            if reactions := self.listeners.take(self.clock.tick):
+            if ringing := self.alarms.ring(clock.tick):
+                self.pending += ringing
+                continue
+            if not self.pending:
+                if self._wants_quiet:
+                    # This passes by the seam: held up, it would be untrue by the time it arrived.
+                    self._wants_quiet = False
+                    return [Envelope(REFEREE, _QUIET, self._no_cause)]
+                clock.lulls += 1
+            if reactions := self.listeners.take(clock.tick):
                 self._react(reactions)
-            elif not (self._wait and self._pass_time(*self._wait)):
+            elif not self._wait or self._must_pause(self._wait) or not self._pass_time(self._wait):
                 self.at_rest = True
                 return []
 
     def merge(self, wave: list[Envelope]) -> None:
+        recipients = self.directory.recipients
         for envelope in wave:
             products, envelope.products = envelope.products, None
             if products:
                 self._merge(envelope.to, products, envelope)
+            self._set_alarm(recipients[envelope.to], envelope)
 
     def run_wave(self) -> bool:
         """Deliver one wave here and now, with no tasks. False if the battle is at rest."""
@@ -147,11 +193,24 @@ class Engine:
         return bool(wave)
 
     def admit(self) -> bool:
-        """Let the waiting inputs enter a battle that is at rest. False if there are none."""
-        if not self.intake.waiting:
+        """Let the waiting inputs enter a battle that is at rest. False if there are none.
+
+        In the pause of a wait, those are only what the host's callbacks have sent since it began.
+        """
+        if self._wait:
+            if self.intake.interjected:
+                self.enter(self.intake.take_interjected())
+            else:
+                self.go_on_waiting()
+        elif self.intake.waiting:
+            self.enter(self.intake.next_batch())
+        else:
             return False
-        self.enter(self.intake.next_batch())
         return True
+
+    def go_on_waiting(self) -> None:
+        if wait := self._wait:
+            wait.heard, self.at_rest, self._resuming = self.journal.seq, False, True
 
     def enter(self, batch: Sequence[Submission], *, reaction: bool = False) -> None:
         """Record inputs, and recipient them as one wave."""
@@ -162,19 +221,19 @@ class Engine:
             command, seq = submission.command, self.journal.seq
             subject = self.directory.subject(command)
             reason, original = self.intake.enter(submission, seq, subject)
-            repeats = original if reason is Reason.REPEATED else None
-            entered = Entered(reason, first, repeats, reaction or None)
+            earlier = original if reason in (Reason.REPEATED, Reason.ID_CONFLICT) else None
+            entered = Entered(reason, first, earlier, reaction or None)
             waits = type(command) is Wait and self.outcome is None
             goes_on = reason is Reason.RECEIVED and not waits
             self._record_input(submission, entered, None if goes_on else seq)
             if goes_on:
                 to = self.directory.entrance(command, subject)
-                self._post(Envelope(to, command, Outbox(self._products, seq), seq), None)
-            elif repeats is None:
+                self._post(Envelope(to, command, self._no_cause.because(Cause(seq)), seq), None)
+            elif reason is not Reason.REPEATED:
                 ticket = self.intake.open[seq]
                 answer = Answer(seq, self.clock.tick, self.clock.round, HOST, None, entered)
                 if isinstance(command, Wait) and reason is Reason.RECEIVED:
-                    self._wait = self.clock.tick + command.ticks, ticket, answer
+                    self._wait = _Waiting(self.clock.tick + command.ticks, ticket, answer, seq + 1)
                 else:
                     self.intake.settle(ticket, answer)
 
@@ -198,15 +257,19 @@ class Engine:
                     submission.refusal = Reason.CHAIN_LIMIT
         self.enter(reactions, reaction=True)
 
-    def _pass_time(self, until: int, ticket: Ticket, answer: Answer) -> bool:
-        """Move on to the next timers and recipient them. False once the wait is over."""
-        due = self.timers.next_due()
-        if due is None or due > until:
-            self.clock.tick, self._wait = until, None
-            self.intake.settle(ticket, answer)
+    def _must_pause(self, wait: _Waiting) -> bool:
+        unheard = self.journal.seq > wait.heard and self.clock.tick < wait.until
+        return unheard and (self.pauses or bool(self.intake.ready))
+
+    def _pass_time(self, wait: _Waiting) -> bool:
+        """Move on to the next alarms. False once the wait is over."""
+        due = self.alarms.next_due()
+        if due is None or due > wait.until:
+            self.clock.tick, self._wait = wait.until, None
+            self.intake.settle(wait.ticket, wait.answer)
             return False
         self.clock.tick, self._reactions = due, 0
-        self.pending += self.timers.pop_due(due)
+        self.pending += self.alarms.ring(due)
         return True
 
     def _pick(self, seam: Seam) -> list[Envelope]:
@@ -226,20 +289,14 @@ class Engine:
         for product in products:
             if isinstance(product, Envelope):
                 self._post(product, parent)
-            elif isinstance(product, Outbox):
-                decision, cause = product.decision, product.parent
-                assert decision is not None
-                assert cause is not None
-                seq = self.recorder.write(
-                    actor, cause.record, decision, product.decides, product.role
-                )
-                product.seq, product.parent = seq, None
-                if type(decision) in _NOTABLE:
-                    self._notice(decision)
+            elif isinstance(product, Decided):
+                product.own.seq = self.recorder.write(actor, product)
+                if type(product.decision) in _NOTABLE:
+                    self._notice(product.decision)
             elif isinstance(product, AwaitQuiet):
                 self._wants_quiet = True
             elif isinstance(product, StartActors):
-                self.directory.start(product)
+                self.directory.start(product.member, product.lineup)
                 self.actors_changed = True
             else:
                 self.directory.stop(product.who)
@@ -249,16 +306,17 @@ class Engine:
     def _post(self, envelope: Envelope, parent: Envelope | None) -> None:
         if self.seam:
             self.seam.posted(envelope, parent)
-        if envelope.due is None or envelope.due <= self.clock.tick:
-            self.pending.append(envelope)
-        else:
-            self.timers.add(envelope.due, envelope)
+        self.pending.append(envelope)
+
+    def _set_alarm(self, recipient: Recipient, handled: Envelope | None) -> None:
+        if (alarm := self.alarms.follow(recipient, handled)) and self.seam:
+            self.seam.posted(alarm, handled)
 
     def _notice(self, decision: Decision) -> None:
         match decision:
             case Settlement(reason=Reason.SETTLED):
                 self.clock.round += 1
             case Subscription(reason=Reason.ALREADY_ENDED) | Subscription(ending=Reason()):
-                self.listeners.tell(decision)
-            case Outcome() if decision.reason is not Reason.BEGAN:
-                self.outcome = decision
+                self.listeners.note(decision)
+            case Outcome() if decision.reason in _ENDINGS:
+                self.state.outcome = decision

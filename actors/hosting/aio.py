@@ -102,7 +102,7 @@ class Battle:
             await asyncio.sleep(0)
         else:
             done = asyncio.Event()
-            promise.then(done.set)
+            promise.when_done(done.set)
             await done.wait()
         return promise.answer or await guest.call(partial(self._battle.wait, promise))
 

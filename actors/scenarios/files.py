@@ -1,16 +1,17 @@
 """Scenario files: a roster, the steps to take, and the records to expect."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeAlias
 
 import attrs
 from attrs import evolve, frozen
 
-from tiltyard.combat.loading.checks import command_problems, entries
+from tiltyard.combat.loading.checks import applied_problems, command_problems
 from tiltyard.combat.loading.files import read_toml
 from tiltyard.combat.loading.sources import BUNDLED, RULE_KEYS, RuleSource, unknown_keys
+from tiltyard.combat.loading.walking import entries
 from tiltyard.messages import (
     CATALOGUE,
     BadInput,
@@ -92,7 +93,9 @@ def load_scenario(name_or_path: str | os.PathLike[str]) -> Scenario:
         problems += refused.problems
     else:
         problems += roster_problems(file.combatants, rules)
-    problems += _step_problems(file.steps, ("steps",))
+        problems += _applied_problems(file.steps, rules)
+    for place, command in _commands(file.steps):
+        problems += command_problems(command, place)
     for index, expectation in entries(file.expect):
         _check_expectation(expectation, ("expect", index), problems)
     if problems:
@@ -131,14 +134,23 @@ def _check_expectation(wanted: Mapping[str, Any], place: Place, problems: list[P
             problems.append(Problem((*place, key), unknown(key, name, known)))
 
 
-def _step_problems(steps: tuple[Step, ...], place: Place) -> list[Problem]:
-    problems: list[Problem] = []
+def _commands(
+    steps: tuple[Step, ...], place: Place = ("steps",)
+) -> Iterator[tuple[Place, Command]]:
     for index, step in entries(steps):
         if isinstance(step, Together):
-            problems += _step_problems(step.steps, (*place, index, "steps"))
+            yield from _commands(step.steps, (*place, index, "steps"))
         else:
-            problems += command_problems(step, (*place, index))
-    return problems
+            yield (*place, index), step
+
+
+def _applied_problems(steps: tuple[Step, ...], rules: Rules) -> Iterator[Problem]:
+    """After a reload only the battle can tell, and it refuses them on record."""
+    for place, command in _commands(steps):
+        if isinstance(command, commands.Reload):
+            return
+        if isinstance(command, commands.Apply):
+            yield from applied_problems(command.effects, rules, (*place, "effects"))
 
 
 def _names(combatants: object) -> list[object]:

@@ -9,9 +9,8 @@ from attrs import evolve
 from rich.cells import cell_len, set_cell_size
 
 from tiltyard.actors import load_scenario
-from tiltyard.combat.combatant.moves import Move, moves_of
 from tiltyard.combat.loading.advice import notes
-from tiltyard.combat.loading.checks import TRIGGERS
+from tiltyard.combat.loading.walking import SHORTHANDS as TRIGGERS
 from tiltyard.combat.loading.files import read_toml
 from tiltyard.combat.loading.named_hooks import hooks_named
 from tiltyard.combat.loading.sources import RuleSource

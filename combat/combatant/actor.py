@@ -5,7 +5,6 @@ from typing import assert_never
 from tiltyard.messages import (
     Apply,
     Cancel,
-    Fighter,
     Fix,
     Hold,
     Interrupt,
@@ -14,8 +13,8 @@ from tiltyard.messages import (
     ProposeMarker,
     Reason,
     Release,
-    Rules,
     Unfix,
+    effects,
     mail,
 )
 from tiltyard.messages.commands import (
@@ -27,86 +26,91 @@ from tiltyard.messages.commands import (
     Unsubscribe,
 )
 from tiltyard.messages.decisions import Applied, Snapshot, Subscription
+from tiltyard.messages.state import BattleState, Member
 
 from ..addresses import REFEREE
 from ..hooks import HookCaller
+from ..loading.checks import applied_problems
 from ..outbox import Outbox
 from .arbitration import Arbiter
-from .holds import Holds, status_source
-from .moves import moves_of
+from .hits import Hits
+from .holds import Holds
+from .life import Life
 from .performer import Performer
 from .pipeline import Pipeline
 from .presses import Presses
+from .turns import Turns
 from .vitals import Vitals
 
 
 class Combatant:
-    __slots__ = ("_arbiter", "_holds", "_performer", "_pipeline", "_version", "_vitals", "presses")
+    __slots__ = ("_arbiter", "_holds", "_life", "_performer", "_pipeline", "_vitals", "presses")
 
     def __init__(
-        self,
-        who: int,
-        fighter: Fighter,
-        lineup: mail.Lineup,
-        rules: Rules,
-        seed: int,
-        hooks: HookCaller,
+        self, member: Member, lineup: mail.Lineup, battle: BattleState, hooks: HookCaller
     ) -> None:
-        vitals = self._vitals = Vitals(who, fighter, seed)
-        holds = self._holds = Holds(who, fighter.tags, rules.limits.holds)
-        performer = self._performer = Performer(rules, vitals, holds)
-        self._arbiter = Arbiter(
-            performer.running,
-            holds.ledger,
-            vitals,
-            performer.cooldowns,
-            lineup,
-            rules.limits.running,
-        )
-        self.presses = Presses(moves_of(rules), vitals, performer, self._arbiter)
-        self._pipeline = Pipeline(rules, hooks, vitals, holds, performer)
-        self._version = 0
+        state, rules = member.combatant, battle.rules
+        statuses = tuple(battle.pool.owned.get(state.who, {}).values())
+        holds = self._holds = Holds(state, rules.limits.holds)
+        vitals = self._vitals = Vitals(state, statuses, holds.ledger, rules, battle.seed)
+        performer = self._performer = Performer(vitals, holds, member.buffer.window)
+        life = self._life = Life(vitals, holds, performer)
+        self._arbiter = Arbiter(vitals, performer.cooldowns, lineup)
+        self.presses = Presses(vitals, performer, self._arbiter, battle.outcome is not None)
+        self._pipeline = Pipeline(hooks, vitals, holds, performer, life, Hits(hooks, vitals, life))
+
+    @property
+    def due(self) -> int | None:
+        state = self._vitals.state
+        due = self._performer.due() if state.running or state.finishing else None
+        for held in state.holds:
+            if held.until is not None and (due is None or held.until < due):
+                due = held.until
+        return due
 
     def handle(self, message: mail.ToCombatant, out: Outbox) -> None:
+        vitals, performer = self._vitals, self._performer
         match message:
             case ProposeMarker() | ProposeFinish() | Press():
                 self._obey(message, out)
             case mail.Deliver():
-                if message.horizon:
-                    self._holds.learn(message.horizon, out)
-                if message.statuses:
-                    self._take_statuses(message.statuses, out)
-                self._pipeline.receive(message.effects, message.origin, out)
-            case mail.Deadline():
-                self._performer.deadline(message.action, out)
+                self._pipeline.receive(message, out)
+                if vitals.dice.rolls != vitals.state.rolls:
+                    vitals.record_dice(out)
+            case mail.Due():
+                performer.keep_time(out)
+                self._holds.expire(out)
             case mail.Statuses():
-                self._take_statuses(message, out)
+                self._life.take_statuses(message, out)
+            case mail.Describe():
+                out.send(REFEREE, mail.Described(vitals.who, vitals.sheet()))
             case mail.Detached():
                 self.presses.detached(message, out)
+            case mail.JudgeNow():
+                self.presses.judge(message.press, out)
             case mail.CancelForQueued():
-                self._performer.cancel(message.action, out)
-            case mail.HoldExpires():
-                self._holds.expire(message, out)
-            case mail.Horizon():
-                self._holds.learn(message, out)
+                performer.cancel(message.action, out)
+            case mail.SourceEnded():
+                self._holds.release(message.source, Reason.SOURCE_ENDED, out)
             case mail.Lineup():
-                if message.version > self._arbiter.lineup.version:
-                    self._arbiter.lineup = message
-                    self._holds.forget_absent(message)
+                self._arbiter.lineup = message
             case mail.TakeTurn():
-                self.presses.take_turn(out)
+                Turns(vitals, performer, self._arbiter, self.presses).take(message.plan, out)
+            case mail.NewRules():
+                vitals.rules = message.rules
+                vitals.reckon(out)
             case mail.Looking():
-                out.answer(self.snapshot(message))
+                out.answer(self.snapshot(message, out.now))
             case mail.Dismiss(Reason.BATTLE_OVER):
                 self.presses.over = True
-                self._performer.stop(Reason.BATTLE_OVER, out)
+                performer.stop(Reason.BATTLE_OVER, out)
             case mail.Dismiss():
-                self._pipeline.depart(message.reason, out)
+                self._life.depart(message.reason, out)
             case _:
                 self._obey(message, out)
 
     def _obey(self, command: CombatantCommand | Proposal, out: Outbox) -> None:
-        vitals, performer = self._vitals, self._performer
+        who, performer = self._vitals.who, self._performer
         # After the end, a subscription is still answered with how its instance ended.
         if self.presses.over and out.ticket is not None and not isinstance(command, Listening):
             out.refuse(command, Reason.BATTLE_OVER)
@@ -121,7 +125,7 @@ class Combatant:
             case Unsubscribe():
                 performer.subscriptions.unsubscribe(command.action, command.listener, out)
             case ListenerRaised(action=action, listener=listener, error=error):
-                out.answer(Subscription(Reason.RAISED, vitals.who, action, listener, error=error))
+                out.answer(Subscription(Reason.RAISED, who, action, listener, error=error))
             case Cancel():
                 performer.cancel(command.action, out)
             case Interrupt():
@@ -133,51 +137,43 @@ class Combatant:
             case Fix() | Unfix():
                 self._holds.fix(command.tag, isinstance(command, Fix), out)
             case Apply():
-                side, unaimed = vitals.fighter.side, command.target is None
-                origin = mail.Origin(
-                    vitals.who, side, "apply", None, vitals.output, unaimed=unaimed
-                )
-                applied = out.answer(Applied(Reason.FIRED, vitals.who))
-                applied.send(REFEREE, mail.Fire(command.effects, origin, command.target))
+                self._apply(command, out)
             case _:
                 assert_never(command)
 
-    def _take_statuses(self, news: mail.Statuses, out: Outbox) -> None:
-        """Follow the referee's newest word, holding and releasing the statuses' tags."""
-        vitals = self._vitals
-        if news.version <= self._version or not vitals.alive:
+    def _apply(self, apply: Apply, out: Outbox) -> None:
+        who, fired = self._vitals.who, apply.effects
+        if problems := tuple(map(str, applied_problems(fired, self._vitals.rules, ("effects",)))):
+            out.answer(Applied(Reason.INVALID, who, problems))
             return
-        self._version = news.version
-        before = {each.number: each for each in vitals.statuses}
-        vitals.set_statuses(news.instances)
-        for each in news.instances:
-            if not before.pop(each.number, None):
-                for tag in each.use.holds:
-                    self._holds.take(status_source(each), tag, out)
-        for gone in before.values():
-            self._holds.release(status_source(gone), Reason.SOURCE_ENDED, out)
+        applied = out.answer(Applied(Reason.FIRED, who))
+        origin = self._performer.origin("apply", out.stem, applied)
+        fired = effects.untargeted(fired) if apply.target is None else fired
+        self._performer.fire(mail.Fire(fired, origin, apply.target), applied)
 
-    def snapshot(self, looking: mail.Looking) -> Snapshot:
-        vitals, performer, ledger = self._vitals, self._performer, self._holds.ledger
+    def snapshot(self, looking: mail.Looking, now: int) -> Snapshot:
+        vitals, state, ledger = self._vitals, self._vitals.state, self._holds.ledger
+        actions, instances = self._performer.actions(), state.finishing | state.running
         return Snapshot(
             Reason.ASKED,
-            who=vitals.who,
+            who=state.who,
             label=looking.look.label,
-            name=vitals.fighter.name,
-            side=vitals.fighter.side,
-            health=vitals.health,
-            max_health=vitals.max_health,
-            resources=dict(vitals.resources),
-            max_resources=dict(vitals.max_resources),
-            action=performer.action,
-            running=tuple(each.move.name for each in performer.running.values()),
-            actions=tuple(performer.running),
+            name=state.fighter.name,
+            side=state.fighter.side,
+            health=state.health,
+            max_health=state.max_health,
+            resources=dict(state.resources),
+            max_resources=state.max_resources,
+            action=state.action,
+            running=tuple(instances[action].name for action in actions),
+            actions=actions,
             phase=looking.phase,
             queued=looking.queued,
-            listeners=performer.subscriptions.count(),
+            listeners=self._performer.subscriptions.count(),
             transitions=looking.transitions,
-            fixed=ledger.fixed(),
-            holds=ledger.held(),
+            fixed=tuple(sorted(state.fixed)),
+            holds=ledger.lines(),
             has=tuple(tag for tag in looking.look.ask if ledger.matching(tag)),
-            statuses=vitals.status_lines(),
+            statuses=vitals.status_lines(now),
+            attributes={name: state.attributes[name] for name in vitals.rules.attributes},
         )

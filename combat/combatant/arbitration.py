@@ -2,74 +2,123 @@
 
 from collections.abc import Mapping
 
-from attrs import define
+from attrs import define, frozen
 
-from tiltyard.messages import Interrupt, MayTarget, Reason, effects
-from tiltyard.messages.evidence import BadTarget, Blocker, Crowded, Outranked, Unaffordable
+from tiltyard.messages import Ability, Interrupt, MayTarget, Reason, effects
+from tiltyard.messages.abilities import USUAL_PACE
+from tiltyard.messages.evidence import (
+    BadTarget,
+    Blocker,
+    Crowded,
+    Incalculable,
+    Outranked,
+    Unaffordable,
+)
 from tiltyard.messages.mail import Lineup
+from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
+from tiltyard.messages.state import Instance
 
+from ..situation import NoValue
 from .conditions import unmet
 from .cooldowns import Cooldowns
-from .instance import Instance
-from .ledger import Ledger
-from .moves import Move
+from .holds import ability_source
 from .vitals import Vitals
+
+
+@frozen
+class Attempt:
+    """An ability, and what its own keys come to for this combatant now.
+
+    If one of them is `incalculable`, it cannot start, and all are left at nothing.
+    """
+
+    name: str
+    ability: Ability
+    cost: Mapping[str, int]
+    cooldown: int = 0
+    pace: int = USUAL_PACE
+    incalculable: Incalculable | None = None
+
+    @property
+    def group(self) -> str:
+        return self.ability.cooldown_group or self.name
 
 
 @define
 class Arbiter:
-    running: Mapping[int, Instance]
-    ledger: Ledger
     vitals: Vitals
     cooldowns: Cooldowns
     lineup: Lineup
-    most_running: int
+
+    def attempt(self, name: str) -> Attempt:
+        ability = self.vitals.rules.abilities[name]
+        if fixed := ability.fixed_keys:
+            return Attempt(name, ability, *fixed)
+        situation, key = self.vitals.as_caster(), "cost"
+        try:
+            cost = {of: situation.number(each, 0, MAX_INT) for of, each in ability.cost.items()}
+            key = "cooldown"
+            cooldown = situation.number(ability.cooldown, 0, MAX_TICKS)
+            key = "pace"
+            pace = situation.number(ability.pace or USUAL_PACE, 1, MAX_INT)
+        except NoValue as missing:
+            return Attempt(name, ability, {}, incalculable=Incalculable(key, missing.error))
+        return Attempt(name, ability, cost, cooldown, pace)
 
     def blockers(
-        self, move: Move, target: int | None, tick: int, round: int, gone: Instance | None = None
+        self,
+        attempt: Attempt,
+        target: int | None,
+        tick: int,
+        round: int,
+        gone: Instance | None = None,
     ) -> tuple[Blocker, ...]:
-        """Every reason that `move` cannot start, in the order that refusals report them.
+        """Every reason that it cannot start, in the order that refusals report them.
 
         With `gone`, the question is whether it could start if that instance were cancelled.
         """
+        ability = attempt.ability
+        without = ability_source(self.vitals.who, gone.action, gone.name) if gone else None
         found = (
-            None if gone else self._outranked(move),
-            *unmet(move.ability.requires, self.ledger, self.vitals, gone.source if gone else None),
-            self._unaffordable(move) if move.ability.cost else None,
-            self.cooldowns.blocker(move, tick, round),
-            None if target is None else self._bad_target(move, target),
-            self._crowded(move, gone),
+            None if gone else self._outranked(ability.priority),
+            *unmet(ability.requires, self.vitals, without),
+            attempt.incalculable,
+            self._unaffordable(attempt.cost) if attempt.cost else None,
+            self.cooldowns.blocker(attempt.group, tick, round),
+            None if target is None else self._bad_target(ability, target),
+            self._crowded(ability.priority, gone),
         )
         return tuple(filter(None, found))
 
-    def _outranked(self, move: Move) -> Outranked | None:
-        for each in self.running.values():
-            if each.move.priority > 0 and each.move.priority >= move.priority:
-                return Outranked(each.move.name, each.action, each.move.priority, move.priority)
+    def _outranked(self, priority: int) -> Outranked | None:
+        for each in self.vitals.state.running.values():
+            if each.ability.priority > 0 and each.ability.priority >= priority:
+                return Outranked(each.name, each.action, each.ability.priority, priority)
         return None
 
-    def _unaffordable(self, move: Move) -> Unaffordable | None:
-        has = self.vitals.resources
-        needs = {name: cost for name, cost in move.ability.cost.items() if has.get(name, 0) < cost}
+    def _unaffordable(self, cost: Mapping[str, int]) -> Unaffordable | None:
+        has = self.vitals.state.resources
+        needs = {name: amount for name, amount in cost.items() if has.get(name, 0) < amount}
         return Unaffordable(needs, {name: has.get(name, 0) for name in needs}) if needs else None
 
-    def _bad_target(self, move: Move, target: int) -> BadTarget | None:
-        side, allowed = self.lineup.sides.get(target), move.ability.may_target
+    def _bad_target(self, ability: Ability, target: int) -> BadTarget | None:
+        side, allowed = self.lineup.sides.get(target), ability.targets
         if side is None:
             return BadTarget(target, "unknown", allowed.value)
-        if target in self.lineup.dead:
-            return BadTarget(target, "dead", allowed.value)
-        relation = MayTarget.ALLY if side is self.vitals.fighter.side else MayTarget.ENEMY
+        if (target in self.lineup.dead) != ability.revives:
+            return BadTarget(target, "alive" if ability.revives else "dead", allowed.value)
+        relation = MayTarget.ALLY if side == self.vitals.state.fighter.side else MayTarget.ENEMY
         if allowed not in (relation, MayTarget.ANY):
             return BadTarget(target, "wrong_side", allowed.value)
         return None
 
-    def _crowded(self, move: Move, gone: Instance | None) -> Crowded | None:
-        if len(self.running) < self.most_running:
+    def _crowded(self, priority: int, gone: Instance | None) -> Crowded | None:
+        running, most = self.vitals.state.running, self.vitals.rules.limits.running
+        if len(running) < most:
             return None
-        staying = (each for each in self.running.values() if each is not gone)
-        count = sum(each.move.priority >= move.priority for each in staying)
-        return Crowded(self.most_running) if count >= self.most_running else None
+        staying = (each for each in running.values() if each is not gone)
+        count = sum(each.ability.priority >= priority for each in staying)
+        return Crowded(most) if count >= most else None
 
 
 def judge_interrupt(priority: int, interrupt: Interrupt | effects.Interrupt) -> Reason:

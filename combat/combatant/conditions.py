@@ -1,19 +1,23 @@
-"""Judging a `Condition`: for an ability's `requires`, an effect's `when` and the rules' `gate`."""
+"""Judging a `Condition`: `requires`, `when`, and the rules' `gate` and `turn_requires`."""
 
 from tiltyard.messages import Condition
 from tiltyard.messages.evidence import Blocker, HealthForbids, TagsForbid
+from tiltyard.messages.state import CombatantState
 
 from .ledger import Ledger
 from .vitals import Vitals
 
 
 def unmet(
-    condition: Condition | None, ledger: Ledger, vitals: Vitals, without: str | None = None
+    condition: Condition | None, vitals: Vitals, without: str | None = None
 ) -> tuple[Blocker, ...]:
     """How a combatant fails `condition`, as if the source `without` held nothing."""
     if condition is None:
         return ()
-    found = (_tags_forbid(condition, ledger, without), _health_forbids(condition, vitals))
+    found = (
+        _tags_forbid(condition, vitals.ledger, without),
+        _health_forbids(condition, vitals.state),
+    )
     return tuple(blocker for blocker in found if blocker)
 
 
@@ -28,11 +32,11 @@ def _tags_forbid(condition: Condition, ledger: Ledger, without: str | None) -> T
     return TagsForbid(tuple(missing), () if has_any else condition.any, tuple(forbidden))
 
 
-def _health_forbids(condition: Condition, vitals: Vitals) -> HealthForbids | None:
+def _health_forbids(condition: Condition, state: CombatantState) -> HealthForbids | None:
     below, at_least = condition.health_below, condition.health_at_least
-    scaled = vitals.health * 100
-    too_high = below is not None and scaled >= below * vitals.max_health
-    too_low = at_least is not None and scaled < at_least * vitals.max_health
+    scaled = state.health * 100
+    too_high = below is not None and scaled >= below * state.max_health
+    too_low = at_least is not None and scaled < at_least * state.max_health
     if too_high or too_low:
-        return HealthForbids(vitals.health, vitals.max_health, below, at_least)
+        return HealthForbids(state.health, state.max_health, below, at_least)
     return None

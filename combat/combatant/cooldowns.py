@@ -1,51 +1,54 @@
 """Cooldowns in ticks and in rounds, with charges, by ability or by shared group."""
 
+from tiltyard.messages import Ability
 from tiltyard.messages.evidence import CoolingDown
+from tiltyard.messages.state import CombatantState, Cooldown
 
-from .moves import Move
+_READY = Cooldown()
 
 
 class Cooldowns:
-    """Charges come back one after another, so two numbers describe them and no timer is needed."""
+    """`length` is what an ability's `cooldown` comes to."""
 
     __slots__ = ("_rounds", "_ticks")
 
-    def __init__(self) -> None:
-        # group -> when one charge is ready, and when all are
-        self._ticks: dict[str, tuple[int, int]] = {}
-        self._rounds: dict[str, tuple[int, int]] = {}
+    def __init__(self, state: CombatantState) -> None:
+        self._ticks, self._rounds = state.cooldowns, state.round_cooldowns
 
-    def blocker(self, move: Move, tick: int, round: int) -> CoolingDown | None:
-        ready_at, _ = self._ticks.get(move.group, (0, 0))
-        ready_round, _ = self._rounds.get(move.group, (0, 0))
+    def blocker(self, group: str, tick: int, round: int) -> CoolingDown | None:
+        ready_at = self._ticks.get(group, _READY).ready
+        ready_round = self._rounds.get(group, _READY).ready
         if tick >= ready_at and round >= ready_round:
             return None
         return CoolingDown(
-            move.group,
+            group,
             ready_at if tick < ready_at else None,
             ready_round if round < ready_round else None,
         )
 
-    def charges(self, move: Move, tick: int, round: int) -> int:
-        """How many times `move` could start now, as far as cooldowns go."""
-        if self.blocker(move, tick, round):
+    def charges(self, group: str, ability: Ability, length: int, tick: int, round: int) -> int:
+        """How many times it could start now, as far as cooldowns go."""
+        if self.blocker(group, tick, round):
             return 0
         spent = 0
-        for clocks, now, length in self._clocks(move, tick, round):
-            _, full_at = clocks.get(move.group, (0, 0))
-            spent = max(spent, -((now - full_at) // length))
-        return max(1, move.ability.charges - spent)
+        for clocks, now, each in self._clocks(ability, length, tick, round):
+            spent = max(spent, -((now - clocks.get(group, _READY).full) // each))
+        return max(1, ability.charges - spent)
 
-    def start(self, move: Move, tick: int, round: int) -> None:
-        for clocks, now, length in self._clocks(move, tick, round):
-            full_at = max(clocks.get(move.group, (0, 0))[1], now) + length
-            clocks[move.group] = full_at - (move.ability.charges - 1) * length, full_at
+    def start(self, group: str, ability: Ability, length: int, tick: int, round: int) -> None:
+        for clocks, now, each in self._clocks(ability, length, tick, round):
+            clocks[group] = clocks.get(group, _READY).after_use(now, each, ability.charges)
+
+    def shorten(self, group: str, ticks: int, now: int) -> Cooldown | None:
+        """What it comes to, or None if it is not running."""
+        running = self._ticks.get(group, _READY)
+        if running.full <= now:
+            return None
+        self._ticks[group] = Cooldown(running.ready - ticks, running.full - ticks)
+        return self._ticks[group]
 
     def _clocks(
-        self, move: Move, tick: int, round: int
-    ) -> list[tuple[dict[str, tuple[int, int]], int, int]]:
-        both = (
-            (self._ticks, tick, move.ability.cooldown),
-            (self._rounds, round, move.ability.cooldown_rounds),
-        )
+        self, ability: Ability, length: int, tick: int, round: int
+    ) -> list[tuple[dict[str, Cooldown], int, int]]:
+        both = (self._ticks, tick, length), (self._rounds, round, ability.cooldown_rounds)
         return [clock for clock in both if clock[2]]

@@ -1,18 +1,12 @@
-"""A combatant's running abilities, from their start through their markers to their one end.
+"""A combatant's abilities, from their start through their markers to their one end.
 
-The performer owns the action id. Animation only proposes; each instance also keeps one timer, for
-the next tick at which something must happen whether or not a proposal comes.
+The performer owns the action id, and keeps time itself: each marker lands on its own tick, and at
+its length an instance stops counting for anything. Animation only proposes. All that waits for it
+is the record of the end, for which an instance is kept among those that are `finishing`.
 """
 
-from tiltyard.messages import (
-    Interrupt,
-    MayTarget,
-    Phase,
-    ProposeMarker,
-    Reason,
-    Rules,
-    effects,
-)
+from tiltyard.messages import Interrupt, On, Phase, ProposeMarker, Reason, effects, mail
+from tiltyard.messages.abilities import USUAL_PACE, WINDOW_CLOSE, WINDOW_OPEN
 from tiltyard.messages.commands import Proposal
 from tiltyard.messages.decisions import (
     Activation,
@@ -22,16 +16,15 @@ from tiltyard.messages.decisions import (
     Judgement,
     Landing,
 )
-from tiltyard.messages.definitions import WINDOW_CLOSE, WINDOW_OPEN
-from tiltyard.messages.mail import Deadline, Fire, Halt, Horizon, Origin, Show, Window
+from tiltyard.messages.landings import Cause, Fire, Origin
+from tiltyard.messages.state import Instance, Window
 
 from ..addresses import REFEREE, address
 from ..outbox import Outbox, Role
-from .arbitration import judge_interrupt
+from .arbitration import Attempt, judge_interrupt
 from .cooldowns import Cooldowns
 from .holds import Holds, ability_source
-from .instance import Instance, judge_proposal
-from .moves import Move
+from .proposals import judge_proposal
 from .subscriptions import Subscriptions
 from .vitals import Vitals
 
@@ -40,213 +33,218 @@ _WINDOW_PHASES = {WINDOW_OPEN: Phase.IN_WINDOW, WINDOW_CLOSE: Phase.POST_WINDOW}
 
 
 class Performer:
+    """`window` is set from its opening until the buffer has let go, which is after the end."""
+
     __slots__ = (
         "_bridge",
-        "_grace",
+        "_fired_in",
         "_holds",
-        "_horizon",
-        "_me",
+        "_state",
         "_vitals",
         "_who",
-        "action",
         "cooldowns",
-        "running",
         "subscriptions",
         "window",
     )
 
-    def __init__(self, rules: Rules, vitals: Vitals, holds: Holds) -> None:
-        self.action = 0
-        self.running: dict[int, Instance] = {}
-        self.cooldowns = Cooldowns()
-        self.subscriptions = Subscriptions(vitals.who, rules.limits.listeners)
-        # Set from a window's opening until the buffer has let go, which is after the instance ends.
-        self.window: Window | None = None
+    def __init__(self, vitals: Vitals, holds: Holds, window: Window | None) -> None:
+        self.cooldowns = Cooldowns(vitals.state)
+        self.subscriptions = Subscriptions(vitals.state, vitals.rules.limits.listeners)
+        self.window = window
         self._who = vitals.who
-        self._me = address("combatant", vitals.who)
+        self._state = vitals.state
         self._bridge = address("bridge", vitals.who)
-        self._grace = rules.grace
         self._vitals = vitals
         self._holds = holds
-        self._horizon = 0
+        self._fired_in = -1
 
-    def start(
-        self, move: Move, button: str, target: int | None, out: Outbox, settling: bool = False
-    ) -> None:
+    def fire(self, work: Fire | mail.Started, out: Outbox) -> None:
+        """Hand the referee something of this combatant's to resolve."""
+        self._fired_in = out.lulls
+        out.send(REFEREE, work)
+
+    def origin(self, via: str, stem: Cause, out: Outbox, action: int | None = None) -> Origin:
+        """This combatant as it is now, as the source of some effects."""
+        vitals, side = self._vitals, self._state.fighter.side
+        return Origin(self._who, side, via, vitals.sheet(), out.cause, stem, action, vitals.output)
+
+    def may_be_unresolved(self, out: Outbox) -> bool:
+        """Whether it has fired anything since the battle last had nothing to resolve."""
+        return self._fired_in == out.lulls
+
+    def start(self, attempt: Attempt, button: str, target: int | None, out: Outbox) -> None:
         """Pay, create the instance and take its holds; only then cancel what it outranks."""
-        ability, now = move.ability, out.now
-        before, after = self._vitals.pay(ability.cost) if ability.cost else (None, None)
-        if move.cools:
-            self.cooldowns.start(move, now, out.round)
-        self.action += 1
+        state, name, ability, now = self._state, attempt.name, attempt.ability, out.now
+        before, after = self._vitals.pay(attempt.cost) if attempt.cost else (None, None)
+        if attempt.cooldown or ability.cooldown_rounds:
+            self.cooldowns.start(attempt.group, ability, attempt.cooldown, now, out.round)
+        action = state.action = state.action + 1
         started = out.answer(
             Activation(
                 Reason.STARTED,
                 self._who,
-                move.name,
-                move.priority,
-                button=None if button == move.name else button,
+                name,
+                ability.priority,
+                button=None if button == name else button,
                 target=target,
-                action=self.action,
+                action=action,
                 before=before or None,
                 after=after or None,
+                pace=None if attempt.pace == USUAL_PACE else attempt.pace,
+                cooldown=attempt.cooldown if isinstance(ability.cooldown, str) else None,
             )
         )
-        instance = self.running[self.action] = Instance(
-            self.action,
-            move,
-            button,
-            target,
-            now,
-            ability_source(self._who, self.action, move.name),
-            started,
-            settling=settling and not ability.ticks,
-            holding=bool(ability.holds) or move.channels,
+        instance = state.running[action] = Instance(
+            action, name, ability, button, target, now, started.cause, out.stem, attempt.pace
         )
-        self.subscriptions.open(instance.action)
         for tag in ability.holds:
-            self._holds.take(instance.source, tag, started)
-        for other in tuple(self.running.values()):
-            if other.move.priority < move.priority:
-                self.end(other, Reason.PREEMPTED, started, successor=instance.action)
-        cues = move.cues if ability.ticks else ()
-        started.send(
-            self._bridge, Show(instance.action, move.clip, True, now, cues, tuple(self.running))
-        )
-        if ability.ticks:
-            self._arm(instance)
-        else:
-            self._advance(instance, len(move.cues), Reason.COMPLETED, started)
+            self._holds.take(ability_source(self._who, action, name), tag, started)
+        for other in tuple(state.running.values()):
+            if other.ability.priority < ability.priority:
+                self.end(other, Reason.PREEMPTED, started, successor=action)
+        if any(On.STARTED in each.definition.heeds for each in self._vitals.active):
+            self.fire(mail.Started(self._who, name, target, instance.stem), started)
+        self._land_due(instance, started)
+        cues = instance.cues[instance.landed :] if ability.ticks else ()
+        show = mail.Show(action, instance.clip, True, now, cues, tuple(state.running))
+        started.send(self._bridge, show)
+        if not ability.ticks:
+            self.end(instance, Reason.COMPLETED, started)
 
     def cancel(self, action: int, out: Outbox) -> None:
-        instance = self.running.get(action)
-        reason = Reason.ACCEPTED if instance else Reason.STALE_ACTION
-        judged = out.answer(Cancellation(reason, self._who, action, tuple(self.running)))
-        if instance:
-            self._break_off(instance, Reason.CANCELLED, judged)
+        running = self._state.running
+        reason = Reason.ACCEPTED if action in running else Reason.STALE_ACTION
+        judged = out.answer(Cancellation(reason, self._who, action, tuple(running)))
+        if action in running:
+            self._break_off(running[action], Reason.CANCELLED, judged)
 
     def interrupt(self, order: Interrupt | effects.Interrupt, by: int | None, out: Outbox) -> None:
         """Judge each running instance alone. The answer is the first that is caught, if any is."""
         asked = self._who, by, order.min, order.max, order.strength
-        if not self.running:
+        running = tuple(self._state.running.values())
+        if not running:
             out.answer(Interruption(Reason.NOTHING_RUNNING, *asked, None))
             return
-        verdicts = {
-            each: judge_interrupt(each.move.priority, order) for each in self.running.values()
-        }
-        headline = max(verdicts, key=lambda each: verdicts[each] is Reason.INTERRUPTED)
-        for each, reason in verdicts.items():
-            decision = Interruption(reason, *asked, each.move.name, each.action, each.move.priority)
+        verdicts = [(each, judge_interrupt(each.ability.priority, order)) for each in running]
+        headline, _ = max(verdicts, key=lambda verdict: verdict[1] is Reason.INTERRUPTED)
+        for each, reason in verdicts:
+            decision = Interruption(reason, *asked, each.name, each.action, each.ability.priority)
             judged = out.answer(decision, Role.FINAL if each is headline else Role.NOTE)
             if reason is Reason.INTERRUPTED:
                 self._break_off(each, reason, judged)
 
     def propose(self, proposal: Proposal, out: Outbox) -> None:
+        state, action = self._state, proposal.action
         name = proposal.name if isinstance(proposal, ProposeMarker) else None
-        instance = self.running.get(proposal.action)
-        reason = judge_proposal(instance, proposal.clip, name, out.now)
-        asked = reason, self._who, proposal.action, proposal.clip, name
+        instance = state.running.get(action) or state.finishing.get(action)
+        reason, place = judge_proposal(instance, proposal.clip, name, out.now)
+        asked = reason, self._who, action, proposal.clip, name
         if instance is None:
-            out.answer(Judgement(*asked, running=tuple(self.running)))
-        elif reason is Reason.ACCEPTED:
-            count = instance.move.index[name] + 1
-            self._advance(instance, count, Reason.COMPLETED, out.answer(Judgement(*asked)))
+            out.answer(Judgement(*asked, running=self.actions()))
         elif reason is Reason.HELD_EARLY:
-            index = instance.move.index[name]
-            instance.early += (index,)
-            out.answer(Judgement(*asked, due=instance.tick_of(index)))
-            self._arm(instance)
+            instance.early += (place,)
+            out.answer(Judgement(*asked, due=instance.started + instance.cues[place].at))
+        elif reason is not Reason.ACCEPTED:
+            out.answer(Judgement(*asked, expected=instance.clip))
+        elif name is not None:
+            self._land_due(instance, out.answer(Judgement(*asked)), place + 1)
+        elif action in state.finishing:
+            self._finish(instance, Reason.COMPLETED, out.answer(Judgement(*asked)))
         else:
-            out.answer(Judgement(*asked, expected=instance.move.clip))
+            self.keep_time(out.answer(Judgement(*asked)), finished=instance)
 
-    def deadline(self, action: int, out: Outbox) -> None:
-        """Land what was proposed early and is now due, and what was not proposed in time."""
-        instance = self.running.get(action)
-        if instance is None:
-            return
-        finish = len(instance.move.cues) - 1
-        outstanding = range(instance.landed, finish + 1)
-        due = [each for each in outstanding if instance.takes_effect(each, self._grace) <= out.now]
-        ending = Reason.COMPLETED if finish in instance.early else Reason.TIMED_OUT
-        self._advance(instance, due[-1] + 1 if due else 0, ending, out)
+    def keep_time(self, out: Outbox, finished: Instance | None = None) -> None:
+        """Land every marker that is due, and only then end what is. `out` is why one `finished`."""
+        state, now = self._state, out.now
+        running = [
+            (each, out if each is finished else out.because(each.cause))
+            for each in state.running.values()
+        ]
+        for each, cause in running:
+            self._land_due(each, cause)
+        for each, cause in running:
+            if each.ends > now:
+                continue
+            if each is finished or each.landed in each.early:
+                self.end(each, Reason.COMPLETED, cause)
+            else:
+                state.finishing[each.action] = each
+                self._stop_counting(each, Reason.COMPLETED, cause)
+        for each in tuple(state.finishing.values()):
+            if each.ends + self._vitals.rules.grace <= now:
+                self._finish(each, Reason.TIMED_OUT, out.because(each.cause))
+
+    def due(self) -> int | None:
+        """The next tick at which `keep_time` has something to do."""
+        state = self._state
+        ticks = [each.started + each.cues[each.landed].at for each in state.running.values()]
+        for each in state.finishing.values():
+            ticks.append(each.ends + self._vitals.rules.grace)
+        return min(ticks, default=None)
+
+    def actions(self) -> tuple[int, ...]:
+        """Of the instances whose end is not on record yet."""
+        return tuple(sorted((*self._state.finishing, *self._state.running)))
+
+    def stop_waiting(self, out: Outbox) -> None:
+        """Await no more finishes: something else is happening."""
+        for instance in tuple(self._state.finishing.values()):
+            self._finish(instance, Reason.COMPLETED, out)
 
     def stop(self, reason: Reason, out: Outbox) -> None:
-        """End everything, for good."""
-        for instance in tuple(self.running.values()):
+        """End everything, and drop any press that is queued."""
+        self.stop_waiting(out)
+        if self.window and self.window.action not in self._state.running:
+            out.send(address("buffer", self._who), mail.InstanceEnded(self.window.action, reason))
+        for instance in tuple(self._state.running.values()):
             self.end(instance, reason, out)
-        out.send(self._bridge, Halt())
+        out.send(self._bridge, mail.Halt(self._state.action))
 
     def end(
         self, instance: Instance, reason: Reason, out: Outbox, successor: int | None = None
     ) -> Outbox:
-        """The one way out for an instance."""
-        del self.running[instance.action]
-        if instance.deadline:
-            instance.deadline.cancel()
-        ended = out.decide(Ended(reason, self._who, instance.move.name, instance.action, successor))
-        self._let_go(instance, ended)
-        self.subscriptions.close(instance.action, reason, ended)
+        ended = out.decide(Ended(reason, self._who, instance.name, instance.action, successor))
+        self._stop_counting(instance, reason, ended)
         return ended
+
+    def _stop_counting(self, instance: Instance, reason: Reason, out: Outbox) -> None:
+        """The one way out of `running`: holds go, here and on others, and listeners are told."""
+        del self._state.running[instance.action]
+        if self._state.holds or instance.ability.sustains:
+            source = ability_source(self._who, instance.action, instance.name)
+            self._holds.release(source, Reason.SOURCE_ENDED, out)
+            if instance.ability.sustains:
+                out.send(REFEREE, mail.SustainerEnded(source))
+        self.subscriptions.close(instance, reason, out)
+
+    def _finish(self, instance: Instance, reason: Reason, out: Outbox) -> None:
+        del self._state.finishing[instance.action]
+        out.decide(Ended(reason, self._who, instance.name, instance.action))
 
     def _break_off(self, instance: Instance, reason: Reason, out: Outbox) -> None:
         """End an instance that nothing takes over from, and have the bridge show that."""
-        ended = self.end(instance, reason, out)
-        self.action += 1
-        ended.send(
-            self._bridge, Show(self.action, IDLE_CLIP, False, out.now, (), tuple(self.running))
-        )
+        state, ended = self._state, self.end(instance, reason, out)
+        state.action += 1
+        show = mail.Show(state.action, IDLE_CLIP, False, out.now, (), tuple(state.running))
+        ended.send(self._bridge, show)
 
-    def _advance(self, instance: Instance, count: int, ending: Reason, out: Outbox) -> None:
-        """Land the first `count` cues, of which the finish ends the instance."""
-        for cue in instance.move.cues[instance.landed : count]:
-            instance.landed += 1
-            if cue.name is None:
-                self.end(instance, ending, out)
+    def _land_due(self, instance: Instance, out: Outbox, until: int | None = None) -> None:
+        """Land the markers whose tick has come, of the first `until` cues."""
+        for cue in instance.cues[instance.landed : until]:
+            if cue.name is None or instance.started + cue.at > out.now:
                 return
+            instance.landed += 1
             self._land(instance, cue.name, out)
-        if instance.holding and out.now >= instance.tick_of(-1):
-            self._let_go(instance, out)
-        self._arm(instance)
 
     def _land(self, instance: Instance, name: str, out: Outbox) -> None:
-        move, vitals = instance.move, self._vitals
-        landed = out.decide(Landing(Reason.LANDED, self._who, instance.action, move.name, name))
+        ability = instance.ability
+        landed = out.decide(Landing(Reason.LANDED, self._who, instance.action, instance.name, name))
         if phase := _WINDOW_PHASES.get(name):
-            self.window = Window(instance.action, move.name, move.priority, phase)
+            self.window = Window(instance.action, instance.name, ability.priority, phase)
             landed.send(address("buffer", self._who), self.window)
-        elif fired := move.effects[name]:
-            target = instance.target
-            if target is None and move.ability.may_target is MayTarget.ALLY:
-                target = self._who
-            side, unaimed = vitals.fighter.side, target is None
-            origin = Origin(
-                self._who,
-                side,
-                move.name,
-                instance.action,
-                vitals.output,
-                instance.settling,
-                unaimed=unaimed,
-            )
-            landed.send(REFEREE, Fire(fired, origin, target))
-
-    def _let_go(self, instance: Instance, out: Outbox) -> None:
-        """Release an instance's holds, on its owner and on others."""
-        if not instance.holding:
             return
-        instance.holding = False
-        self._holds.release(instance.source, Reason.SOURCE_ENDED, out)
-        if instance.move.channels:
-            self._horizon += 1
-            live = frozenset(each.action for each in self.running.values() if each.holding)
-            horizon = Horizon(self._who, self._horizon, self.action, live)
-            self._holds.learn(horizon, out)
-            out.send(REFEREE, horizon)
-
-    def _arm(self, instance: Instance) -> None:
-        due = instance.next_deadline(self._grace)
-        if instance.deadline:
-            if instance.deadline.due == due:
-                return
-            instance.deadline.cancel()
-        instance.deadline = instance.cause.at(due, self._me, Deadline(instance.action))
+        marker, untargeted = ability.landings[name]
+        if marker.effects:
+            origin = self.origin(instance.name, instance.stem, landed, instance.action)
+            fired = untargeted if instance.target is None else marker.effects
+            self.fire(Fire(fired, origin, instance.target, None, marker.delay), landed)

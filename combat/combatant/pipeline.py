@@ -1,195 +1,193 @@
-"""What an effect does to its target. Damage passes gate, formula, absorb, health and triggers."""
+"""What one effect does to its target: the gate, its own conditions, and then its work."""
 
 from typing import assert_never
 
 from attrs import define, evolve
 
-from tiltyard.messages import Reason, Rules, To, effects
-from tiltyard.messages.decisions import Death, Healing, Hit, Miss, ResourceChange
-from tiltyard.messages.mail import ChangeStatus, Died, Fire, Origin, Report, ShieldSpent
+from tiltyard.messages import Reason, effects, mail
+from tiltyard.messages.decisions import (
+    BaseChange,
+    Claim,
+    CooldownChange,
+    Healing,
+    Holding,
+    Miss,
+    ResourceChange,
+)
+from tiltyard.messages.landings import Origin
+from tiltyard.messages.scalars import MAX_INT, MAX_TICKS, clamp
 
 from ..addresses import REFEREE
-from ..hooks import Blow, EffectRequest, HookCaller
+from ..hooks import HookCaller
 from ..outbox import Outbox
-from ..statuses.triggers import react
+from ..situation import NoValue, Seen, Situation
+from . import grants
 from .conditions import unmet
-from .damage import default_damage, gather_terms
-from .holds import Holds
+from .hits import Hits
+from .holds import Holds, ability_source
+from .life import Life
 from .performer import Performer
 from .vitals import Vitals
 
 # These say for themselves that the target is dead, under their own events.
 _OWN_REFUSAL = (effects.Damage, effects.Heal, effects.Hold, effects.Grant, effects.Interrupt)
-
-
-def _kept_from_an_enemy(effect: effects.Effect) -> effects.Effect:
-    """An untargeted heal goes to its caster, even when it is a hook that answers with it."""
-    heals_single = isinstance(effect, effects.Heal) and effect.to is To.SINGLE
-    return evolve(effect, to=To.SELF) if heals_single else effect
+_REACH_THE_DEAD = (effects.Revive, effects.End)
 
 
 @define
 class Pipeline:
-    rules: Rules
     hooks: HookCaller
     vitals: Vitals
     holds: Holds
     performer: Performer
+    life: Life
+    hits: Hits
 
-    def receive(self, fired: tuple[effects.Effect, ...], origin: Origin, out: Outbox) -> None:
-        """Apply effects in order. A change of status is the pool's, so the rest wait for it."""
-        for done, effect in enumerate(fired, start=1):
-            if self._stopped(effect, origin, out):
-                continue
-            match effect:
-                case effects.Damage():
-                    self._damage(effect.amount, origin, out)
-                case effects.Heal():
-                    self._heal(effect.amount, origin, out)
-                case effects.Hold():
-                    self._hold(effect, origin, out)
-                case effects.Release():
-                    self.holds.release_named(effect.source, out)
-                case effects.Interrupt():
-                    self.performer.interrupt(effect, origin.by, out)
-                case effects.Resource():
-                    self._resource(effect, origin, out)
-                case effects.Grant() | effects.Remove():
-                    out.send(REFEREE, ChangeStatus(self.vitals.who, effect, origin, fired[done:]))
-                    return
-                case effects.Custom():
-                    if self._custom(effect, fired[done:], origin, out):
-                        return
-                case _:
-                    assert_never(effect)
-
-    def depart(self, reason: Reason, out: Outbox) -> None:
-        """The combatant dies or leaves: its instances end, and its statuses and holds go."""
-        self.vitals.alive = False
-        self.performer.stop(reason, out)
-        self.holds.close(reason, out)
-        self.vitals.set_statuses(())
-
-    def _stopped(self, effect: effects.Effect, origin: Origin, out: Outbox) -> bool:
-        """The gate judges all damage and all that an opponent does; `when`, its own effect."""
-        vitals, ledger = self.vitals, self.holds.ledger
-        hostile = isinstance(effect, effects.Damage) or origin.side is not vitals.fighter.side
-        if not vitals.alive:
-            if isinstance(effect, _OWN_REFUSAL):
-                return False
-            reason, blockers = Reason.DEAD, None
-        elif hostile and (blockers := unmet(self.rules.gate, ledger, vitals)):
-            reason = Reason.GATED
-        elif blockers := unmet(effect.when, ledger, vitals):
-            reason = Reason.CONDITION_UNMET
+    def receive(self, delivery: mail.Deliver, out: Outbox) -> None:
+        effect, origin = delivery.effect, delivery.origin
+        try:
+            if not (miss := self._stopped(effect, origin)):
+                self._apply(delivery, out)
+                return
+        except NoValue as missing:
+            miss = self._miss(Reason.FAILED, effect, origin)
+            miss = evolve(miss, formula=missing.formula, error=missing.error)
+        if delivery.fact and isinstance(effect, effects.Grant):
+            out.send(REFEREE, grants.asked(effect, delivery, self.vitals, out.round, miss.reason))
         else:
-            return False
-        out.decide(Miss(reason, vitals.who, origin.by, origin.via, effect.do, blockers))
-        return True
+            out.decide(miss)
 
-    def _damage(self, base: int, origin: Origin, out: Outbox) -> None:
-        vitals = self.vitals
-        who, before = vitals.who, vitals.health
-        if not vitals.alive:
-            out.decide(Hit(Reason.DEAD, who, origin.by, origin.via, 0, before, before, None))
-            return
-        terms = gather_terms(base, origin.output + vitals.guard, vitals.fighter.armour, vitals.d20)
-        amount: int | None = default_damage(terms)
-        if formula := self.rules.damage_formula:
-            blow = Blow(who, origin.by, origin.via, terms, before, vitals.max_health)
-            amount, out = self.hooks.formula(formula, blow, out)
-        if amount is None:
-            return
-        shields = vitals.absorb(amount) if vitals.statuses else ()
-        absorbed = sum(shield.value for shield in shields) if shields else 0
-        vitals.health = max(0, before - amount + absorbed)
-        hit = Hit(
-            Reason.DEALT,
-            who,
+    def _stopped(self, effect: effects.Targeted, origin: Origin) -> Miss | None:
+        """The gate judges all damage and all that an opponent does; `when` and `if`, their own."""
+        vitals, state = self.vitals, self.vitals.state
+        if not state.alive and not isinstance(effect, _REACH_THE_DEAD):
+            own = isinstance(effect, _OWN_REFUSAL)
+            return None if own else self._miss(Reason.DEAD, effect, origin)
+        hostile = isinstance(effect, effects.Damage) or origin.side != state.fighter.side
+        if hostile and (blockers := unmet(vitals.rules.gate, vitals)):
+            return evolve(self._miss(Reason.GATED, effect, origin), blockers=blockers)
+        if blockers := unmet(effect.when, vitals):
+            return evolve(self._miss(Reason.CONDITION_UNMET, effect, origin), blockers=blockers)
+        if effect.if_ and not self._situation(origin).holds(effect.if_, seen := Seen()):
+            miss = self._miss(Reason.CONDITION_UNMET, effect, origin)
+            return evolve(miss, formula=effect.if_, reads=seen)
+        return None
+
+    def _apply(self, delivery: mail.Deliver, out: Outbox) -> None:
+        """What touches more than this combatant, it leaves to the referee."""
+        who, effect, origin = self.vitals.who, delivery.effect, delivery.origin
+        match effect:
+            case effects.Damage():
+                self.hits.take(effect, delivery, out)
+            case effects.Heal():
+                self._heal(effect, delivery, out)
+            case effects.Hold():
+                self._hold(effect, delivery, out)
+            case effects.Release():
+                self.holds.release_named(effect.source, out)
+            case effects.Interrupt():
+                self.performer.interrupt(effect, origin.by, out)
+            case effects.Resource():
+                self._resource(effect, origin, out)
+            case effects.Attribute():
+                self._attribute(effect, origin, out)
+            case effects.Cooldown():
+                self._cooldown(effect, origin, out)
+            case effects.Revive():
+                self._revive(effect, origin, out)
+            case effects.Grant():
+                out.send(REFEREE, grants.asked(effect, delivery, self.vitals, out.round))
+            case effects.Remove():
+                out.send(REFEREE, mail.AskRemove(who, effect))
+            case effects.End():
+                claim = Claim(Reason.CLAIMED, who, origin.by, origin.via, origin.side)
+                out.decide(claim).send(REFEREE, mail.Claimed(who))
+            case effects.Custom():
+                self._custom(effect, origin, out)
+            case _:
+                assert_never(effect)
+
+    def _heal(self, heal: effects.Heal, delivery: mail.Deliver, out: Outbox) -> None:
+        state, origin = self.vitals.state, delivery.origin
+        before, seen = state.health, Seen()
+        if state.alive:
+            amount = self.vitals.amount(heal.amount, 0, MAX_INT, origin, seen)
+            state.set_health(min(state.max_health, before + amount))
+        healing = Healing(
+            Reason.HEALED if state.alive else Reason.DEAD,
+            state.who,
             origin.by,
             origin.via,
-            amount,
+            state.health - before,
             before,
-            vitals.health,
-            terms,
-            absorbed or None,
-            shields or None,
+            state.health,
+            heal.amount if isinstance(heal.amount, str) else None,
+            seen or None,
         )
-        dealt = self._report(hit, origin, out)
-        if vitals.health == 0:
-            death = dealt.decide(Death(Reason.NO_HEALTH, who, origin.by))
-            self.depart(Reason.DIED, death)
-            death.send(REFEREE, Died(who))
-        elif vitals.statuses:
-            self._react(hit, origin, dealt)
+        healed = out.decide(healing)
+        if delivery.report and state.alive:
+            healed.send(REFEREE, mail.Healed(state.who, healing))
 
-    def _react(self, hit: Hit, origin: Origin, out: Outbox) -> None:
-        """What a hit does to the statuses of one who survives it."""
-        vitals, used = self.vitals, {shield.instance for shield in hit.shields or ()}
-        for each in vitals.statuses:
-            if each.number in used and vitals.absorbed[each.number] >= each.value:
-                out.send(REFEREE, ShieldSpent(each, origin.settling))
-        if hit.health < hit.before:
-            react(vitals.statuses, vitals.fighter.side, origin, self.rules.limits.chain_depth, out)
-
-    def _heal(self, amount: int, origin: Origin, out: Outbox) -> None:
-        vitals, before = self.vitals, self.vitals.health
-        if vitals.alive:
-            vitals.health = min(vitals.max_health, before + amount)
-        reason = Reason.HEALED if vitals.alive else Reason.DEAD
-        healed = vitals.health - before
-        healing = Healing(reason, vitals.who, origin.by, origin.via, healed, before, vitals.health)
-        self._report(healing, origin, out)
-
-    def _hold(self, hold: effects.Hold, origin: Origin, out: Outbox) -> None:
-        if effects.channels(hold) and origin.action is not None:
-            self.holds.channel(origin, origin.action, hold.tag, out)
+    def _hold(self, hold: effects.Hold, delivery: mail.Deliver, out: Outbox) -> None:
+        state, origin, ticks = self.vitals.state, delivery.origin, hold.ticks
+        if isinstance(ticks, str):
+            ticks = self._situation(origin).number(ticks, 1, MAX_TICKS)
+        if effects.is_sustained(hold):
+            source = ability_source(origin.by, origin.action or 0, origin.via)
         else:
             source = hold.source or self.holds.timed_source(origin.via)
-            self.holds.hold(source, hold.tag, out, hold.ticks, origin.by)
+        if delivery.lapsed and state.alive:
+            out.decide(Holding(Reason.SOURCE_ENDED, state.who, source, hold.tag, by=origin.by))
+        else:
+            self.holds.hold(source, hold.tag, out, ticks, origin.by)
 
     def _resource(self, change: effects.Resource, origin: Origin, out: Outbox) -> None:
-        vitals, name = self.vitals, change.name
-        before = after = vitals.resources.get(name, 0)
+        state, name = self.vitals.state, change.name
+        amount = self.vitals.amount(change.amount, -MAX_INT, MAX_INT, origin)
+        before = after = state.resources.get(name, 0)
         reason = Reason.NO_SUCH_RESOURCE
-        if name in vitals.resources:
-            after = max(0, min(vitals.max_resources[name], before + change.amount))
-            vitals.resources[name], reason = after, Reason.CHANGED
-        about = vitals.who, origin.by, origin.via, name, change.amount
+        if name in state.resources:
+            after = clamp(before + amount, 0, state.max_resources[name])
+            state.resources[name], reason = after, Reason.CHANGED
+        about = state.who, origin.by, origin.via, name, amount
         out.decide(ResourceChange(reason, *about, before, after))
 
-    def _custom(
-        self, custom: effects.Custom, rest: tuple[effects.Effect, ...], origin: Origin, out: Outbox
-    ) -> bool:
-        """Put the hook's effects in this one's place, and go on with `rest`. False if it failed."""
-        vitals, ledger = self.vitals, self.holds.ledger
-        request = EffectRequest(
-            who=vitals.who,
-            by=origin.by,
-            via=origin.via,
-            args=custom.args,
-            tick=out.now,
-            health=vitals.health,
-            max_health=vitals.max_health,
-            resources=dict(vitals.resources),
-            tags=frozenset((*ledger.fixed(), *(line.tag for line in ledger.held()))),
-            statuses=vitals.status_lines(),
-        )
-        fired, answered = self.hooks.effect(custom.hook, request, out)
-        if fired is None:
-            return False
-        origin = evolve(origin, budget=origin.budget // max(1, len(fired)))
-        if origin.unaimed and custom.to is To.SINGLE and not custom.selector:
-            fired = tuple(map(_kept_from_an_enemy, fired))
-        here = tuple(each for each in fired if each.to is To.SINGLE and not each.selector)
-        if elsewhere := tuple(each for each in fired if each not in here):
-            answered.send(REFEREE, Fire(elsewhere, origin, vitals.who))
-        self.receive(here + rest, origin, answered)
-        return True
+    def _attribute(self, change: effects.Attribute, origin: Origin, out: Outbox) -> None:
+        state, name = self.vitals.state, change.name
+        amount = self.vitals.amount(change.amount, -MAX_INT, MAX_INT, origin)
+        about = state.who, origin.by, origin.via, name, amount
+        if name not in state.attributes:  # A reload has taken it away.
+            out.decide(BaseChange(Reason.INVALID, *about, 0))
+            return
+        added = state.added[name] = clamp(state.added.get(name, 0) + amount, -MAX_INT, MAX_INT)
+        self.vitals.reckon(out.decide(BaseChange(Reason.CHANGED, *about, added)))
 
-    @staticmethod
-    def _report(line: Hit | Healing, origin: Origin, out: Outbox) -> Outbox:
-        recorded = out.decide(line)
-        if origin.settling:
-            recorded.send(REFEREE, Report(line))
-        return recorded
+    def _cooldown(self, cut: effects.Cooldown, origin: Origin, out: Outbox) -> None:
+        amount = self.vitals.amount(cut.amount, 0, MAX_TICKS, origin)
+        about = self.vitals.who, origin.by, origin.via, cut.group, amount
+        if left := self.performer.cooldowns.shorten(cut.group, amount, out.now):
+            out.decide(CooldownChange(Reason.SHORTENED, *about, left.ready, left.full))
+        else:
+            out.decide(CooldownChange(Reason.UNCHANGED, *about))
+
+    def _revive(self, revive: effects.Revive, origin: Origin, out: Outbox) -> None:
+        if self.vitals.state.alive:
+            out.decide(self._miss(Reason.ALIVE, revive, origin))
+            return
+        awake = self.life.sheet_awake()
+        situation = evolve(self._situation(origin), target=awake)
+        health = min(situation.number(revive.health, 1, MAX_INT), awake.max_health)
+        self.life.revive(health, origin, out).send(REFEREE, mail.Revived(self.vitals.who))
+
+    def _custom(self, custom: effects.Custom, origin: Origin, out: Outbox) -> None:
+        vitals = self.vitals
+        target = vitals.who, vitals.sheet(), vitals.status_lines(out.now)
+        fired, answered = self.hooks.effect(custom, origin, *target, vitals.rules, out)
+        if fired:
+            answered.send(REFEREE, mail.Replaced(vitals.who, fired))
+
+    def _situation(self, origin: Origin) -> Situation:
+        return self.vitals.as_target(origin.caster, origin.event)
+
+    def _miss(self, reason: Reason, effect: effects.Targeted, origin: Origin) -> Miss:
+        return Miss(reason, self.vitals.who, origin.by, origin.via, effect.do)

@@ -1,89 +1,164 @@
-"""A combatant's numbers: health, resources, its dice, and what it was told of its statuses."""
+"""A combatant's numbers: health, resources and attributes, as its statuses make them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from hashlib import blake2b
 
 from attrs import evolve
 
-from tiltyard.messages import Fighter, Modifies
+from tiltyard.messages import Modifies, Reason, Rules, Sheet
+from tiltyard.messages.decisions import AttributeChange, Rolling
 from tiltyard.messages.evidence import Modifier, StatusLine
-from tiltyard.messages.mail import StatusInstance
+from tiltyard.messages.landings import Event, Origin, Output
+from tiltyard.messages.scalars import clamp
+from tiltyard.messages.state import CombatantState, StatusInstance
+from tiltyard.messages.statuses import DEFENCE, FLAT_OUTPUT, MAX_HEALTH, OUTPUT
+
+from ..dice import Dice
+from ..outbox import Outbox
+from ..situation import Seen, Situation, miscalculated
+from .attributes import Valued, built_in, contributions, evaluate, health_at
+from .ledger import Ledger
 
 
 def modifiers(instances: Iterable[StatusInstance], *kinds: Modifies) -> tuple[Modifier, ...]:
-    found = []
-    for each in instances:
-        if (kind := each.use.modified) in kinds:
-            row = each.row
-            found.append(
-                Modifier(each.owner, row.effect_id, each.number, kind, row.unit, each.value)
-            )
-    return tuple(found)
+    return tuple(
+        Modifier(each.owner, each.name, each.number, each.definition.modified, unit, each.value)
+        for each in instances
+        if (unit := each.definition.unit) and each.definition.modified in kinds
+    )
 
 
 class Vitals:
+    """`statuses` is what the referee last told it. Those of the dead are not `active`.
+
+    `output` is what they add to its hits by the default formula, and `defence` to those on it;
+    `guard` lists those that change its defence or armour.
+    """
+
     __slots__ = (
-        "_rolls",
-        "_seed",
-        "absorbed",
-        "alive",
-        "fighter",
+        "active",
+        "defence",
+        "dice",
         "guard",
-        "health",
-        "max_health",
-        "max_resources",
+        "ledger",
         "output",
-        "resources",
+        "rules",
+        "state",
         "statuses",
         "who",
     )
 
-    def __init__(self, who: int, fighter: Fighter, seed: int) -> None:
-        self.who = who
-        self.fighter = fighter
-        self.alive = True
-        self.health = fighter.health
-        self.max_health = fighter.max_health or fighter.health
-        self.max_resources = {**fighter.resources, **fighter.max_resources}
-        self.resources = {name: fighter.resources.get(name, 0) for name in self.max_resources}
-        self.statuses: tuple[StatusInstance, ...] = ()
-        self.output: tuple[Modifier, ...] = ()
-        self.guard: tuple[Modifier, ...] = ()
-        self.absorbed: dict[int, int] = {}  # by shield instance
-        self._seed = seed
-        self._rolls = 0
+    def __init__(
+        self,
+        state: CombatantState,
+        statuses: tuple[StatusInstance, ...],
+        ledger: Ledger,
+        rules: Rules,
+        seed: int,
+    ) -> None:
+        self.who = state.who
+        self.state = state
+        self.ledger = ledger
+        self.rules = rules
+        self.dice = Dice(seed, state.who, state.rolls)
+        self.set_statuses(statuses, awake=state.alive)
 
-    def set_statuses(self, statuses: tuple[StatusInstance, ...]) -> None:
+    def set_statuses(self, statuses: tuple[StatusInstance, ...], *, awake: bool) -> None:
         self.statuses = statuses
-        self.output = modifiers(statuses, Modifies.OUTPUT)
-        self.guard = modifiers(statuses, Modifies.DEFENCE, Modifies.ARMOUR)
-        numbers = {each.number for each in statuses}
-        self.absorbed = {key: used for key, used in self.absorbed.items() if key in numbers}
+        self.active = active = statuses if awake else ()
+        self.output: Output | None = None
+        self.guard: tuple[Modifier, ...] = ()
+        self.defence = 0
+        if active:
+            parts = contributions(active)
+            if adding := modifiers(active, Modifies.OUTPUT):
+                self.output = Output(built_in(FLAT_OUTPUT, parts), built_in(OUTPUT, parts), adding)
+            self.guard = modifiers(active, Modifies.DEFENCE, Modifies.ARMOUR)
+            self.defence = built_in(DEFENCE, parts)
+        if self.state.absorbed:
+            numbers = {each.number for each in statuses}
+            absorbed = self.state.absorbed.items()
+            self.state.absorbed = {number: used for number, used in absorbed if number in numbers}
+
+    def reckon(self, out: Outbox) -> None:
+        """Work the attributes out afresh, and record each that has changed."""
+        state, valued = self.state, self._evaluate(self.active)
+        for name in [name for name in state.attributes if name not in valued]:  # after a reload
+            del state.attributes[name]
+            state.added.pop(name, None)
+        for name, now in valued.items():
+            if now.failed:
+                miscalculated(self.who, now.failed, out)
+            if now.value == (before := state.attributes.get(name)):
+                continue
+            health = None
+            if name == MAX_HEALTH and state.alive:
+                health = state.health = health_at(state.keep_share(), now.value)
+            state.attributes[name] = now.value
+            about = self.who, name, before or 0, now.value, now.base, now.modifiers, health
+            out.decide(AttributeChange(Reason.CHANGED, *about))
+
+    def sheet(self) -> Sheet:
+        state = self.state
+        layers = _layers(self.active) if self.active else {}
+        attributes, resources = state.attributes.copy(), state.resources.copy()
+        return Sheet(state.health, attributes, resources, self.ledger.tags(), layers)
+
+    def sheet_with(self, statuses: tuple[StatusInstance, ...]) -> Sheet:
+        """As it would be with the modifiers of these statuses, in place of the active ones'."""
+        attributes = {name: each.value for name, each in self._evaluate(statuses).items()}
+        return evolve(self.sheet(), attributes=attributes)
+
+    def as_caster(self) -> Situation:
+        return Situation(self.rules, self.dice, self.sheet())
+
+    def as_target(self, caster: Sheet, event: Event | None) -> Situation:
+        return Situation(self.rules, self.dice, caster, self.sheet(), event)
+
+    def amount(
+        self, key: int | str, low: int, high: int, origin: Origin, seen: Seen | None = None
+    ) -> int:
+        """What an effect's `amount` comes to here. A status's is for each of its layers."""
+        if isinstance(key, str):
+            key = self.as_target(origin.caster, origin.event).number(key, low, high, seen)
+        return clamp(key * origin.layers, low, high) if origin.layers else key
 
     def pay(self, cost: Mapping[str, int]) -> tuple[dict[str, int], dict[str, int]]:
         """The resources that it takes, before and after."""
-        before = {name: self.resources[name] for name, amount in cost.items() if amount}
+        resources = self.state.resources
+        before = {name: resources[name] for name, amount in cost.items() if amount}
         after = {name: had - cost[name] for name, had in before.items()}
-        self.resources.update(after)
+        resources.update(after)
         return before, after
 
-    def absorb(self, amount: int) -> tuple[Modifier, ...]:
-        """Spend shields, oldest first. Each result's `value` is what that shield took."""
-        spent = []
-        for shield in modifiers(self.statuses, Modifies.ABSORB):
-            used = self.absorbed.get(shield.instance, 0)
-            if taken := min(amount, shield.value - used):
-                self.absorbed[shield.instance] = used + taken
+    def absorb(self, amount: int) -> tuple[tuple[Modifier, ...], tuple[int, ...]]:
+        """Spend shields, oldest first: each with the `value` that it took, and those now spent."""
+        absorbed, took, spent = self.state.absorbed, [], []
+        for shield in modifiers(self.active, Modifies.ABSORB):
+            used = absorbed.get(shield.instance, 0)
+            if (taken := min(amount, shield.value - used)) > 0:
+                used = absorbed[shield.instance] = used + taken
                 amount -= taken
-                spent.append(evolve(shield, value=taken))
-        return tuple(spent)
+                took.append(evolve(shield, value=taken))
+            if used >= shield.value:
+                spent.append(shield.instance)
+        return tuple(took), tuple(spent)
 
-    def status_lines(self) -> tuple[StatusLine, ...]:
-        return tuple(each.line(self.absorbed.get(each.number)) for each in self.statuses)
+    def status_lines(self, now: int) -> tuple[StatusLine, ...]:
+        return tuple(each.line(now, self.state.absorbed.get(each.number)) for each in self.statuses)
 
-    def d20(self) -> int:
-        # A hash rather than a generator: a stored log must roll the same on every later Python,
-        # and one combatant's rolls must not depend on the order of anybody else's.
-        self._rolls += 1
-        digest = blake2b(f"{self._seed}/{self.who}/{self._rolls}".encode(), digest_size=8).digest()
-        return int.from_bytes(digest) % 20 + 1
+    def record_dice(self, out: Outbox) -> None:
+        """Put on record the rolls that no other record counts."""
+        total = self.dice.rolls
+        out.decide(Rolling(Reason.ROLLED, self.who, total - self.state.rolls, total))
+        self.state.rolls = total
+
+    def _evaluate(self, statuses: tuple[StatusInstance, ...]) -> dict[str, Valued]:
+        return evaluate(self.rules, self.state.fighter, self.state.added, contributions(statuses))
+
+
+def _layers(statuses: Iterable[StatusInstance]) -> dict[str, int]:
+    layers: Counter[str] = Counter()
+    for each in statuses:
+        layers[each.name] += each.stacks
+    return dict(layers)

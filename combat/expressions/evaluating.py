@@ -41,6 +41,7 @@ class Expression:
     reads: frozenset[str]  # Every name that it may read or query.
     arguments: frozenset[tuple[str, str]]  # Each query, with its argument.
     rolls: bool
+    depth: int  # How deep its evaluation nests.
     _run: _Run = field(eq=False, repr=False)
 
     def value(self, scope: Scope, seen: Seen | None = None) -> int:
@@ -63,7 +64,7 @@ def compiled(text: str) -> Expression:
     builder = _Builder(parse(text))
     run = builder.build(builder.source.tree)
     reads, arguments = frozenset(builder.reads), frozenset(builder.arguments)
-    return Expression(text, reads, arguments, builder.rolls, run)
+    return Expression(text, reads, arguments, builder.rolls, builder.deepest, run)
 
 
 def _roll(scope: Scope, low: Number, high: Number) -> int:
@@ -107,8 +108,17 @@ class _Builder:
     reads: set[str] = Factory(set)
     arguments: set[tuple[str, str]] = Factory(set)
     rolls: bool = False
+    depth: int = 0
+    deepest: int = 0
 
     def build(self, node: ast.expr) -> _Run:
+        self.depth += 1
+        self.deepest = max(self.deepest, self.depth)
+        run = self._build(node)
+        self.depth -= 1
+        return run
+
+    def _build(self, node: ast.expr) -> _Run:
         written = self.source.written(node)
         match node:
             case ast.Constant(value=bool(truth)):

@@ -1,125 +1,140 @@
-"""The input buffer: follows one instance's window, keeps one press, and releases it at the end."""
+"""The input buffer: follows one instance's window, keeps one press, and releases it at the end.
+
+The release waits for the referee's word, so that it comes after the whole of what ended the
+instance.
+"""
 
 from typing import assert_never
 
-from tiltyard.messages import Look, Phase, Reason
-from tiltyard.messages.commands import Subscribe
-from tiltyard.messages.decisions import Buffering
-from tiltyard.messages.mail import (
-    CancelForQueued,
-    Detached,
-    InstanceEnded,
-    Looking,
-    ToBuffer,
-    Window,
-    WindowPress,
-)
+from attrs import evolve
 
-from ..addresses import address
-from ..combatant.subscriptions import BUFFER
+from tiltyard.messages import Look, Phase, Reason, mail
+from tiltyard.messages.commands import Subscribe
+from tiltyard.messages.decisions import QUEUEING, Buffering
+from tiltyard.messages.evidence import Blocker
+from tiltyard.messages.state import BUFFER, BufferState, Queued, Window
+
+from ..addresses import REFEREE, address
 from ..outbox import Outbox, Role
-from .window import CANCELS, QUEUES, WindowState, judge
+from .window import CANCELS, judge, rival
 
 _NO_RELEASE = frozenset({Reason.DIED, Reason.LEFT, Reason.BATTLE_OVER})
 
 
 class InputBuffer:
-    __slots__ = ("_combatant", "_passed", "_who", "state")
+    __slots__ = ("_combatant", "_ending", "_who", "state")
 
-    def __init__(self, who: int) -> None:
-        self.state: WindowState | None = None
+    due = None
+
+    def __init__(self, who: int, state: BufferState) -> None:
+        self.state = state
         self._who = who
         self._combatant = address("combatant", who)
-        self._passed = 0
+        self._ending: Reason | None = None  # while its press waits to be released
 
-    def handle(self, message: ToBuffer, out: Outbox) -> None:
+    def handle(self, message: mail.ToBuffer, out: Outbox) -> None:
+        window = self.state.window
         match message:
             case Window():
                 self._follow(message, out)
-            case WindowPress():
-                if state := self._follow(message.window, out):
-                    self._take(state, message, out)
+            case mail.WindowPress():
+                if window := self._follow(message.window, out):
+                    self._take(window, message, out)
                 else:  # Its instance ended while it was on the way: it is an ordinary press again.
                     out.forward(self._combatant, message.press)
-            case InstanceEnded():
-                if self.state and self.state.window.action == message.action:
-                    self._let_go(self.state, message.reason, out)
+            case mail.InstanceEnded():
+                if window and window.action == message.action:
+                    self._ended(window, message.reason, out)
+            case mail.ReleaseNow():
+                if window and self._ending:
+                    self._let_go(window, self._ending, out)
             case Look():
                 out.forward(address("bridge", self._who), self.looking(message))
             case _:
                 assert_never(message)
 
-    def looking(self, look: Look) -> Looking:
-        state = self.state
-        queued = (state.queued.ability,) if state and state.queued else ()
-        return Looking(look, state.phase if state else Phase.IDLE, queued)
+    def looking(self, look: Look) -> mail.Looking:
+        window, queued = self.state.window, self.state.queued
+        phase = window.phase if window else Phase.IDLE
+        return mail.Looking(look, phase, (queued.ability,) if queued else ())
 
-    def _follow(self, window: Window, out: Outbox) -> WindowState | None:
+    def _follow(self, window: Window, out: Outbox) -> Window | None:
         """Attach to a window or move its phase forward, never back. None if it is past."""
-        if window.action <= self._passed:
+        state = self.state
+        if window.action <= state.passed:
             return None
-        if self.state is None:
-            self.state = WindowState(window, window.phase)
+        if state.window is None:
             out.send(
                 self._combatant, Subscribe(who=self._who, action=window.action, listener=BUFFER)
             )
-        elif self.state.phase is Phase.IN_WINDOW:
-            self.state.phase = window.phase
-        return self.state
+        if state.window is None or state.window.phase is Phase.IN_WINDOW:
+            state.window = window
+        return state.window
 
-    def _take(self, state: WindowState, press: WindowPress, out: Outbox) -> None:
-        reason = judge(state, press.priority, could_start=not press.blockers)
-        after = Phase.AWAITING_RELEASE if reason in CANCELS else state.phase
-        role = Role.INTERIM if reason in QUEUES else Role.FINAL
-        judged = out.answer(self._decision(reason, state, press, after), role)
-        if reason not in QUEUES:
+    def _take(self, window: Window, press: mail.WindowPress, out: Outbox) -> None:
+        state, new = self.state, Queued(press.press, press.ability, press.priority, out.ticket)
+        reason = judge(window, state.queued, press.priority, could_start=not press.blockers)
+        after = Phase.AWAITING_RELEASE if reason in CANCELS else window.phase
+        blockers = press.blockers if reason is Reason.CANNOT_START else None
+        role = Role.INTERIM if reason in QUEUEING else Role.FINAL
+        judged = out.answer(self._decision(reason, window, new, after, blockers=blockers), role)
+        if reason not in QUEUEING:
             return
         if state.queued:
-            self._drop(state, state.queued, after, reason, judged)
-        state.queued, state.ticket, state.phase = press, out.ticket, after
+            self._drop(window, state.queued, after, reason, judged)
+        state.queued, state.window = new, evolve(window, phase=after)
         if reason in CANCELS:
-            judged.send(self._combatant, CancelForQueued(state.window.action))
+            judged.send(self._combatant, mail.CancelForQueued(window.action))
 
-    def _let_go(self, state: WindowState, ending: Reason, out: Outbox) -> None:
-        """Clear the state first, and only then release the press: nothing can release it again."""
-        self.state, self._passed = None, state.window.action
-        queued, out = state.queued, out.about(state.ticket)
+    def _ended(self, window: Window, ending: Reason, out: Outbox) -> None:
+        self.state.passed = window.action
+        if self.state.queued and ending not in _NO_RELEASE:
+            self._ending = ending
+            out.send(REFEREE, mail.ReadyToRelease(self._who))
+        else:
+            self._let_go(window, ending, out)
+
+    def _let_go(self, window: Window, ending: Reason, out: Outbox) -> None:
+        """The state is cleared as the press goes, so nothing can release it again."""
+        state, queued = self.state, self.state.queued
         if queued and ending not in _NO_RELEASE:
-            released = self._decision(Reason.RELEASED, state, queued, Phase.IDLE, ending)
-            detached = Detached(queued.press, queued.ability)
-            out.answer(released, Role.NOTE).about(state.ticket).forward(self._combatant, detached)
-            return
-        if queued:
-            self._drop(state, queued, Phase.IDLE, ending, out)
-        out.send(self._combatant, Detached(None, None))
+            decision = self._decision(Reason.RELEASED, window, queued, Phase.IDLE, ending)
+            released = out.about(queued.input).answer(decision, Role.NOTE)
+            released.about(queued.input).forward(self._combatant, mail.Detached(queued))
+        else:
+            if queued:
+                self._drop(window, queued, Phase.IDLE, ending, out)
+            out.send(self._combatant, mail.Detached(None))
+        state.window = state.queued = self._ending = None
 
     def _drop(
-        self, state: WindowState, queued: WindowPress, after: Phase, because: Reason, out: Outbox
+        self, window: Window, queued: Queued, after: Phase, because: Reason, out: Outbox
     ) -> None:
-        out.about(state.ticket).answer(
-            self._decision(Reason.DROPPED, state, queued, after, because)
-        )
+        dropped = self._decision(Reason.DROPPED, window, queued, after, because)
+        out.about(queued.input).answer(dropped)
 
     def _decision(
         self,
         reason: Reason,
-        state: WindowState,
-        press: WindowPress,
+        window: Window,
+        press: Queued,
         after: Phase,
         because: Reason | None = None,
+        blockers: tuple[Blocker, ...] | None = None,
     ) -> Buffering:
-        rival = state.window if because else state.rival
+        queued = self.state.queued
+        against = window if because else rival(window, queued)
         return Buffering(
             reason,
             self._who,
             press.ability,
-            state.window.action,
-            state.phase,
+            window.action,
+            window.phase,
             after,
             press.priority,
-            rival.ability,
-            rival.priority,
-            queued=state.queued.ability if state.queued else None,
-            blockers=press.blockers if reason is Reason.CANNOT_START else None,
+            against.ability,
+            against.priority,
+            queued=queued.ability if queued else None,
+            blockers=blockers,
             because=because,
         )

@@ -2,10 +2,8 @@
 
 from enum import StrEnum
 
-from attrs import define
-
 from tiltyard.messages import Phase, Reason
-from tiltyard.messages.mail import Window, WindowPress
+from tiltyard.messages.state import Queued, Window
 
 
 class Rank(StrEnum):
@@ -34,31 +32,18 @@ TABLE = {
 
 CANCELS = frozenset({Reason.HIGHER_CANCELS, Reason.POST_WINDOW_CANCELS})
 DISPLACES = CANCELS | {Reason.REPLACED_QUEUED}
-QUEUES = DISPLACES | {Reason.BUFFERED}
 
 
-@define
-class WindowState:
-    """The instance that a buffer is attached to, its phase, and the one queued press."""
-
-    window: Window
-    phase: Phase
-    queued: WindowPress | None = None
-    ticket: int | None = None
-
-    @property
-    def rival(self) -> Window | WindowPress:
-        """What a press is compared with: the queued press once a cancel is under way."""
-        if self.phase is Phase.AWAITING_RELEASE and self.queued:
-            return self.queued
-        return self.window
+def rival(window: Window, queued: Queued | None) -> Window | Queued:
+    """What a press is compared with: the queued press once a cancel is under way."""
+    return queued if queued and window.phase is Phase.AWAITING_RELEASE else window
 
 
-def judge(state: WindowState, priority: int, *, could_start: bool) -> Reason:
-    rival = state.rival.priority
-    rank = Rank.HIGHER if priority > rival else Rank.EQUAL if priority == rival else Rank.LOWER
-    reason = TABLE[state.phase][rank]
-    if reason is Reason.BUFFERED and state.queued:
+def judge(window: Window, queued: Queued | None, priority: int, *, could_start: bool) -> Reason:
+    theirs = rival(window, queued).priority
+    rank = Rank.HIGHER if priority > theirs else Rank.EQUAL if priority == theirs else Rank.LOWER
+    reason = TABLE[window.phase][rank]
+    if reason is Reason.BUFFERED and queued:
         return Reason.FIRST_INPUT_WINS
     if reason in DISPLACES and not could_start:
         return Reason.CANNOT_START

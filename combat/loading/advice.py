@@ -6,7 +6,7 @@ from itertools import accumulate, islice
 from tiltyard.messages import Condition, MayTarget, Problem, Rules, StackPolicy, To, effects
 from tiltyard.messages.problems import MOST_PROBLEMS, Place, nearest, quote
 
-from .checks import all_effects
+from .walking import all_effects
 
 
 def notes(rules: Rules) -> list[Problem]:

@@ -3,9 +3,12 @@
 These run on whatever could be read, so they step around the values that are already `BROKEN`.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import islice
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
+
+import orjson
 
 from tiltyard.messages import (
     Ability,
@@ -14,29 +17,37 @@ from tiltyard.messages import (
     Command,
     Fighter,
     Interrupt,
-    Modifies,
     Problem,
+    Reload,
     Rules,
-    Status,
-    Unit,
+    TargetSide,
+    To,
     effects,
+    to_json,
 )
+from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
 from tiltyard.messages.codec.reading import reader, sound
-from tiltyard.messages.definitions import WINDOW_CLOSE, WINDOW_OPEN
-from tiltyard.messages.problems import MOST_PROBLEMS, Place, quote, unknown
+from tiltyard.messages.commands import Subscribe, Unsubscribe
+from tiltyard.messages.definitions import FighterTraits
+from tiltyard.messages.problems import MOST_PROBLEMS, Place, quote
+from tiltyard.messages.scalars import MAX_RULES_BYTES
+from tiltyard.messages.state import BUFFER
+from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH, MOST_SETTLEMENTS
+
+from .formulas import attribute_names, formula_problems, table_problems
+from .status_checks import status_problems
+from .walking import (
+    Sees,
+    all_formulas,
+    dangling,
+    effect_lists,
+    entries,
+    formulas_of_effects,
+    named,
+)
 
 Problems: TypeAlias = Iterator[Problem]
-T = TypeVar("T")
-
-TRIGGERS = ("on_payout", "on_damaged", "on_expiry")
-_MAGNITUDES = {Unit.PERCENT: (-100, 100), Unit.FLAT: (1, 1_000_000), Unit.AC: (-20, 20)}
-_UNITS = {
-    Modifies.OUTPUT: (Unit.PERCENT, Unit.FLAT),
-    Modifies.DEFENCE: (Unit.PERCENT,),
-    Modifies.ARMOUR: (Unit.AC,),
-    Modifies.ABSORB: (Unit.FLAT,),
-    Modifies.NOTHING: tuple(Unit),
-}
+Fired: TypeAlias = tuple[effects.Effect, ...]
 
 
 def read_rules(data: Mapping[str, Any] | Rules) -> Rules:
@@ -51,32 +62,35 @@ def examine_rules(data: Mapping[str, Any] | Rules) -> tuple[Rules, list[Problem]
     """As much of the rules as can be read, and all that is wrong with them."""
     problems: list[Problem] = []
     rules: Rules = reader(Rules)(data, (), problems)
-    return rules, [*problems, *islice(_rules_problems(rules), MOST_PROBLEMS + 1)]
-
-
-def entries(listed: tuple[T, ...] | None) -> Iterator[tuple[int, T]]:
-    """The sound entries of a list, with their indices."""
-    if listed and sound(listed):
-        yield from ((index, each) for index, each in enumerate(listed) if sound(each))
-
-
-def _named(table: Mapping[str, T]) -> Iterator[tuple[str, T]]:
-    if sound(table):
-        yield from ((name, each) for name, each in table.items() if sound(each))
-
-
-def _dangling(kind: str, name: str, known: Collection[str] | None, place: Place) -> Problems:
-    if known is not None and sound(name, known) and name not in known:
-        yield Problem(place, unknown(kind, name, known))
+    problems += islice(_rules_problems(rules), MOST_PROBLEMS + 1)
+    return rules, problems or list(too_large(rules))
 
 
 def _rules_problems(rules: Rules) -> Problems:
     if not sound(rules):
         return
-    for name, ability in _named(rules.abilities):
+    for index, side in entries(rules.sides):
+        if side == TargetSide.ANY or side in rules.sides[:index]:
+            cause = "is reserved" if side == TargetSide.ANY else "is declared twice"
+            yield Problem(("sides", index), f"{quote(str(side))} {cause}")
+    yield from table_problems(rules)
+    for name, ability in named(rules.abilities):
         yield from _ability_problems(name, ability, rules, ("abilities", name))
-    for name, status in _named(rules.statuses):
-        yield from _status_problems(status, rules, ("statuses", name))
+    for name, status in named(rules.statuses):
+        yield from status_problems(status, rules, ("statuses", name))
+    for name, summon in named(rules.fighters):
+        yield from _traits_problems(summon, rules, ("fighters", name))
+    for place, fired, _ in effect_lists(rules):
+        yield from effect_problems(fired, place, running=place[0] == "abilities")
+        yield from _status_names(fired, rules, place)
+        yield from _other_names(fired, rules, place)
+    yield from formula_problems(all_formulas(rules), rules)
+
+
+def too_large(value: Rules | Reload) -> Problems:
+    """Whatever goes into one line of a log must fit in one."""
+    if len(orjson.dumps(to_json(value))) > MAX_RULES_BYTES:
+        yield Problem((), f"is larger than {MAX_RULES_BYTES // 2**20} MiB as JSON")
 
 
 def _ability_problems(name: str, ability: Ability, rules: Rules, place: Place) -> Problems:
@@ -92,7 +106,6 @@ def _ability_problems(name: str, ability: Ability, rules: Rules, place: Place) -
         elif sound(marker.name) and marker.name in seen:
             yield Problem((*here, "name"), f"another marker is named {quote(marker.name)}")
         seen.add(marker.name)
-        yield from effect_problems(marker.effects, (*here, "effects"), rules.statuses, running=True)
     if ability.window and sound(ability.window) and sound(*ability.window):
         opens, closes = ability.window
         if opens > closes:
@@ -107,45 +120,68 @@ def _ability_problems(name: str, ability: Ability, rules: Rules, place: Place) -
     if sound(ability.charges) and ability.charges > 1 and not cools:
         yield Problem((*place, "charges"), "needs a cooldown, which is how long one takes")
     for index, follow_up in entries(ability.combo):
-        yield from _dangling("ability", follow_up, rules.abilities, (*place, "combo", index))
+        yield from dangling("ability", follow_up, rules.abilities, (*place, "combo", index))
         if follow_up in (name, *ability.combo[:index]):
             yield Problem((*place, "combo", index), f"{quote(follow_up)} is in the combo twice")
 
 
-def _status_problems(status: Status, rules: Rules, place: Place) -> Problems:
-    if sound(status.unit, status.magnitude):
-        low, high = _MAGNITUDES[status.unit]
-        if not low <= status.magnitude <= high or status.magnitude == 0:
-            allowed = f"{low} to {high}" + (", and not 0" if low < 0 else "")
-            cause = f"in {status.unit} it must be {allowed}; found {status.magnitude}"
-            yield Problem((*place, "magnitude"), cause)
-    if sound(status.unit, status.modifies):
-        fitting = ", ".join(kind for kind, units in _UNITS.items() if status.unit in units)
-        if status.modifies is None and status.unit is not Unit.AC:
-            yield Problem((*place, "modifies"), f"is missing; expected one of {fitting}")
-        elif status.modifies and status.unit not in _UNITS[status.modifies]:
-            cause = f"{status.modifies} cannot be in {status.unit}; expected one of {fitting}"
-            yield Problem((*place, "modifies"), cause)
-    for trigger in TRIGGERS:
-        yield from effect_problems(getattr(status, trigger), (*place, trigger), rules.statuses)
-
-
-def effect_problems(
-    fired: tuple[effects.Effect, ...],
-    place: Place,
-    statuses: Collection[str] | None = None,
-    *,
-    running: bool = False,
-) -> Problems:
-    """`running` says that an ability instance fires them. Without `statuses`, any name will do."""
+def effect_problems(fired: Fired, place: Place, *, running: bool = False) -> Problems:
+    """What makes effects senseless under any rules. `running` says that an instance fires them."""
     for index, effect in entries(fired):
         here = (*place, index)
-        if isinstance(effect, effects.Grant | effects.Remove):
-            yield from _dangling("status", effect.status, statuses, (*here, "status"))
-        elif effects.channels(effect) and not running:
+        if effects.is_sustained(effect) and not running:
             yield Problem(here, "needs `ticks` or a `source`: no ability runs here to end the hold")
         elif isinstance(effect, effects.Interrupt):
             yield from _range_problems(effect, here)
+        elif isinstance(effect, effects.Remove) and (effect.status is None) == (
+            effect.kind is None
+        ):
+            yield Problem(here, "needs exactly one of `status` and `kind`")
+        elif isinstance(effect, effects.Spawn):
+            for key, usual in ("to", To.SELF), ("selector", None), ("when", None):
+                if getattr(effect, key) != usual:
+                    yield Problem((*here, key), "is no use: `spawn` has no target")
+
+
+def applied_problems(fired: Fired, rules: Rules, place: Place) -> Problems:
+    """Of effects from outside the rules. An unknown status is left for the pool to refuse."""
+    yield from _other_names(fired, rules, place)
+    yield from formula_problems(formulas_of_effects(fired, place, Sees.TARGET), rules)
+
+
+def _status_names(fired: Fired, rules: Rules, place: Place) -> Problems:
+    for index, effect in entries(fired):
+        if not isinstance(effect, effects.Grant | effects.Remove) or effect.status is None:
+            continue
+        yield from dangling("status", effect.status, rules.statuses, (*place, index, "status"))
+        if isinstance(effect, effects.Grant) and effect.duration and sound(rules.statuses):
+            yield from _duration_problems(effect, rules, (*place, index, "duration"))
+
+
+def _duration_problems(grant: effects.Grant, rules: Rules, place: Place) -> Problems:
+    status = rules.statuses.get(grant.status)
+    if status and sound(status, grant.duration):
+        if status.permanent is True:
+            yield Problem(place, f"is no use: {quote(grant.status)} is permanent")
+        elif status.is_table_row and (grant.duration or 0) > MOST_SETTLEMENTS:
+            yield Problem(place, f"must be at most {MOST_SETTLEMENTS}, found {grant.duration}")
+
+
+def _other_names(fired: Fired, rules: Rules, place: Place) -> Problems:
+    for index, effect in entries(fired):
+        here = (*place, index)
+        if isinstance(effect, effects.Attribute) and sound(rules.attributes):
+            yield from dangling("attribute", effect.name, attribute_names(rules), (*here, "name"))
+        elif isinstance(effect, effects.Spawn):
+            yield from dangling("fighter", effect.fighter, rules.fighters, (*here, "fighter"))
+        elif isinstance(effect, effects.Cooldown) and sound(rules.abilities):
+            yield from dangling("cooldown group", effect.group, _groups(rules), (*here, "group"))
+
+
+@lru_cache(maxsize=64)
+def _groups(rules: Rules) -> Mapping[str, None]:
+    shared = {name: each.cooldown_group for name, each in named(rules.abilities)}
+    return dict.fromkeys(shared.get(name) or name for name in rules.abilities)
 
 
 def _range_problems(interrupt: Interrupt | effects.Interrupt, place: Place) -> Problems:
@@ -155,19 +191,38 @@ def _range_problems(interrupt: Interrupt | effects.Interrupt, place: Place) -> P
 
 
 def fighter_problems(fighter: Fighter, rules: Rules, place: Place) -> Problems:
+    """What keeps a combatant from joining under these rules."""
+    yield from dangling("side", fighter.side, rules.sides, (*place, "side"))
+    yield from _traits_problems(fighter, rules, place)
+    here = *place, "on_spawn"
+    yield from effect_problems(fighter.on_spawn, here)
+    yield from _status_names(fighter.on_spawn, rules, here)
+    yield from applied_problems(fighter.on_spawn, rules, here)
+
+
+def lacking(fighter: FighterTraits, rules: Rules, place: Place) -> Problems:
+    """What a combatant needs of the rules for as long as it is in the battle, and they lack."""
     for key in ("abilities", "turn"):
         for index, name in entries(getattr(fighter, key)):
-            yield from _dangling("ability", name, rules.abilities, (*place, key, index))
+            yield from dangling("ability", name, rules.abilities, (*place, key, index))
+    for name, _ in named(fighter.attributes):
+        if name in (MAX_HEALTH, ARMOUR):
+            yield Problem((*place, "attributes", name), "belongs beside `health`, one table up")
+        else:
+            yield from dangling("attribute", name, rules.attributes, (*place, "attributes", name))
+
+
+def _traits_problems(fighter: FighterTraits, rules: Rules, place: Place) -> Problems:
+    yield from lacking(fighter, rules, place)
     most = fighter.max_health
     if most and sound(most, fighter.health) and fighter.health > most:
         yield Problem((*place, "health"), f"{fighter.health} is above `max_health`, {most}")
-    starting = dict(_named(fighter.resources))
-    for name, most in _named(fighter.max_resources):
+    starting = dict(named(fighter.resources))
+    for name, most in named(fighter.max_resources):
         if starting.get(name, 0) > most:
             yield Problem((*place, "resources", name), f"is above its maximum, {most}")
     if fighter.turn and fighter.round_attack:
         yield Problem((*place, "round_attack"), "cannot go with `turn`: put an attack last in that")
-    yield from effect_problems(fighter.on_spawn, (*place, "on_spawn"), rules.statuses)
 
 
 def command_problems(command: Command, place: Place) -> Problems:
@@ -176,15 +231,5 @@ def command_problems(command: Command, place: Place) -> Problems:
         yield from effect_problems(command.effects, (*place, "effects"))
     elif isinstance(command, Interrupt):
         yield from _range_problems(command, place)
-
-
-def all_effects(rules: Rules) -> Iterator[tuple[Place, effects.Effect]]:
-    """Every effect in sound rules, with its place."""
-    for name, ability in rules.abilities.items():
-        for at, marker in enumerate(ability.markers):
-            for index, effect in enumerate(marker.effects):
-                yield ("abilities", name, "markers", at, "effects", index), effect
-    for name, status in rules.statuses.items():
-        for trigger in TRIGGERS:
-            for index, effect in enumerate(getattr(status, trigger)):
-                yield ("statuses", name, trigger, index), effect
+    elif isinstance(command, Subscribe | Unsubscribe) and command.listener == BUFFER:
+        yield Problem((*place, "listener"), f"{quote(BUFFER)} is the input buffer's own name")

@@ -1,13 +1,13 @@
 """Which hooks the rules name, and whether the host has given them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
 
 from tiltyard.messages import BadInput, Fighter, Problem, Rules, effects
 from tiltyard.messages.problems import Place, unknown
 
 from ..hooks import Hooks
-from .checks import all_effects
+from .walking import all_effects
 
 
 def check_hooks(rules: Rules, hooks: Hooks, fighters: Iterable[Fighter] = ()) -> None:
@@ -18,18 +18,12 @@ def check_hooks(rules: Rules, hooks: Hooks, fighters: Iterable[Fighter] = ()) ->
     for index, fighter in enumerate(fighters):
         for at, effect in enumerate(fighter.on_spawn):
             wanted += _hooks_of(effect, ("combatants", index, "on_spawn", at))
-    tables: dict[str, Mapping[str, object]] = {
-        "effect": hooks.effects,
-        "selector": hooks.selectors,
-        "formula": hooks.formulas,
-    }
-    hint = (
-        "" if any(tables.values()) else "; no hooks were given (`hooks=`, or --hooks MODULE:NAME)"
-    )
+    given = hooks.effects or hooks.selectors or hooks.formulas
+    hint = "" if given else "; no hooks were given (`hooks=`, or --hooks MODULE:NAME)"
     if problems := [
-        Problem(place, unknown(f"{kind} hook", name, tables[kind]) + hint)
+        Problem(place, unknown(f"{kind} hook", name, hooks.of_kind(kind)) + hint)
         for kind, name, place in wanted
-        if name not in tables[kind]
+        if name not in hooks.of_kind(kind)
     ]:
         raise BadInput(problems)
 

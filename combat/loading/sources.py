@@ -19,7 +19,7 @@ from .godot import ROW_FIELDS, Row, read_table
 
 BUNDLED = Path(__file__).parents[1] / "content"
 RULE_KEYS = (*attrs.fields_dict(Rules), "status_table")
-_BY_ENTRY = ("abilities", "statuses", "limits")
+_BY_ENTRY = ("abilities", "statuses", "attributes", "damage", "fighters", "limits")
 
 
 def load_rules(path: str | os.PathLike[str]) -> Rules:

@@ -1,51 +1,53 @@
-"""The host's facts, waiting for a settlement. A repeated id is dropped for the whole battle."""
+"""The host's facts, which wait for a settlement. A repeated id is dropped for the whole battle."""
 
-from attrs import frozen
-
-from tiltyard.messages import Fact, Reason, Rules, Side
+from tiltyard.messages import Fact, Reason, Sheet, effects, mail
 from tiltyard.messages.decisions import FactTaken
 from tiltyard.messages.evidence import Attribution
-from tiltyard.messages.scalars import CommandId
+from tiltyard.messages.landings import Cause, Fire, Origin
+from tiltyard.messages.state import WaitingFact
 
 from ..outbox import Outbox
+from .context import Context, Steps
+from .targeting import meant_by
 
 
-@frozen
-class WaitingFact:
-    """`side` is kept because the issuer may have left by the time that the fact is settled."""
+def take_fact(context: Context, fact: Fact, out: Outbox) -> None:
+    state, rules = context.state, context.rules
+    forgetful = fact.id is not None and len(state.fact_ids) >= rules.limits.fact_ids
+    if fact.id in state.fact_ids:
+        reason = Reason.DUPLICATE
+    elif fact.source not in rules.sources:
+        reason = Reason.UNKNOWN_SOURCE
+    elif forgetful or len(state.facts) >= rules.limits.waiting_facts:
+        reason = Reason.TOO_MANY
+    else:
+        reason = Reason.QUEUED
+    taken = out.answer(FactTaken(reason, fact.who, fact.status, fact.source, fact.cell))
+    if reason is Reason.QUEUED:
+        if fact.id is not None:
+            state.fact_ids.add(fact.id)
+        attribution = Attribution(fact.source, fact.cell, out.round, fact.who, fact.id, out.ticket)
+        side = context.roster.side_of(fact.who)
+        state.facts.append(WaitingFact(fact, side, attribution, taken.cause))
 
-    fact: Fact
-    side: Side
-    attribution: Attribution
-    cause: Outbox
 
-
-class Facts:
-    __slots__ = ("_rules", "_seen", "_waiting")
-
-    def __init__(self, rules: Rules) -> None:
-        self._rules = rules
-        self._seen: dict[CommandId, None] = {}
-        self._waiting: list[WaitingFact] = []
-
-    def take(self, fact: Fact, side: Side, round: int, out: Outbox) -> None:
-        limits = self._rules.limits
-        forgetful = fact.id is not None and len(self._seen) >= limits.fact_ids
-        if fact.id in self._seen:
-            reason = Reason.DUPLICATE
-        elif fact.source not in self._rules.sources:
-            reason = Reason.UNKNOWN_SOURCE
-        elif forgetful or len(self._waiting) >= limits.waiting_facts:
-            reason = Reason.TOO_MANY
-        else:
-            reason = Reason.QUEUED
-        taken = out.answer(FactTaken(reason, fact.who, fact.status, fact.source, fact.cell))
-        if reason is Reason.QUEUED:
-            if fact.id is not None:
-                self._seen[fact.id] = None
-            attribution = Attribution(fact.source, fact.cell, round, fact.who, fact.id, out.ticket)
-            self._waiting.append(WaitingFact(fact, side, attribution, taken))
-
-    def drain(self) -> list[WaitingFact]:
-        waiting, self._waiting = self._waiting, []
-        return waiting
+def grant_fact(context: Context, waiting: WaitingFact, out: Outbox) -> Steps:
+    """Its targets are chosen now, relative to its issuer, who is the status's caster."""
+    fact, out = waiting.fact, out.because(waiting.cause)
+    caster = (yield from context.sheets([fact.who], out)).get(fact.who, Sheet())
+    stem = Cause(waiting.attribution.input or 0)
+    origin = Origin(fact.who, waiting.side, fact.source, caster, waiting.cause, stem)
+    grant = effects.Grant(status=fact.status, duration=fact.duration)
+    owners = meant_by(context, fact.to, False, Fire((grant,), origin, fact.target), out)
+    if not owners:
+        definition = context.rules.statuses.get(fact.status)
+        wasted = mail.AskGrant(None, fact.status, definition, None, waiting.attribution, origin)
+        yield from context.ask_pool(mail.PoolGrant(wasted), out)
+        return
+    for who in owners:
+        delivery = mail.Deliver(grant, origin, fact=waiting.attribution)
+        out.send(context.roster.seats[who].address, delivery)
+    yield
+    for asked, told in context.take_replies():
+        assert isinstance(asked, mail.AskGrant)
+        yield from context.ask_pool(mail.PoolGrant(asked), told)

@@ -1,37 +1,89 @@
-"""Changing the status table in mid-battle, all or nothing."""
+"""Changing the rules in mid-battle, all or nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
 
-from attrs import evolve
+import attrs
 
-from tiltyard.messages import BadInput, Reason, Reload, Rules, Status, to_json
+from tiltyard.messages import Problem, Reason, Reload, Rules, mail, to_json
 from tiltyard.messages.decisions import Reloading
+from tiltyard.messages.problems import MOST_PROBLEMS, unknown
 
-from ..loading.checks import read_rules
+from ..loading.checks import examine_rules, lacking
+from ..loading.named_hooks import hooks_named
 from ..outbox import Outbox
+from .context import Context, Steps
+
+T = TypeVar("T")
+
+_ENTRIES = ("statuses", "abilities", "attributes", "fighters")
+_TABLES = (*_ENTRIES, "damage")
+_SETTINGS = tuple(key for key in attrs.fields_dict(Rules) if key not in _TABLES)
+_FIXED = tuple(key for key in _SETTINGS if key != "resources")
 
 
 def reload_of(rules: Rules) -> Reload:
-    """The command that makes these rules' status table, whole, a running battle's."""
-    return Reload(
-        statuses={name: to_json(each) for name, each in rules.statuses.items()}, whole=True
-    )
+    """The command that makes these rules, whole, a running battle's."""
+    data = to_json(rules)
+    settings = {key: data.get(key) for key in _SETTINGS}
+    return Reload(**{key: data[key] for key in _TABLES}, settings=settings, whole=True)
 
 
-def reload(
-    command: Reload, table: Mapping[str, Status], rules: Rules, out: Outbox
-) -> Mapping[str, Status]:
-    """The table for later grants: the new one, or the old one if anything at all is wrong."""
-    rows = {} if command.whole else {name: to_json(each) for name, each in table.items()}
-    for name, fields in command.statuses.items():
-        rows[name] = rows.get(name, {}) | dict(fields)
-    try:
-        new = read_rules(to_json(evolve(rules, statuses={})) | {"statuses": rows}).statuses
-    except BadInput as refused:
-        out.answer(Reloading(Reason.INVALID, problems=tuple(map(str, refused.problems))))
-        return table
-    changed = {name: each for name, each in new.items() if table.get(name) != each}
-    out.answer(
-        Reloading(Reason.RELOADED, changed, tuple(name for name in table if name not in new))
+def reload(context: Context, command: Reload, out: Outbox) -> Steps:
+    """What is running or has been granted keeps the definition that it began with."""
+    old = context.rules
+    new, problems = examine_rules(_changed(to_json(old), command))
+    problems += (
+        Problem(("settings", key), unknown("setting", key, _SETTINGS))
+        for key in command.settings or ()
+        if key not in _SETTINGS
     )
-    return new
+    problems = problems or list(_misfits(context, new)) or list(_missing_hooks(context, new, out))
+    if problems:
+        out.answer(Reloading(Reason.INVALID, problems=tuple(map(str, problems[:MOST_PROBLEMS]))))
+        return
+    statuses = _differences(old.statuses, new.statuses) or {}
+    decision = Reloading(
+        Reason.RELOADED,
+        changed={name: each for name, each in statuses.items() if each},
+        removed=tuple(name for name, each in statuses.items() if not each),
+        abilities=_differences(old.abilities, new.abilities),
+        attributes=_differences(old.attributes, new.attributes),
+        fighters=_differences(old.fighters, new.fighters),
+        damage=_differences(old.damage, new.damage),
+        resources=None if new.resources == old.resources else new.resources,
+    )
+    context.rules = decision.applied_to(old)
+    context.tell_everybody(mail.NewRules(context.rules), out.answer(decision))
+    yield
+
+
+def _changed(data: dict[str, Any], command: Reload) -> dict[str, Any]:
+    for key in _TABLES:
+        if (given := getattr(command, key)) is None:
+            continue
+        table = data[key] = {} if command.whole else data[key]
+        for name, new in given.items():
+            table[name] = table.get(name, {}) | dict(new) if key in _ENTRIES else new
+    return data | {key: each for key, each in (command.settings or {}).items() if key in _SETTINGS}
+
+
+def _misfits(context: Context, new: Rules) -> Iterator[Problem]:
+    for key in _FIXED:
+        if getattr(new, key) != getattr(context.rules, key):
+            yield Problem((key,), "cannot change in mid-battle")
+    for who, seat in context.roster.seats.items():
+        yield from lacking(seat.fighter, new, (f"{seat.fighter.name}#{who}",))
+
+
+def _missing_hooks(context: Context, new: Rules, out: Outbox) -> Iterator[Problem]:
+    known = {(kind, name) for kind, name, _ in hooks_named(context.rules)}
+    for kind, name, place in hooks_named(new):
+        if (kind, name) not in known and (cause := context.hooks.lacks(kind, name, out)):
+            yield Problem(place, cause)
+        known.add((kind, name))
+
+
+def _differences(old: Mapping[str, T], new: Mapping[str, T]) -> dict[str, T | None] | None:
+    names = {**new, **old}
+    return {name: new.get(name) for name in names if old.get(name) != new.get(name)} or None

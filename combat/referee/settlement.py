@@ -1,105 +1,98 @@
-"""Settling a round: grant, pay, take turns, decay.
-
-It is a generator. At each `yield` the referee waits until every reply to the requests so far, and
-everything that those set off, has come to rest. So each step sees the whole result of the last.
-"""
-
-from collections.abc import Iterator
-from typing import TypeAlias
+"""Settling a round: grant, pay, take turns, decay. Each step sees the whole result of the last."""
 
 from attrs import define
 
-from tiltyard.messages import Reason, Side, mail
-from tiltyard.messages.decisions import Payout, Settlement, Trigger
+from tiltyard.messages import On, Plan, Reason, mail
+from tiltyard.messages.decisions import Settlement
+from tiltyard.messages.landings import Event
+from tiltyard.messages.scalars import MAX_INT
+from tiltyard.messages.state import StatusInstance
 
 from ..outbox import Outbox
-from ..statuses.client import PoolClient
-from ..statuses.triggers import on_owner
-from .facts import WaitingFact
-from .roster import Roster
-from .tally import Tally
-from .targeting import Targeting
-
-Steps: TypeAlias = Iterator[None]
+from .context import Asking, Context, Steps
+from .facts import grant_fact
+from .happenings import happening
+from .landings import Resolution
+from .payouts import expire, pay
+from .work import resolve
 
 
 @define
 class Settling:
-    round: int
-    roster: Roster
-    targeting: Targeting
-    pool: PoolClient
-    tally: Tally
+    context: Context
 
-    def steps(self, facts: list[WaitingFact], out: Outbox) -> Steps:
-        self.tally.settling = True
+    def steps(self, out: Outbox) -> Steps:
+        context, state = self.context, self.context.state
+        facts, plans, state.facts, state.plans = state.facts, state.plans, [], {}
+        context.tally.open()
         began = out.decide(Settlement(Reason.BEGAN, len(facts)))
-        yield from self._grant(facts)
+        for fact in facts:
+            yield from grant_fact(context, fact, began)
         yield from self._pay(began)
-        yield from self._take_turns(began)
+        for who in (yield from self._turn_order(began)):
+            yield from self._turn(who, plans.get(who), began)
         yield from self._decay(began)
-        settled = Settlement(Reason.SETTLED, len(facts), self.tally.close(self.round))
+        settled = Settlement(Reason.SETTLED, len(facts), context.tally.close(out.round))
         began.about(out.ticket).answer(settled)
-
-    def _grant(self, facts: list[WaitingFact]) -> Steps:
-        if not facts:
-            return
-        yield  # Hits that were in flight land first, so that targets are chosen among the living.
-        for waiting in facts:
-            fact = waiting.fact
-            owners = self.roster.targets(fact.to, fact.who, waiting.side, fact.target)
-            for owner in owners or (None,):
-                self.pool.grant(
-                    owner, fact.status, fact.duration, waiting.attribution, waiting.cause
-                )
+        yield  # That record moves the round on.
 
     def _pay(self, out: Outbox) -> Steps:
-        listed: list[mail.StatusInstance] = []
-        self.pool.ask(mail.PoolList(), out, lambda reply, _: listed.extend(reply.instances))
-        yield
-        for each in listed:
-            if not self.roster.is_alive(each.owner) or each.number in self.tally.removed:
-                continue
-            payout = Payout(
-                Reason.PAID,
-                each.owner,
-                each.row.effect_id,
-                each.number,
-                each.stacks,
-                each.remaining,
-                each.value,
-                each.row.unit,
-                each.grants,
-                each.earlier_grants or None,
-            )
-            self.tally.add(payout)
-            paid = out.decide(payout)
-            if each.use.on_payout:
-                self.targeting.fire(on_owner(each, each.use.on_payout, self._side(each)), paid)
-                yield
-
-    def _take_turns(self, out: Outbox) -> Steps:
-        for side in (Side.HERO, Side.ENEMY):
-            for who in tuple(self.roster.living(side)):
-                seat = self.roster.seats[who]
-                acts = seat.fighter.turn or seat.fighter.round_attack
-                if acts and seat.alive and side.opponent in self.roster.standing():
-                    out.send(seat.address, mail.TakeTurn())
-                    yield
+        reply = yield from self.context.ask_pool(mail.PoolList(), out)
+        for instance in filter(_pays_in_settlements, reply.listed):
+            yield from pay(self.context, instance, out)
 
     def _decay(self, out: Outbox) -> Steps:
-        replies: list[tuple[mail.PoolReply, Outbox]] = []
-        self.pool.ask(mail.PoolDecay(), out, lambda *reply: replies.append(reply))
-        yield
-        [(reply, decayed)] = replies
-        for each in reply.instances:
-            if each.use.on_expiry and self.roster.is_alive(each.owner):
-                trigger = Trigger(
-                    Reason.FIRED, each.owner, each.row.effect_id, each.number, "expiry", 0
-                )
-                fire = on_owner(each, each.use.on_expiry, self._side(each))
-                self.targeting.fire(fire, decayed.decide(trigger))
-                yield
+        yield from expire(self.context, mail.PoolDecay(), out)
 
-    def _side(self, instance: mail.StatusInstance) -> Side:
-        return self.roster.seats[instance.owner].fighter.side
+    def _turn_order(self, out: Outbox) -> Asking[list[int]]:
+        """Highest first; ties go by the order of the sides, then by spawn number."""
+        context, rules = self.context, self.context.rules
+        ranks = dict.fromkeys(context.roster.living(), 0)
+        if rules.turn_order:
+            for who, sheet in (yield from context.sheets(ranks, out)).items():
+                situation = context.situation(sheet)
+                ranks[who] = situation.number_or_zero(rules.turn_order, -MAX_INT, MAX_INT, who, out)
+            context.record_dice(out)
+        side_of = context.roster.side_of
+        return sorted(ranks, key=lambda who: (-ranks[who], rules.sides.index(side_of(who)), who))
+
+    def _turn(self, who: int, plan: Plan | None, out: Outbox) -> Steps:
+        """Even a turn that is lost fires its triggers, and counts for statuses it began with."""
+        context, alive = self.context, self.context.roster.is_alive
+        began_with = {each.number for each in context.statuses.of(who)}
+        for on in (On.TURN_START, None, On.TURN_END):
+            if not alive(who):
+                return
+            if on is None:
+                yield from self._act(who, plan, out)
+            elif now := happening(context, on, who, who, Event(), out.cause, out.cause):
+                yield from Resolution(context).react(now, out)
+        counting = tuple(
+            each.number
+            for each in context.statuses.of(who)
+            if each.definition.duration_turns and each.number in began_with
+        )
+        if counting:
+            yield from expire(context, mail.PoolCount(who, counting), out)
+
+    def _act(self, who: int, plan: Plan | None, out: Outbox) -> Steps:
+        """With no opponent left, nobody strikes out unbidden."""
+        context, seat = self.context, self.context.roster.seats[who]
+        acts = seat.fighter.turn or seat.fighter.round_attack or context.rules.turn_requires
+        if not (plan or (acts and next(context.roster.enemies(seat.fighter.side), None))):
+            return
+        out.send(seat.address, mail.TakeTurn(plan))
+        yield
+        for taken, _ in context.take_replies():
+            assert isinstance(taken, mail.TurnTaken)
+            context.tally.add(taken.turn)
+        while work := context.agenda.take(after=out.cause.seq):
+            yield from resolve(context, *work)
+
+
+def _pays_in_settlements(instance: StatusInstance) -> bool:
+    """Gear, a stun and the like have nothing to pay."""
+    status = instance.definition
+    return not status.period and bool(
+        status.duration_settlements or status.unit or status.on_payout
+    )

@@ -2,35 +2,51 @@
 
 from typing import TypeAlias, TypeVar
 
-from tiltyard.messages import Reason
+import orjson
+from attrs import evolve
+
+from tiltyard.messages import Reason, to_json
 from tiltyard.messages.decisions import Breakdown, Granting, Healing, Hit, Payout, Removal, Turn
+from tiltyard.messages.state import RefereeState
 
 Line: TypeAlias = Granting | Payout | Turn | Hit | Healing | Removal
 L = TypeVar("L")
 
-# A battle that never settles must not gather its abilities' grants for ever. The log has them all.
-GRANTS_BETWEEN_ROUNDS = 128
+# A breakdown is one line of the log, and a reader takes only so long a line.
+MOST_BYTES = 8 * 2**20
 
 
 class Tally:
-    __slots__ = ("_earlier_grants", "_lines", "removed", "settling")
+    """Between settlements only grants count, and those are the referee's state."""
 
-    def __init__(self) -> None:
+    __slots__ = ("_bytes", "_lines", "_omitted", "_state", "settling")
+
+    def __init__(self, state: RefereeState) -> None:
         self.settling = False
-        self.removed: list[int | None] = []
+        self._state = state
         self._lines: list[Line] = []
-        self._earlier_grants = 0
+        self._bytes = self._omitted = 0
+
+    def open(self) -> None:
+        self.settling = True
+        for grant in self._state.grants:
+            self.add(grant)
+
+    def add_grant(self, grant: Granting) -> None:
+        if self.settling:
+            self.add(evolve(grant, origin=None))
+        else:
+            self._state.note_grant(grant)
 
     def add(self, line: Line) -> None:
-        if self.settling:
+        if not self.settling or (isinstance(line, Removal) and line.reason is not Reason.EXPIRED):
+            return
+        if not self._omitted:
+            self._bytes += len(orjson.dumps(to_json(line)))
+        if self._bytes > MOST_BYTES:
+            self._omitted += 1
+        else:
             self._lines.append(line)
-            if isinstance(line, Removal):
-                self.removed.append(line.instance)
-        elif isinstance(line, Granting):
-            self._lines.append(line)
-            if len(self._lines) > GRANTS_BETWEEN_ROUNDS:
-                del self._lines[0]
-                self._earlier_grants += 1
 
     def close(self, round: int) -> Breakdown:
         breakdown = Breakdown(
@@ -40,10 +56,12 @@ class Tally:
             self._of(Turn),
             self._of(Hit),
             self._of(Healing),
-            tuple(line for line in self._of(Removal) if line.reason is Reason.EXPIRED),
-            self._earlier_grants or None,
+            self._of(Removal),
+            self._state.earlier_grants or None,
+            self._omitted or None,
         )
-        self.settling, self.removed, self._lines, self._earlier_grants = False, [], [], 0
+        self._state.grants, self._state.earlier_grants = [], 0
+        self.settling, self._lines, self._bytes, self._omitted = False, [], 0, 0
         return breakdown
 
     def _of(self, kind: type[L]) -> tuple[L, ...]:

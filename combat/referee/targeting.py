@@ -1,100 +1,96 @@
-"""The referee's targeting: who gets which effects, and who must hear when a channel ends."""
+"""Whom each effect of a landing reaches. That is chosen once, when the landing's turn comes."""
 
-from attrs import evolve
+from itertools import islice
+from typing import TypeAlias, assert_never
 
-from tiltyard.messages import Reason, To, effects
-from tiltyard.messages.decisions import Miss
-from tiltyard.messages.mail import Deliver, Fire, Horizon, Origin
-from tiltyard.messages.scalars import MAX_EXACT_INT
+from tiltyard.messages import To, effects
+from tiltyard.messages.landings import Fire
 
-from ..hooks import HookCaller, Selection
 from ..outbox import Outbox
-from .roster import Roster
+from .context import Context
+
+Targets: TypeAlias = tuple[int, ...]
 
 
-def _meant_kindly(effect: effects.Effect, fired: tuple[effects.Effect, ...]) -> bool:
-    """With nobody named `single` falls on an enemy, which a heal and what goes with it must not."""
-    if isinstance(effect, (effects.Damage, effects.Heal)):
-        return isinstance(effect, effects.Heal)
-    aimed = {type(each) for each in fired if each.to is To.SINGLE}
-    return effects.Heal in aimed and effects.Damage not in aimed
+def choose_targets(context: Context, fire: Fire, out: Outbox) -> tuple[list[Targets], Outbox]:
+    """Each effect's targets; and the last answer of a selector, as the cause of what follows.
 
-
-class Targeting:
-    __slots__ = ("_channels", "_hooks", "_horizons", "_roster", "over")
-
-    def __init__(self, roster: Roster, hooks: HookCaller) -> None:
-        self.over = False
-        self._roster = roster
-        self._hooks = hooks
-        self._horizons: dict[int, Horizon] = {}
-        self._channels: dict[int, dict[tuple[int, int], None]] = {}  # owner -> (action, target)
-
-    def fire(self, fire: Fire, out: Outbox) -> None:
-        """Choose targets now, and send each its effects together and in order."""
-        origin = fire.origin
-        bundles: dict[int, list[effects.Effect]] = {}
-        selected: dict[str, tuple[int, ...]] = {}
-        for effect in fire.effects:
-            if self.over:
-                targets: tuple[int, ...] = ()
-            elif effect.selector is None:
-                targets = self._targets(effect, fire)
+    Effects that are aimed alike reach the same ones, even if the dice or a hook chose them.
+    """
+    chosen: dict[tuple[To, bool] | str, Targets] = {}
+    aims = []
+    for effect in fire.effects:
+        revives = type(effect) is effects.Revive
+        aim = effect.selector or (effect.to, revives and effect.to is To.ALL_ALLIES)
+        if aim not in chosen:
+            if isinstance(aim, str):
+                chosen[aim], out = _selected(context, aim, fire, out)
             else:
-                if effect.selector not in selected:
-                    selected[effect.selector], out = self._select(effect.selector, fire, out)
-                targets = selected[effect.selector]
-            if not targets:
-                reason = Reason.BATTLE_OVER if self.over else Reason.NO_TARGET
-                out.decide(Miss(reason, fire.target or None, origin.by, origin.via, effect.do))
-            for who in targets:
-                bundles.setdefault(who, []).append(effect)
-        if origin.depth and bundles:
-            origin = evolve(origin, budget=origin.budget // sum(map(len, bundles.values())))
-        for who, bundle in bundles.items():
-            horizon = self._track(origin, who) if any(map(effects.channels, bundle)) else None
-            out.send(self._roster.seats[who].address, Deliver(tuple(bundle), origin, horizon))
+                chosen[aim] = _taunted(context, effect.to, fire, meant_by(context, *aim, fire, out))
+        aims.append(chosen[aim] if not effect.selector else _able(context, chosen[aim], revives))
+    return aims, out
 
-    def lapse(self, horizon: Horizon, out: Outbox) -> None:
-        """Pass the end of a channel on to everybody whom it was aimed at."""
-        known = self._horizons.get(horizon.who)
-        if known and known.version >= horizon.version:
-            return
-        self._horizons[horizon.who] = horizon
-        channels = self._channels.get(horizon.who, {})
-        for action, target in [each for each in channels if horizon.has_ended(each[0])]:
-            del channels[action, target]
-            if seat := self._roster.seats.get(target):
-                out.send(seat.address, horizon)
 
-    def forget(self, who: int) -> None:
-        self._horizons.pop(who, None)
-        self._channels.pop(who, None)
+def meant_by(context: Context, to: To, dead: bool, fire: Fire, out: Outbox) -> Targets:
+    """One who is named may be dead, and will say so itself."""
+    roster, owner, origin = context.roster, fire.owner, fire.origin
+    side = owner.side if owner else origin.side
+    match to:
+        case To.SINGLE if fire.target is not None:
+            named = fire.target
+        case To.SINGLE if any(
+            type(each) is effects.Revive and each.single for each in fire.effects
+        ):
+            return tuple(islice(roster.allies(side, alive=False), 1))
+        case To.SINGLE | To.FRONTMOST:
+            return tuple(islice(roster.enemies(side), 1))
+        case To.SELF:
+            named = owner.who if owner else origin.by
+        case To.CASTER:
+            named = owner.caster if owner else origin.by
+        case To.ALL_ALLIES:
+            return tuple(roster.allies(side, alive=not dead))
+        case To.ALL_ENEMIES:
+            return tuple(roster.enemies(side))
+        case To.RANDOM_ENEMY:
+            enemies = tuple(roster.enemies(side))
+            picked = (context.dice.choice(enemies),) if enemies else ()
+            context.record_dice(out)
+            return picked
+        case _:
+            assert_never(to)
+    return (named,) if named in roster.seats else ()
 
-    def _targets(self, effect: effects.Effect, fire: Fire) -> tuple[int, ...]:
-        to = effect.to
-        if to is To.SINGLE and fire.target is None and _meant_kindly(effect, fire.effects):
-            to = To.SELF
-        return self._roster.targets(to, fire.origin.by, fire.origin.side, fire.target)
 
-    def _select(self, name: str, fire: Fire, out: Outbox) -> tuple[tuple[int, ...], Outbox]:
-        origin, roster = fire.origin, self._roster
-        enemies, allies = (
-            tuple(roster.living(side)) for side in (origin.side.opponent, origin.side)
-        )
-        request = Selection(
-            origin.by, origin.side, origin.via, fire.target or None, out.now, enemies, allies
-        )
-        chosen, answered = self._hooks.select(name, request, roster.spawned, out)
-        return tuple(filter(roster.is_alive, chosen or ())), answered
+def _taunted(context: Context, to: To, fire: Fire, targets: Targets) -> Targets:
+    """What is aimed at one opponent goes to the newest taunter that lives.
 
-    def _track(self, origin: Origin, target: int) -> Horizon | None:
-        """Note whom a channel holds; or, if its end came first, the news to send along with it."""
-        by, action = origin.by, origin.action or 0
-        if by not in self._roster.seats:
-            return Horizon(by, MAX_EXACT_INT, MAX_EXACT_INT, frozenset())
-        horizon = self._horizons.get(by)
-        if horizon and horizon.has_ended(action):
-            return horizon
-        self._channels.setdefault(by, {})[action, target] = None
-        return None
+    A status aims nothing at whom it answers, nor at anybody when its effects are its caster's.
+    """
+    origin, roster = fire.origin, context.roster
+    statuses = context.statuses.of(origin.by)
+    if not statuses or not targets or origin.periodic or roster.side_of(targets[0]) == origin.side:
+        return targets
+    if to in (To.FRONTMOST, To.RANDOM_ENEMY) or (to is To.SINGLE and not fire.owner):
+        for each in reversed(statuses):
+            taunter = each.origin
+            if (
+                each.definition.taunts
+                and taunter.side != origin.side
+                and roster.is_alive(taunter.by)
+            ):
+                return (taunter.by,)
+    return targets
+
+
+def _selected(context: Context, name: str, fire: Fire, out: Outbox) -> tuple[Targets, Outbox]:
+    roster, side = context.roster, fire.owner.side if fire.owner else fire.origin.side
+    living = tuple(roster.enemies(side)), tuple(roster.allies(side))
+    chosen, answered = context.hooks.select(name, fire.origin, fire.target or None, living, out)
+    return chosen or (), answered
+
+
+def _able(context: Context, chosen: Targets, dead: bool) -> Targets:
+    """Of a selector's choice, the living; or for a revival, the dead."""
+    seats = context.roster.seats
+    return tuple(who for who in chosen if who in seats and seats[who].alive is not dead)

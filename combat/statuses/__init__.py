@@ -1,1 +1,1 @@
-"""The status pool actor, the referee's client of it, and the statuses' triggers."""
+"""The status pool actor, what the referee knows of it, and the statuses' triggers."""

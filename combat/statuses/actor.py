@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from typing import assert_never
 
-from tiltyard.messages import Reason, mail
-from tiltyard.messages.decisions import Decay, Granting, Removal
+from attrs import evolve
+
+from tiltyard.messages import Expires, Reason, mail
+from tiltyard.messages.decisions import Countdown, Decay, Granting, LayerLoss, Removal
+from tiltyard.messages.state import BattleState, StatusInstance
 
 from ..addresses import REFEREE
 from ..outbox import Outbox
@@ -14,43 +17,50 @@ from .pool import StatusPool
 class PoolActor:
     __slots__ = ("_pool",)
 
-    def __init__(self, most_per_owner: int) -> None:
-        self._pool = StatusPool(most_per_owner)
+    due = None
+
+    def __init__(self, battle: BattleState) -> None:
+        self._pool = StatusPool(battle.pool, battle.rules.limits.statuses)
+        if battle.referee.spawned:  # It goes on from a saved state.
+            self._pool.begin()
 
     def handle(self, message: mail.ToPool, out: Outbox) -> None:
         pool = self._pool
         match message:
             case mail.PoolGrant():
-                self._grant(message, out)
+                self._grant(message.grant, out)
             case mail.PoolList():
-                out.send(REFEREE, mail.PoolReply(instances=pool.list()))
+                out.send(REFEREE, mail.PoolReply({}, listed=pool.list()))
             case mail.PoolDecay():
-                before = pool.list()
-                gone = pool.decay()
-                decayed = out.decide(Decay(Reason.DECAYED, len(before), len(gone)))
-                self._removed(gone, Reason.EXPIRED, before, decayed)
-            case mail.PoolRemove():
-                gone = pool.remove(
-                    *(each for each in pool.list(message.owner) if _is(each, message))
+                counting = [each for each in pool.list() if each.definition.duration_settlements]
+                run_out = pool.decay(counting)
+                going = sum(not _sheds(each) for each in run_out)
+                decayed = out.decide(Decay(Reason.DECAYED, len(counting), going))
+                self._remove(mail.PoolRemove(run_out, Reason.EXPIRED), counting, decayed)
+            case mail.PoolCount(owner, numbers):
+                counting = [each for each in pool.list(owner) if each.number in numbers]
+                counted = out.decide(Countdown(Reason.COUNTED, owner, numbers))
+                self._remove(
+                    mail.PoolRemove(pool.decay(counting), Reason.EXPIRED), counting, counted
                 )
-                if message.status and not gone:
-                    out.decide(Removal(Reason.NOTHING_TO_REMOVE, message.owner, message.status))
-                self._removed(gone, message.reason, gone, out)
+            case mail.PoolRemove():
+                if message.asked and not message.instances:
+                    out.decide(Removal(Reason.NOTHING_TO_REMOVE, *message.asked))
+                self._remove(message, message.instances, out)
             case mail.PoolBegin():
                 pool.begin()
-                out.send(REFEREE, mail.PoolReply())
             case mail.PoolEnd():
-                gone = pool.end()
-                self._removed(gone, Reason.BATTLE_OVER, gone, out)
+                everybody = pool.end()
+                self._remove(mail.PoolRemove(everybody, Reason.BATTLE_OVER), everybody, out)
             case _:
                 assert_never(message)
 
-    def _grant(self, grant: mail.PoolGrant, out: Outbox) -> None:
-        reason, before, after = self._pool.grant(grant)
+    def _grant(self, grant: mail.AskGrant, out: Outbox) -> None:
+        reason, before, after = self._pool.grant(grant, out.now)
         source, now = grant.attribution, after or before
         decision = Granting(
             reason,
-            grant.owner,
+            grant.who,
             grant.status,
             source.source,
             source.cell,
@@ -62,36 +72,50 @@ class PoolActor:
             instance=now.number if now else None,
             max_stack=grant.definition.max_stack if now and grant.definition else None,
             stacks_before=before.stacks if before else None,
-            remaining_before=before.remaining if before else None,
-            stacks=after.stacks if after else None,
-            remaining=after.remaining if after else None,
-            value=after.value if after else None,
-            unit=after.row.unit if after else None,
+            remaining_before=before.left(out.now) if before else None,
         )
-        reply = mail.PoolReply((decision,), self._owners([after] if after else []))
+        if after:
+            decision = evolve(
+                decision,
+                stacks=after.stacks,
+                remaining=after.left(out.now),
+                value=after.value,
+                unit=after.definition.unit,
+                duration=after.duration,
+                values=after.values or None,
+                origin=after.origin,
+            )
+        reply = mail.PoolReply(self._owners([after] if after else []), decision)
         out.decide(decision).send(REFEREE, reply)
 
-    def _removed(
-        self,
-        gone: tuple[mail.StatusInstance, ...],
-        reason: Reason,
-        changed: Iterable[mail.StatusInstance],
-        out: Outbox,
+    def _remove(
+        self, order: mail.PoolRemove, changed: Iterable[StatusInstance], out: Outbox
     ) -> None:
-        lines = tuple(Removal(reason, each.owner, each.row.effect_id, each.number) for each in gone)
-        records = [out.decide(line) for line in lines]
-        cause = records[0] if len(records) == 1 else out
-        cause.send(REFEREE, mail.PoolReply(lines, self._owners(changed), gone))
+        gone, cause = [], out
+        for each in order.instances:
+            if order.reason is Reason.EXPIRED and _sheds(each):
+                cause = self._shed(each.with_left(each.duration, out.now), 1, order.reason, out)
+            elif order.layers and order.layers < each.stacks:
+                cause = self._shed(each, order.layers, order.reason, out)
+            else:
+                self._pool.remove(each)
+                removal = Removal(order.reason, each.owner, each.name, each.number)
+                cause = out.decide(removal)
+                gone.append(mail.Gone(each, removal, cause.cause))
+        reply = mail.PoolReply(self._owners(changed), gone=tuple(gone))
+        (cause if len(order.instances) == 1 else out).send(REFEREE, reply)
 
-    def _owners(
-        self, changed: Iterable[mail.StatusInstance]
-    ) -> dict[int, tuple[mail.StatusInstance, ...]]:
+    def _shed(self, instance: StatusInstance, layers: int, reason: Reason, out: Outbox) -> Outbox:
+        left = self._pool.keep(evolve(instance, stacks=instance.stacks - layers))
+        about = left.owner, left.name, left.number
+        return out.decide(LayerLoss(reason, *about, layers, left.stacks, left.left(out.now)))
+
+    def _owners(self, changed: Iterable[StatusInstance]) -> dict[int, tuple[StatusInstance, ...]]:
         return {
             owner: self._pool.list(owner) for owner in dict.fromkeys(each.owner for each in changed)
         }
 
 
-def _is(instance: mail.StatusInstance, wanted: mail.PoolRemove) -> bool:
-    if spent := wanted.spent:  # A layer granted since the shield broke keeps it up.
-        return (instance.number, instance.stacks) == (spent.number, spent.stacks)
-    return wanted.status in (None, instance.row.effect_id)
+def _sheds(instance: StatusInstance) -> bool:
+    """Whether it loses only a layer when its time has come."""
+    return instance.definition.expires is Expires.LAYER and instance.stacks > 1

@@ -3,15 +3,14 @@
 It has no randomness and does not deduplicate, so two pools given the same grants stay identical.
 """
 
+from collections.abc import Iterable
 from enum import Enum, auto
 
 from attrs import evolve
 
-from tiltyard.messages import Reason, StackPolicy, TargetSide
-from tiltyard.messages.mail import PoolGrant, StatusInstance
-
-# A status that is renewed all battle long would otherwise grow for ever. The log has them all.
-GRANTS_KEPT = 64
+from tiltyard.messages import Reason, StackPolicy, Status
+from tiltyard.messages.mail import AskGrant
+from tiltyard.messages.state import PoolState, StatusInstance
 
 
 class _Life(Enum):
@@ -20,14 +19,26 @@ class _Life(Enum):
     OVER = auto()
 
 
-class StatusPool:
-    __slots__ = ("_created", "_life", "_most", "_owners")
+def merges_into(
+    owned: Iterable[StatusInstance], name: str, definition: Status, caster: int
+) -> StatusInstance | None:
+    """The oldest instance that a grant is for, if any. Two kinds of clock never mix."""
+    if definition.policy is StackPolicy.INDEPENDENT:
+        return None
+    for each in owned:
+        theirs = not definition.per_caster or each.origin.by == caster
+        if each.name == name and theirs and each.definition.clock is definition.clock:
+            return each
+    return None
 
-    def __init__(self, most_per_owner: int = 64) -> None:
+
+class StatusPool:
+    __slots__ = ("_life", "_most", "_state")
+
+    def __init__(self, state: PoolState, most_per_owner: int) -> None:
         self._life = _Life.NEW
         self._most = most_per_owner
-        self._created = 0
-        self._owners: dict[int, dict[int, StatusInstance]] = {}
+        self._state = state
 
     def begin(self) -> bool:
         """Open the pool. False, and no change, if it has begun before."""
@@ -37,67 +48,78 @@ class StatusPool:
         return True
 
     def grant(
-        self, grant: PoolGrant
+        self, grant: AskGrant, now: int
     ) -> tuple[Reason, StatusInstance | None, StatusInstance | None]:
         """The reason, and the instance before and after. A refusal changes nothing."""
+        definition, owner = grant.definition, grant.who
         if self._life is not _Life.OPEN:
             return Reason.BATTLE_OVER, None, None
-        if grant.definition is None:
+        if definition is None:
             return Reason.UNKNOWN_STATUS, None, None
-        if grant.owner is None or grant.side is None:
-            return Reason.NO_TARGET, None, None
-        if not grant.alive:
-            return Reason.DEAD, None, None
-        row = grant.definition.row(grant.status)
-        if row.target_side not in (TargetSide.ANY, grant.side):
-            return Reason.WRONG_SIDE, None, None
-
-        owned = self.list(grant.owner)
-        duration = grant.duration or row.duration_settlements
-        oldest = next((each for each in owned if each.row.effect_id == grant.status), None)
-        if oldest is None or row.stack_policy is StackPolicy.INDEPENDENT:
-            if len(owned) >= self._most:
-                return Reason.TOO_MANY, None, None
-            self._created += 1
-            created = StatusInstance(
-                self._created, grant.owner, row, grant.definition, 1, duration, (grant.attribution,)
-            )
-            return Reason.CREATED, None, self._keep(created)
-        if row.stack_policy is StackPolicy.ACCUMULATE:
-            reason, merged = Reason.EXTENDED, evolve(oldest, remaining=oldest.remaining + duration)
-        elif oldest.stacks < row.max_stack:
-            reason, merged = Reason.STACKED, evolve(oldest, stacks=oldest.stacks + 1)
+        if owner is None or grant.refusal:
+            return grant.refusal or Reason.NO_TARGET, None, None
+        owned = self.list(owner)
+        duration = None if definition.permanent else grant.duration or definition.duration
+        before = merges_into(owned, grant.status, definition, grant.origin.by)
+        if before:
+            reason, after = _merged(before, definition, duration, now)
+        elif len(owned) >= self._most:
+            reason, after = Reason.TOO_MANY, None
         else:
-            return Reason.AT_MAX_STACK, oldest, None
-        grants = (*merged.grants, grant.attribution)
-        earlier = merged.earlier_grants + (len(grants) > GRANTS_KEPT)
-        merged = evolve(merged, grants=grants[-GRANTS_KEPT:], earlier_grants=earlier)
-        return reason, oldest, self._keep(merged)
+            self._state.created += 1
+            new = StatusInstance(
+                self._state.created, owner, grant.status, definition, now, grant.origin
+            )
+            reason, after = Reason.CREATED, new.with_left(duration, now)
+        if after is None:
+            return reason, before, None
+        after = evolve(
+            after.with_grant(grant.attribution),
+            origin=grant.origin,
+            duration=duration,
+            magnitude=grant.magnitude,
+            values=grant.values,
+        )
+        return reason, before, self.keep(after)
 
     def list(self, owner: int | None = None) -> tuple[StatusInstance, ...]:
         """One owner's instances, or everybody's, in grant order."""
+        owners = self._state.owned
         if owner is not None:
-            return tuple(self._owners.get(owner, {}).values())
-        everyone = (each for owned in self._owners.values() for each in owned.values())
+            return tuple(owners.get(owner, {}).values())
+        everyone = (each for owned in owners.values() for each in owned.values())
         return tuple(sorted(everyone, key=lambda each: each.number))
 
-    def decay(self) -> tuple[StatusInstance, ...]:
-        """Every instance loses one. Returns those that went, whose count is how many did."""
-        aged = [self._keep(evolve(each, remaining=each.remaining - 1)) for each in self.list()]
-        return self.remove(*(each for each in aged if each.remaining == 0))
+    def decay(self, instances: Iterable[StatusInstance]) -> tuple[StatusInstance, ...]:
+        """Each of these loses one settlement or turn. Returns those that have none left."""
+        aged = [self.keep(evolve(each, remaining=(each.remaining or 1) - 1)) for each in instances]
+        return tuple(each for each in aged if not each.remaining)
 
-    def remove(self, *instances: StatusInstance) -> tuple[StatusInstance, ...]:
-        for each in instances:
-            del self._owners[each.owner][each.number]
-            if not self._owners[each.owner]:
-                del self._owners[each.owner]
-        return instances
+    def keep(self, instance: StatusInstance) -> StatusInstance:
+        self._state.owned.setdefault(instance.owner, {})[instance.number] = instance
+        return instance
+
+    def remove(self, instance: StatusInstance) -> None:
+        owners = self._state.owned
+        del owners[instance.owner][instance.number]
+        if not owners[instance.owner]:
+            del owners[instance.owner]
 
     def end(self) -> tuple[StatusInstance, ...]:
-        """Empty the pool, for good."""
+        """Take no more grants. Returns the instances, which are all to be removed."""
         self._life = _Life.OVER
-        return self.remove(*self.list())
+        return self.list()
 
-    def _keep(self, instance: StatusInstance) -> StatusInstance:
-        self._owners.setdefault(instance.owner, {})[instance.number] = instance
-        return instance
+
+def _merged(
+    into: StatusInstance, definition: Status, duration: int | None, now: int
+) -> tuple[Reason, StatusInstance | None]:
+    left, room = into.left(now) or 0, into.stacks < definition.max_stack
+    if definition.policy is StackPolicy.ACCUMULATE:
+        return Reason.EXTENDED, into.with_left(duration and left + duration, now)
+    if definition.policy is StackPolicy.REFRESH:
+        layered = evolve(into, stacks=into.stacks + room)
+        return Reason.REFRESHED, layered.with_left(duration and max(left, duration), now)
+    if room:
+        return Reason.STACKED, evolve(into, stacks=into.stacks + 1)
+    return Reason.AT_MAX_STACK, None

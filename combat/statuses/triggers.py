@@ -1,52 +1,74 @@
-"""Firing a status's effects: on its payout, on its owner being damaged, and on its expiry."""
+"""What can happen to a status's owner, and which triggers answer it."""
 
-from attrs import evolve
+from collections.abc import Iterable, Iterator
 
-from tiltyard.messages import Reason, Side, effects
-from tiltyard.messages.decisions import Trigger
-from tiltyard.messages.mail import Fire, Origin, StatusInstance
-from tiltyard.messages.scalars import MAX_INT
+from attrs import frozen
 
-from ..addresses import REFEREE
-from ..outbox import Outbox
+from tiltyard.messages import On, Reason, Trigger
+from tiltyard.messages.landings import NOBODY, Cause, Chain, Event, TriggerId
+from tiltyard.messages.state import StatusInstance
+from tiltyard.messages.statuses import DAMAGED, EXPIRY
 
-NOBODY = 0
-_PER_LAYER = (effects.Damage, effects.Heal, effects.Resource)
-
-
-def layered(fired: tuple[effects.Effect, ...], stacks: int) -> tuple[effects.Effect, ...]:
-    """A trigger's amounts are per layer."""
-    return tuple(
-        evolve(each, amount=min(each.amount * stacks, MAX_INT))
-        if stacks > 1 and isinstance(each, _PER_LAYER)
-        else each
-        for each in fired
-    )
+# The effects of these are the caster's, as a payout's are, and `single` is the owner.
+CASTERS = frozenset({On.TURN_START, On.TURN_END, On.REMOVED})
 
 
-def on_owner(instance: StatusInstance, fired: tuple[effects.Effect, ...], side: Side) -> Fire:
-    """A payout's or an expiry's effects, for which `single` is the owner."""
-    origin = Origin(instance.owner, side, instance.row.effect_id, settling=True)
-    return Fire(layered(fired, instance.stacks), origin, instance.owner)
+@frozen
+class Happening:
+    """Something has happened to `who`, who had these `statuses`, as the record `cause` says.
 
-
-def react(
-    statuses: tuple[StatusInstance, ...], side: Side, hit: Origin, most_deep: int, out: Outbox
-) -> None:
-    """Fire `on_damaged`, for which `single` is the attacker, unless that is the owner itself.
-
-    Depth alone would not bound a chain that branches, so the branches also share out a budget.
+    `other` is whom `single` means. With no `chain`, no effect brought it about.
     """
-    reacting = [each for each in statuses if each.use.on_damaged]
-    depth = hit.depth + 1
-    for place, each in enumerate(reacting):
-        name = each.row.effect_id
-        reason = Reason.FIRED if depth <= most_deep and place < hit.budget else Reason.CHAIN_LIMIT
-        triggered = out.decide(Trigger(reason, each.owner, name, each.number, "damaged", depth))
-        if reason is Reason.FIRED:
-            budget = max(0, hit.budget // len(reacting) - 1)
-            origin = Origin(each.owner, side, name, None, (), hit.settling, depth, budget)
-            attacker = NOBODY if hit.by == each.owner else hit.by
-            triggered.send(
-                REFEREE, Fire(layered(each.use.on_damaged, each.stacks), origin, attacker)
-            )
+
+    on: On
+    who: int
+    side: str
+    other: int | None
+    statuses: tuple[StatusInstance, ...]
+    event: Event
+    cause: Cause
+    stem: Cause
+    chain: Chain | None = None
+    fatal: bool = False
+
+
+@frozen
+class Reaction:
+    """One trigger of one instance, at its `place` there, that heeds a happening."""
+
+    to: Happening
+    instance: StatusInstance
+    place: int
+    name: str
+    trigger: Trigger
+
+    @property
+    def id(self) -> TriggerId:
+        return self.instance.number, self.place
+
+    @property
+    def set_itself_off(self) -> bool:
+        chain = self.to.chain
+        return not self.trigger.chains and chain is not None and self.id in chain.triggers
+
+    @property
+    def single(self) -> int | None:
+        """For `on_damaged`, periodic damage has no attacker."""
+        return NOBODY if self.name == DAMAGED and self.to.event.periodic else self.to.other
+
+
+def reactions(happenings: Iterable[Happening]) -> Iterator[Reaction]:
+    """In the order of the happenings, and for each the oldest status first."""
+    for happening in happenings:
+        for instance in happening.statuses:
+            if happening.on not in instance.definition.heeds:
+                continue
+            for place, (name, trigger) in enumerate(instance.definition.all_triggers):
+                if trigger.on is happening.on and _shorthand_allows(name, happening):
+                    yield Reaction(happening, instance, place, name, trigger)
+
+
+def _shorthand_allows(name: str, happening: Happening) -> bool:
+    if name == DAMAGED:
+        return happening.event.lost > 0 and not happening.fatal
+    return name != EXPIRY or happening.event.reason is Reason.EXPIRED

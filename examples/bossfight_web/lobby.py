@@ -19,7 +19,6 @@ from websockets.trio.server import ServerConnection
 from tiltyard.actors import Battle, BattleClosed
 from tiltyard.actors.grouping import ungrouped
 from tiltyard.actors.hosting.server import Server
-from tiltyard.combat.combatant.moves import moves_of
 from tiltyard.messages import End, Leave, Spawn
 
 from ..bossfight import FRAME_TICKS, ROSTER, RULES, SEATS, Director, hero
@@ -33,12 +32,12 @@ _HEADINGS = {f"[{x},{y}]".encode(): (x, y) for x in (-1, 0, 1) for y in (-1, 0, 
 
 # A real client has these as animations: each clip's length, and the markers on the way.
 _CLIPS = {
-    move.clip: {
-        "ticks": move.ability.ticks,
-        "cooldown": move.ability.cooldown,
-        "cues": [{"name": cue.name, "at": cue.at} for cue in move.cues],
+    ability.clip or name: {
+        "ticks": ability.ticks,
+        "cooldown": ability.cooldown,
+        "cues": [{"name": cue.name, "at": cue.at} for cue in ability.timeline()],
     }
-    for move in moves_of(RULES).by_name.values()
+    for name, ability in RULES.abilities.items()
 }
 
 

@@ -11,7 +11,7 @@ from enum import StrEnum, auto
 from attrs import define, evolve, frozen
 
 from tiltyard.messages import Phase
-from tiltyard.messages.definitions import WINDOW_CLOSE, WINDOW_OPEN
+from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
 
 from ..explaining.grounds import QUEUEING
 from ..journal import Json

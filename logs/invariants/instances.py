@@ -1,6 +1,6 @@
 """An ability's instance, from its start through its proposals and markers to its one end."""
 
-from tiltyard.messages.definitions import WINDOW_CLOSE, WINDOW_OPEN
+from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
 
 from ..journal import Json
 from . import commands, tags

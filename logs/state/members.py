@@ -14,7 +14,7 @@ from tiltyard.messages.decisions import (
     Presentation,
     Subscription,
 )
-from tiltyard.messages.definitions import WINDOW_CLOSE, WINDOW_OPEN
+from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
 from tiltyard.messages.state import (
     Cause,
     CombatantState,
@@ -26,7 +26,6 @@ from tiltyard.messages.state import (
     Timeline,
     Window,
 )
-from tiltyard.messages.timelines import cues_of
 
 from ..entries import Entry, given
 from ..sources import parse_source

@@ -13,7 +13,8 @@ from tiltyard.messages import Command, Fact, Phase, Press, Reason, Wait
 from tiltyard.messages import decisions as d
 from tiltyard.messages.commands import About
 from tiltyard.messages.evidence import Attribution
-from tiltyard.messages.state import BattleState, Cause, Remembered, WaitingFact, id_key
+from tiltyard.messages.landings import Cause
+from tiltyard.messages.state import BattleState, Remembered, WaitingFact, id_key
 
 from ..entries import Entry, Header, given
 from .members import MemberBooks

@@ -95,7 +95,7 @@ class Link:
     def owe(self, promise: Promise, kept: Callable[[], None]) -> None:
         """Call `kept` when a command has been answered, and stay open until then."""
         self._unanswered += 1
-        promise.then(partial(self._answered, kept, trio.current_time()))
+        promise.when_done(partial(self._answered, kept, trio.current_time()))
 
     def end(self, farewell: Error | Over) -> None:
         """Act on no more frames, and close with this after what is posted and owed."""

@@ -56,7 +56,7 @@ class Room:
                 why = None if answer.accepted else self._why(to_json(answer), command)
                 link.post(kind(id, answer.accepted, answer.queued, why, record))
                 if answer.final:
-                    answer.final.then(partial(tell, Verdict, answer.final))
+                    answer.final.when_done(partial(tell, Verdict, answer.final))
 
         try:
             promise = self.battle.submit(command)

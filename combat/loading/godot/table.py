@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 
 from tiltyard.messages import BadInput, Problem
 from tiltyard.messages.codec.reading import BROKEN, reader, sound
-from tiltyard.messages.definitions import StatusRow
+from tiltyard.messages.statuses import StatusRow
 from tiltyard.messages.problems import Place, nearest, quote
 from tiltyard.messages.scalars import Name
 

@@ -1,0 +1,108 @@
+"""What the parts of the referee share, and how they ask other actors for something.
+
+Each part is a generator. At a `yield` the referee waits until no message is in flight, so what
+comes after it sees the whole result of what was sent before it, whatever order that took.
+"""
+
+from collections.abc import Generator, Iterable
+from typing import TypeAlias, TypeVar
+
+from tiltyard.messages import Reason, Rules, Sheet, mail
+from tiltyard.messages.decisions import Rolling
+from tiltyard.messages.landings import Event
+from tiltyard.messages.state import BattleState
+
+from ..addresses import POOL
+from ..dice import Dice
+from ..hooks import HookCaller
+from ..outbox import Outbox
+from ..situation import Situation
+from ..statuses.known import KnownStatuses
+from .agenda import Agenda
+from .roster import Roster
+from .sustained import Sustained
+from .tally import Tally
+
+T = TypeVar("T")
+Asking: TypeAlias = Generator[None, None, T]
+Steps: TypeAlias = Generator[None, None, None]
+
+_REFILLING = (Reason.EXTENDED, Reason.REFRESHED)
+
+
+class Context:
+    """`fall` is a death or a departure that may have decided the battle. `claims` go by side."""
+
+    def __init__(self, battle: BattleState, hooks: HookCaller) -> None:
+        self.state = battle.referee
+        self.hooks = hooks
+        self.over = battle.outcome is not None
+        self.roster = Roster(each.combatant for each in battle.members.values())
+        self.statuses = KnownStatuses(battle.pool, battle.tick)
+        self.sustained = Sustained(battle)
+        self.agenda = Agenda()
+        self.tally = Tally(self.state)
+        self.dice = Dice(battle.seed, "referee", self.state.rolls)
+        self.replies: list[tuple[mail.Reply, Outbox]] = []
+        self.fall: Outbox | None = None
+        self.claims: dict[str, Outbox] = {}
+        self._battle = battle
+
+    @property
+    def rules(self) -> Rules:
+        """Those in force."""
+        return self._battle.rules
+
+    @rules.setter
+    def rules(self, rules: Rules) -> None:
+        self._battle.rules = rules
+
+    def take_replies(self) -> list[tuple[mail.Reply, Outbox]]:
+        """In spawn order, whatever order they came in."""
+        replies, self.replies = self.replies, []
+        if len(replies) > 1:
+            replies.sort(key=lambda each: getattr(each[0], "who", 0))
+        return replies
+
+    def tell_everybody(self, message: mail.Message, out: Outbox) -> None:
+        for seat in self.roster.seats.values():
+            out.send(seat.address, message)
+
+    def sheets(self, combatants: Iterable[int], out: Outbox) -> Asking[dict[int, Sheet]]:
+        """Those of them that are in the battle, as they are now."""
+        if not (asked := sorted(self.roster.seats.keys() & set(combatants))):
+            return {}
+        for who in asked:
+            out.send(self.roster.seats[who].address, mail.Describe())
+        yield
+        replies = (reply for reply, _ in self.take_replies())
+        return {each.who: each.sheet for each in replies if isinstance(each, mail.Described)}
+
+    def ask_pool(self, request: mail.ToPool, out: Outbox) -> Asking[mail.PoolReply]:
+        """The pool's reply, once the owners have taken in what they now have."""
+        out.send(POOL, request)
+        yield
+        [(reply, replied)] = self.take_replies()
+        assert isinstance(reply, mail.PoolReply)
+        self.statuses.learn(reply.owners)
+        granted = reply.granted
+        if granted:
+            self.tally.add_grant(granted)
+        for each in reply.gone:
+            self.tally.add(each.removal)
+        refilled = granted.instance if granted and granted.reason in _REFILLING else None
+        for owner, instances in reply.owners.items():
+            if seat := self.roster.seats.get(owner):
+                replied.send(seat.address, mail.Statuses(instances, refilled))
+        if reply.owners:
+            yield
+        return reply
+
+    def situation(self, caster: Sheet, event: Event | None = None) -> Situation:
+        """For an expression of the referee's. Call `record_dice` after it."""
+        return Situation(self.rules, self.dice, caster, event=event)
+
+    def record_dice(self, out: Outbox) -> None:
+        if count := self.dice.rolls - self.state.rolls:
+            self.state.rolls = self.dice.rolls
+            out.decide(Rolling(Reason.ROLLED, None, count, self.dice.rolls))

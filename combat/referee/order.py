@@ -1,0 +1,115 @@
+"""The order of a tick. What happens never depends on how many messages it takes.
+
+1. Markers that are due land, abilities end and timed holds go. The combatants do that, and the
+   referee begins only when they are all done.
+2. Statuses pay by their periods, and run out by their ticks.
+3. Landings resolve, one at a time, in the order of the inputs that they stem from.
+4. Queued presses are released together, and their landings resolve, while any is left.
+5. A round that is due settles, and step 4 follows it. Then victory is judged.
+6. Inputs enter, and the same steps see to what they set off.
+"""
+
+from bisect import insort
+from math import inf
+
+from tiltyard.messages import Command, End, Reason, Settle, mail
+from tiltyard.messages.landings import Cause
+
+from ..addresses import address
+from ..outbox import Outbox
+from .commands import obey
+from .context import Context, Steps
+from .delays import bring_due
+from .payouts import run_clocks
+from .settlement import Settling
+from .victory import conclude, judge_victory
+from .work import resolve
+
+_BEGINNING = Cause(1)  # A battle's first record is why its rounds come.
+
+
+class Order:
+    __slots__ = ("_commands", "_context", "_next_round", "_releases")
+
+    def __init__(self, context: Context, now: int) -> None:
+        self._context = context
+        self._commands: list[tuple[Command, Outbox]] = []
+        self._releases: dict[int, Outbox] = {}
+        self._next_round = self._round_after(now)
+
+    def add_command(self, command: Command, out: Outbox) -> None:
+        insort(self._commands, (command, out), key=lambda each: each[1].ticket or 0)
+
+    def add_release(self, who: int, out: Outbox) -> None:
+        self._releases[who] = out
+
+    def due(self) -> int | None:
+        """The next tick at which a status, a delayed landing or a round is due."""
+        context = self._context
+        if context.over:
+            return None
+        delayed = context.state.delayed[0].due if context.state.delayed else None
+        return min(filter(None, (context.statuses.due, delayed, self._next_round)), default=None)
+
+    def steps(self, out: Outbox) -> Steps:
+        """Until nothing waits."""
+        context, commands = self._context, self._commands
+        while True:
+            while commands and not self._waits(commands[0][0]):
+                yield from obey(context, *commands.pop(0))
+            while (tick := context.statuses.due) and tick <= out.now:
+                yield from run_clocks(context, tick, out)
+            bring_due(context, out)
+            yield from self._resolve()
+            if self._next_round and self._next_round <= out.now and not context.over:
+                self._next_round = self._round_after(out.now)
+                yield from self._settle(out.because(_BEGINNING))
+            elif commands and self._waits(commands[0][0]):
+                yield from self._settle_or_end(*commands.pop(0))
+            if (context.fall or context.claims) and not context.agenda:
+                yield from judge_victory(context)
+            if not (commands or context.agenda or self._releases):
+                return
+
+    def _waits(self, command: Command) -> bool:
+        """A settlement waits for the landings of earlier inputs, and the end for them all."""
+        if self._context.over:
+            return False
+        if isinstance(command, End):
+            return command.winner in (None, *self._context.rules.sides)
+        return isinstance(command, Settle)
+
+    def _settle_or_end(self, command: Command, out: Outbox) -> Steps:
+        if isinstance(command, End):
+            reason = Reason.WON if command.winner else Reason.STOPPED
+            return conclude(self._context, reason, command.winner, out)
+        return self._settle(out)
+
+    def _settle(self, out: Outbox) -> Steps:
+        yield from Settling(self._context).steps(out)
+        yield from self._resolve()
+
+    def _resolve(self) -> Steps:
+        """Steps 3 and 4."""
+        context = self._context
+        while True:
+            if work := context.agenda.take(before=self._next_settle()):
+                yield from resolve(context, *work)
+            elif self._releases:
+                releases, self._releases = self._releases, {}
+                for who in sorted(releases.keys() & context.roster.seats.keys()):
+                    releases[who].send(address("buffer", who), mail.ReleaseNow())
+                yield
+            else:
+                return
+
+    def _next_settle(self) -> float:
+        """The `seq` of the next `Settle`, for which the landings of later inputs wait."""
+        for command, out in self._commands:
+            if self._waits(command):
+                return (out.ticket or inf) if isinstance(command, Settle) else inf
+        return inf
+
+    def _round_after(self, tick: int) -> int | None:
+        every = self._context.rules.round_ticks
+        return (tick // every + 1) * every if every else None

@@ -1,0 +1,41 @@
+"""Taking one thing off the agenda, when its turn has come."""
+
+from typing import assert_never
+
+from tiltyard.messages import On, Reason, mail
+from tiltyard.messages.landings import Event, Fire
+from tiltyard.messages.state import Delayed
+
+from ..outbox import Outbox
+from ..statuses.triggers import Happening
+from .agenda import Item
+from .context import Context, Steps
+from .delays import arrive
+from .happenings import happening
+from .landings import Resolution
+
+
+def resolve(context: Context, item: Item, out: Outbox) -> Steps:
+    resolution = Resolution(context)
+    match item:
+        case Fire():
+            return resolution.land(item, out)
+        case Delayed():
+            return resolution.land(item.landing, arrive(item, out))
+        case mail.Started(who, ability, target, stem):
+            started = happening(context, On.STARTED, who, target, Event(ability), out.cause, stem)
+            return resolution.react(started, out)
+        case Happening():
+            return resolution.react([item], out)
+        case mail.PressWaits():
+            return _send_back(context, item, out)
+        case _:
+            assert_never(item)
+
+
+def _send_back(context: Context, waiting: mail.PressWaits, out: Outbox) -> Steps:
+    if seat := context.roster.seats.get(waiting.press.who):
+        out.forward(seat.address, mail.JudgeNow(waiting.press))
+        yield
+    else:
+        out.refuse(waiting.press, Reason.UNKNOWN_COMBATANT)

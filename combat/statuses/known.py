@@ -1,0 +1,62 @@
+"""What the referee knows of the statuses, from the pool's replies, and when they are due."""
+
+from collections.abc import Iterable, Mapping
+
+from tiltyard.messages.state import PoolState, StatusInstance
+
+
+def pays_at(instance: StatusInstance, tick: int) -> bool:
+    period = instance.definition.period
+    return bool(period and tick > instance.created and not (tick - instance.created) % period)
+
+
+class KnownStatuses:
+    __slots__ = ("_clocked", "_due", "_owned")
+
+    def __init__(self, pool: PoolState, now: int) -> None:
+        self._owned: dict[int, tuple[StatusInstance, ...]] = {}
+        self._due: dict[int, int] = {}  # by owner
+        self._clocked = now  # the last tick whose payouts have been seen to
+        self.learn({owner: tuple(each.values()) for owner, each in pool.owned.items()})
+
+    @property
+    def due(self) -> int | None:
+        """The next tick at which a status pays or runs out."""
+        return min(self._due.values()) if self._due else None
+
+    def of(self, owner: int) -> tuple[StatusInstance, ...]:
+        """Oldest first."""
+        return self._owned.get(owner, ())
+
+    def current(self, instance: StatusInstance) -> StatusInstance | None:
+        """An instance as it now is, if it is still there."""
+        return next(
+            (each for each in self.of(instance.owner) if each.number == instance.number), None
+        )
+
+    def numbers(self) -> set[int]:
+        return {each.number for owned in self._owned.values() for each in owned}
+
+    def learn(self, owners: Mapping[int, tuple[StatusInstance, ...]]) -> None:
+        for owner, instances in owners.items():
+            self._owned.pop(owner, None)
+            self._due.pop(owner, None)
+            if instances:
+                self._owned[owner] = instances
+            if ticks := [tick for each in instances for tick in self._next_ticks(each)]:
+                self._due[owner] = min(ticks)
+
+    def reach(self, tick: int) -> list[StatusInstance]:
+        """Move the clocks on to a tick that is `due`. Gives those that may be concerned."""
+        owners = {owner: self._owned[owner] for owner, due in self._due.items() if due <= tick}
+        self._clocked = tick
+        self.learn(owners)
+        everyone = (each for owned in owners.values() for each in owned)
+        return sorted(everyone, key=lambda each: each.number)
+
+    def _next_ticks(self, instance: StatusInstance) -> Iterable[int]:
+        if instance.until is not None:
+            yield instance.until
+        if period := instance.definition.period:
+            age = max(0, self._clocked - instance.created)
+            yield instance.created + (age // period + 1) * period

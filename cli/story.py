@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from tiltyard.logs import Teller
-from tiltyard.logs.journal import Json
-from tiltyard.logs.reader import command_of
-from tiltyard.messages import explain
+from tiltyard.logs import Json, Teller
+from tiltyard.logs.wording.rounds import round_lines
+from tiltyard.logs.wording.sentences import sentence
+from tiltyard.messages import Reason, to_json
 
 from .console import say
 
@@ -14,13 +14,14 @@ def tell(teller: Teller, records: Iterable[Json]) -> None:
     """One line for each record: its tick, its `seq`, its reason and its sentence."""
     for record in records:
         if record["event"] in ("header", "footer"):
+            teller.learn(record)
             continue
-        place = f"t{record['tick']:<4} {record['seq']:>4}  ", "dim"
-        if record["event"] == "input" and record["reason"] == "received":
-            say(place, (f"> {teller.step(command_of(record))}", "bold"))
+        entry = teller.read(record)
+        place = f"t{entry.tick:<4} {entry.seq:>4}  ", "dim"
+        if entry.input and entry.reason is Reason.RECEIVED:
+            say(place, (f"> {teller.step(to_json(entry.input))}", "bold"))
             continue
-        style = "red" if explain(record["event"], record["reason"]).refuses else "cyan"
-        say(place, (f"  {record['reason']:<20}", style), teller.sentence(record))
-        if record["event"] == "settlement" and "breakdown" in record:
-            for line in teller.breakdown(record["breakdown"]):
-                say(" " * 36, (line, "dim"))
+        style = "cyan" if entry.accepted else "red"
+        say(place, (f"  {entry.reason:<20}", style), sentence(entry, teller))
+        for line in round_lines(entry.breakdown, teller) if entry.breakdown else ():
+            say(" " * 36, (line, "dim"))

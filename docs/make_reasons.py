@@ -10,13 +10,15 @@ INTRODUCTION = """\
 
 Every reason that a record can give, by event. Braces name the record's own
 [fields](log.md). A reason in bold is a refusal: its answer has `accepted` false.
+The rule of arbitration behind a reason is in italics.
 `tiltyard.messages.explain(event, reason)` gives a row; `make_reasons.py` writes this page.
 """
 
 
 def row(entry: Explanation) -> str:
     reason = f"**`{entry.reason}`**" if entry.refuses else f"`{entry.reason}`"
-    return f"| {reason} | {entry.sentence} | `{entry.decided_by}` | {entry.next} |"
+    meaning = f"{entry.sentence} *{entry.rule}*" if entry.rule else entry.sentence
+    return f"| {reason} | {meaning} | `{entry.decided_by}` | {entry.next} |"
 
 
 def page() -> str:

@@ -6,8 +6,9 @@ from .explaining.stories import Step, Story, Thread, why
 from .files import LogError, Store
 from .journal import FORMAT, Json
 from .reader import LogReader, find_logs
-from .telling import Teller, printable
 from .tracing import export
+from .wording.teller import Teller
+from .wording.text import printable
 
 __all__ = [
     "FORMAT",

@@ -9,12 +9,14 @@ from array import array
 from collections.abc import Iterator
 from typing import TextIO
 
-from tiltyard.messages import read
-from tiltyard.messages.scalars import Positive
+from tiltyard.messages import Reason
+from tiltyard.messages.decisions import Activation, Ended
 
+from .entries import Entry, read_entry, read_header
 from .journal import Json
 from .reader import LogReader
-from .telling import Teller
+from .wording.names import Names
+from .wording.sentences import sentence
 
 OPENING = '{"traceEvents":[\n'
 SLICE_MICROSECONDS = 100
@@ -33,7 +35,7 @@ def export(log: LogReader, file: TextIO) -> None:
 
 class _Trace:
     def __init__(self) -> None:
-        self._teller = Teller()
+        self._names = Names()
         self._tracks: dict[str, int] = {}
         # By `seq`, for the arrows: when each record was drawn, and on which track.
         self._starts = array("q", [-SLICE_MICROSECONDS])
@@ -41,47 +43,52 @@ class _Trace:
 
     def events(self, log: LogReader) -> Iterator[Json]:
         with log.blaming():
-            for _, record in log.in_order():
-                if record["event"] == "header":
-                    rate = read(Positive, record["rules"]["tick_rate"])
-                    yield {"ph": "M", "name": "process_name", "args": {"name": record["battle"]}}
-                elif record["event"] != "footer":
-                    earliest = self._starts[-1] + SLICE_MICROSECONDS
-                    yield from self._draw(record, max(record["tick"] * 10**6 // rate, earliest))
+            lines = (line for _, line in log.in_order())
+            header = read_header(next(lines))
+            yield {"ph": "M", "name": "process_name", "args": {"name": header.battle}}
+            for line in lines:
+                if line["event"] != "footer":
+                    entry = read_entry(line, header.format)
+                    due = entry.tick * 10**6 // header.rules.tick_rate
+                    yield from self._draw(
+                        entry, line, max(due, self._starts[-1] + SLICE_MICROSECONDS)
+                    )
 
-    def _draw(self, record: Json, start: int) -> Iterator[Json]:
-        actor, seq, event = record["actor"], record["seq"], record["event"]
+    def _draw(self, entry: Entry, written: Json, start: int) -> Iterator[Json]:
+        actor, seq, event = entry.actor, entry.seq, entry.event
+        self._names.note(entry)
         if actor not in self._tracks:
             track = self._tracks[actor] = len(self._tracks) + _PROCESS + 1
             yield from self._name(actor, track)
         here = {"tid": self._tracks[actor], "ts": start}
         self._starts.append(start)
         self._placed.append(here["tid"])
-        name = record["do"] if record["reason"] == "received" else f"{event} {record['reason']}"
+        command = entry.input if entry.reason is Reason.RECEIVED else None
         yield here | {
             "ph": "X",
             "dur": SLICE_MICROSECONDS - 1,
             "cat": event,
-            "name": name,
-            "args": {"sentence": self._teller.sentence(record), **record},
+            "name": command.do if command else f"{event} {entry.reason}",
+            "args": {"sentence": sentence(entry, self._names), **written},
         }
-        if cause := record["cause"]:
+        if cause := entry.cause:
             arrow = {"cat": "cause", "name": "cause", "id": seq}
             yield arrow | {"ph": "s", "tid": self._placed[cause], "ts": self._starts[cause]}
             yield arrow | here | {"ph": "f", "bp": "e"}
-        if record["reason"] == "started" or event == "ended":
-            yield here | {
-                "ph": "e" if event == "ended" else "b",
-                "cat": "ability",
-                "name": f"{self._teller.name(record['who'])} {record['ability']}",
-                "id2": {"local": f"{record['who']}.{record['action']}"},
-            }
+        match entry.decision:
+            case Activation(Reason.STARTED) | Ended() as run:
+                yield here | {
+                    "ph": "e" if isinstance(run, Ended) else "b",
+                    "cat": "ability",
+                    "name": f"{self._names.name(run.who)} {run.ability}",
+                    "id2": {"local": f"{run.who}.{run.action}"},
+                }
 
     def _name(self, actor: str, track: int) -> Iterator[Json]:
         """A combatant's three actors stand together, below those that belong to the battle."""
         kind, _, number = actor.partition(":")
         who = int(number) if number else 0
-        name = f"{self._teller.name(who)} {kind}" if who else actor
+        name = f"{self._names.name(who)} {kind}" if who else actor
         about = {"ph": "M", "tid": track}
         yield about | {"name": "thread_name", "args": {"name": name}}
         yield about | {"name": "thread_sort_index", "args": {"sort_index": who}}

@@ -1,7 +1,8 @@
 """What each reason means: its sentence, the function that decides it, and who cleans up next.
 
 A sentence is a format string over its record's fields. `decided_by` is a dotted name under
-`tiltyard`. The docs' list of reasons is made from this table.
+`tiltyard`. A reason of arbitration also states its `rule`. The docs' list of reasons is made from
+this table.
 """
 
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ class Explanation:
     decided_by: str
     next: str
     refuses: bool
+    rule: str | None = None
 
 
 _NOTHING = "Nobody: nothing changed."
@@ -32,20 +34,20 @@ _UNHOLD = "The owner releases the tags that the instance held."
 _OVER = "Combatants end their instances, and the pool empties."
 _DEPART = "The combatant ends its instances and holds; the pool removes its statuses."
 
-_Line = tuple[R, str, str, bool]
+_Line = tuple[R, str, str, bool, str | None]
 
 
-def _yes(reason: R, sentence: str, next: str = _DONE) -> _Line:
-    return reason, sentence, next, False
+def _yes(reason: R, sentence: str, next: str = _DONE, *, rule: str | None = None) -> _Line:
+    return reason, sentence, next, False, rule
 
 
-def _no(reason: R, sentence: str, next: str = _NOTHING) -> _Line:
-    return reason, sentence, next, True
+def _no(reason: R, sentence: str, next: str = _NOTHING, *, rule: str | None = None) -> _Line:
+    return reason, sentence, next, True, rule
 
 
 def _under(event: str, decided_by: str, *lines: _Line) -> Iterator[Explanation]:
-    for reason, sentence, next, refuses in lines:
-        yield Explanation(event, reason, sentence, decided_by, next, refuses)
+    for reason, sentence, next, refuses, rule in lines:
+        yield Explanation(event, reason, sentence, decided_by, next, refuses, rule)
 
 
 # fmt: off
@@ -65,16 +67,26 @@ _EXPLANATIONS = (
     *_under(
         "activation", "combat.combatant.performer.Performer.start",
         _yes(R.STARTED, "{who} starts {ability} as action {action}.",
-             "The combatant cancels lower instances, and ends this one exactly once."),
+             "The combatant cancels lower instances, and ends this one exactly once.",
+             rule="A press starts if it passes every check: priority, tags, health, cost, "
+                  "cooldown, target."),
     ),
     *_under(
         "activation", "combat.combatant.arbitration.Arbiter.blockers",
-        _no(R.PRIORITY_BLOCKED, "{who} cannot start {ability}: it does not outrank what runs."),
-        _no(R.TAGS_BLOCKED, "{who} cannot start {ability}: its tags forbid it."),
-        _no(R.HEALTH_BLOCKED, "{who} cannot start {ability} at this health."),
-        _no(R.CANNOT_AFFORD, "{who} cannot afford {ability}."),
-        _no(R.ON_COOLDOWN, "{who} cannot start {ability}: it is cooling down."),
-        _no(R.BAD_TARGET, "{who} cannot aim {ability} at {target}."),
+        _no(R.PRIORITY_BLOCKED, "{who} cannot start {ability}: it does not outrank what runs.",
+            rule="A running ability blocks a press if its priority is above 0 and at "
+                 "least the newcomer's."),
+        _no(R.TAGS_BLOCKED, "{who} cannot start {ability}: its tags forbid it.",
+            rule="An ability starts only while its owner's tags meet its `requires`."),
+        _no(R.HEALTH_BLOCKED, "{who} cannot start {ability} at this health.",
+            rule="An ability starts only while its owner's health meets its `requires`."),
+        _no(R.CANNOT_AFFORD, "{who} cannot afford {ability}.",
+            rule="An ability starts only if its whole cost can be paid."),
+        _no(R.ON_COOLDOWN, "{who} cannot start {ability}: it is cooling down.",
+            rule="An ability starts only if a charge of it is ready."),
+        _no(R.BAD_TARGET, "{who} cannot aim {ability} at {target}.",
+            rule="A named target must be in the battle, alive, and on a side that the "
+                 "ability may name."),
         _no(R.TOO_MANY, "{who} cannot start {ability}: too many instances are running."),
     ),
     *_under(
@@ -84,31 +96,49 @@ _EXPLANATIONS = (
     ),
     *_under(
         "buffer", "combat.input.window.judge",
-        _yes(R.BUFFERED, "{who} queues {ability} inside the window of {against}.", _RELEASE),
-        _no(R.FIRST_INPUT_WINS, "{who} cannot queue {ability}: {queued} came first."),
+        _yes(R.BUFFERED, "{who} queues {ability} inside the window of {against}.", _RELEASE,
+             rule="In the window, an equal or lower press is queued if no other is."),
+        _no(R.FIRST_INPUT_WINS, "{who} cannot queue {ability}: {queued} came first.",
+            rule="In the window, an equal or lower press does not displace one that is queued."),
         _yes(R.HIGHER_CANCELS, "{who} queues {ability}, which outranks and cancels {against}.",
-             _RELEASE),
+             _RELEASE,
+             rule="In the window, a higher press cancels the current ability and is queued."),
         _yes(R.POST_WINDOW_CANCELS,
-             "{who} queues {ability} and cancels {against}, whose window has closed.", _RELEASE),
+             "{who} queues {ability} and cancels {against}, whose window has closed.", _RELEASE,
+             rule="After the window, any press cancels the current ability and is queued."),
         _yes(R.REPLACED_QUEUED, "{who} queues {ability} in place of the lower {against}.",
-             _RELEASE),
-        _no(R.REPLACEMENT_REFUSED, "{who} keeps {against} queued: {ability} does not outrank it."),
-        _no(R.CANNOT_START, "{who} could not start {ability}, so it displaces nothing."),
+             _RELEASE,
+             rule="While a cancel is under way, a press that outranks the queued one takes "
+                  "its place."),
+        _no(R.REPLACEMENT_REFUSED, "{who} keeps {against} queued: {ability} does not outrank it.",
+            rule="While a cancel is under way, only a press that outranks the queued one "
+                 "is taken."),
+        _no(R.CANNOT_START, "{who} could not start {ability}, so it displaces nothing.",
+            rule="Nothing is cancelled or displaced for a press that could not start when "
+                 "it was made."),
     ),
     *_under(
         "buffer", "combat.input.buffer.InputBuffer._let_go",
         _yes(R.RELEASED, "{who}'s buffer releases {ability}.",
-             "The combatant checks it afresh, ahead of later presses."),
+             "The combatant checks it afresh, ahead of later presses.",
+             rule="When the current ability ends, the queued press goes to direct "
+                  "activation, once."),
     ),
     *_under(
         "buffer", "combat.input.buffer.InputBuffer._drop",
-        _no(R.DROPPED, "{who}'s queued {ability} is dropped ({because}).", _DONE),
+        _no(R.DROPPED, "{who}'s queued {ability} is dropped ({because}).", _DONE,
+            rule="A queued press is dropped if another displaces it, or its owner or the "
+                 "battle is gone."),
     ),
     *_under(
         "interrupt", "combat.combatant.arbitration.judge_interrupt",
-        _yes(R.INTERRUPTED, "An interrupt catches {who}'s {ability}.", _BY_SOURCE),
-        _no(R.OUT_OF_RANGE, "{who}'s {ability}, priority {priority}, is outside the range."),
-        _no(R.TOO_WEAK, "{who}'s {ability}, priority {priority}, resists strength {strength}."),
+        _yes(R.INTERRUPTED, "An interrupt catches {who}'s {ability}.", _BY_SOURCE,
+             rule="An interrupt ends an ability whose priority is in its range and at most "
+                  "its strength."),
+        _no(R.OUT_OF_RANGE, "{who}'s {ability}, priority {priority}, is outside the range.",
+            rule="An interrupt spares a priority outside its range."),
+        _no(R.TOO_WEAK, "{who}'s {ability}, priority {priority}, resists strength {strength}.",
+            rule="An interrupt spares a priority above its strength."),
     ),
     *_under(
         "interrupt", "combat.combatant.performer.Performer.interrupt",

@@ -78,22 +78,6 @@ HOOKS = Hooks(
 )
 
 
-class Shuffle:
-    """A seam that now and then delivers only some messages, out of order."""
-
-    def __init__(self, seed):
-        self._dice = random.Random(seed)
-
-    def posted(self, envelope, parent):
-        pass
-
-    def pick(self, pending):
-        places = range(len(pending))
-        if self._dice.random() < 0.8:
-            return places
-        return self._dice.sample(places, self._dice.randint(0, len(pending)))
-
-
 def brawl(path, seed, steps=60, **options):
     """Log a battle of random commands of every kind, with hooks and listeners. Returns `path`."""
     dice = random.Random(seed)

@@ -1,28 +1,32 @@
-"""As much of a battle's state as the choice of the next input needs, read from its records."""
+"""What the choice of the next input goes by: the battle's state so far, and what it lacks."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from attrs import frozen
 
 from tiltyard.combat.combatant.moves import Move, moves_of
-from tiltyard.logs.journal import Json
+from tiltyard.logs.entries import Entry, Header, read_entry
+from tiltyard.logs.journal import FORMAT, Json
+from tiltyard.logs.state import Reconstruction
 from tiltyard.messages import (
     Apply,
     Command,
     Fighter,
     Fix,
+    Reason,
     Release,
     Rules,
     Spawn,
     To,
     effects,
-    read,
 )
+from tiltyard.messages.decisions import Activation, Death, Ended, Hit, RosterChange
+from tiltyard.messages.evidence import Blocker, TagsForbid, Unaffordable
 from tiltyard.messages.scalars import MAX_INT
+from tiltyard.messages.state import Instance
 
 from .games import bounded_wait
-
-_WATCHED = frozenset({"input", "activation", "ended", "damage", "roster", "death"})
 
 
 @frozen
@@ -40,64 +44,77 @@ class Scene:
         self.tick = 0
         self.fighters = dict(enumerate(roster, start=1))
         self.spawned = len(roster)
-        self.fallen: list[int] = []
         self.running: list[Started] = []
         self.ended: list[Started] = []
         self.needs: list[Command] = []
         self._rules = rules
-        self._seen = 0
+        self._rebuilt = Reconstruction(
+            Header(format=FORMAT, version="", battle="", seed=0, rules=rules, combatants=(*roster,))
+        )
+        self._seen = 1
+
+    @property
+    def fallen(self) -> list[int]:
+        return [who for who in range(1, self.spawned + 1) if who not in self.fighters]
 
     def catch_up(self, records: list[Json]) -> None:
-        for record in records[self._seen :]:
-            if record["event"] in _WATCHED:
-                self._see(record, record.get("who") or 0)
+        if len(records) <= self._seen:
+            return
+        for entry in map(read_entry, records[self._seen :]):
+            # A record that does not fit is the engine's fault, and the invariants will name it.
+            with suppress(LookupError, ValueError):
+                self._notice(entry)
+                self._rebuilt.follow(entry)
         self._seen = len(records)
+        state = self._rebuilt.rest()
+        members = {who: each.combatant for who, each in state.members.items()}
+        self.tick, self.spawned = state.tick, state.referee.spawned
+        self.fighters = {who: own.fighter for who, own in members.items() if self._stands(who)}
+        self.running = [
+            self._started(who, each)
+            for who, own in members.items()
+            for each in own.running.values()
+        ]
 
     def is_busy(self, who: int) -> bool:
         return any(each.who == who and each.move.priority for each in self.running)
 
     def in_window(self) -> list[int]:
         """Those whose presses would go to their buffers."""
-        return [
-            each.who
-            for each in self.running
-            if (window := each.move.ability.window) and self.tick >= each.tick + window[0]
-        ]
+        return [who for who, each in self._rebuilt.state.members.items() if each.buffer.window]
 
-    def _see(self, record: Json, who: int) -> None:
-        self.tick = max(self.tick, record["tick"])
-        match record["event"], record["reason"]:
-            case "input", "received" if record["do"] == "wait":
-                self.tick += record["ticks"]
-            case "activation", "started":
-                move = moves_of(self._rules).by_name[record["ability"]]
-                self.running.append(Started(who, record["action"], move, record["tick"]))
-            case "activation", "cannot_afford":
-                for name, needed in record["blockers"][0]["needs"].items():
-                    refill = effects.Resource(
-                        name=name, amount=min(5 * needed, MAX_INT), to=To.SELF
-                    )
-                    self.needs.append(Apply(who=who, effects=(refill,)))
-            case "activation", "tags_blocked":
-                self.needs += self._unblocking(who, record["blockers"][0])
-            case "ended", _:
-                about = who, record["action"]
-                self.ended += (each for each in self.running if (each.who, each.action) == about)
-                self.running = [each for each in self.running if (each.who, each.action) != about]
-            case "damage", "dealt" if 0 < record["health"] < 2 * record["amount"]:
-                heal = effects.Heal(amount=min(5 * record["amount"], MAX_INT))
+    def _stands(self, who: int) -> bool:
+        return self._rebuilt.state.members[who].combatant.alive and who not in self._rebuilt.leaving
+
+    def _started(self, who: int, run: Instance) -> Started:
+        return Started(who, run.action, moves_of(self._rules).by_name[run.name], run.started)
+
+    def _notice(self, entry: Entry) -> None:
+        """What a record calls for, given the state just before it."""
+        members = self._rebuilt.state.members
+        match entry.decision:
+            case Activation(who=who, blockers=(first, *_)):
+                self.needs += self._unblocking(who, first, entry.tick)
+            case Ended(who=who, action=action):
+                self.ended.append(self._started(who, members[who].combatant.running[action]))
+            case Hit(who=who, health=health, amount=amount) if 0 < health < 2 * amount:
+                heal = effects.Heal(amount=min(5 * amount, MAX_INT))
                 self.needs.append(Apply(who=who, effects=(heal,)))
-            case "roster", "joined" if who > self.spawned:
-                self.fighters[who], self.spawned = read(Fighter, record["fighter"]), who
-            case ("death", _) | ("roster", "left") if who in self.fighters:
-                self.fallen.append(who)
-                self.needs.append(Spawn(fighter=self.fighters.pop(who)))
+            case Death(who=who) | RosterChange(Reason.LEFT, int(who)) if self._stands(who):
+                self.needs.append(Spawn(fighter=members[who].combatant.fighter))
 
-    def _unblocking(self, who: int, blocker: Json) -> Iterator[Command]:
-        for tag in (*blocker["missing"], *blocker["none_of_any"][:1]):
-            yield Fix(who=who, tag=tag)
-        for hold in blocker["forbidden"][:1]:
-            if hold.get("until", 0) > self.tick:
-                yield bounded_wait(self._rules, hold["until"] - self.tick)
-            elif not hold.get("source", "@").startswith("@"):
-                yield Release(who=who, source=hold["source"])
+    def _unblocking(self, who: int, blocker: Blocker, now: int) -> Iterator[Command]:
+        match blocker:
+            case Unaffordable():
+                for name, needed in blocker.needs.items():
+                    amount = min(5 * needed, MAX_INT)
+                    refill = effects.Resource(name=name, amount=amount, to=To.SELF)
+                    yield Apply(who=who, effects=(refill,))
+            case TagsForbid():
+                for tag in (*blocker.missing, *blocker.none_of_any[:1]):
+                    yield Fix(who=who, tag=tag)
+                for hold in blocker.forbidden[:1]:
+                    if hold.until and hold.until > now:
+                        yield bounded_wait(self._rules, hold.until - now)
+                    elif hold.source and not hold.source.startswith("@"):
+                        yield Release(who=who, source=hold.source)

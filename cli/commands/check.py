@@ -16,7 +16,7 @@ from tiltyard.combat.loading.files import read_toml
 from tiltyard.combat.loading.named_hooks import hooks_named
 from tiltyard.combat.loading.sources import RuleSource
 from tiltyard.logs import printable
-from tiltyard.logs.telling import compact
+from tiltyard.logs.wording.text import compact
 from tiltyard.messages import Rules, Status, to_json
 from tiltyard.messages.codec.writing import Json
 

@@ -11,7 +11,7 @@ from tiltyard.actors import Battle, Unmet, load_scenario, play
 from tiltyard.actors.scenarios.playing import differing
 from tiltyard.logs import Teller
 from tiltyard.logs.journal import Json
-from tiltyard.logs.telling import compact
+from tiltyard.logs.wording.text import compact
 from tiltyard.messages import Command, to_json
 
 from ..console import say

@@ -9,7 +9,7 @@ import typer
 from tiltyard import logs
 from tiltyard.logs.explaining.moments import read_zone
 from tiltyard.logs.reports import dumps
-from tiltyard.logs.telling import compact
+from tiltyard.logs.wording.text import compact
 from tiltyard.messages import BadInput, Problem
 
 from ..console import err, out, say

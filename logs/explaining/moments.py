@@ -9,7 +9,7 @@ from attrs import frozen
 from tiltyard.messages import BadInput, Problem
 from tiltyard.messages.problems import quote
 
-from ..journal import Json
+from ..entries import Entry, Header
 
 _DAY = timedelta(days=1)
 _MOMENT = re.compile(
@@ -39,17 +39,17 @@ class Timing:
     tick_length: timedelta
 
     @classmethod
-    def of(cls, header: Json) -> "Timing":
-        began = datetime.fromisoformat(header["time"]) if "time" in header else None
-        return cls(began, timedelta(seconds=1) / header["rules"]["tick_rate"])
+    def of(cls, header: Header) -> "Timing":
+        began = datetime.fromisoformat(header.time) if header.time else None
+        return cls(began, timedelta(seconds=1) / header.rules.tick_rate)
 
-    def stamp(self, record: Json, zone: tzinfo | None) -> Stamp | None:
+    def stamp(self, entry: Entry, zone: tzinfo | None) -> Stamp | None:
         """When a record was made, on the clocks of `zone`, or else of this machine."""
-        if "time" in record:
-            return Stamp(datetime.fromisoformat(record["time"]).astimezone(zone), estimated=False)
+        if entry.time:
+            return Stamp(datetime.fromisoformat(entry.time).astimezone(zone), estimated=False)
         if self.began is None:
             return None
-        at = self.began + record["tick"] * self.tick_length
+        at = self.began + entry.tick * self.tick_length
         return Stamp(at.astimezone(zone), estimated=True)
 
 

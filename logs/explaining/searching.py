@@ -1,7 +1,7 @@
 """Finding commands in many logs by what a player can tell you: who, which ability and when."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from datetime import timedelta, tzinfo
 from math import inf
 from pathlib import Path
@@ -10,14 +10,18 @@ from typing import Any
 import orjson
 from attrs import Factory, define, evolve, frozen
 
-from tiltyard.messages import explain
+from tiltyard.messages import Command, Press, Reason
+from tiltyard.messages.commands import About
+from tiltyard.messages.decisions import Activation, Buffering, Entered, RosterChange
 from tiltyard.messages.problems import quote, unknown
 
+from ..entries import Entry, given, read_entry, read_header
 from ..files import LogError
 from ..journal import Json
 from ..reader import LogReader, find_logs
-from ..telling import Teller, printable
-from .grounds import QUEUEING, decided
+from ..wording.names import Names
+from ..wording.sentences import request, sentence
+from ..wording.text import printable
 from .moments import Moment, Stamp, Timing
 from .stories import Story, why
 
@@ -112,6 +116,10 @@ def _likeliest(matches: list[Match]) -> list[Match]:
     return _latest(list(latest.values()))[-MOST_TOLD:]
 
 
+def _subject(command: Command) -> int:
+    return command.who if isinstance(command, About) else 0
+
+
 def _labels(meta: Any, key: str | None = None) -> Iterator[str]:
     """Each value in a `meta`, alone and as `key=value`."""
     if isinstance(meta, dict):
@@ -148,56 +156,73 @@ class _Finder:
     abilities: set[str] = Factory(set)
 
     def read(self, reader: LogReader) -> None:
-        teller, records = Teller(), iter(reader)
+        names, lines = Names(), iter(reader)
         players: dict[int, Any] = {}  # those asked about, and their fighters' `meta`
-        waiting: dict[object, _Asked] = {}  # by `seq`, the inputs that have no final verdict yet
+        waiting: dict[int | None, _Asked] = {}  # by `seq`, the inputs with no final verdict yet
         with reader.blaming():
-            header = next(records)
+            header = read_header(next(lines))
             timing = Timing.of(header)
-            self.abilities.update(header["rules"]["abilities"].keys())
-            for record in records:
-                if record["event"] == "input" and self._asks_about(record, players):
-                    time = timing.stamp(record, self.zone)
-                    asked = teller.sentence(record | {"reason": "received"})
-                    meta = players.get(record.get("who", 0)) or record.get("meta")
-                    match = Match(reader.path, record["seq"], time, asked, meta)
-                    waiting[match.seq] = _Asked(match, self._gap(time), self._names_it(record))
-                elif record["event"] == "roster" and record["reason"] == "joined":
-                    teller.learn(record)
-                    who, fighter = record["who"], record["fighter"]
-                    names = fighter["name"], str(who), f"#{who}", teller.name(who)
-                    if self._is_player(*names, *_labels(fighter.get("meta"))):
-                        players[who] = fighter.get("meta")
-                if waiting and (pending := waiting.get(decided(record))):
+            self.abilities.update(header.rules.abilities)
+            for line in lines:
+                if not self._may_matter(line, waiting):
+                    continue
+                entry = read_entry(line, header.format)
+                if (command := entry.input) and self._asks_about(command, players):
+                    time, asked = timing.stamp(entry, self.zone), request(entry, command, names)
+                    meta = players.get(_subject(command)) or command.meta
+                    match = Match(reader.path, entry.seq, time, asked, meta)
+                    waiting[match.seq] = _Asked(match, self._gap(time), self._names_it(entry))
+                elif isinstance(change := entry.decision, RosterChange):
+                    names.note(entry)
+                    self._meet(change, names, players)
+                if pending := waiting.get(entry.decides):
                     # In a combo the button that was pressed is not the ability that it meant.
-                    pending.fits |= self._names_it(record)
+                    pending.fits |= self._names_it(entry)
                     pending.match = evolve(
                         pending.match,
-                        reason=record["reason"],
-                        refused=explain(record["event"], record["reason"]).refuses,
-                        verdict=teller.sentence(record),
+                        reason=entry.reason.value,
+                        refused=not entry.accepted,
+                        verdict=sentence(entry, names),
                     )
-                    if record["reason"] not in QUEUEING:
+                    if not entry.queues:
                         self._keep(waiting.pop(pending.match.seq))
         for pending in waiting.values():
             self._keep(pending)
+
+    def _may_matter(self, line: Json, waiting: Container[int | None]) -> bool:
+        """Few lines do, and a look at one is much quicker than reading it into its class."""
+        if line["event"] == Entered.event:
+            asked = line["do"] == Press.do if self.command is None else "id" in line
+            return asked or "meta" in line  # That may be where the player's name is.
+        decides = line.get("answers", line.get("resolves"))
+        return decides in waiting or line["event"] == RosterChange.event
+
+    def _meet(self, change: RosterChange, names: Names, players: dict[int, Any]) -> None:
+        if change.reason is Reason.JOINED:
+            who, fighter = given(change.who), given(change.fighter)
+            labels = fighter.name, str(who), f"#{who}", names.name(who), *_labels(fighter.meta)
+            if self._is_player(*labels):
+                players[who] = fighter.meta
 
     def _is_player(self, *labels: str) -> bool:
         found = self.who is None or self.who.casefold() in map(str.casefold, labels)
         self.known |= found
         return found
 
-    def _asks_about(self, entered: Json, players: dict[int, Any]) -> bool:
+    def _asks_about(self, command: Command, players: dict[int, Any]) -> bool:
+        who = _subject(command)
+        # The server files a player's id under its spawn number, as `@WHO:ID`.
+        spellings = self.command, f"@{who}:{self.command}"
         if self.command is None:
-            wanted = entered["do"] == "press"
-        else:  # The server files a player's id under its spawn number, as `@WHO:ID`.
-            spellings = self.command, f"@{entered.get('who')}:{self.command}"
-            wanted = "id" in entered and str(entered["id"]) in spellings
-        theirs = entered.get("who") in players or self._is_player(*_labels(entered.get("meta")))
-        return bool(wanted and theirs)
+            wanted = isinstance(command, Press)
+        else:
+            wanted = command.id is not None and str(command.id) in spellings
+        theirs = who in players or self._is_player(*_labels(command.meta))
+        return wanted and theirs
 
-    def _names_it(self, record: Json) -> bool:
-        named = record.get("ability") or ""
+    def _names_it(self, entry: Entry) -> bool:
+        about = entry.input or entry.decision
+        named = about.ability if isinstance(about, Press | Activation | Buffering) else ""
         return self.ability is None or self.ability.casefold() == named.casefold()
 
     def _gap(self, time: Stamp | None) -> timedelta | None:

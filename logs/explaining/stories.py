@@ -8,15 +8,29 @@ from pathlib import Path
 
 from attrs import frozen
 
-from tiltyard.messages import Phase, explain
+from tiltyard.messages import Phase, Reason, explain
+from tiltyard.messages.decisions import (
+    Activation,
+    Buffering,
+    Ended,
+    Entered,
+    Granting,
+    Hit,
+    Settlement,
+)
 
+from ..entries import Entry
 from ..files import LogError
 from ..journal import Json
-from ..telling import printable
-from .grounds import QUEUEING, Grounds, decided
-from .moments import Stamp
-from .shelf import Shelf
-from .weighing import RULES, TRACKS, sides, terms
+from ..state import Aspect, Provenance, Subject
+from ..wording.decisions import TRACKS, compare
+from ..wording.hits import arithmetic
+from ..wording.rounds import origin, round_lines
+from ..wording.sentences import sentence
+from ..wording.text import printable
+from .claims import Claims
+from .indexing import IndexedLog
+from .moments import Stamp, Timing
 
 MOST_STEPS = 40
 
@@ -70,121 +84,133 @@ def why(log: str | os.PathLike[str], seq: int, zone: tzinfo | None = None) -> St
 
     Its time is told on the clocks of `zone`, or else of this machine.
     """
-    shelf = Shelf(log)
-    if seq not in shelf.seqs:
-        held = f"its decisions are 1 to {shelf.seqs[-1]}" if shelf.seqs else "it has none"
-        caveat = f", and it {shelf.reader.caveat}" if shelf.reader.caveat else ""
+    indexed = IndexedLog(log)
+    if seq not in indexed.seqs:
+        held = f"its decisions are 1 to {indexed.seqs[-1]}" if indexed.seqs else "it has none"
+        caveat = f", and it {indexed.reader.caveat}" if indexed.reader.caveat else ""
         raise LogError(f"{log}: has no decision {seq}: {held}{caveat}")
-    decision = _verdict(shelf, shelf[seq])
-    with shelf.reader.blaming(decision["seq"]):
-        return _story(shelf, decision, zone)
+    entry = _verdict(indexed, indexed[seq])
+    with indexed.reader.blaming(entry.seq):
+        return _story(indexed, entry, zone)
 
 
-def _story(shelf: Shelf, decision: Json, zone: tzinfo | None) -> Story:
-    explanation = explain(decision["event"], decision["reason"])
-    consequences = list(islice(_consequences(shelf, decision), MOST_STEPS + 1))
+def _story(log: IndexedLog, entry: Entry, zone: tzinfo | None) -> Story:
+    decision, before = entry.decision, log.before(entry.seq)
+    explanation = explain(entry.event, entry.reason)
+    consequences = list(islice(_consequences(log, entry), MOST_STEPS + 1))
+    compared = compare(entry, before.state, log.names)
     return Story(
-        log=shelf.reader.path,
-        caveat=shelf.reader.caveat,
-        time=_time(shelf, decision, zone),
-        decision=_step(shelf, decision),
-        track=TRACKS.get(decision["event"]),
-        phase=Phase(decision["phase"]) if "phase" in decision else None,
-        sides=tuple(map(printable, sides(decision, shelf.teller))),
-        terms=tuple(map(printable, terms(decision, shelf.teller, shelf.formula))),
-        rule=RULES.get((decision["event"], decision["reason"])),
+        log=log.reader.path,
+        caveat=log.reader.caveat,
+        time=_time(log, entry, zone),
+        decision=_step(log, entry),
+        track=TRACKS.get(entry.event),
+        phase=decision.phase if isinstance(decision, Activation | Buffering) else None,
+        sides=tuple(printable(each.prose) for each in compared if each.prose),
+        terms=tuple(map(printable, _terms(log, entry))),
+        rule=explanation.rule,
         decided_by=f"tiltyard.{explanation.decided_by}",
         next=explanation.next,
-        chain=_chain(shelf, [decision, *_queueing(shelf, decision)]),
+        chain=_chain(log, [entry, *_queueing(log, entry, before.provenance)]),
         grounds=tuple(
-            Thread(printable(claim.text), _chain(shelf, claim.records))
-            for claim in Grounds(shelf, decision)
+            Thread(printable(claim.text), _chain(log, claim.entries))
+            for claim in Claims(log, before, entry)
         ),
-        consequences=tuple(_step(shelf, each) for each in consequences[:MOST_STEPS]),
+        consequences=tuple(_step(log, log[seq]) for seq in consequences[:MOST_STEPS]),
         more_consequences=len(consequences) > MOST_STEPS,
-        ending=_ending(shelf, decision),
+        ending=_ending(log, entry),
     )
 
 
-def _step(shelf: Shelf, record: Json) -> Step:
-    with shelf.reader.blaming(record["seq"]):
-        sentence = shelf.teller.sentence(record)
-        if record["event"] == "grant":
-            sentence += printable(f" [{shelf.teller.origin(record)}]")
-    return Step(sentence, explain(record["event"], record["reason"]).refuses, record)
+def _step(log: IndexedLog, entry: Entry) -> Step:
+    with log.reader.blaming(entry.seq):
+        told = sentence(entry, log.names)
+    if isinstance(entry.decision, Granting):
+        told += printable(f" [{origin(entry.decision, log.names)}]")
+    return Step(told, not entry.accepted, log.written(entry.seq))
 
 
-def _verdict(shelf: Shelf, record: Json) -> Json:
+def _terms(log: IndexedLog, entry: Entry) -> Iterable[str]:
+    """Each term of a hit, or each line of a round."""
+    match entry.decision:
+        case Settlement(breakdown=breakdown) if breakdown:
+            return round_lines(breakdown, log.names)
+        case Hit(Reason.DEALT) as hit:
+            return arithmetic(hit, log.names, log.header.rules.damage_formula)
+    return ()
+
+
+def _verdict(log: IndexedLog, entry: Entry) -> Entry:
     """For an input, the last word that the log has on it."""
-    seq, verdict = record["seq"], record
-    if record["event"] == "input" and "answers" not in record:
-        for verdict in shelf.after(seq, lambda each: decided(each) == seq):
-            if verdict["reason"] not in QUEUEING:
-                break
+    verdict = entry
+    if entry.input and not entry.answers:
+        for seq in log.later(entry.seq):
+            if entry.seq in (log.answers[seq], log.resolves[seq]):
+                verdict = log[seq]
+                if not verdict.queues:
+                    break
     return verdict
 
 
-def _queueing(shelf: Shelf, verdict: Json) -> Iterable[Json]:
-    """A queued press is released or dropped by something else, so its own records are sought."""
-    entered = verdict.get("resolves")
-    if entered is None and (verdict["event"], verdict["reason"]) != ("buffer", "released"):
-        return ()
-
-    def queues_it(record: Json) -> bool:
-        ours = record["reason"] in QUEUEING and record["who"] == verdict.get("who")
-        return ours and entered in (None, record["answers"])
-
-    return islice(shelf.before(verdict["seq"], queues_it), 1)
+def _queueing(log: IndexedLog, verdict: Entry, known: Provenance) -> list[Entry]:
+    """A queued press is released or dropped by something else, so its own record is sought."""
+    if verdict.resolves:
+        seq: int | None = log.answers.index(verdict.resolves)
+    elif isinstance(press := verdict.decision, Buffering) and press.reason is Reason.RELEASED:
+        seq = known.set_by(Subject(press.who, Aspect.QUEUED))
+    else:
+        seq = None
+    return [log[seq]] if seq else []
 
 
-def _chain(shelf: Shelf, records: Iterable[Json]) -> tuple[Step, ...]:
+def _chain(log: IndexedLog, entries: Iterable[Entry]) -> tuple[Step, ...]:
     """These records and their causes, back to the inputs.
 
     Each queued press is released by the end of the one before, so a whole fight can be one chain.
     From an earlier press's start, this one goes straight to its input.
     """
-    found: dict[int, Json] = {}
-    for record in records:
-        earlier = record["cause"]
+    found: dict[int, Entry] = {}
+    for entry in entries:
+        earlier = entry.cause
         for _ in range(MOST_STEPS):
-            found[record["seq"]] = record
+            found[entry.seq] = entry
             if earlier is None:
                 break
-            record = shelf[earlier]
-            was_queued = record["reason"] == "started" and "resolves" in record
-            earlier = record["resolves" if was_queued else "cause"]
-    return tuple(_step(shelf, found[seq]) for seq in sorted(found))
+            entry = log[earlier]
+            was_queued = entry.reason is Reason.STARTED and entry.resolves
+            earlier = entry.resolves if was_queued else entry.cause
+    return tuple(_step(log, found[seq]) for seq in sorted(found))
 
 
-def _consequences(shelf: Shelf, decision: Json) -> Iterator[Json]:
+def _consequences(log: IndexedLog, entry: Entry) -> Iterator[int]:
     """What this led to, as far as the verdicts on other commands, and its own if it was queued."""
-    causes, queued = {decision["seq"]}, decision.get("answers", -1)
-
-    def follows(record: Json) -> bool:
-        return record["cause"] in causes or record.get("resolves") == queued
-
-    for record in shelf.after(decision["seq"], follows):
-        yield record
-        if record.get("resolves", queued) == queued:
-            causes.add(record["seq"])
+    causes, queued = {entry.seq}, entry.answers
+    for seq in log.later(entry.seq):
+        resolves = log.resolves[seq]
+        if log.causes[seq] in causes or resolves == queued:
+            yield seq
+            if resolves in (0, queued):
+                causes.add(seq)
 
 
-def _ending(shelf: Shelf, decision: Json) -> Thread | None:
-    if decision["reason"] != "started":
+def _ending(log: IndexedLog, start: Entry) -> Thread | None:
+    if start.reason is not Reason.STARTED:
         return None
-    wanted = {"event": "ended", "who": decision["who"], "action": decision["action"]}.items()
-    for record in shelf.after(decision["seq"], lambda each: wanted <= each.items()):
-        ticks = record["tick"] - decision["tick"]
-        claim = f"{decision['ability']} ended at tick {ticks} of its run: {record['reason']}"
-        cut_short = record["reason"] not in ("completed", "timed_out")
-        return Thread(printable(claim), _chain(shelf, [record]) if cut_short else ())
+    for entry in log.filed_under(Ended, log.later(start.seq)):
+        ended = entry.decision
+        if isinstance(ended, Ended) and (ended.who, ended.action) == (start.who, start.action):
+            ticks = entry.tick - start.tick
+            claim = f"{ended.ability} ended at tick {ticks} of its run: {ended.reason}"
+            cut_short = ended.reason not in (Reason.COMPLETED, Reason.TIMED_OUT)
+            return Thread(printable(claim), _chain(log, [entry]) if cut_short else ())
     return None
 
 
-def _time(shelf: Shelf, decision: Json, zone: tzinfo | None) -> Stamp | None:
+def _time(log: IndexedLog, entry: Entry, zone: tzinfo | None) -> Stamp | None:
     """In a paced battle, whatever happens does so as the latest input enters."""
-    inputs = shelf.before(decision["seq"] + 1, lambda each: each["event"] == "input")
-    latest = next(inputs, decision)
-    timed = latest if "time" in latest else decision
-    with shelf.reader.blaming(timed["seq"]):
-        return shelf.timing.stamp(timed, zone)
+    with log.reader.blaming(0):
+        timing = Timing.of(log.header)
+    latest = next(log.filed_under(Entered, range(entry.seq, 0, -1)), entry)
+    timed = latest if latest.time else entry
+    with log.reader.blaming(timed.seq):
+        return timing.stamp(timed, zone)

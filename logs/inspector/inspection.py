@@ -4,15 +4,32 @@ import os
 
 from attrs import frozen
 
-from tiltyard.messages import explain
+from tiltyard.messages import Fighter, Reason, explain
+from tiltyard.messages.commands import About
+from tiltyard.messages.decisions import Activation, Buffering, Granting, Hit, RosterChange, Snapshot
 
-from ..explaining.weighing import RULES
-from ..journal import Json
+from ..entries import Entry, Header, given, read_entry, read_header
 from ..reader import LogReader
-from ..telling import Teller
-from .history import Change, History, Kind, Span
+from ..state import Aspect, Reconstruction, Subject
+from ..wording.comparisons import FROM, Comparison
+from ..wording.decisions import compare
+from ..wording.hits import brief_terms
+from ..wording.names import Names
+from ..wording.rounds import origin
+from ..wording.sentences import sentence
 from .rounds import Round, Rounds
-from .sides import Comparison, Sides
+from .spans import Change, Span, Spans
+
+
+@frozen
+class Columns:
+    """A comparison as the page lays it out. `since` is the `seq` that put `theirs` there."""
+
+    check: str
+    ours: str
+    sign: str
+    theirs: str
+    since: int | None = None
 
 
 @frozen
@@ -42,7 +59,7 @@ class Step:
     who: int | None = None
     command: str | None = None
     phase: str | None = None
-    sides: list[Comparison] | None = None
+    sides: list[Columns] | None = None
     terms: str | None = None
     changes: list[Change] | None = None
 
@@ -89,70 +106,80 @@ def inspect_log(log: str | os.PathLike[str]) -> Inspection:
     reader = LogReader(log)
     lines = reader.in_order()
     with reader.blaming():
-        _, header = next(lines)
+        header = read_header(next(lines)[1])
         gathering = _Gathering(header)
         for line, record in lines:
             if record["event"] != "footer":
-                gathering.take(record, line.decode())
+                gathering.take(read_entry(record, header.format), line.decode())
     return gathering.finish(reader)
 
 
 class _Gathering:
-    def __init__(self, header: Json) -> None:
-        self._about = header["battle"], header["version"], header["seed"]
-        self._teller = Teller()
-        self._history = History(self._teller)
-        self._sides = Sides(header, self._teller, self._history)
-        self._rounds = Rounds(self._teller)
+    def __init__(self, header: Header) -> None:
+        self._about = header.battle, header.version, header.seed
+        self._names = Names()
+        self._rebuilt = Reconstruction(header)
+        self._spans = Spans(self._rebuilt, self._names)
+        self._rounds = Rounds(self._names)
         self._rules: dict[tuple[str, str], int] = {}
         self._steps: list[Step] = []
         self._combatants: list[Combatant] = []
         self._grants: list[Grant] = []
 
-    def take(self, record: Json, raw: str) -> None:
-        seq, who, cause = record["seq"], record.get("who"), record["cause"]
-        kind = record["event"], record["reason"]
-        sentence = self._teller.sentence(record)
-        sides = list(self._sides.of(record))
-        window = self._history.only(who, Kind.PHASE) if who else None
-        phase = record.get("phase", window.value if window else None)
+    def take(self, entry: Entry, raw: str) -> None:
+        names, decision, command = self._names, entry.decision, entry.input
+        who = command.who if isinstance(command, About) else entry.who
+        names.note(entry)
+        sides = [self._columns(each) for each in compare(entry, self._rebuilt.state, names)]
+        phase = self._phase(entry, who)
+        self._rebuilt.follow(entry)
         self._steps.append(
             Step(
-                seq,
-                self._rules.setdefault(kind, len(self._rules)),
-                sentence,
-                record["actor"],
+                entry.seq,
+                self._rules.setdefault((entry.event, entry.reason.value), len(self._rules)),
+                sentence(entry, names),
+                entry.actor,
                 raw,
-                record["tick"],
-                record["round"],
-                cause,
+                entry.tick,
+                entry.round,
+                entry.cause,
                 who,
-                record.get("do"),
+                command.do if command else None,
                 phase,
                 sides or None,
-                self._teller.terms(record) if record.get("terms") else None,
-                self._history.follow(record) or None,
+                brief_terms(decision) if isinstance(decision, Hit) and decision.terms else None,
+                self._spans.note(entry) or None,
             )
         )
-        self._rounds.follow(record)
-        match kind:
-            case "roster", "joined":
-                self._join(record["who"], record["fighter"])
-            case "grant", "created" | "stacked" | "extended":
-                self._grant(record)
+        self._rounds.follow(entry)
+        match decision:
+            case RosterChange(Reason.JOINED, int(joined), Fighter() as fighter):
+                most = fighter.max_health or fighter.health
+                self._combatants.append(Combatant(joined, names.name(joined), fighter.side, most))
+            case Granting() if entry.accepted:
+                about = (
+                    given(decision.instance),
+                    origin(decision, names),
+                    names.name(decision.issuer),
+                )
+                self._grants.append(Grant(entry.seq, *about, decision.fact, decision.input))
 
-    def _join(self, who: int, fighter: Json) -> None:
-        most = fighter.get("max_health") or fighter["health"]
-        self._combatants.append(Combatant(who, self._teller.name(who), fighter["side"], most))
+    def _phase(self, entry: Entry, who: int | None) -> str | None:
+        """The phase that the decision names, or else the one that its combatant was in."""
+        decision = entry.decision
+        if isinstance(decision, Activation | Buffering | Snapshot) and decision.phase:
+            return decision.phase.value
+        span = self._spans.open.get(Subject(who or 0, Aspect.PHASE))
+        return str(span.value) if span else None
 
-    def _grant(self, record: Json) -> None:
-        origin = self._teller.origin(record)
-        issuer = self._teller.name(record["issuer"])
-        self._grants.append(
-            Grant(
-                record["seq"], record["instance"], origin, issuer, record["fact"], record["input"]
-            )
-        )
+    def _columns(self, compared: Comparison) -> Columns:
+        theirs, since = compared.theirs, None
+        for rival in compared.rivals[:1]:
+            since = self._rebuilt.provenance.since(rival)
+            # A hold that is still there can also say who placed it.
+            if compared.sign == FROM and (hold := self._spans.open.get(rival)):
+                theirs = str(hold.value)
+        return Columns(compared.check, compared.ours, compared.sign, theirs, since)
 
     def finish(self, reader: LogReader) -> Inspection:
         battle, version, seed = self._about
@@ -165,7 +192,7 @@ class _Gathering:
             [_rule(event, reason) for event, reason in self._rules],
             self._steps,
             self._combatants,
-            self._history.spans,
+            self._spans.all,
             self._grants,
             self._rounds.settled,
         )
@@ -173,5 +200,5 @@ class _Gathering:
 
 def _rule(event: str, reason: str) -> Rule:
     entry = explain(event, reason)
-    code, wording = f"tiltyard.{entry.decided_by}", RULES.get((event, reason))
-    return Rule(event, reason, code, entry.next, entry.refuses, wording)
+    code = f"tiltyard.{entry.decided_by}"
+    return Rule(event, reason, code, entry.next, entry.refuses, entry.rule)

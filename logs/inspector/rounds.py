@@ -1,21 +1,12 @@
 """Each round's breakdown as sentences, every one tied to the record that it repeats."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
-from ..journal import Json
-from ..telling import Teller
-
-_EVENTS = {
-    "grants": "grant",
-    "payouts": "payout",
-    "turns": "turn",
-    "hits": "damage",
-    "heals": "heal",
-    "expired": "status_removed",
-}
-_BLANK = dict.fromkeys(_EVENTS, ())
+from ..entries import Entry
+from ..wording.names import Names
+from ..wording.rounds import RoundLine, is_told, round_line
 
 
 @frozen
@@ -37,26 +28,30 @@ class Round:
 class Rounds:
     """Show it the records in order."""
 
-    def __init__(self, teller: Teller) -> None:
+    def __init__(self, names: Names) -> None:
         self.settled: list[Round] = []
-        self._teller = teller
-        self._since: dict[str, list[Json]] = {event: [] for event in _EVENTS.values()}
+        self._names = names
+        self._unsettled: list[Entry] = []
 
-    def follow(self, record: Json) -> None:
-        if record["event"] in self._since:
-            self._since[record["event"]].append(record)
-        elif breakdown := record.get("breakdown"):
-            parts = {part: [*self._lines(part, breakdown[part])][::-1] for part in _EVENTS}
-            earlier = breakdown.get("earlier_grants")
-            self.settled.append(Round(breakdown["round"], record["seq"], parts, earlier))
-            for records in self._since.values():
-                records.clear()
+    def follow(self, entry: Entry) -> None:
+        if isinstance(entry.decision, RoundLine):
+            self._unsettled.append(entry)
+        elif round := entry.breakdown:
+            listed: dict[str, Sequence[RoundLine]] = {
+                "grants": round.grants,
+                "payouts": round.payouts,
+                "turns": round.turns,
+                "hits": round.hits,
+                "heals": round.heals,
+                "expired": round.expired,
+            }
+            parts = {part: [*self._lines(lines)][::-1] for part, lines in listed.items()}
+            self.settled.append(Round(round.round, entry.seq, parts, round.earlier_grants))
+            self._unsettled.clear()
 
-    def _lines(self, part: str, entries: list[Json]) -> Iterator[Line]:
+    def _lines(self, lines: Sequence[RoundLine]) -> Iterator[Line]:
         """Last first: a breakdown has no `seq`s, and an equal record may predate the settlement."""
-        records = self._since[_EVENTS[part]]
-        for entry in reversed(entries):
-            place = max(at for at, each in enumerate(records) if entry.items() <= each.items())
-            seq = records.pop(place)["seq"]
-            for text in self._teller.breakdown(_BLANK | {part: [entry]}):
-                yield Line(seq, text)
+        entries = self._unsettled
+        for line in filter(is_told, reversed(lines)):
+            place = max(at for at, each in enumerate(entries) if each.decision == line)
+            yield Line(entries.pop(place).seq, round_line(line, self._names))

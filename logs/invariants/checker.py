@@ -6,6 +6,9 @@ from ..journal import Json
 from . import commands, instances, lives, snapshots, statuses, tags  # noqa: F401
 from .model import CHECKS, Invariant, Model, Violation, on
 
+# These change no state themselves, and what they lead to has records of its own.
+UNCHECKED = frozenset({"apply", "battle", "effect", "hook", "trigger", "turn"})
+
 
 class Checker:
     """Checks one battle. Feed it every record in order, from the header to the footer."""

@@ -43,9 +43,8 @@ class MemberBooks:
     def joining(cls, who: int, fighter: Fighter, provenance: Provenance) -> "MemberBooks":
         names = {**fighter.resources, **fighter.max_resources}
         resources = {name: fighter.resources.get(name, 0) for name in names}
-        own = CombatantState(
-            who, fighter, fighter.health, resources, [*dict.fromkeys(fighter.tags)]
-        )
+        fixed = list(dict.fromkeys(fighter.tags))
+        own = CombatantState(who, fighter, fighter.health, resources, fixed)
         for aspect in (Aspect.LIFE, Aspect.HEALTH, Aspect.PHASE):
             provenance.set(who, aspect)
         for name in resources:
@@ -99,7 +98,8 @@ class MemberBooks:
         instance.early += ([cue.name for cue in cues_of(instance.ability)].index(proposal.name),)
 
     def land(self, landing: Landing) -> None:
-        action, buffer, timelines = landing.action, self.member.buffer, self.member.bridge.timelines
+        action, window = landing.action, self.member.buffer.window
+        timelines = self.member.bridge.timelines
         instance = self.member.combatant.running[action]
         instance.landed += 1
         # The bridge proposes each cue as it falls due, so at rest it has played what has landed.
@@ -108,9 +108,8 @@ class MemberBooks:
         if landing.name == WINDOW_OPEN:
             priority = instance.ability.priority
             self._set_window(Window(action, instance.name, priority, Phase.IN_WINDOW))
-        elif landing.name == WINDOW_CLOSE and (window := buffer.window):
-            if window.phase is Phase.IN_WINDOW:
-                self._set_window(evolve(window, phase=Phase.POST_WINDOW))
+        elif landing.name == WINDOW_CLOSE and window and window.phase is Phase.IN_WINDOW:
+            self._set_window(evolve(window, phase=Phase.POST_WINDOW))
 
     def end(self, ended: Ended) -> None:
         own, buffer, action = self.member.combatant, self.member.buffer, ended.action

@@ -7,8 +7,6 @@ rest, which is when more inputs enter; or when the caller, who may know sooner, 
 
 from typing import assert_never
 
-from attrs import evolve
-
 from tiltyard.messages import Command, Fact, Phase, Press, Reason, Wait
 from tiltyard.messages import decisions as d
 from tiltyard.messages.commands import About
@@ -171,9 +169,8 @@ class Reconstruction:
         self.provenance.set(0, Aspect.ANSWER, input)
         key, record = id_key(command), entry.record()
         if (book := self.state.ids.find(key)) and (first := book[key]).input == input:
-            book[key] = (
-                evolve(first, answer=record) if entry.answers else evolve(first, verdict=record)
-            )
+            answers = (record, None) if entry.answers else (first.answer, record)
+            book[key] = Remembered(command, input, *answers)
 
     def _buffer(self, decision: d.Buffering, entry: Entry) -> None:
         member = self._members[decision.who]

@@ -73,6 +73,11 @@ def _exactly(value: object, kind: type) -> Any:
     return value
 
 
+def _is_tuple(kind: Any) -> bool:
+    origin: object = get_origin(kind)
+    return origin is tuple
+
+
 def _listed(kind: Any) -> Callable[[Any, Any], Any]:
     """cattrs would take a text's letters, or a table's keys, for a list."""
     as_list: Any = list[get_args(kind)[0]]  # type: ignore[misc]
@@ -144,4 +149,4 @@ _for(evidence.Blocker, _blocker)
 _for(Cause, lambda seq, _: Cause(_exactly(seq, int)))
 _for(IdBook, _book)
 _converter.register_structure_hook_factory(is_by_number, _by_number)
-_converter.register_structure_hook_factory(lambda kind: get_origin(kind) is tuple, _listed)
+_converter.register_structure_hook_factory(_is_tuple, _listed)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 from kit import GOBLIN, Fight
-from log_kit import Shuffle, brawl, forge, records_of, write
+from log_kit import brawl, forge, records_of, write
+from seams import Shuffle
 
 from tiltyard.logs import audit, auditing
 from tiltyard.messages import Fighter, Leave, Press, Side, Spawn

@@ -112,7 +112,7 @@ def test_a_misshapen_record_is_blamed_and_not_the_one_asked_about(path):
     entered = fight.log.one("input", do="hold")
     del entered["do"]
     write(path, fight.log)
-    with pytest.raises(logs.LogError, match=f":{entered['seq'] + 1}: is damaged: 'do' is missing"):
+    with pytest.raises(logs.LogError, match=f":{entered['seq'] + 1}: is damaged: do: is missing"):
         logs.why(path, refusal.seq)
-    with pytest.raises(logs.LogError, match=f":{entered['seq'] + 1}: is damaged: 'do' is missing"):
+    with pytest.raises(logs.LogError, match=f":{entered['seq'] + 1}: is damaged: do: is missing"):
         logs.export(logs.LogReader(path), io.StringIO())

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tiltyard.logs import Json, Teller
-from tiltyard.messages import Command, decisions, explain
+from tiltyard.messages import Command, decisions, explain, to_json
 from tiltyard.messages.evidence import CoolingDown
 
 from ...base import BaseBattle
@@ -44,7 +44,7 @@ OWN: dict[str, tuple[str, ...]] = {
 
 
 def in_words(refusal: Json, command: Command, teller: Teller) -> str:
-    return teller.sentence({"do": command.do, "command": command.id} | refusal)
+    return teller.sentence(to_json(command) | {"command": command.id} | refusal)
 
 
 def seen_by(who: int, records: Iterable[Json]) -> tuple[Json, ...]:

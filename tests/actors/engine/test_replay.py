@@ -5,7 +5,8 @@ import pytest
 import trio
 import trio.testing
 from kit import DUEL, RULES
-from log_kit import Shuffle, brawl, forge, records_of, write
+from log_kit import brawl, forge, records_of, write
+from seams import Shuffle
 
 from tiltyard.actors import open_battle, replay
 from tiltyard.logs import LogReader, audit

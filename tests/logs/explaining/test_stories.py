@@ -7,7 +7,6 @@ from log_kit import FORMAT_1, RULES, records_of, write
 
 from tiltyard.combat import Hooks, default_damage
 from tiltyard.logs import LogError, why
-from tiltyard.logs.explaining.weighing import RULES as RULE_TEXTS
 from tiltyard.messages import (
     CATALOGUE,
     Apply,
@@ -186,8 +185,8 @@ def test_every_kind_of_record_has_a_story_that_starts_at_an_input():
         assert story.chain[-1] == story.decision
 
 
-def test_each_rule_belongs_to_a_reason():
-    assert RULE_TEXTS.keys() <= CATALOGUE.keys()
+def test_each_verdict_of_the_input_window_states_its_rule():
+    assert all(entry.rule for entry in CATALOGUE.values() if entry.event == "buffer")
 
 
 def test_a_seq_that_is_no_decision_is_refused(log):

@@ -6,7 +6,6 @@ import pytest
 from kit import GOBLIN, HERO
 from playwright.sync_api import expect
 
-from tiltyard.logs.explaining.weighing import RULES
 from tiltyard.messages import Fact, Fix, Hold, Interrupt, Leave, Press, Release, Settle, explain
 
 SKIRMISH = (
@@ -167,7 +166,7 @@ def test_a_decision_shows_all_that_went_into_it(skirmish, opened):
     started = records.one("activation", ability="slash")["seq"]
     assert shown.pop("Led to").count("#1") >= 2
     assert shown == {
-        "Rule": f"post_window_cancels Input window {RULES['buffer', 'post_window_cancels']}",
+        "Rule": f"post_window_cancels Input window {explain('buffer', 'post_window_cancels').rule}",
         "Phase": "post_window",
         "Both sides": f"priority since #{started} dodge 3 > slash 2",
         "Before, after": "phase post_window → awaiting_release queued press kick → dodge",

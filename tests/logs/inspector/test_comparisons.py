@@ -3,7 +3,7 @@
 from kit import GOBLIN, HERO
 
 from tiltyard.logs.inspector import inspect_log
-from tiltyard.logs.inspector.sides import IN, NOT_IN
+from tiltyard.logs.wording.comparisons import IN, NOT_IN
 from tiltyard.messages import (
     Cancel,
     End,

@@ -1,0 +1,88 @@
+"""A whole log within reach by `seq`, in a small part of its size."""
+
+import os
+import sys
+import zlib
+from array import array
+from collections.abc import Iterator
+
+import orjson
+
+from tiltyard.messages.decisions import Decision, RosterChange
+
+from ..entries import Entry, read_entry, read_header
+from ..journal import Json
+from ..reader import LogReader
+from ..state import Reconstruction
+from ..wording.names import Names
+
+_PER_BLOCK = 1024
+
+
+class IndexedLog:
+    """Reads a log once, and keeps its lines in compressed blocks, one of which is open.
+
+    Only the lines that are asked for become entries. To find those, `causes`, `answers` and
+    `resolves` have each record's links by its `seq`, with 0 for none.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.reader = LogReader(path)
+        self.names = Names()
+        self.causes, self.answers, self.resolves = array("q"), array("q"), array("q")
+        self._events: list[str] = []
+        self._blocks: list[bytes] = []
+        self._lines: list[bytes] = []
+        with self.reader.blaming():
+            for line, record in self.reader.in_order():
+                if not self._events:
+                    self.header = read_header(record)
+                self._keep(line, record)
+        self._open = len(self._blocks)
+        self._pack()
+        self.seqs = range(1, len(self._events) - self.reader.finished)  # those of decisions
+
+    def __getitem__(self, seq: int) -> Entry:
+        with self.reader.blaming(seq):
+            return read_entry(self.written(seq), self.header.format)
+
+    def written(self, seq: int) -> Json:
+        """A record as the file has it."""
+        block, place = divmod(seq, _PER_BLOCK)
+        if block != self._open:
+            self._open, self._lines = block, zlib.decompress(self._blocks[block]).split(b"\n")
+        record: Json = orjson.loads(self._lines[place])
+        return record
+
+    def later(self, seq: int) -> range:
+        return range(seq + 1, self.seqs.stop)
+
+    def filed_under(self, kind: type[Decision], seqs: range) -> Iterator[Entry]:
+        """Those of `seqs` that have this decision's event, in the order given."""
+        return (self[seq] for seq in seqs if self._events[seq] == kind.event)
+
+    def before(self, seq: int) -> Reconstruction:
+        """The battle as a record found it."""
+        rebuilt = Reconstruction(self.header)
+        for earlier in range(1, seq):
+            try:
+                rebuilt.follow(read_entry(self.written(earlier), self.header.format))
+            except Exception:  # To enter `blaming` for every record would be slow.
+                with self.reader.blaming(earlier):
+                    raise
+        return rebuilt
+
+    def _keep(self, line: bytes, record: Json) -> None:
+        if len(self._lines) == _PER_BLOCK:
+            self._pack()
+            self._lines = []
+        self._lines.append(line)
+        self._events.append(sys.intern(record["event"]))
+        self.causes.append(record.get("cause") or 0)
+        self.answers.append(record.get("answers") or 0)
+        self.resolves.append(record.get("resolves") or 0)
+        if record["event"] == RosterChange.event:
+            self.names.note(read_entry(record, self.header.format))
+
+    def _pack(self) -> None:
+        self._blocks.append(zlib.compress(b"\n".join(self._lines), level=1))

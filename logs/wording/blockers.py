@@ -1,0 +1,96 @@
+"""The one wording of each blocker: both sides of the check that failed, and what it met."""
+
+from collections.abc import Iterator
+from typing import assert_never
+
+from attrs import frozen
+
+from tiltyard.messages import Reason, Record
+from tiltyard.messages import evidence as e
+from tiltyard.messages.decisions import Activation, Buffering, Miss, Turn
+
+from ..state import Aspect, Subject
+from .comparisons import AGAINST, FROM, NOT_IN, Comparison, cost, priorities
+from .names import Names
+
+
+@frozen
+class Blocked:
+    """The ability or effect, `what`, that a blocker stopped."""
+
+    who: int
+    what: str
+    blocker: e.Blocker
+    tick: int
+    round: int
+
+
+def blocked_in(record: Record) -> Iterator[Blocked]:
+    """Each blocker that a record has, those of the abilities that a turn passed over too."""
+    who, now = record.who or 0, (record.tick, record.round)
+    match record.decision:
+        case Activation(ability=what) | Buffering(ability=what) | Miss(effect=what):
+            yield from (Blocked(who, what, each, *now) for each in record.blockers)
+        case Turn(passed_over=passed_over):
+            for what, blockers in (passed_over or {}).items():
+                yield from (Blocked(who, what, each, *now) for each in blockers)
+
+
+def blocker_prose(blocked: Blocked, names: Names) -> str:
+    """Empty if there was nothing to compare."""
+    return ", ".join(each.prose for each in compare_blocker(blocked, names) if each.prose)
+
+
+def compare_blocker(blocked: Blocked, names: Names) -> Iterator[Comparison]:
+    who, what = blocked.who, blocked.what
+    match blocker := blocked.blocker:
+        case e.Outranked(running, action, theirs, ours):
+            prose = f"priority {ours} against {theirs} of the running {running}"
+            rival = Subject(who, Aspect.ABILITY, action)
+            yield priorities((what, ours), (running, theirs), rival, prose)
+        case e.TagsForbid():
+            yield from _tags(who, blocker, names)
+        case e.HealthForbids(health, most, below, at_least):
+            bounds = {"at least": at_least, "below": below}
+            wanted = " and ".join(f"{k} {v}%" for k, v in bounds.items() if v is not None)
+            prose = f"health {health} of {most} must be {wanted}"
+            yield Comparison("health", what, AGAINST, prose, prose, (Subject(who, Aspect.HEALTH),))
+        case e.Unaffordable():
+            for name, needs in blocker.needs.items():
+                has, rival = blocker.has.get(name, 0), Subject(who, Aspect.RESOURCE, name)
+                yield cost(name, needs, has, rival, f"needs {needs} {name}, has {has}")
+        case e.CoolingDown(group, ready_at, ready_round):
+            rival = Subject(who, Aspect.COOLDOWN, group)
+            clocks = ("tick", blocked.tick, ready_at), ("round", blocked.round, ready_round)
+            for clock, now, ready in clocks:
+                if ready is not None:
+                    columns = f"{clock} {now}", "<", f"ready at {ready}"
+                    prose = f"{group} is ready at {clock} {ready}"
+                    yield Comparison("cooldown", *columns, prose, (rival,))
+        case e.BadTarget(target, problem, side):
+            wrong_side = problem == "wrong_side"
+            prose = f"{names.name(target)} is {f'not an {side}' if wrong_side else problem}"
+            yield Comparison("target", what, AGAINST, prose, prose, (Subject(target, Aspect.LIFE),))
+        case e.Crowded(limit):
+            prose = f"the limit is {limit}"
+            yield Comparison("instances", "one more", ">", f"limit of {limit}", prose)
+        case e.Unable(Reason.DEAD):
+            yield Comparison("life", what, AGAINST, "dead", rivals=(Subject(who, Aspect.LIFE),))
+        case e.Unable():
+            yield Comparison("ability", what, NOT_IN, "its abilities")
+        case _:
+            assert_never(blocker)
+
+
+def _tags(who: int, blocker: e.TagsForbid, names: Names) -> Iterator[Comparison]:
+    for tag in blocker.missing:
+        rival = Subject(who, Aspect.TAG, tag)
+        yield Comparison("required tag", tag, NOT_IN, "its tags", f"lacks {tag}", (rival,))
+    if wanted := ", ".join(blocker.none_of_any):
+        rivals = tuple(Subject(who, Aspect.TAG, tag) for tag in blocker.none_of_any)
+        prose = f"has none of {wanted}"
+        yield Comparison("one of these tags", wanted, NOT_IN, "its tags", prose, rivals)
+    for holder in blocker.forbidden:
+        tag, source = holder.tag, names.source(holder.source)
+        rival = Subject(who, Aspect.HOLD, (tag, holder.source))
+        yield Comparison("forbidden tag", tag, FROM, source, f"has {tag} from {source}", (rival,))

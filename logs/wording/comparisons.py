@@ -1,0 +1,44 @@
+"""One check that a decision made, in the form that prose and the inspector's columns share."""
+
+from attrs import frozen
+
+from ..state import Subject
+
+NOT_IN = "\N{NOT AN ELEMENT OF}"
+IN = "\N{ELEMENT OF}"
+AGAINST = "vs"
+FROM = "from"
+
+
+@frozen
+class Comparison:
+    """`ours` is what asked and `theirs` what it met.
+
+    `prose` says the same in words, unless the decision's sentence already does. `rivals` are the
+    parts of the state that it met: their provenance has the records that put them there.
+    """
+
+    check: str
+    ours: str
+    sign: str
+    theirs: str
+    prose: str | None = None
+    rivals: tuple[Subject, ...] = ()
+
+
+def sign(ours: int, theirs: int) -> str:
+    return ">" if ours > theirs else "<" if ours < theirs else "="
+
+
+def priorities(
+    ours: tuple[str, int], theirs: tuple[str, int], rival: Subject, prose: str | None = None
+) -> Comparison:
+    """Two abilities, each with its priority."""
+    (name, priority), (other, its) = ours, theirs
+    prose = prose or f"{name}, priority {priority}, against {other}, priority {its}"
+    columns = f"{name} {priority}", sign(priority, its), f"{other} {its}"
+    return Comparison("priority", *columns, prose, (rival,))
+
+
+def cost(name: str, needs: int, has: int, rival: Subject, prose: str) -> Comparison:
+    return Comparison(name, f"needs {needs}", sign(needs, has), f"has {has}", prose, (rival,))

@@ -1,0 +1,146 @@
+"""The one wording of what each decision compared. Its blockers have theirs in `blockers`."""
+
+from collections.abc import Iterator
+from typing import assert_never
+
+from attrs import evolve
+
+from tiltyard.messages import BattleState, Phase, Reason
+from tiltyard.messages import decisions as d
+from tiltyard.messages.state import Instance
+
+from ..entries import Entry, given
+from ..state import Aspect, Subject
+from .blockers import blocked_in, compare_blocker
+from .comparisons import AGAINST, IN, NOT_IN, Comparison, cost, priorities, sign
+from .names import Names
+
+TRACKS = {
+    d.Activation.event: "direct activation",
+    d.Buffering.event: "input window",
+    d.Interruption.event: "forced interrupt",
+}
+
+
+def compare(entry: Entry, before: BattleState, names: Names) -> Iterator[Comparison]:
+    """Each comparison that a decision made. `before` is the state that it met."""
+    yield from _own(entry, before, names)
+    for blocked in blocked_in(entry):
+        for each in compare_blocker(blocked, names):
+            if isinstance(entry.decision, d.Turn):  # It has several abilities to tell apart.
+                prose = f"{blocked.what}: {each.prose or each.theirs}"
+                yield evolve(each, check=f"{blocked.what}: {each.check}", prose=prose)
+            else:
+                yield each
+
+
+def _own(entry: Entry, before: BattleState, names: Names) -> Iterator[Comparison]:
+    def running(who: int) -> dict[int, Instance]:
+        return before.members[who].combatant.running
+
+    match decision := entry.decision:
+        case d.Activation():
+            if decision.reason is Reason.STARTED:
+                yield from _started(decision, running(decision.who))
+        case d.Buffering():
+            yield from _buffered(decision)
+        case d.Interruption():
+            if decision.priority is not None:
+                yield from _interrupted(decision, decision.priority)
+        case d.Ended(who=who, successor=successor):
+            if successor is not None:
+                old, new = running(who)[decision.action], running(who)[successor]
+                yield priorities(
+                    _ranked(old), _ranked(new), Subject(who, Aspect.ABILITY, successor)
+                )
+        case d.Cancellation():
+            yield _among(decision, running(decision.who))
+        case d.Judgement():
+            yield _among(decision, running(decision.who))
+            if decision.reason is Reason.WRONG_CLIP:
+                yield Comparison(
+                    "clip", decision.clip, "\N{NOT EQUAL TO}", given(decision.expected)
+                )
+            if decision.due is not None:
+                yield Comparison("tick", f"now {entry.tick}", "<", f"due at {decision.due}")
+        case d.Presentation(action=action, shown=shown):
+            yield Comparison("action id", str(action), sign(action, shown), f"{shown} shown")
+        case d.Granting():
+            yield from _granted(decision, before, names)
+        case d.Holding(who=who, source=source):
+            if decision.reason is Reason.ALREADY_HELD:
+                tag = given(decision.tag)
+                rivals = (Subject(who, Aspect.HOLD, (tag, source)),)
+                yield Comparison(
+                    "source", names.source(source), IN, f"holders of {tag}", None, rivals
+                )
+        case (
+            d.Entered() | d.Refusal() | d.Subscription() | d.Fixing() | d.TagEdge() | d.Landing()
+            | d.Hit() | d.Healing() | d.ResourceChange() | d.Miss() | d.Trigger() | d.Applied()
+            | d.HookCall() | d.Death() | d.FactTaken() | d.Payout() | d.Removal() | d.Decay()
+            | d.Turn() | d.Settlement() | d.Reloading() | d.RosterChange() | d.Outcome()
+            | d.Snapshot() | d.Picked()
+        ):  # fmt: skip
+            pass
+        case _:
+            assert_never(decision)
+
+
+def _ranked(instance: Instance) -> tuple[str, int]:
+    return instance.name, instance.ability.priority
+
+
+def _started(started: d.Activation, running: dict[int, Instance]) -> Iterator[Comparison]:
+    who, ability, priority = started.who, started.ability, given(started.priority)
+    for action, each in running.items():
+        yield priorities((ability, priority), _ranked(each), Subject(who, Aspect.ABILITY, action))
+    if not running:
+        prose = f"{ability}, priority {priority}, against no blocker"
+        yield Comparison("priority", f"{ability} {priority}", AGAINST, "nothing running", prose)
+    for name, had in (started.before or {}).items():
+        left, rival = given(started.after)[name], Subject(who, Aspect.RESOURCE, name)
+        yield cost(name, had - left, had, rival, f"{name} {had} before, {left} after")
+
+
+def _buffered(press: d.Buffering) -> Iterator[Comparison]:
+    queued = Subject(press.who, Aspect.QUEUED)
+    meets_queued = press.phase is Phase.AWAITING_RELEASE and not press.because
+    rival = queued if meets_queued else Subject(press.who, Aspect.ABILITY, press.action)
+    yield priorities(
+        (press.ability, press.priority), (press.against, press.against_priority), rival
+    )
+    if press.reason is Reason.FIRST_INPUT_WINS:
+        yield Comparison("queue", press.ability, "after", given(press.queued), rivals=(queued,))
+
+
+def _interrupted(order: d.Interruption, priority: int) -> Iterator[Comparison]:
+    low, high, strength = order.min or 0, order.max, order.strength
+    reach = f"range {low} to {'any' if high is None else high}"
+    force = f"strength {'unlimited' if strength is None else strength}"
+    prose = f"{order.ability}, priority {priority}, against {reach}, {force}"
+    ours, rival = f"{order.ability} {priority}", Subject(order.who, Aspect.ABILITY, order.action)
+    within = NOT_IN if order.reason is Reason.OUT_OF_RANGE else IN
+    top = "\N{INFINITY}" if high is None else high
+    yield Comparison("range", ours, within, f"{low} to {top}", prose, (rival,))
+    if strength is not None:
+        yield Comparison("strength", ours, sign(priority, strength), f"strength {strength}")
+
+
+def _among(asked: d.Cancellation | d.Judgement, running: dict[int, Instance]) -> Comparison:
+    action, prose = asked.action, None
+    if asked.reason is Reason.STALE_ACTION:
+        prose = f"action {action} against the running {', '.join(map(str, running)) or 'none'}"
+    listed = "; ".join(f"{each.name}, action {each.action}" for each in running.values())
+    columns = f"action {action}", IN if action in running else NOT_IN, listed or "nothing running"
+    rival = Subject(asked.who, Aspect.ABILITY, action)
+    return Comparison("running instances", *columns, prose, (rival,))
+
+
+def _granted(grant: d.Granting, before: BattleState, names: Names) -> Iterator[Comparison]:
+    if grant.reason in (Reason.STACKED, Reason.AT_MAX_STACK):
+        has, cap = given(grant.stacks_before), given(grant.max_stack)
+        prose = f"{has} layers against a cap of {cap}"
+        yield Comparison("layers", f"has {has}", sign(has, cap), f"cap of {cap}", prose)
+    elif grant.reason is Reason.WRONG_SIDE:
+        wanted = before.members[given(grant.who)].combatant.fighter.side.opponent
+        yield Comparison("side", names.name(grant.who), NOT_IN, f"{wanted} side")

@@ -1,0 +1,55 @@
+"""The wording, for a host that has records as JSON: from a tap, or a `LogReader`."""
+
+from tiltyard.messages.codec.stored import stored
+from tiltyard.messages.decisions import Breakdown, Hit
+
+from ..entries import Entry, read_entry
+from ..journal import FORMAT, Json
+from .hits import brief_terms
+from .names import Names
+from .rounds import round_lines
+from .sentences import sentence
+from .text import compact
+
+
+class Teller(Names):
+    """Tells one battle. Show it the records in order, and it learns the combatants' names."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._format = FORMAT
+
+    def learn(self, record: Json) -> None:
+        """Take a record that is not to be told. From the header it learns the log's format."""
+        if record["event"] == "header":
+            self._format = record["format"]
+        elif record["event"] == "roster":
+            self.read(record)
+
+    def read(self, record: Json) -> Entry:
+        entry = read_entry(record, self._format)
+        self.note(entry)
+        return entry
+
+    def sentence(self, record: Json) -> str:
+        """What was decided, and for a refusal each check that failed."""
+        return sentence(self.read(record), self)
+
+    def step(self, command: Json) -> str:
+        """A command in a scenario's own words, such as `hero#1: press ability=slash`."""
+        fields = (
+            f"{key}={compact(value)}"
+            for key, value in command.items()
+            if key not in ("do", "who") and value not in ("", [])
+        )
+        who = [f"{self.name(command['who'])}:"] if "who" in command else []
+        return " ".join((*who, command["do"], *fields))
+
+    def breakdown(self, breakdown: Json) -> list[str]:
+        """A round line by line, each status with the cell and round that it came from."""
+        return round_lines(stored(Breakdown, breakdown), self)
+
+    @staticmethod
+    def terms(hit: Json) -> str:
+        """The terms of a hit that made a difference to it."""
+        return brief_terms(stored(Hit, hit))

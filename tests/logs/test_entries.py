@@ -1,0 +1,77 @@
+"""Reading lines into the classes that they were written from."""
+
+from typing import get_args
+
+import pytest
+from kit import ROOT, Fight
+from log_kit import FORMAT_1, records_of
+
+from tiltyard.logs import FORMAT, LogReader, Teller, upgrading
+from tiltyard.logs.entries import Footer, read_entry, read_lines
+from tiltyard.messages import BadInput, Press, decisions, to_json
+
+RELEASED = sorted((ROOT / "tests" / "released" / "logs").glob("*.jsonl.gz"))
+RECORDS = records_of(FORMAT_1)
+
+
+def test_every_released_record_is_read_without_loss():
+    for log in RELEASED:
+        lines = list(LogReader(log))
+        header, *entries, footer = read_lines(lines)
+        assert to_json(header.rules) == lines[0]["rules"]
+        assert footer == Footer(*(lines[-1][key] for key in ("seq", "tick", "quiet", "digest")))
+        for line, entry in zip(lines[1:-1], entries, strict=True):
+            ties = {key: getattr(entry, key) for key in ("answers", "resolves", "command", "time")}
+            written = to_json(entry.record()) | (to_json(entry.input) if entry.input else {})
+            written |= {key: value for key, value in ties.items() if value is not None}
+            assert written | {"battle": header.battle} == line
+
+
+def test_an_entry_has_the_decision_that_the_host_was_given():
+    fight, press = Fight(), Press(ability="slash", id="a")
+    fight.send(Press(ability="slash"))
+    refusal = fight.send(press)
+    entry = read_entry(fight.log[refusal.seq])
+    assert (entry.record(), entry.command) == (refusal.record(), "a")
+    assert read_entry(fight.log[entry.answers]).input == press
+
+
+def test_the_union_has_every_decision():
+    kinds = {kind for kind in vars(decisions).values() if hasattr(kind, "event")}
+    assert kinds == set(get_args(decisions.AnyDecision))
+
+
+@pytest.mark.parametrize(
+    ("event", "change", "cause"),
+    [
+        ("activation", {"who": "1"}, "who: expected int, found '1'"),
+        ("activation", {"answers": True}, "answers: expected int, found true"),
+        ("activation", {"blockers": "none"}, "blockers: expected list"),
+        ("activation", {"reason": "paid"}, "no record has the event 'activation'"),
+        ("damage", {"reason": "battle_over"}, "no record has the event 'damage'"),
+        ("input", {"do": "dance"}, "do: unknown"),
+    ],
+)
+def test_a_damaged_field_is_named(event, change, cause):
+    record = next(each for each in RECORDS if each["event"] == event)
+    with pytest.raises(BadInput, match=cause):
+        read_entry(record | change)
+
+
+def test_each_older_format_has_its_step():
+    assert list(upgrading.STEPS) == list(range(1, FORMAT))
+
+
+def test_every_line_of_an_older_log_passes_through_the_steps(monkeypatch):
+    def later(line):
+        return line | {"tick": line.get("tick", 0) + 1000, "seed": 77}
+
+    header, *rest = read_lines(RECORDS)
+    monkeypatch.setattr(upgrading, "STEPS", {**upgrading.STEPS, FORMAT: later})
+    monkeypatch.setattr(upgrading, "FORMAT", FORMAT + 1)
+    new_header, *new_rest = read_lines(RECORDS)
+    assert (new_header.seed, new_header.format) == (77, header.format)
+    assert [each.tick for each in new_rest] == [each.tick + 1000 for each in rest]
+    teller = Teller()
+    teller.learn(RECORDS[0])
+    assert teller.read(RECORDS[1]) == new_rest[0]

@@ -6,10 +6,10 @@ Nothing here runs the rules, so a fault in them cannot hide itself. To add a che
 The checks keep their own books, on parsed lines. They do not use `logs.state`, which takes records
 at their word where a check must doubt them; nor `logs.entries`, as reading every line into its
 class would by itself take longer than the whole audit may. So mypy cannot name an event that they
-miss, and a test does: each has a check, or is in `UNCHECKED`.
+miss, and a test does: each has a check, or is in `checker.UNCHECKED`.
 """
 
-from .checker import UNCHECKED, Checker
+from .checker import Checker
 from .model import Invariant, Violation
 
-__all__ = ["UNCHECKED", "Checker", "Invariant", "Violation"]
+__all__ = ["Checker", "Invariant", "Violation"]

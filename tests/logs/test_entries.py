@@ -64,7 +64,7 @@ def test_each_older_format_has_its_step():
 
 def test_every_line_of_an_older_log_passes_through_the_steps(monkeypatch):
     def later(line):
-        return line | {"tick": line.get("tick", 0) + 1000, "seed": 77}
+        return line | ({"tick": line["tick"] + 1000} if line["seq"] else {"seed": 77})
 
     header, *rest = read_lines(RECORDS)
     monkeypatch.setattr(upgrading, "STEPS", {**upgrading.STEPS, FORMAT: later})

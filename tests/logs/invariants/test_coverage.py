@@ -1,4 +1,4 @@
-from tiltyard.logs.invariants import UNCHECKED
+from tiltyard.logs.invariants.checker import UNCHECKED
 from tiltyard.logs.invariants.model import CHECKS
 from tiltyard.messages import CATALOGUE
 from tiltyard.messages.catalogue import ANY_COMMAND

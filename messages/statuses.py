@@ -23,7 +23,10 @@ from .scalars import (
     Ticks,
 )
 
-MOST_SETTLEMENTS = 99  # of a row with a magnitude and a duration in settlements
+# Of a row of the status table: a status with a magnitude and a duration in settlements.
+MOST_SETTLEMENTS = 99
+MOST_LAYERS_OF_A_ROW = 16
+
 MOST_FLAT = MOST_SCALE = 1_000_000
 
 # Every combatant has these attributes. Only `modifies` reaches those with an `@`, and only the

@@ -9,9 +9,10 @@ import typer
 
 from tiltyard.actors.scenarios.files import ScenarioFile
 from tiltyard.combat.loading.godot import ROW_FIELDS
-from tiltyard.messages import Rules, Status
+from tiltyard.messages import Rules
 from tiltyard.messages.codec.schema import definition_name, json_schema
 from tiltyard.messages.codec.writing import Json
+from tiltyard.messages.statuses import MOST_LAYERS_OF_A_ROW, MOST_SETTLEMENTS
 
 from ..console import say
 
@@ -35,8 +36,19 @@ def _rules_schema() -> Json:
         "description": "A Godot `.tres` file of status rows, relative to this file.",
         "type": "string",
     }
-    status = rules["$defs"][definition_name(Status)]
-    complete, status["required"] = {"required": status["required"]}, []
+    clocks = ("duration_settlements", "duration_ticks", "duration_turns", "permanent")
+    complete = {
+        "anyOf": [{"required": [clock]} for clock in clocks],
+        "dependentRequired": {"magnitude": ["unit"], "unit": ["magnitude"], "modifies": ["unit"]},
+        "if": {"required": ["magnitude", "duration_settlements"]},
+        "then": {
+            "required": ["target_side", "stack_policy"],
+            "properties": {
+                "duration_settlements": {"maximum": MOST_SETTLEMENTS},
+                "max_stack": {"maximum": MOST_LAYERS_OF_A_ROW},
+            },
+        },
+    }
     added_to_a_row = {"properties": dict.fromkeys(ROW_FIELDS, False)}
     return rules | {
         "description": "A game's rules.",

@@ -1,16 +1,55 @@
 """What is legal in the rules, and yet may be a slip."""
 
 from collections.abc import Iterator
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 
 from tiltyard.messages import Condition, MayTarget, Problem, Rules, StackPolicy, To, effects
-from tiltyard.messages.problems import MOST_PROBLEMS, Place, nearest, quote
+from tiltyard.messages.problems import MOST_PROBLEMS, Place, nearest, quote, unknown
+from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 
-from .walking import all_effects
+from ..expressions import compiled
+from .formulas import DEALT, MISS
+from .walking import all_effects, all_formulas
+
+_COMBATANTS = ("caster.", "target.")
 
 
 def notes(rules: Rules) -> list[Problem]:
-    return [*_ungranted_tags(rules), *islice(_idle_keys(rules), MOST_PROBLEMS)]
+    read = {name for _, text, _ in all_formulas(rules) for name in compiled(text).reads}
+    idle = chain(
+        _unread(rules, read),
+        _ignored_by_the_table(rules, read),
+        _idle_keys(rules),
+        _unmet_queries(rules),
+    )
+    return [*_ungranted_tags(rules), *islice(idle, MOST_PROBLEMS)]
+
+
+def _unread(rules: Rules, read: set[str]) -> Iterator[Problem]:
+    """An attribute may be for the host alone, such as a speed of walking."""
+    of_a_combatant = {name.partition(".")[2] for name in read if name.startswith(_COMBATANTS)}
+    formulas = (each.formula for each in rules.attributes.values() if each.formula)
+    by_formulas = {name for formula in formulas for name in compiled(formula).reads}
+    for name in rules.attributes:
+        if name not in (*of_a_combatant, *by_formulas, MAX_HEALTH, ARMOUR):
+            yield Problem(("attributes", name), "nothing in the rules reads it; only the host can")
+    terms = (each for each in rules.damage.values() if isinstance(each, str))
+    by_terms = {name for term in terms for name in compiled(term).reads}
+    for name in rules.damage:
+        if name not in (*by_terms, DEALT, MISS) and f"event.{name}" not in read:
+            yield Problem(("damage", name), "nothing reads it, so it is never worked out")
+
+
+def _ignored_by_the_table(rules: Rules, read: set[str]) -> Iterator[Problem]:
+    """Only the default formula knows of output and defence, and rolls against armour."""
+    if not rules.damage or "usual" in read:
+        return
+    reads_armour = any(f"{root}{ARMOUR}" in read for root in ("", *_COMBATANTS))
+    for name, status in rules.statuses.items():
+        attribute = status.magnitude_attribute
+        if attribute and not (attribute == ARMOUR and reads_armour):
+            cause = f"{status.modified} changes no hit: the `[damage]` table never reads `usual`"
+            yield Problem(("statuses", name, "modifies"), cause)
 
 
 def _idle_keys(rules: Rules) -> Iterator[Problem]:
@@ -26,6 +65,23 @@ def _idle_keys(rules: Rules) -> Iterator[Problem]:
             yield Problem(("statuses", name, "max_stack"), "is 1, so a second grant is wasted")
 
 
+def _unmet_queries(rules: Rules) -> Iterator[Problem]:
+    """Types of damage and kinds of status that are asked for, and that nothing has."""
+    fired = list(all_effects(rules))
+    types = {tag for _, each in fired if isinstance(each, effects.Damage) for tag in each.types}
+    kinds = {tag for each in rules.statuses.values() for tag in each.kinds}
+    typed, of_kind = (
+        sorted({q for tag in tags for q in _queries_met_by(tag)}) for tags in (types, kinds)
+    )
+    for place, text, _ in all_formulas(rules):
+        for query, tag in sorted(compiled(text).arguments):
+            if query.endswith("typed") and tag not in typed:
+                yield Problem(place, unknown("type of damage", tag, typed))
+    for place, each in fired:
+        if isinstance(each, effects.Remove) and each.kind and each.kind not in of_kind:
+            yield Problem((*place, "kind"), unknown("kind of status", each.kind, of_kind))
+
+
 def _ungranted_tags(rules: Rules) -> list[Problem]:
     """Each tag that a condition asks about and nothing in the rules holds, where it is first asked.
 
@@ -37,6 +93,10 @@ def _ungranted_tags(rules: Rules) -> list[Problem]:
         for key in ("all", "any", "none") if condition else ():
             for index, tag in enumerate(getattr(condition, key)):
                 asked.setdefault(tag, []).append((*place, key, index))
+    for place, text, _ in all_formulas(rules):
+        for query, tag in sorted(compiled(text).arguments):
+            if query.endswith(".has"):
+                asked.setdefault(tag, []).append(place)
     for tag in answered:
         asked.pop(tag, None)
     return [_note(tag, places, answered) for tag, places in islice(asked.items(), MOST_PROBLEMS)]
@@ -66,6 +126,7 @@ def _held(rules: Rules) -> Iterator[str]:
 
 def _conditions(rules: Rules) -> Iterator[tuple[Place, Condition | None]]:
     yield ("gate",), rules.gate
+    yield ("turn_requires",), rules.turn_requires
     for name, ability in rules.abilities.items():
         yield ("abilities", name, "requires"), ability.requires
     for place, effect in all_effects(rules):

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from tiltyard.messages import Expires, Modifies, Problem, Rules, Status, TargetSide, Unit
 from tiltyard.messages.codec.reading import sound
 from tiltyard.messages.problems import Place, unknown
-from tiltyard.messages.statuses import MOST_FLAT, MOST_SETTLEMENTS, Operation
+from tiltyard.messages.statuses import MOST_FLAT, MOST_LAYERS_OF_A_ROW, MOST_SETTLEMENTS, Operation
 
 from .formulas import attribute_names
 from .walking import dangling, entries
 
 _CLOCKS = ("duration_settlements", "duration_ticks", "duration_turns", "permanent")
-_MOST_LAYERS_OF_A_ROW = 16
 _MAGNITUDES = {Unit.PERCENT: (-100, 100), Unit.FLAT: (1, MOST_FLAT), Unit.AC: (-20, 20)}
 _UNITS = {
     Modifies.OUTPUT: (Unit.PERCENT, Unit.FLAT),
@@ -88,7 +87,7 @@ def _row_problems(status: Status, place: Place) -> Iterator[Problem]:
             yield Problem((*place, key), "is missing")
     for key, most in (
         ("duration_settlements", MOST_SETTLEMENTS),
-        ("max_stack", _MOST_LAYERS_OF_A_ROW),
+        ("max_stack", MOST_LAYERS_OF_A_ROW),
     ):
         if sound(found := getattr(status, key)) and found > most:
             yield Problem((*place, key), f"must be at most {most}, found {found}")

@@ -12,9 +12,9 @@ from attrs import evolve, frozen
 
 from tiltyard.messages import BadInput, Problem
 from tiltyard.messages.codec.reading import BROKEN, reader, sound
-from tiltyard.messages.statuses import StatusRow
 from tiltyard.messages.problems import Place, nearest, quote
 from tiltyard.messages.scalars import Name
+from tiltyard.messages.statuses import StatusRow
 
 from ..files import bad_file
 from .lineage import Lineage

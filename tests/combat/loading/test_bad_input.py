@@ -77,7 +77,7 @@ def test_every_fault_is_named_once_with_file_entry_and_field(tiltyard, command, 
     ("text", "said"),
     [
         ("", "combatants: is missing"),
-        ('combatants = [{ name = "a", side = "heros" }]', "side: unknown value 'heros'; did you"),
+        ('combatants = [{ name = "a", side = "heros" }]', "side: unknown side 'heros'; did you"),
         (HERO + 'steps = [{ do = "prss" }]', "steps[1].do: unknown value 'prss'; did you mean"),
         (HERO + 'steps = [{ do = "look", who = "hro" }]', "who: unknown combatant 'hro'; did you"),
         (HERO + 'steps = [{ do = "wait", ticks = 1.5 }]', "ticks: expected a whole number"),

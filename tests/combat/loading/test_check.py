@@ -26,7 +26,7 @@ on_expiry = [{ do = "heal", amount = 1, when = { health_below = 50 } }]
 """
 SHOWN = """
 Abilities  priority  ticks  cooldown  charges  may_target  clip
-  slash    2         30     0         1        any         slash
+  slash    2         30     0         1        enemy       slash
       cost: stamina=10
       at 10: window_open
       at 15: hit
@@ -37,8 +37,8 @@ Abilities  priority  ticks  cooldown  charges  may_target  clip
       at 0: cast
         heal to=self amount=5
 
-Statuses  target_side  magnitude  unit  duration  stack_policy  max_stack  modifies
-  alert   enemy        1          ac    2         stack         3          armour
+Statuses  target_side  magnitude  unit  duration       stack_policy  max_stack  modifies
+  alert   enemy        1          ac    2 settlements  stack         3          armour
       display_name: alert
       on_expiry: heal to=self amount=1 when=(health_below=50)
 
@@ -143,4 +143,81 @@ def test_a_key_that_its_neighbours_defaults_undo_is_noted(tiltyard):
         "abilities.治疗.may_target: no effect reaches the ally that is named; "
         'give one `to = "single"`',
         "statuses.alert.max_stack: is 1, so a second grant is wasted",
+    ]
+
+
+VOCABULARY = """
+[attributes]
+strength = { default = 10, max = 99 }
+power = { formula = "strength * 2" }
+
+[damage]
+dealt = "usual + caster.power"
+
+[statuses.rage]
+permanent = true
+modifiers = [{ attribute = "power", percent = 20 }]
+triggers = [{ on = "kill", if = "chance(5)", effects = [{ do = "spawn", fighter = "imp" }] }]
+
+[fighters.imp]
+health = 5
+on_spawn = [{ do = "grant", status = "rage" }]
+"""
+VOCABULARY_SHOWN = """
+Attributes  base          min  max
+  strength  10            -    99
+  power     strength * 2  -    -
+
+Damage   formula
+  dealt  usual + caster.power
+
+Statuses  target_side  magnitude  unit  duration   stack_policy  max_stack  modifies
+  rage    any          -          -     permanent  refresh       1          nothing
+      display_name: rage
+      modifier: attribute=power percent=20
+      trigger: on=kill if=chance(5)
+        spawn to=self fighter=imp
+
+Fighters  health  armour  round_attack  animation
+  imp     5       0       0             server
+      on_spawn: grant to=single status=rage
+
+rules.toml is valid."""
+
+
+def test_check_shows_attributes_terms_triggers_and_fighters(tiltyard):
+    assert "\n".join(tiltyard("check rules.toml", rules=VOCABULARY).out).endswith(VOCABULARY_SHOWN)
+
+
+def test_an_attribute_or_a_term_that_nothing_reads_is_noted(tiltyard):
+    rules = VOCABULARY.replace('"usual + caster.power"', '"usual"\nspare = "1"')
+    assert notes(tiltyard, rules) == [
+        "attributes.power: nothing in the rules reads it; only the host can",
+        "damage.spare: nothing reads it, so it is never worked out",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("dealt", "noted"),
+    [("amount", ["alert", "might"]), ("amount - target.armour", ["might"]), ("usual", [])],
+)
+def test_a_modifies_that_the_damage_table_ignores_is_noted(tiltyard, dealt, noted):
+    might = 'duration_ticks = 9\nmagnitude = 5\nunit = "percent"\nmodifies = "output"'
+    found = notes(tiltyard, f'{RULES}[statuses.might]\n{might}\n[damage]\ndealt = "{dealt}"')
+    assert [note.split(".")[1] for note in found] == noted
+    assert all("the `[damage]` table never reads `usual`" in note for note in found)
+
+
+def test_a_type_a_kind_or_a_tag_that_nothing_has_is_noted(tiltyard):
+    rules = """
+    damage.dealt = "0 if typed('fier') or target.has('wet') else amount"
+    statuses.hex = { duration_ticks = 9, kinds = ["curse.minor"] }
+    abilities.a.markers = [{ name = "m", at = 0, effects = [
+      { do = "damage", amount = 1, types = ["fire"] }, { do = "remove", kind = "curs" },
+    ] }]
+    """
+    assert [note.partition(": ")[2] for note in notes(tiltyard, rules)] == [
+        "nothing in the rules grants 'wet'; the host or the roster must",
+        "unknown type of damage 'fier'; did you mean 'fire'?",
+        "unknown kind of status 'curs'; did you mean 'curse'?",
     ]

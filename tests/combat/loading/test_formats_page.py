@@ -8,10 +8,9 @@ from kit import ROOT
 
 from tiltyard.actors.scenarios.files import ScenarioFile, Step
 from tiltyard.combat.loading.sources import RULE_KEYS
-from tiltyard.messages import Ability, Condition, Fighter, Rules, Status
+from tiltyard.messages import Attribute, AttributeModifier, Limits, Marker, Trigger, Ability, Condition, Fighter, Rules, Status
 from tiltyard.messages.codec.schema import definition_name, json_schema
 from tiltyard.messages.commands import Input
-from tiltyard.messages.definitions import Limits, Marker
 from tiltyard.messages.effects import Aimed, Effect
 from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
 
@@ -22,6 +21,9 @@ KEYS = {
     "Abilities": Ability,
     "Markers": Marker,
     "Statuses": Status,
+    "Attributes": Attribute,
+    "Modifiers": AttributeModifier,
+    "Triggers": Trigger,
     "Conditions": Condition,
     "Effects": Aimed,
     "Limits": Limits,
@@ -43,6 +45,8 @@ def definition(kind):
 
 
 def spelt(value):
+    if isinstance(value, bool):
+        return f"`{str(value).lower()}`"
     if isinstance(value, list):
         return ", ".join(map(spelt, value)) or "-"
     return f"{value:,}" if isinstance(value, int) else f"`{value}`" if value else "-"
@@ -58,7 +62,10 @@ def test_each_key_is_there_with_its_choices_its_bounds_and_its_default(section, 
         if "enum" in allowed:
             assert set(re.findall(r"`(\w+)`", value)) == set(allowed["enum"]), key
         if allowed.get("maximum", MAX_INT) < MAX_TICKS:
-            assert value == f"{allowed['minimum']:,} to {allowed['maximum']:,}", key
+            bounds = f"{allowed['minimum']:,} to {allowed['maximum']:,}"
+            assert value.removesuffix(", expr") == bounds, key
+        takes_text = len(field.get("anyOf", ())) > 1 and field["anyOf"][1].get("maxLength") == 1024
+        assert value.endswith(", expr") or not takes_text, key
         if "default" in field:
             assert default.partition(";")[0] == spelt(field["default"]), key
         assert (default == "required") == (key in defined["required"]), key

@@ -55,7 +55,7 @@ def test_the_schema_accepts_what_the_reader_accepts(command):
         {"do": "wait", "ticks": 10_000_001},
         {"do": "fix", "tag": "a..b"},
         {"do": "hold", "tag": "a", "ticks": 1},
-        {"do": "end", "winner": "nobody"},
+        {"do": "end", "winner": 3},
         {"do": "look", "ask": ["a"] * 65},
         {"do": "reload", "statuses": {"": {}}},
         {"do": "reload", "whole": 1},

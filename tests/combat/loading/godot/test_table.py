@@ -11,7 +11,7 @@ from kit import Fight
 from tiltyard.actors import load_scenario, open_battle, replay
 from tiltyard.combat import load_rules, reload_of
 from tiltyard.logs import LogReader
-from tiltyard.messages import BadInput, Fact, Settle
+from tiltyard.messages import Reload, BadInput, Fact, Settle
 
 SAMPLES = Path(__file__).with_name("samples")
 TABLE = "status_effects_enum.tres"
@@ -292,7 +292,7 @@ def test_a_sound_table_that_lacks_a_status_which_the_battle_grants_is_refused_wh
     battle = Fight(load(uses=f"{USES}[abilities.shout]\n{shout}"))
     edit(TABLE, "= 25", "= 40")
     edit(TABLE, ', SubResource("Resource_xtqjx")', "")
-    assert battle.send(reload_of(load())).reason == "invalid"
+    assert battle.send(Reload(statuses=reload_of(load()).statuses, whole=True)).reason == "invalid"
     assert paid_after_new_grants(battle) == [("attack_up", 25), ("weaken", -60)]
 
 

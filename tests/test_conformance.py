@@ -1,15 +1,19 @@
 import pytest
-from kit import CONFORMANCE
+from kit import CONFORMANCE, ROOT
 
 from tiltyard.actors import bundled_scenarios, load_scenario, play, replay
 from tiltyard.logs import LogReader
 
-SCENARIOS = [*sorted((CONFORMANCE / "cases").glob("*.toml")), *bundled_scenarios()]
+FILES = [
+    *sorted(CONFORMANCE.glob("*/*.toml")),
+    *sorted(ROOT.glob("examples/*/scenario.toml")),
+]
+SCENARIOS = {f"{path.parent.name}/{path.stem}": path for path in FILES} | bundled_scenarios()
 
 
-@pytest.mark.parametrize("name", SCENARIOS, ids=lambda name: getattr(name, "stem", name))
+@pytest.mark.parametrize("name", SCENARIOS)
 async def test_a_scenario_meets_its_expectations_and_replays(name, tmp_path):
-    scenario = load_scenario(name)
+    scenario = load_scenario(SCENARIOS[name])
     played = await play(scenario, log=tmp_path / "log.jsonl")
     assert scenario.expect
     assert played.unmet == []

@@ -237,7 +237,8 @@ _EXPLANATIONS = (
         "damage", "combat.combatant.hits.Hits.take",
         _yes(R.DEALT, "{by}'s {via} deals {amount} to {who}: health {before} to {health}."),
         _no(R.MISSED, "{by}'s {via} misses {who}.",
-            "The referee spares it the rest of the landing."),
+            "The referee spares it the rest of the landing.",
+            rule="A hit misses if the term `miss` of the rules' `[damage]` is true."),
         _no(R.DEAD, "{by}'s {via} finds {who} dead."),
     ),
     *_under(
@@ -253,7 +254,8 @@ _EXPLANATIONS = (
     *_under(
         "effect", "combat.combatant.pipeline.Pipeline._stopped",
         _no(R.GATED, "{who} is shielded by the gate from the {effect} of {by}'s {via}."),
-        _no(R.CONDITION_UNMET, "{who} does not meet the condition of {via}'s {effect}."),
+        _no(R.CONDITION_UNMET, "{who} does not meet the condition of {via}'s {effect}.",
+            rule="An effect takes place only if its target meets its `when`, and its `if` holds."),
         _no(R.FAILED, "The {effect} of {by}'s {via} cannot be worked out: {formula} {error}."),
         _no(R.ALIVE, "The {effect} of {by}'s {via} finds {who} alive."),
         _no(R.DEAD, "The {effect} of {by}'s {via} finds {who} dead."),
@@ -267,10 +269,16 @@ _EXPLANATIONS = (
     *_under(
         "trigger", "combat.referee.reactions.judge",
         _yes(R.FIRED, "{who}'s {status} reacts on {on}.", "The referee aims its effects."),
-        _no(R.CHAIN_LIMIT, "The chain of reactions stops at {who}'s {status}, {depth} deep."),
-        _no(R.CONDITION_UNMET, "{who}'s {status} does not react on {on}: {formula} does not hold."),
-        _no(R.ON_COOLDOWN, "{who}'s {status} cannot react on {on} again until tick {ready}."),
-        _no(R.SELF_TRIGGERED, "{who}'s {status} does not react on what it set off itself."),
+        _no(R.CHAIN_LIMIT, "The chain of reactions stops at {who}'s {status}, {depth} deep.",
+            rule="A chain of reactions is at most `limits.chain_depth` deep, and its branches "
+                 "share one budget."),
+        _no(R.CONDITION_UNMET, "{who}'s {status} does not react on {on}: {formula} does not hold.",
+            rule="A trigger fires only if its `if` holds. One that reads `target` needs one."),
+        _no(R.ON_COOLDOWN, "{who}'s {status} cannot react on {on} again until tick {ready}.",
+            rule="A trigger with a `cooldown` rests for so many ticks after it fires."),
+        _no(R.SELF_TRIGGERED, "{who}'s {status} does not react on what it set off itself.",
+            rule="A trigger does not fire on anything that it set off, however indirectly, "
+                 "unless it `chains`."),
     ),
     *_under(
         "apply", "combat.combatant.actor.Combatant._apply",
@@ -295,7 +303,9 @@ _EXPLANATIONS = (
     ),
     *_under(
         "attribute", "combat.combatant.vitals.Vitals.reckon",
-        _yes(R.CHANGED, "{who}'s {name} goes from {before} to {after}."),
+        _yes(R.CHANGED, "{who}'s {name} goes from {before} to {after}.",
+             rule="An attribute is (base + each `add`) x (100 + each `percent`)% x each `scale`%, "
+                  "or else the newest `set`; rounded down, then held to its bounds."),
     ),
     *_under(
         "cooldown", "combat.combatant.cooldowns.Cooldowns.shorten",
@@ -340,9 +350,10 @@ _EXPLANATIONS = (
     *_under(
         "grant", "combat.statuses.pool.StatusPool.grant",
         _yes(R.CREATED, "{who} gets {status}, with {remaining} to go.", _DECAY),
-        _yes(R.STACKED, "{who}'s {status} rises to {stacks} layers.", _DECAY),
+        _yes(R.STACKED, "{who}'s {status} rises to {stacks}.", _DECAY),
         _yes(R.EXTENDED, "{who}'s {status} is extended, with {remaining} to go.", _DECAY),
-        _yes(R.REFRESHED, "{who}'s {status} is refreshed, at {stacks} layers.", _DECAY),
+        _yes(R.REFRESHED, "{who}'s {status} is refreshed at {stacks}, with {remaining} to go.",
+             _DECAY),
         _no(R.GATED, "A grant of {status} is wasted: {who} is shielded by the gate."),
         _no(R.FAILED, "A grant of {status} to {who} is wasted: its numbers cannot be worked out."),
         _no(R.INVALID, "A grant of {status} to {who} is longer than its row allows."),
@@ -360,13 +371,14 @@ _EXPLANATIONS = (
     ),
     *_under(
         "decay", "combat.statuses.pool.StatusPool.decay",
-        _yes(R.DECAYED, "Every status loses one: {removed} of {instances} run out.", _UNHOLD),
+        _yes(R.DECAYED, "Statuses count the settlement: {removed} of {instances} run out.",
+             _UNHOLD),
     ),
     *_under(
         "status_removed", "combat.statuses.actor.PoolActor._remove",
         _yes(R.EXPIRED, "{who}'s {status} runs out.", _UNHOLD),
         _yes(R.DISPELLED, "{who}'s {status} is dispelled.", _UNHOLD),
-        _yes(R.DEPLETED, "{who}'s {status} has absorbed all that it can.", _UNHOLD),
+        _yes(R.DEPLETED, "{who}'s {status} is used up.", _UNHOLD),
         _yes(R.DIED, "{who}'s {status} goes with its owner's death."),
         _yes(R.LEFT, "{who}'s {status} goes as its owner leaves."),
         _yes(R.BATTLE_OVER, "{who}'s {status} goes with the battle.", _UNHOLD),
@@ -390,7 +402,9 @@ _EXPLANATIONS = (
         "turn", "combat.combatant.turns.Turns.take",
         _yes(R.STRUCK, "{who} strikes with its round attack.", "The referee aims it."),
         _yes(R.USED, "{who} spends its turn on {ability}.", "The combatant starts it."),
-        _no(R.LOST, "{who} loses its turn: nothing on its list can start."),
+        _no(R.LOST, "{who} loses its turn: nothing that it planned or lists can start.",
+            rule="A turn is lost if the rules' `turn_requires` is not met, or what it was meant "
+                 "for cannot start. It still counts, and fires its triggers."),
     ),
     *_under(
         "settlement", "combat.referee.settlement.Settling.steps",
@@ -400,8 +414,8 @@ _EXPLANATIONS = (
     ),
     *_under(
         "reload", "combat.referee.reloading.reload",
-        _yes(R.RELOADED, "The status table is reloaded, for later grants only."),
-        _no(R.INVALID, "The new status table is refused whole."),
+        _yes(R.RELOADED, "The rules are reloaded. What has begun keeps what it began with."),
+        _no(R.INVALID, "The new rules are refused whole."),
     ),
     *_under(
         "roster", "combat.referee.arrivals.admit",
@@ -424,7 +438,7 @@ _EXPLANATIONS = (
     *_under(
         "battle", "combat.referee.victory.judge_victory",
         _yes(R.WON, "The {winner} side wins.", _OVER),
-        _yes(R.DRAWN, "Nobody is left standing: the battle is a draw.", _OVER),
+        _yes(R.DRAWN, "The battle is a draw: no side stands, or two claim it.", _OVER),
         _yes(R.STOPPED, "The host stops the battle.", _OVER),
         _no(R.INVALID, "The rules have no side {winner} to win."),
     ),

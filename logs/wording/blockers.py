@@ -32,6 +32,7 @@ def blocked_in(record: Record) -> Iterator[Blocked]:
         case Activation(ability=what) | Buffering(ability=what) | Miss(effect=what):
             yield from (Blocked(who, what, each, *now) for each in record.blockers)
         case Turn(passed_over=passed_over):
+            yield from (Blocked(who, "its turn", each, *now) for each in record.blockers)
             for what, blockers in (passed_over or {}).items():
                 yield from (Blocked(who, what, each, *now) for each in blockers)
 
@@ -74,6 +75,8 @@ def compare_blocker(blocked: Blocked, names: Names) -> Iterator[Comparison]:
         case e.Crowded(limit):
             prose = f"the limit is {limit}"
             yield Comparison("instances", "one more", ">", f"limit of {limit}", prose)
+        case e.Incalculable(key, error):
+            yield Comparison(key, what, AGAINST, error, f"its {key} {error}")
         case e.Unable(Reason.DEAD):
             yield Comparison("life", what, AGAINST, "dead", rivals=(Subject(who, Aspect.LIFE),))
         case e.Unable():

@@ -38,6 +38,9 @@ def _own(entry: Entry, before: BattleState, names: Names) -> Iterator[Comparison
     def running(who: int) -> dict[int, Instance]:
         return before.members[who].combatant.running
 
+    def awaited(who: int) -> dict[int, Instance]:
+        return running(who) | before.members[who].combatant.finishing
+
     match decision := entry.decision:
         case d.Activation():
             if decision.reason is Reason.STARTED:
@@ -49,14 +52,14 @@ def _own(entry: Entry, before: BattleState, names: Names) -> Iterator[Comparison
                 yield from _interrupted(decision, decision.priority)
         case d.Ended(who=who, successor=successor):
             if successor is not None:
-                old, new = running(who)[decision.action], running(who)[successor]
+                old, new = awaited(who)[decision.action], awaited(who)[successor]
                 yield priorities(
                     _ranked(old), _ranked(new), Subject(who, Aspect.ABILITY, successor)
                 )
         case d.Cancellation():
             yield _among(decision, running(decision.who))
         case d.Judgement():
-            yield _among(decision, running(decision.who))
+            yield _among(decision, awaited(decision.who))
             if decision.reason is Reason.WRONG_CLIP:
                 yield Comparison(
                     "clip", decision.clip, "\N{NOT EQUAL TO}", given(decision.expected)
@@ -74,12 +77,16 @@ def _own(entry: Entry, before: BattleState, names: Names) -> Iterator[Comparison
                 yield Comparison(
                     "source", names.source(source), IN, f"holders of {tag}", None, rivals
                 )
+        case d.Trigger():
+            yield from _triggered(decision, entry.tick, before)
         case (
             d.Entered() | d.Refusal() | d.Subscription() | d.Fixing() | d.TagEdge() | d.Landing()
-            | d.Hit() | d.Healing() | d.ResourceChange() | d.Miss() | d.Trigger() | d.Applied()
+            | d.Hit() | d.Healing() | d.ResourceChange() | d.Miss() | d.Applied()
             | d.HookCall() | d.Death() | d.FactTaken() | d.Payout() | d.Removal() | d.Decay()
             | d.Turn() | d.Settlement() | d.Reloading() | d.RosterChange() | d.Outcome()
-            | d.Snapshot() | d.Picked()
+            | d.Snapshot() | d.Picked() | d.BaseChange() | d.AttributeChange()
+            | d.CooldownChange() | d.Claim() | d.Delay() | d.Rolling() | d.Miscalculation()
+            | d.LayerLoss() | d.Countdown() | d.Planning() | d.Resumption()
         ):  # fmt: skip
             pass
         case _:
@@ -142,5 +149,17 @@ def _granted(grant: d.Granting, before: BattleState, names: Names) -> Iterator[C
         prose = f"{has} layers against a cap of {cap}"
         yield Comparison("layers", f"has {has}", sign(has, cap), f"cap of {cap}", prose)
     elif grant.reason is Reason.WRONG_SIDE:
-        wanted = before.members[given(grant.who)].combatant.fighter.side.opponent
+        wanted = before.rules.statuses[grant.status].target_side
         yield Comparison("side", names.name(grant.who), NOT_IN, f"{wanted} side")
+
+
+def _triggered(trigger: d.Trigger, now: int, before: BattleState) -> Iterator[Comparison]:
+    if trigger.reason is Reason.ON_COOLDOWN:
+        prose = f"tick {now}, against ready at {trigger.ready}"
+        yield Comparison("cooldown", f"tick {now}", "<", f"ready at {trigger.ready}", prose)
+    elif trigger.reason is Reason.CHAIN_LIMIT:
+        depth, limit = trigger.depth, before.rules.limits.chain_depth
+        prose = f"{depth} deep, against a limit of {limit}"
+        if depth <= limit:
+            prose += ", but the chain has used up its share of reactions"
+        yield Comparison("chain", f"{depth} deep", sign(depth, limit), f"limit of {limit}", prose)

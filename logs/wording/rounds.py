@@ -44,6 +44,7 @@ def round_lines(round: Breakdown, names: Names) -> list[str]:
     return [
         *(round_line(each, names) for each in lines if is_told(each)),
         *(_noted(statement(each, names), origins.get(each.instance)) for each in round.expired),
+        *([f"... and {round.omitted} more, which have their own records"] if round.omitted else []),
     ]
 
 
@@ -52,7 +53,8 @@ def _note(line: RoundLine, names: Names) -> str | None:
         case Granting():
             return origin(line, names)
         case Payout():
-            return "; ".join(origin(each, names) for each in line.grants)
+            cut = [f"{line.earlier_grants} earlier, not listed"] if line.earlier_grants else []
+            return "; ".join((*cut, *(origin(each, names) for each in line.grants)))
         case Hit():
             return brief_terms(line)
         case Turn() | Healing() | Removal():

@@ -6,13 +6,13 @@ from typing import Any
 import attrs
 
 from tiltyard.messages import Command, Press, Reason, Wait, explain, to_json
+from tiltyard.messages import decisions as d
 from tiltyard.messages.commands import About
-from tiltyard.messages.decisions import Decision, Entered, Hit, Holding, Judgement, Refusal
 
 from ..entries import Entry
 from .blockers import blocked_in, blocker_prose
 from .names import Names
-from .text import compact, printable
+from .text import compact, counted, printable
 
 _COMBATANTS = frozenset({"who", "by", "target", "issuer"})
 
@@ -30,7 +30,7 @@ def sentence(entry: Entry, names: Names) -> str:
     return f"{told} ({printable(compared)})" if compared else told
 
 
-def statement(decision: Decision, names: Names, context: Mapping[str, object] = {}) -> str:
+def statement(decision: d.Decision, names: Names, context: Mapping[str, object] = {}) -> str:
     """The catalogue's sentence. `context` has what a few of them take from beside the decision."""
     fields: dict[str, Any] = dict(context)
     for name, value in attrs.asdict(decision, recurse=False).items():
@@ -38,17 +38,42 @@ def statement(decision: Decision, names: Names, context: Mapping[str, object] = 
             fields[name] = names.name(value)
         elif value is not None:
             fields[name] = list(value) if isinstance(value, tuple) else value
-    event, more = decision.event, ""
     match decision:
-        case Refusal():
-            event = decision.under
-        case Holding():
+        case d.Holding():
             fields["source"] = names.source(decision.source)
-        case Judgement(name=None):
+        case d.Judgement(name=None):
             fields["name"] = "finish"
-        case Hit() if decision.absorbed:
-            more = f" Shields absorb {decision.absorbed}."
-    return printable(explain(event, decision.reason).sentence.format_map(fields) + more)
+        case d.Granting(stacks=int(stacks), remaining=left):
+            fields["stacks"] = counted(stacks, "layers")
+            fields["remaining"] = names.time(decision.status, left or 0)
+    return printable(_template(decision).format_map(fields))
+
+
+def _template(decision: d.Decision) -> str:
+    """The catalogue's, but for a record that has more to tell than is usual, or less."""
+    event = decision.under if isinstance(decision, d.Refusal) else decision.event
+    usual = explain(event, decision.reason).sentence
+    match decision:
+        case d.Hit(absorbed=int()):
+            return f"{usual} Shields absorb {{absorbed}}."
+        case d.AttributeChange(health=int()):
+            return f"{usual} Its share of that is health {{health}}."
+        case d.Granting(Reason.CREATED, remaining=None):
+            return "{who} gets {status}, for good."
+        case d.Granting(Reason.REFRESHED | Reason.EXTENDED, remaining=None):
+            return "{who} gets {status} again, and has {stacks} for good."
+        case d.Payout(unit=None):
+            return "{who}'s {status} pays out."
+        case d.RosterChange(Reason.JOINED, by=int()):
+            return "{who} joins the battle, summoned by {by}'s {via}."
+        case d.Turn(Reason.LOST, blockers=tuple()):
+            return "{who} loses its turn: it does not meet the rules' turn_requires."
+        case d.Miss(Reason.CONDITION_UNMET, formula=str()):
+            aim = "" if decision.who is None else " on {who}"
+            return f"The {{effect}} of {{by}}'s {{via}} is skipped{aim}: {{formula}} does not hold."
+        case d.Planning(target=int()):
+            return "{who} plans {ability} at {target}."
+    return usual
 
 
 def request(entry: Entry, command: Command, names: Names) -> str:
@@ -65,6 +90,6 @@ def request(entry: Entry, command: Command, names: Names) -> str:
         if key not in ("do", "who", "meta") and value not in ("", [])
     )
     about = f" for {names.name(command.who)}" if isinstance(command, About) else ""
-    reacts = isinstance(entry.decision, Entered) and entry.decision.reaction
+    reacts = isinstance(entry.decision, d.Entered) and entry.decision.reaction
     sender = "A listener" if reacts else "The host"
     return printable(f"{sender} sends {command.do}{about}{': ' if fields else ''}{fields}.")

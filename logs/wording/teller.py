@@ -3,10 +3,10 @@
 from tiltyard.messages.codec.stored import stored
 from tiltyard.messages.decisions import Breakdown, Hit
 
-from ..entries import Entry, read_entry
+from ..entries import Entry, read_entry, read_header
 from ..journal import FORMAT, Json
 from .hits import brief_terms
-from .names import Names
+from .names import NAMING_EVENTS, Names
 from .rounds import round_lines
 from .sentences import sentence
 from .text import compact
@@ -23,7 +23,8 @@ class Teller(Names):
         """Take a record that is not to be told. From the header it learns the log's format."""
         if record["event"] == "header":
             self._format = record["format"]
-        elif record["event"] == "roster":
+            self.begin(read_header(record))
+        elif record["event"] in NAMING_EVENTS:
             self.read(record)
 
     def read(self, record: Json) -> Entry:

@@ -1,0 +1,73 @@
+"""How an attribute comes of its base and its modifiers."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from math import floor
+from typing import assert_never
+
+from tiltyard.messages.decisions import AttributeChange
+from tiltyard.messages.evidence import Contribution
+from tiltyard.messages.statuses import Operation
+
+
+def contribution(part: Contribution) -> str:
+    match part.operation:
+        case Operation.ADD:
+            change = f"{part.value:+}"
+        case Operation.PERCENT:
+            change = f"{part.value:+}%"
+        case Operation.SCALE:
+            change = f"x {part.value}%"
+        case Operation.SET:
+            change = f"sets it to {part.value}"
+        case _:
+            assert_never(part.operation)
+    each = part.layers > 1 and part.operation is not Operation.SET
+    layers = f" for each of {part.layers} layers" if each else ""
+    return f"{part.status} {change}{layers}{', outdone' if part.outdone else ''}"
+
+
+def attribute_terms(change: AttributeChange) -> Iterator[str]:
+    """A line for the base, one for each modifier, and one for what they come to."""
+    yield f"base {change.base}"
+    for part in change.modifiers:
+        yield contribution(part) + (_outdone_by(part, change.modifiers) if part.outdone else "")
+    yield reckoning(change)
+
+
+def reckoning(change: AttributeChange) -> str:
+    """Such as `(10 + 5) x 120% = 18`. The result is the record's, whatever the rest comes to."""
+    counted = [each for each in change.modifiers if not each.outdone]
+    adds, percents, scales, sets = (
+        [each for each in counted if each.operation is operation] for operation in Operation
+    )
+    if sets:
+        text, exact = f"set to {sets[0].value}", Fraction(sets[0].value)
+    else:
+        text, exact = f"base {change.base}", Fraction(change.base)
+        for each in adds:
+            added = each.value * each.layers
+            text, exact = f"{text} {'-' if added < 0 else '+'} {abs(added)}", exact + added
+        if adds and (percents or scales):
+            text = f"({text})"
+        if percents:
+            percent = 100 + sum(each.value * each.layers for each in percents)
+            text, exact = f"{text} x {percent}%", exact * percent / 100
+        for each in scales:
+            text += f" x {each.value}%" + (f" ^ {each.layers}" if each.layers > 1 else "")
+            exact *= Fraction(each.value, 100) ** min(each.layers, 999)
+    if floor(exact) != change.after:
+        return f"{text}, held to its bound of {change.after}"
+    if sets or not counted:
+        return text
+    return f"{text} = {change.after}{'' if exact == change.after else ', rounded down'}"
+
+
+def _outdone_by(part: Contribution, parts: Sequence[Contribution]) -> str:
+    for each in parts:
+        if not each.outdone and each.operation is Operation.SET:
+            return f" by {each.status}, which sets it"
+    for each in parts:
+        if not each.outdone and (each.group, each.operation) == (part.group, part.operation):
+            return f" by {each.status} in the group {part.group}"
+    return ""

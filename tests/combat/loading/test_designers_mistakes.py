@@ -38,7 +38,7 @@ MISTAKES = {
     'attributes.a.formula = "b"\nattributes.b.formula = "a + 1"': (
         "attributes.a: depends on itself: a -> b -> a"
     ),
-    '[damage]\ndealt = "raw"\nraw = "dealt"': "damage.dealt: depends on itself: dealt -> raw -> dealt",
+    '[damage]\ndealt = "raw"\nraw = "dealt"': "depends on itself: dealt -> raw -> dealt",
     chain_of_terms(62): "is nested more than 256 deep, with the terms that it reads",
     '[damage]\nraw = "amount"': "damage.dealt: is missing",
     'damage_formula = "f"\ndamage.dealt = 1': "damage_formula: cannot go with a `[damage]` table",

@@ -8,7 +8,18 @@ from kit import ROOT
 
 from tiltyard.actors.scenarios.files import ScenarioFile, Step
 from tiltyard.combat.loading.sources import RULE_KEYS
-from tiltyard.messages import Attribute, AttributeModifier, Limits, Marker, Trigger, Ability, Condition, Fighter, Rules, Status
+from tiltyard.messages import (
+    Ability,
+    Attribute,
+    AttributeModifier,
+    Condition,
+    Fighter,
+    Limits,
+    Marker,
+    Rules,
+    Status,
+    Trigger,
+)
 from tiltyard.messages.codec.schema import definition_name, json_schema
 from tiltyard.messages.commands import Input
 from tiltyard.messages.effects import Aimed, Effect

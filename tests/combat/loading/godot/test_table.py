@@ -11,7 +11,7 @@ from kit import Fight
 from tiltyard.actors import load_scenario, open_battle, replay
 from tiltyard.combat import load_rules, reload_of
 from tiltyard.logs import LogReader
-from tiltyard.messages import Reload, BadInput, Fact, Settle
+from tiltyard.messages import BadInput, Fact, Reload, Settle
 
 SAMPLES = Path(__file__).with_name("samples")
 TABLE = "status_effects_enum.tres"

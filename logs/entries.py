@@ -4,13 +4,13 @@ Each function takes lines as they were written, upgrades them, and raises `BadIn
 that is not as it should be. Inside a reader's `blaming`, that names the file and the line.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias, TypeVar
 
 from attrs import frozen
 
 from tiltyard.messages import Command, Fighter, Record, Rules
-from tiltyard.messages.codec.stored import stored
+from tiltyard.messages.codec.stored import stored, stored_reader
 from tiltyard.messages.decisions import QUEUEING, AnyDecision, Entered
 from tiltyard.messages.scalars import CommandId, Meta
 
@@ -91,6 +91,11 @@ class _Envelope:
     time: str | None = None
 
 
+_envelope: Callable[[Json], _Envelope] = stored_reader(_Envelope)
+_decision: Callable[[Json], AnyDecision] = stored_reader(AnyDecision)
+_command: Callable[[Json], Command] = stored_reader(Command)
+
+
 def read_header(line: Json) -> Header:
     format = line["format"]
     return stored(Header, upgraded(line, format) | {"format": format})
@@ -98,11 +103,8 @@ def read_header(line: Json) -> Header:
 
 def read_entry(line: Json, format: int = FORMAT) -> Entry:
     line = upgraded(line, format)
-    at = stored(_Envelope, line)
-    decision: AnyDecision = stored(AnyDecision, line)  # type: ignore[arg-type]
-    input: Command | None = None
-    if isinstance(decision, Entered):
-        input = stored(Command, command_of(line))  # type: ignore[arg-type]
+    at, decision = _envelope(line), _decision(line)
+    input = _command(command_of(line)) if isinstance(decision, Entered) else None
     ties = at.answers, at.resolves, at.command, at.time
     return Entry(at.seq, at.tick, at.round, at.actor, at.cause, decision, *ties, input)
 

@@ -38,6 +38,7 @@ class IndexedLog:
                 if not self._events:
                     self.header = read_header(record)
                 self._keep(line, record)
+        self._rebuilt = Reconstruction(self.header)
         self._open = len(self._blocks)
         self._pack()
         self.seqs = range(1, len(self._events) - self.reader.finished)  # those of decisions
@@ -62,9 +63,11 @@ class IndexedLog:
         return (self[seq] for seq in seqs if self._events[seq] == kind.event)
 
     def before(self, seq: int) -> Reconstruction:
-        """The battle as a record found it."""
-        rebuilt = Reconstruction(self.header)
-        for earlier in range(1, seq):
+        """The battle as a record found it, until the next call. Going forward is cheapest."""
+        if self._rebuilt.state.records > seq:
+            self._rebuilt = Reconstruction(self.header)
+        rebuilt = self._rebuilt
+        for earlier in range(rebuilt.state.records, seq):
             try:
                 rebuilt.follow(read_entry(self.written(earlier), self.header.format))
             except Exception:  # To enter `blaming` for every record would be slow.

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Container, Iterable, Iterator
 from datetime import timedelta, tzinfo
+from functools import lru_cache
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,9 @@ from ..reader import LogReader, find_logs
 from ..wording.names import Names
 from ..wording.sentences import request, sentence
 from ..wording.text import printable
+from .indexing import IndexedLog
 from .moments import Moment, Stamp, Timing
-from .stories import Story, why
+from .stories import Story, story_in
 
 MOST_MATCHES = 50
 MOST_NEAR = 5
@@ -87,9 +89,10 @@ def search(
         else:
             caveats += [f"{reader.path}: {reader.caveat}"] if reader.caveat else []
     matches, stories = _latest(finder.matches), []
+    index = lru_cache(maxsize=1)(IndexedLog)
     for match in _likeliest(matches):
         try:
-            stories.append(why(match.log, match.seq, finder.zone))
+            stories.append(story_in(index(match.log), match.seq, finder.zone))
         except LogError as error:
             errors.append(str(error))
     return Search(

@@ -84,11 +84,15 @@ def why(log: str | os.PathLike[str], seq: int, zone: tzinfo | None = None) -> St
 
     Its time is told on the clocks of `zone`, or else of this machine.
     """
-    indexed = IndexedLog(log)
+    return story_in(IndexedLog(log), seq, zone)
+
+
+def story_in(indexed: IndexedLog, seq: int, zone: tzinfo | None) -> Story:
+    """`why`, for one who has several questions about the same log."""
     if seq not in indexed.seqs:
         held = f"its decisions are 1 to {indexed.seqs[-1]}" if indexed.seqs else "it has none"
         caveat = f", and it {indexed.reader.caveat}" if indexed.reader.caveat else ""
-        raise LogError(f"{log}: has no decision {seq}: {held}{caveat}")
+        raise LogError(f"{indexed.reader.path}: has no decision {seq}: {held}{caveat}")
     entry = _verdict(indexed, indexed[seq])
     with indexed.reader.blaming(entry.seq):
         return _story(indexed, entry, zone)

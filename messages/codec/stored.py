@@ -35,15 +35,25 @@ _converter = Converter()
 
 def stored(kind: type[T], data: object) -> T:
     """`data` as a `kind`, or `BadInput` with all that is wrong with it."""
-    try:
-        value: T = _hook_for(kind)(data, kind)
-    except BadInput:
-        raise
-    except (BaseValidationError, LookupError, TypeError, ValueError, AttributeError) as error:
-        causes = transform_error(error, "", _cause)
-        places = (cause.rpartition(" @ ") for cause in causes)
-        raise BadInput(Problem((at.lstrip("."),), cause) for cause, _, at in places) from None
+    value: T = stored_reader(kind)(data)
     return value
+
+
+def stored_reader(kind: Any) -> Callable[[object], Any]:
+    """`stored` for one class or union, for a caller that reads many."""
+    hook = _hook_for(kind)
+
+    def read_one(data: object) -> Any:
+        try:
+            return hook(data, kind)
+        except BadInput:
+            raise
+        except (BaseValidationError, LookupError, TypeError, ValueError, AttributeError) as error:
+            causes = transform_error(error, "", _cause)
+            places = (cause.rpartition(" @ ") for cause in causes)
+            raise BadInput(Problem((at.lstrip("."),), cause) for cause, _, at in places) from None
+
+    return read_one
 
 
 def read_state(data: object) -> BattleState:
@@ -81,7 +91,8 @@ def _is_tuple(kind: Any) -> bool:
 def _listed(kind: Any) -> Callable[[Any, Any], Any]:
     """cattrs would take a text's letters, or a table's keys, for a list."""
     as_list: Any = list[get_args(kind)[0]]  # type: ignore[misc]
-    return lambda items, _: tuple(_hook_for(as_list)(_exactly(items, list), as_list))
+    hook = _hook_for(as_list)
+    return lambda items, _: () if items == [] else tuple(hook(_exactly(items, list), as_list))
 
 
 def _decision(record: Json, _: object) -> Decision:
@@ -140,8 +151,8 @@ for _plain in (int, str, bool):
 _converter.register_structure_hook(StrEnum, lambda value, kind: kind(value))
 for _strict in (Ability, Fighter, Rules, Status, Command, *get_args(Command)):
     _for(_strict, lambda value, kind: read(kind, value))
-for _id in (CommandId, CommandId | None):
-    _for(_id, lambda value, kind: read(kind, value))
+_for(CommandId, lambda value, kind: read(kind, value))
+_for(CommandId | None, lambda value, kind: None if value is None else read(kind, value))
 _for(Decision, _decision)
 _for(AnyDecision, _decision)
 _for(Record, _record)

@@ -225,7 +225,7 @@ async def test_the_outcome_reaches_those_present_and_those_who_come_late(
 async def test_nothing_is_kept_of_one_who_leaves_while_nobody_is_connected(server, tokens):
     async with playing(server.port, tokens[2]) as player:
         await player.ask("press", ability="nonsense")
-    room = server._hall.room("b")
+    room = server._registry.room("b")
     while room.players:
         await trio.lowlevel.checkpoint()
     await room.battle.send(Leave(who=2))

@@ -39,15 +39,25 @@ _converter = Converter()
 
 def stored(kind: type[T], data: object) -> T:
     """`data` as a `kind`, or `BadInput` with all that is wrong with it."""
-    try:
-        value: T = _hook_for(kind)(data, kind)
-    except BadInput:
-        raise
-    except (BaseValidationError, LookupError, TypeError, ValueError, AttributeError) as error:
-        causes = transform_error(error, "", _cause)
-        places = (cause.rpartition(" @ ") for cause in causes)
-        raise BadInput(Problem((at.lstrip("."),), cause) for cause, _, at in places) from None
+    value: T = stored_reader(kind)(data)
     return value
+
+
+def stored_reader(kind: Any) -> Callable[[object], Any]:
+    """`stored` for one class or union, for a caller that reads many."""
+    hook = _hook_for(kind)
+
+    def read_one(data: object) -> Any:
+        try:
+            return hook(data, kind)
+        except BadInput:
+            raise
+        except (BaseValidationError, LookupError, TypeError, ValueError, AttributeError) as error:
+            causes = transform_error(error, "", _cause)
+            places = (cause.rpartition(" @ ") for cause in causes)
+            raise BadInput(Problem((at.lstrip("."),), cause) for cause, _, at in places) from None
+
+    return read_one
 
 
 def read_state(data: object) -> BattleState:
@@ -87,8 +97,10 @@ def _listed(kind: Any) -> Callable[[Any, Any], Any]:
     item, *more = get_args(kind)
     as_list: Any = list[item]  # type: ignore[valid-type]
 
+    hook = _hook_for(as_list)
+
     def listed(items: object, _: object) -> tuple[Any, ...]:
-        read = tuple(_hook_for(as_list)(_exactly(items, list), as_list))
+        read = () if items == [] else tuple(hook(_exactly(items, list), as_list))
         if more != [...] and len(read) != 1 + len(more):  # Those of a fixed length are of one kind.
             raise ValueError(f"expected {1 + len(more)} entries, found {len(read)}")
         return read
@@ -174,11 +186,11 @@ for _strict in (
     *get_args(Command),
 ):
     _for(_strict, lambda value, kind: read(kind, value))
-for _id in (CommandId, CommandId | None):
-    _for(_id, lambda value, kind: read(kind, value))
 for _either in (int | str, int | str | None):
     _for(_either, _number_or_text)
 _for(evidence.Terms | Mapping[str, int] | None, _terms)
+_for(CommandId, lambda value, kind: read(kind, value))
+_for(CommandId | None, lambda value, kind: None if value is None else read(kind, value))
 _for(Decision, _decision)
 _for(AnyDecision, _decision)
 _for(Record, _record)

@@ -8,10 +8,13 @@ from .cases import Case, Listen, Step, Unlisten
 from .exploring import explore
 from .failures import ChaosFailure, Failure, repeat
 from .games import Game
+from .inputs import EVERYTHING, USUAL
 from .manual import Gate, Held
 from .orders import Strategy
 
 __all__ = [
+    "EVERYTHING",
+    "USUAL",
     "Case",
     "ChaosFailure",
     "Failure",

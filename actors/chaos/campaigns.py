@@ -16,6 +16,7 @@ from tiltyard.logs.journal import Json
 from tiltyard.messages import CATALOGUE
 from tiltyard.messages.catalogue import ANY_COMMAND
 
+from ..battle import Battle
 from .cases import Step
 from .courier import Order
 from .failures import ChaosFailure, Failure
@@ -138,15 +139,14 @@ async def _batch(
 async def _one(
     game: Game, inputs: int, strategy: Strategy | None, faults: frozenset[Fault], dice: Random
 ) -> Run:
-    records: list[Json] = []
-    steps: Iterable[Step]
-    if game.steps is None:
-        generated = Generator(game.rules, game.fighters, dice).steps(records, inputs)
-        steps = islice(garbled(generated, faults, dice), inputs)
-    else:
-        steps = list(garbled(game.script(), faults, dice))
-        inputs = max(1, len(steps))
+    def generated(battle: Battle, records: list[Json]) -> Iterable[Step]:
+        generator = Generator(game.rules, game.fighters, game.commands, dice)
+        return islice(garbled(generator.steps(battle, records, inputs), faults, dice), inputs)
+
+    written = None if game.steps is None else list(garbled(game.script(), faults, dice))
+    length = inputs if written is None else max(1, len(written))
     if strategy is None:
         strategy = Strategy.PCT if dice.random() < 0.2 else Strategy.RANDOM
-    order: Order = Prioritised(inputs, dice) if strategy is Strategy.PCT else Shuffled(faults, dice)
-    return await run_steps(game, dice.getrandbits(32), steps, order, records)
+    order: Order = Prioritised(length, dice) if strategy is Strategy.PCT else Shuffled(faults, dice)
+    steps = generated if written is None else written
+    return await run_steps(game, dice.getrandbits(32), steps, order)

@@ -1,22 +1,22 @@
 """The seam that chaos delivers through. It names each message, and notes how long each is held.
 
-A message's name is its causal path: `7:Press/Show/CueDue` is the timer set by the snapshot that
+A message's name is its causal path: `7:Press/Show/Due` is the alarm set by the snapshot that
 input 7 led to. It says nothing of other inputs, so it survives their deletion.
+
+The referee acts on the word that the battle is quiet, which stems from no input in particular. So
+the path of what it sends begins afresh, at the record that it acts for: `7:marker/Deliver` is an
+effect of a marker that goes back to input 7.
 """
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from tiltyard.combat.addresses import REFEREE
 from tiltyard.combat.outbox import Envelope
-from tiltyard.messages import End, Leave, Settle, mail
+from tiltyard.logs.journal import Json
 
-# The most turns of delivery that one tick of one step may take to come to rest.
-TURN_BUDGET = 20_000
-
-# After one of these the referee waits for quiet, and what it then sends is their doing.
-JOBS = frozenset({Settle, End, Leave, mail.Due})
+# The most turns of delivery that one tick of one step may take, for each who has joined the battle.
+TURN_BUDGET = 10_000
 
 
 class Restless(Exception):
@@ -31,20 +31,24 @@ class Order(Protocol):
 
 
 class Courier:
-    """With no `order`, the battle is calm and everything is delivered as in production."""
+    """Give `note` every record. With no `order`, everything is delivered as in production."""
 
-    def __init__(self, order: Order, cancel_at: int | None, cancel: Callable[[], None]) -> None:
-        self.order: Order | None = order
+    def __init__(
+        self,
+        order: Order | None = None,
+        cancel_at: int | None = None,
+        cancel: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.order = order
         self.turns = 0
         self.delays: Counter[str] = Counter()
         self._cancel_at = cancel_at
         self._cancel = cancel
         self._names: dict[Envelope, str] = {}
-        self._uses: dict[str, int] = {}
+        self._uses: Counter[str] = Counter()
         self._expected: list[tuple[str, object]] = []
-        self._job = ""
-        self._tick = 0
-        self._deadline = TURN_BUDGET
+        self._roots: dict[int, tuple[str, str]] = {}  # by `seq`: its input's label, and its event
+        self._tick = self._budget_from = self._joined = 0
 
     def expect(self, label: str, command: object) -> None:
         """This command, or one of this class, is about to enter. Its messages go by `label`."""
@@ -52,17 +56,33 @@ class Courier:
 
     def renew_budget(self) -> None:
         self._expected.clear()
-        self._deadline = self.turns + TURN_BUDGET
+        self._budget_from = self.turns
+
+    def note(self, record: Json) -> None:
+        event, (label, _) = record["event"], self._roots.get(record.get("cause", 0), ("start", ""))
+        if event == "roster" and record["reason"] == "joined":
+            self._joined += 1
+        elif event == "settlement" and label == "start":
+            label = f"round {record['round']}"
+        if "cause" in record:
+            self._roots[record["seq"]] = label, event
 
     def posted(self, envelope: Envelope, parent: Envelope | None) -> None:
         if self.order is None:
             return
         kind = type(envelope.message).__name__
-        if parent is None:
-            name = f"{self._label(envelope)}:{kind}"
-        else:  # The one parent that was never posted is the word that the battle is quiet.
-            name = f"{self._names.get(parent) or self._job}/{kind}"
-        uses = self._uses[name] = self._uses.get(name, 0) + 1
+        if parent in self._names:
+            name = f"{self._names[parent]}/{kind}"
+        elif envelope.due is not None:
+            name = f"tick {envelope.due}:{kind}"
+        elif parent is None and envelope.ticket:
+            label = self._label(envelope)
+            self._roots[envelope.ticket] = label, "input"
+            name = f"{label}:{kind}"
+        else:
+            label, event = self._roots.get(envelope.cause.cause.seq, ("start", "battle"))
+            name = f"{label}:{event}/{kind}"
+        uses = self._uses[name] = self._uses[name] + 1
         self._names[envelope] = name if uses == 1 else f"{name}#{uses}"
 
     def pick(self, pending: Sequence[Envelope]) -> Sequence[int]:
@@ -72,18 +92,17 @@ class Courier:
             self._cancel()
             return ()
         if (now := pending[0].cause.now) != self._tick:
-            self._tick, self._deadline = now, self.turns + TURN_BUDGET
-        elif self.turns > self._deadline:
-            raise Restless(f"still busy after {TURN_BUDGET} turns of delivery at tick {now}")
+            self._tick, self._budget_from = now, self.turns
+        elif self.turns - self._budget_from > (budget := TURN_BUDGET * self._joined):
+            raise Restless(f"still busy after {budget} turns of delivery at tick {now}")
         if self.order is None:
             return range(len(pending))
-        names = [self._names[envelope] for envelope in pending]
+        # Only an alarm can have been made before there was an order.
+        names = [self._names.setdefault(each, f"start:Due to {each.to}") for each in pending]
         picks = self.order.pick(pending, names)
-        for place, envelope in enumerate(pending):
-            if place not in picks:
-                self.delays[names[place]] += 1
-            elif envelope.to == REFEREE and type(envelope.message) in JOBS:
-                self._job = names[place]
+        if len(picks) < len(pending):
+            chosen = set(picks)
+            self.delays.update(name for place, name in enumerate(names) if place not in chosen)
         return picks
 
     def _label(self, envelope: Envelope) -> str:

@@ -16,10 +16,10 @@ from typing import TypeAlias
 
 from attrs import evolve
 
+from tiltyard.combat.addresses import REFEREE
 from tiltyard.combat.outbox import Envelope
 
 from .campaigns import Progress, Report, report_of, shrunk, spread
-from .courier import JOBS
 from .games import Game
 from .running import Run, run_steps
 
@@ -35,11 +35,11 @@ class _Branch:
         self._last = max(deviations, default=0)
         self._turn = self._tick = 0
         self._asleep: set[Envelope] = set()
-        self._job_seen = False
+        self._referee_has_work = False
 
     def pick(self, pending: Sequence[Envelope], names: list[str]) -> Sequence[int]:
         self._turn += 1
-        self._job_seen |= any(type(envelope.message) in JOBS for envelope in pending)
+        self._referee_has_work |= any(envelope.to == REFEREE for envelope in pending)
         if (now := pending[0].cause.now) != self._tick:
             self._tick, self._asleep = now, set()
         awake = [envelope for envelope in pending if envelope not in self._asleep]
@@ -52,7 +52,7 @@ class _Branch:
             self._asleep = {envelope for envelope in self._asleep if envelope.to != chosen.to}
             return [pending.index(chosen)]
         # Delivering the last message first might have told the referee that the battle is quiet.
-        if self._job_seen and len(pending) == 1:
+        if self._referee_has_work and len(pending) == 1:
             self._asleep.clear()
         return []
 
@@ -96,7 +96,7 @@ async def _batch(
     further: list[Deviations] = []
     for deviations in level:
         branch = _Branch(deviations)
-        run = await run_steps(game, seed, game.script(), branch, [])
+        run = await run_steps(game, seed, game.script(), branch)
         further += branch.further
         # Messages that slept to the end make an order that another run has tried.
         if run.violations or not run.left_over:

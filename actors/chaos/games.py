@@ -2,25 +2,29 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction
-from itertools import count
+from itertools import count, cycle
 from typing import TypedDict, Unpack
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from tiltyard.combat import Hooks
 from tiltyard.logs.journal import Json
-from tiltyard.messages import Animation, Fighter, Rules, Side, Wait, read
-from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
+from tiltyard.messages import Animation, BadInput, Fighter, Problem, Rules, To, effects, read
+from tiltyard.messages.problems import unknown
+from tiltyard.messages.scalars import MAX_INT
 
 from ..battle import Battle
 from ..engine.setup import Setup
 from ..opening import FighterList
 from ..scenarios.files import Scenario
 from .cases import Input, Step
+from .inputs import EVERYTHING, USUAL, Kind
 
 UserInvariant = Callable[[list[Json]], object]
 
-_MOST_ROUNDS_A_WAIT = 20
+_MOST_PARTNERS = 8
+_USES_AFFORDED = 6
+_GUESSED_COST = 30  # of an expression, or of a resource that is only read
 
 
 class HostCode(TypedDict, total=False):
@@ -28,16 +32,20 @@ class HostCode(TypedDict, total=False):
 
     hooks: Hooks | Callable[[], Hooks | None] | None
     host: Callable[[Battle], object] | None
+    frame: Callable[[Battle], object] | None
     invariants: Sequence[UserInvariant]
+    commands: Sequence[Kind]
 
 
 @frozen
 class Game:
     """
-    roster: by default, two heroes and two enemies who have every ability and can afford it.
+    roster: by default, a few on each side, who have every ability and can afford it.
     steps: the inputs, each alone or in a tuple that enters together. By default, generated.
     hooks: the host's hooks; or, if they keep state, a function that makes them for each run.
     host: called with each run's battle as it opens, to attach watchers and listeners.
+    frame: called with the battle after each tick that the steps wait, to look and to `submit`.
+    commands: the kinds of input to generate, by name, and functions that make the game's own.
     invariants: each is given a finished run's records, and objects by raising or returning False.
     """
 
@@ -46,6 +54,8 @@ class Game:
     steps: Sequence[Input | tuple[Input, ...]] | None = None
     hooks: Hooks | Callable[[], Hooks | None] | None = field(default=None, kw_only=True)
     host: Callable[[Battle], object] | None = field(default=None, kw_only=True)
+    frame: Callable[[Battle], object] | None = field(default=None, kw_only=True)
+    commands: Sequence[Kind] = field(default=USUAL, kw_only=True)
     invariants: Sequence[UserInvariant] = field(default=(), kw_only=True)
     fighters: tuple[Fighter, ...] = field(init=False)
 
@@ -57,9 +67,12 @@ class Game:
         # What is wrong before any run is the caller's error, and must not pass for a violation.
         Setup.of(self.rules, self.fighters, 0, "chaos").check_hooks(self.make_hooks())
         read(tuple[Input, ...], [step.input for step in self.script()], ("steps",))
-        for each in self.invariants:
+        for kind in self.commands:
+            if isinstance(kind, str) and kind not in EVERYTHING:
+                raise BadInput([Problem(("commands",), unknown("kind", kind, EVERYTHING))])
+        for each in (*self.invariants, *self.commands, self.host, self.frame):
             if iscoroutinefunction(each) or isgeneratorfunction(each) or isasyncgenfunction(each):
-                raise TypeError(f"the invariant {each!r} would never run: make it a plain function")
+                raise TypeError(f"{each!r} would never run: make it a plain function")
 
     @classmethod
     def of(cls, scenario: Scenario, **code: Unpack[HostCode]) -> "Game":
@@ -77,25 +90,27 @@ class Game:
                 yield Step(next(numbers), each, with_next=place < len(together))
 
 
-def bounded_wait(rules: Rules, ticks: int) -> Wait:
-    """Every round that passes is settled, so a very long ability is not waited out."""
-    return Wait(ticks=min(ticks, rules.round_ticks * _MOST_ROUNDS_A_WAIT or MAX_TICKS, MAX_TICKS))
-
-
 def fighters_of(rules: Rules, roster: FighterList | None) -> tuple[Fighter, ...]:
     roster = _sparring_partners(rules) if roster is None else roster
     return Setup.of(rules, roster, 0, "chaos").combatants
 
 
 def _sparring_partners(rules: Rules) -> Iterable[Fighter]:
-    resources: dict[str, int] = {}
+    costs = dict.fromkeys(rules.resources, _GUESSED_COST)
     for ability in rules.abilities.values():
         for name, cost in ability.cost.items():
-            resources[name] = max(resources.get(name, 0), min(6 * cost, MAX_INT))
-    instant = tuple(name for name, each in rules.abilities.items() if not each.ticks)
-    return (
-        Fighter(name="hero", side=Side.HERO, resources=resources, round_attack=3),
-        Fighter(name="player", side=Side.HERO, resources=resources, animation=Animation.CLIENT),
-        Fighter(name="brute", side=Side.ENEMY, resources=resources, armour=10),
-        Fighter(name="caster", side=Side.ENEMY, resources=resources, turn=instant[-3:]),
-    )[: rules.limits.combatants]
+            costs[name] = max(costs.get(name, 0), cost if isinstance(cost, int) else _GUESSED_COST)
+    resources = {name: min(_USES_AFFORDED * cost, MAX_INT) for name, cost in costs.items()}
+    instant = tuple(name for name in rules.buttons if not rules.abilities[name].ticks)
+    gear = [name for name, each in rules.statuses.items() if each.permanent][:32]
+    worn = tuple(effects.Grant(status=name, to=To.SELF) for name in gear)
+    sides = cycle(rules.sides)
+    first, second = next(sides), next(sides)
+    partners = [
+        Fighter(name="hero", side=first, round_attack=3, on_spawn=worn[::2]),
+        Fighter(name="player", side=first, animation=Animation.CLIENT),
+        Fighter(name="brute", side=second, armour=10, on_spawn=worn[1::2]),
+        Fighter(name="caster", side=second, turn=instant[-3:]),
+        *(Fighter(name="rival", side=side) for side in rules.sides[2:]),
+    ][: min(_MOST_PARTNERS, rules.limits.combatants)]
+    return [evolve(each, resources=resources) for each in partners]

@@ -73,7 +73,7 @@ class Prioritised:
 
     _CHANGE_POINTS = 3
     _HOST_BELOW = 0.25
-    _TURNS_A_STEP = 5
+    _TURNS_A_STEP = 8
 
     def __init__(self, steps: int, dice: Random) -> None:
         self._dice = dice

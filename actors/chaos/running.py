@@ -1,7 +1,7 @@
 """One run on the real tasks: the steps under some order, then a calm phase, then the judging."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import trio
@@ -13,6 +13,7 @@ from tiltyard.logs.invariants import Checker, Invariant, Violation
 from tiltyard.logs.journal import Json
 from tiltyard.messages import (
     BadInput,
+    BattleState,
     Cancel,
     Command,
     Look,
@@ -29,8 +30,9 @@ from ..engine.answers import Promise
 from ..engine.listeners import Ending, Listener
 from .cases import Case, Input, Listen, Step, Unlisten
 from .courier import Courier, Order, Restless
-from .games import Game, bounded_wait
+from .games import Game
 from .orders import Recorded
+from .scenes import bounded_wait
 
 # The promises that only a live run can check. The rest are judged from the records.
 NO_EXCEPTION = "no_exception"
@@ -58,21 +60,21 @@ class Run:
 
 async def run_case(game: Game, case: Case, log: str | os.PathLike[str] | None = None) -> Run:
     order = Recorded(case.delays)
-    return await run_steps(game, case.seed, case.steps, order, [], case.cancel_at, log)
+    return await run_steps(game, case.seed, case.steps, order, case.cancel_at, log)
 
 
 async def run_steps(
     game: Game,
     seed: int,
-    steps: Iterable[Step],
+    steps: Iterable[Step] | Callable[[Battle, list[Json]], Iterable[Step]],
     order: Order,
-    records: list[Json],
     cancel_at: int | None = None,
     log: str | os.PathLike[str] | None = None,
 ) -> Run:
-    """`records` is filled as the battle goes, so that `steps` may be made up along the way."""
+    """`steps` may be made up along the way, from the battle and its records as they grow."""
+    records: list[Json] = []
     scope, error = trio.CancelScope(), None
-    courier = Courier(order, cancel_at, scope.cancel)
+    courier = Courier(None, cancel_at, scope.cancel)
     host = _Host(courier)
     try:
         with scope:
@@ -82,13 +84,14 @@ async def run_steps(
                 id="chaos",
                 seed=seed,
                 log=log,
-                taps=[records.append],
+                taps=[records.append, courier.note],
                 hooks=game.make_hooks(),
                 seam=courier,
             ) as battle:
+                courier.order = order  # No host can act before its battle has opened.
                 if game.host:
                     game.host(battle)
-                await host.play(battle, steps)
+                await host.play(battle, steps(battle, records) if callable(steps) else steps)
     except (BadInput, LogError):  # These are the caller's to mend, and say nothing of the battle.
         raise
     except Exception as raised:
@@ -98,6 +101,17 @@ async def run_steps(
         seed=seed, steps=tuple(host.steps), delays=dict(courier.delays), cancel_at=cancel_at
     )
     return Run(case, records, violations, courier.turns, host.left_over)
+
+
+def running_out(state: BattleState) -> Wait | None:
+    """Long enough for the instances to end and the delayed landings to arrive, if there are any."""
+    ticks = [each.due for each in state.referee.delayed]
+    for member in state.members.values():
+        instances = member.combatant.running | member.combatant.finishing
+        ticks += (each.ends + state.rules.grace for each in instances.values())
+    if state.outcome or not ticks:
+        return None
+    return bounded_wait(state.rules, max(ticks) - state.tick)
 
 
 class _Host:
@@ -134,16 +148,14 @@ class _Host:
 
     async def _calm(self) -> None:
         """Deliver everything, let what runs run out, and look at everybody."""
-        battle, rules = self.battle, self.battle.rules
+        battle = self.battle
         self._courier.order = None
         self.left_over = bool(battle.statistics().pending_messages)
         if self.left_over:
             await self._enter([("calm", Wait(ticks=0))])
-        for _ in ("what runs", "what was queued behind it"):
-            running = [name for who in battle.combatants for name in battle.view(who).running]
-            if running:
-                longest = max(rules.abilities[name].ticks for name in running)
-                await self._enter([("calm", bounded_wait(rules, longest + rules.grace))])
+        for _ in ("what runs", "what was queued behind it", "what those delayed"):
+            if wait := running_out(battle.save()):
+                await self._enter([("calm", wait)])
         await self._enter([("calm", Look(who=who)) for who in battle.combatants])
         subscribed = sum(battle.view(who).listeners for who in battle.combatants)
         self.stray_callbacks = max(0, battle.statistics().listeners - subscribed)
@@ -212,7 +224,8 @@ def _judge(
     checker, last = Checker(), max(0, len(records) - 1)
     for record in records:
         yield from checker.feed(record)
-        if "error" in record and RaisedOnPurpose.__name__ not in record["error"]:
+        raised = record["event"] in ("hook", "subscription") and record.get("error")
+        if raised and RaisedOnPurpose.__name__ not in raised:
             yield Violation(HOST_CODE_WORKS, record["seq"], record["error"])
     if error:
         name = REACHES_QUIET if isinstance(error, Restless) else NO_EXCEPTION
@@ -232,5 +245,5 @@ def _judge(
         try:
             if invariant(records) is False:
                 yield Violation(name, last, "it returned False")
-        except Exception as raised:
-            yield Violation(name, last, describe_error(raised))
+        except Exception as objection:
+            yield Violation(name, last, describe_error(objection))

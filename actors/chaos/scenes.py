@@ -1,17 +1,18 @@
-"""What the choice of the next input goes by: the battle's state so far, and what it lacks."""
+"""What the generator knows of a battle from its log so far, and what that battle lacks.
+
+It keeps only what aims an input, and may be a little wrong. It does not use `logs.state`, which is
+one of the things that chaos tests.
+"""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from attrs import frozen
 
-from tiltyard.combat.combatant.moves import Move, moves_of
-from tiltyard.logs.entries import Entry, Header, read_entry
-from tiltyard.logs.journal import FORMAT, Json
-from tiltyard.logs.state import Reconstruction
+from tiltyard.logs.entries import Entry, read_entry
+from tiltyard.logs.journal import Json
 from tiltyard.messages import (
+    Ability,
     Apply,
-    Command,
     Fighter,
     Fix,
     Reason,
@@ -19,102 +20,114 @@ from tiltyard.messages import (
     Rules,
     Spawn,
     To,
+    Wait,
     effects,
 )
-from tiltyard.messages.decisions import Activation, Death, Ended, Hit, RosterChange
+from tiltyard.messages.abilities import USUAL_PACE, WINDOW_OPEN, Cue
+from tiltyard.messages.decisions import Activation, Death, Ended, Hit, Landing, RosterChange
 from tiltyard.messages.evidence import Blocker, TagsForbid, Unaffordable
-from tiltyard.messages.scalars import MAX_INT
-from tiltyard.messages.state import Instance
+from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
 
-from .games import bounded_wait
+from .cases import Input
+
+_NOTICED = frozenset(kind.event for kind in (Activation, Death, Ended, Hit, Landing, RosterChange))
+_MOST_ROUNDS_A_WAIT = 20
+_MOST_PERIODS_A_WAIT = 100
+
+
+def bounded_wait(rules: Rules, ticks: int) -> Wait:
+    """Every round and period that passes is work, so a very long ability is not waited out."""
+    bounds = [_MOST_PERIODS_A_WAIT * each.period for each in rules.statuses.values() if each.period]
+    bounds.append(_MOST_ROUNDS_A_WAIT * rules.round_ticks or MAX_TICKS)
+    return Wait(ticks=max(0, min(ticks, MAX_TICKS, *bounds)))
 
 
 @frozen
 class Started:
     who: int
     action: int
-    move: Move
-    tick: int
+    name: str
+    ability: Ability
+    tick: int = 0
+    pace: int = USUAL_PACE
+
+    @property
+    def clip(self) -> str:
+        return self.ability.clip or self.name
+
+    @property
+    def cues(self) -> tuple[Cue, ...]:
+        return self.ability.timeline(self.pace)
 
 
 class Scene:
-    """`fighters` are the living. `needs` are commands that would keep the battle going."""
+    """`fighters` are the living. `needs` would keep the battle going, each under its kind."""
 
     def __init__(self, rules: Rules, roster: Sequence[Fighter]) -> None:
         self.tick = 0
-        self.fighters = dict(enumerate(roster, start=1))
-        self.spawned = len(roster)
-        self.running: list[Started] = []
+        self.everybody = dict(enumerate(roster, start=1))
+        self.fighters = dict(self.everybody)
+        self.running: dict[tuple[int, int], Started] = {}
         self.ended: list[Started] = []
-        self.needs: list[Command] = []
+        self.needs: list[tuple[str, Input]] = []
         self._rules = rules
-        self._rebuilt = Reconstruction(
-            Header(format=FORMAT, version="", battle="", seed=0, rules=rules, combatants=(*roster,))
-        )
+        self._windows: set[tuple[int, int]] = set()
         self._seen = 1
 
     @property
     def fallen(self) -> list[int]:
-        return [who for who in range(1, self.spawned + 1) if who not in self.fighters]
+        return [who for who in self.everybody if who not in self.fighters]
 
-    def catch_up(self, records: list[Json]) -> None:
-        if len(records) <= self._seen:
-            return
-        for entry in map(read_entry, records[self._seen :]):
-            # A record that does not fit is the engine's fault, and the invariants will name it.
-            with suppress(LookupError, ValueError):
-                self._notice(entry)
-                self._rebuilt.follow(entry)
-        self._seen = len(records)
-        state = self._rebuilt.rest()
-        members = {who: each.combatant for who, each in state.members.items()}
-        self.tick, self.spawned = state.tick, state.referee.spawned
-        self.fighters = {who: own.fighter for who, own in members.items() if self._stands(who)}
-        self.running = [
-            self._started(who, each)
-            for who, own in members.items()
-            for each in own.running.values()
-        ]
+    def catch_up(self, records: list[Json], tick: int) -> None:
+        for record in records[self._seen :]:
+            if record["event"] in _NOTICED:
+                self._notice(read_entry(record))
+        self.tick, self._seen = tick, len(records)
 
     def is_busy(self, who: int) -> bool:
-        return any(each.who == who and each.move.priority for each in self.running)
+        return any(each.who == who and each.ability.priority for each in self.running.values())
 
     def in_window(self) -> list[int]:
         """Those whose presses would go to their buffers."""
-        return [who for who, each in self._rebuilt.state.members.items() if each.buffer.window]
-
-    def _stands(self, who: int) -> bool:
-        return self._rebuilt.state.members[who].combatant.alive and who not in self._rebuilt.leaving
-
-    def _started(self, who: int, run: Instance) -> Started:
-        return Started(who, run.action, moves_of(self._rules).by_name[run.name], run.started)
+        return [who for who, action in self.running if (who, action) in self._windows]
 
     def _notice(self, entry: Entry) -> None:
-        """What a record calls for, given the state just before it."""
-        members = self._rebuilt.state.members
-        match entry.decision:
+        match decision := entry.decision:
             case Activation(who=who, blockers=(first, *_)):
                 self.needs += self._unblocking(who, first, entry.tick)
-            case Ended(who=who, action=action):
-                self.ended.append(self._started(who, members[who].combatant.running[action]))
+            case Activation(Reason.STARTED, who, name, action=int(action)):
+                ability, pace = self._rules.abilities.get(name), decision.pace or USUAL_PACE
+                started = Started(who, action, name, ability or Ability(), entry.tick, pace)
+                self.running[who, action] = started
+            case Landing(who=who, action=action) if decision.name == WINDOW_OPEN:
+                self._windows.add((who, action))
+            case Ended(who=who, action=action) if (who, action) in self.running:
+                self.ended.append(self.running.pop((who, action)))
             case Hit(who=who, health=health, amount=amount) if 0 < health < 2 * amount:
                 heal = effects.Heal(amount=min(5 * amount, MAX_INT))
-                self.needs.append(Apply(who=who, effects=(heal,)))
-            case Death(who=who) | RosterChange(Reason.LEFT, int(who)) if self._stands(who):
-                self.needs.append(Spawn(fighter=members[who].combatant.fighter))
+                self.needs.append(("mend", Apply(who=who, effects=(heal,))))
+            case RosterChange(Reason.JOINED, int(who), Fighter() as fighter):
+                self.everybody[who] = self.fighters[who] = fighter
+            case RosterChange(Reason.REVIVED, int(who)) if who in self.everybody:
+                self.fighters[who] = self.everybody[who]
+            case Death(who=who) | RosterChange(Reason.LEFT, int(who)) if who in self.fighters:
+                fighter = self.fighters.pop(who)
+                revive = effects.Revive(health=fighter.health, to=To.SELF)
+                self.needs.append(("spawn", Spawn(fighter=fighter)))
+                self.needs.append(("apply", Apply(who=who, effects=(revive,))))
 
-    def _unblocking(self, who: int, blocker: Blocker, now: int) -> Iterator[Command]:
+    def _unblocking(self, who: int, blocker: Blocker, now: int) -> Iterator[tuple[str, Input]]:
         match blocker:
             case Unaffordable():
                 for name, needed in blocker.needs.items():
                     amount = min(5 * needed, MAX_INT)
                     refill = effects.Resource(name=name, amount=amount, to=To.SELF)
-                    yield Apply(who=who, effects=(refill,))
+                    yield "mend", Apply(who=who, effects=(refill,))
             case TagsForbid():
                 for tag in (*blocker.missing, *blocker.none_of_any[:1]):
-                    yield Fix(who=who, tag=tag)
+                    yield "fix", Fix(who=who, tag=tag)
                 for hold in blocker.forbidden[:1]:
                     if hold.until and hold.until > now:
-                        yield bounded_wait(self._rules, hold.until - now)
+                        yield "wait", bounded_wait(self._rules, hold.until - now)
                     elif hold.source and not hold.source.startswith("@"):
-                        yield Release(who=who, source=hold.source)
+                        yield "hold", Release(who=who, source=hold.source)

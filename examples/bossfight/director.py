@@ -1,7 +1,7 @@
-"""The host's half of the fight: movement, enemies and bots, waves, seats and victory.
+"""The host's half of the fight: movement, enemies and bots, seats and victory.
 
-All that must last is in the battle: who is a bot and which waves have come are tags. So a new
-director can take over a battle that was resumed from its log, and only the positions start afresh.
+All that must last is in the battle: who is a bot is a tag. So a new director can take over a
+battle that was resumed from its log, and only the positions start afresh.
 """
 
 from collections.abc import Iterator
@@ -9,18 +9,15 @@ from random import Random
 
 from tiltyard.actors import BaseBattle, Promise
 from tiltyard.logs import Json
-from tiltyard.messages import Command, End, Fix, Leave, Press, Side, Spawn, decisions
+from tiltyard.messages import Command, End, Leave, Press, Side, Spawn, decisions
 
-from .ground import RADIUS, SLAM_RADIUS, Ground, Telegraph, bearing, capped
-from .hooks import make_hooks
-from .roster import BOT_NAMES, RULES, SEATS, SPROUT, hero
+from .ground import RADIUS, SLAM_RADIUS, Ground, Telegraph, bearing, capped, make_hooks
+from .roster import BOT_NAMES, RULES, SEATS, hero
 from .tactics import Outlook, has, most_hurt, plan
 
 FRAME_TICKS = 3
-# The tag that marks a wave as sent: the King's health in percent that calls it, and its size.
-WAVES = {"wave.first": (75, 2), "wave.second": (50, 3), "wave.third": (25, 4)}
 
-_TAGS = ("boss", "bot", "control", "invulnerable", "shielded", "thorny", *WAVES)
+_TAGS = ("boss", "bot", "control", "invulnerable", "shielded", "thorny")
 _SLAM_TICKS = RULES.abilities["slam"].markers[0].at
 
 
@@ -28,7 +25,7 @@ def speed(view: decisions.Snapshot) -> float:
     """In metres a second."""
     if has(view, "control"):
         return 0
-    if view.side is Side.ENEMY:
+    if view.side == Side.ENEMY:
         return 0 if view.running else 2.5 if has(view, "boss") else 3.5
     return 9 if "dodge" in view.running else 3 if view.running else 5
 
@@ -54,7 +51,7 @@ class Director:
             return
         views = [battle.view(who, *_TAGS) for who in battle.combatants]
         self._move(views, battle.tick)
-        # Until the last commands are answered the views do not show them: a wave would come twice.
+        # Until the last commands are answered the views do not show them: a bot would join twice.
         if all(promise.done for promise in self._asked):
             commands = list(self._direct(battle, views))
             self._asked = battle.submit_together(*commands) if commands else []
@@ -84,24 +81,23 @@ class Director:
                 ground.move(each.who, self._headings[each.who] * speed(each) * seconds)
 
     def _direct(self, battle: BaseBattle, views: list[decisions.Snapshot]) -> Iterator[Command]:
-        heroes = [each for each in views if each.health and each.side is Side.HERO]
-        enemies = [each for each in views if each.health and each.side is Side.ENEMY]
+        heroes = [each for each in views if each.health and each.side == Side.HERO]
+        enemies = [each for each in views if each.health and each.side == Side.ENEMY]
         outlook = Outlook(battle.tick, self.ground, heroes, enemies)
         king = next((each for each in enemies if has(each, "boss")), None)
         if king is None:
             yield End(winner=Side.HERO)
-        elif seating := _seating([each for each in views if each.side is Side.HERO]):
+        elif seating := _seating([each for each in views if each.side == Side.HERO]):
             yield seating
         elif not heroes:
             yield End(winner=Side.ENEMY)
         else:
             if "slam" not in king.running:
                 self.ground.telegraph = None
-            yield from _waves(king)
             for each in views:
-                if each.health and (each.side is Side.ENEMY or has(each, "bot")):
+                if each.health and (each.side == Side.ENEMY or has(each, "bot")):
                     yield from self._play(battle, each, outlook)
-                elif each.side is Side.ENEMY:
+                elif each.side == Side.ENEMY:
                     yield Leave(who=each.who)
 
     def _play(
@@ -120,7 +116,7 @@ class Director:
 
 
 def _entrance(view: decisions.Snapshot) -> complex:
-    if view.side is Side.HERO:
+    if view.side == Side.HERO:
         return 6j + 2 * bearing(view.who)
     return -3j if has(view, "boss") else RADIUS * bearing(view.who)
 
@@ -134,13 +130,6 @@ def _seating(party: list[decisions.Snapshot]) -> Command | None:
         taken = {each.name for each in party}
         return Spawn(fighter=hero(next(n for n in BOT_NAMES if n not in taken), bot=True))
     return None
-
-
-def _waves(king: decisions.Snapshot) -> Iterator[Command]:
-    for tag, (percent, size) in WAVES.items():
-        if king.health * 100 <= percent * king.max_health and not has(king, tag):
-            yield Fix(who=king.who, tag=tag)
-            yield from [Spawn(fighter=SPROUT)] * size
 
 
 def _pair(point: complex) -> list[float]:

@@ -7,7 +7,7 @@ from cmath import rect
 
 from attrs import define, field, frozen
 
-from tiltyard.combat import Selection
+from tiltyard.combat import Hooks, Selection
 
 RADIUS = 10.0
 SLAM_RADIUS = 3.0
@@ -59,3 +59,8 @@ class Ground:
         near = [who for who in asked.enemies if self.distance(asked.by, who) <= REACH[asked.via]]
         near.sort(key=lambda who: (who != asked.target, self.distance(asked.by, who)))
         return near if asked.via == "cleave" else near[:1]
+
+
+def make_hooks(ground: Ground | None = None) -> Hooks:
+    """Without a ground nobody moves, and the hooks serve any roster with no director."""
+    return Hooks(selectors={"in_reach": (ground or Ground()).in_reach})

@@ -17,9 +17,8 @@ KING = Fighter(
     health=3800,
     tags=("boss",),
     abilities=("entangle", "bristle", "slam", "swipe"),
-    on_spawn=(effects.Hold(tag="control.waking", ticks=180),),
+    on_spawn=(effects.Hold(tag="control.waking", ticks=180), effects.Grant(status="brood")),
 )
-SPROUT = Fighter(name="sprout", side=Side.ENEMY, health=45, abilities=("sting",))
 
 
 def hero(name: str, *, bot: bool = False) -> Fighter:

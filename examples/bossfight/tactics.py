@@ -48,7 +48,7 @@ def most_hurt(heroes: list[decisions.Snapshot]) -> decisions.Snapshot:
 
 
 def plan(me: decisions.Snapshot, outlook: Outlook, dice: Random) -> Plan:
-    if me.side is Side.HERO:
+    if me.side == Side.HERO:
         return _bot(me, outlook, dice)
     return _king(me, outlook, dice) if has(me, "boss") else _sprout(me, outlook)
 

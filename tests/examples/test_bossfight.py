@@ -16,6 +16,7 @@ from tiltyard.examples.bossfight import (
     hero,
     make_hooks,
 )
+from tiltyard.examples.bossfight.ground import Ground
 from tiltyard.logs import audit
 from tiltyard.messages import Apply, Leave, Press, Spawn, effects
 
@@ -66,7 +67,7 @@ def test_four_bots_win_within_two_minutes_through_three_waves(won):
         ("status_removed", "depleted", {"status": "shield"}),
         ("status_removed", "dispelled", {"status": "poison"}),
         ("interrupt", "interrupted", {"ability": "entangle"}),
-        ("hook", "answered", {"hook": "finisher"}),
+        ("hook", "answered", {"hook": "in_reach"}),
     ],
 )
 def test_the_fight_has_each_mechanic_in_it(won, event, reason, fields):
@@ -113,6 +114,16 @@ def test_a_slash_reaches_the_king_only_from_close_by():
         show.send(Press(who=2, ability="slash"))
         show.advance(60)
         assert show.view(1).health == health
+
+
+@pytest.mark.parametrize(("lost", "amount"), [(0, 14), (50, 21), (99, 28)])
+def test_a_cleave_does_more_to_the_wounded(lost, amount):
+    wounded = GOBLIN | {"health": 100 - lost, "max_health": 100}
+    ground = Ground(places={1: 0, 2: 1})
+    fight = Fight(RULES, [HERO | {"abilities": ["cleave"]}, wounded], hooks=make_hooks(ground))
+    fight.send(Press(ability="cleave"))
+    fight.advance(18)
+    assert fight.log.one("damage")["amount"] == amount
 
 
 def test_a_player_cannot_outrun_the_others_or_leave_the_arena():
@@ -174,9 +185,9 @@ def test_the_hooks_serve_any_roster_with_no_director():
     assert {each["via"] for each in fight.log.find("damage")} >= {"slash", "slam", "swipe"}
 
 
-def test_the_rules_are_data_but_for_one_selector_and_one_effect():
+def test_the_rules_are_data_but_for_one_selector():
     hooks = make_hooks()
-    assert (len(hooks.selectors), len(hooks.effects), len(hooks.formulas)) == (1, 1, 0)
+    assert (len(hooks.selectors), len(hooks.effects), len(hooks.formulas)) == (1, 0, 0)
 
 
 def test_the_program_tells_a_fight_and_never_overwrites_its_log(tmp_path):

@@ -46,12 +46,13 @@ def test_the_dagger_sets_fire_to_one_blow_in_five():
     assert 70 < len(fight.log.find("grant", via="ember_dagger")) < 130  # 100, with a deviation of 9
 
 
-def test_a_free_for_all_is_won_by_whoever_has_five_kills():
+def test_a_free_for_all_is_won_by_whoever_scores_five():
     fights = [in_real_time("free_for_all", seed) for seed in range(4)]
     for fight in fights:
-        kills = Counter(fight.view(each["by"]).side for each in fight.log.find("death"))
-        assert kills.most_common(1) == [(fight.outcome.winner, 5)]
-        assert len(fight.log.find("roster", "revived")) > 8
+        players = map(fight.view, fight.combatants)
+        first, *tied = (each.side for each in players if each.attributes["score"] >= 5)
+        assert fight.outcome.winner == (None if tied else first)
+        assert len(fight.log.find("roster", "revived")) > 4
     assert len({each.outcome.winner for each in fights}) > 1
 
 

@@ -80,18 +80,6 @@ class Ability:
         return MayTarget.ANY
 
     @cached_property
-    def fixed_keys(self) -> tuple[Mapping[str, int], int, int] | None:
-        """Its cost, cooldown and pace, unless an expression is among them."""
-        cost = {name: each for name, each in self.cost.items() if isinstance(each, int)}
-        if (
-            len(cost) < len(self.cost)
-            or isinstance(self.cooldown, str)
-            or isinstance(self.pace, str)
-        ):
-            return None
-        return cost, self.cooldown, self.pace or USUAL_PACE
-
-    @cached_property
     def revives(self) -> bool:
         """Whether a press may name only the dead."""
         return effects.Revive in self._on_single

@@ -68,7 +68,7 @@ class CoolingDown:
 
 @frozen
 class BadTarget:
-    """`problem` is `unknown`, `dead`, `alive` or `wrong_side`."""
+    """`problem` is `unknown`, `dead`, `alive` or `wrong_side`; or with no target, `nobody_dead`."""
 
     target: int
     problem: str

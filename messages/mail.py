@@ -9,7 +9,6 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from .abilities import Cue
 from .commands import CombatantCommand, Command, Look, Plan, Press, Proposal
 from .decisions import Granting, Healing, Hit, Removal, Turn
 from .definitions import Rules
@@ -151,13 +150,15 @@ class ReleaseNow:
 
 @frozen
 class Show:
-    """A snapshot to present. `request` asks for one transition; `running` may go on playing."""
+    """A snapshot to present. `request` asks for one transition; `running` may go on playing.
+
+    `ends` is the tick of its finish, if it has a length.
+    """
 
     action: int
     clip: str
     request: bool
-    started: int
-    cues: tuple[Cue, ...]
+    ends: int | None
     running: tuple[int, ...]
 
 

@@ -183,11 +183,10 @@ class BufferState:
 
 @frozen
 class Timeline:
-    """A clip that the server plays, with its `cues` to come, and its `presentation` record."""
+    """A clip that the server plays, the tick at which it `ends`, and its `presentation` record."""
 
     clip: str
-    started: int
-    cues: tuple[Cue, ...]
+    ends: int
     cause: Cause
 
 

@@ -1,6 +1,7 @@
 """The animation bridge: shows what the combatant decided, and only ever proposes in return.
 
-On the server it plays each clip's timeline itself. For a client it presents, and relays.
+On the server it plays each clip itself, and proposes its finish. A marker waits for no proposal, so
+it makes none. For a client it presents, and relays.
 """
 
 from collections.abc import Collection
@@ -31,7 +32,7 @@ class AnimationBridge:
     @property
     def due(self) -> int | None:
         timelines = self.state.timelines.values()
-        return min([each.started + each.cues[0].at for each in timelines]) if timelines else None
+        return min([each.ends for each in timelines]) if timelines else None
 
     def handle(self, message: ToBridge, out: Outbox) -> None:
         match message:
@@ -69,34 +70,18 @@ class AnimationBridge:
         state.transitions += show.request
         if state.timelines:
             self._keep_playing(show.running)
-        if self._plays and show.cues and show.action > self._halted:
-            timeline = Timeline(show.clip, show.started, show.cues, presented.cause)
-            state.timelines[show.action] = timeline
+        if self._plays and show.ends is not None and show.action > self._halted:
+            state.timelines[show.action] = Timeline(show.clip, show.ends, presented.cause)
 
     def _play(self, out: Outbox) -> None:
-        """Propose each marker whose tick has come, and then each finish."""
-        timelines, finished = self.state.timelines, []
-        for action, each in tuple(timelines.items()):
-            due = [cue for cue in each.cues if each.started + cue.at <= out.now]
-            if not due:
-                continue
-            if left := each.cues[len(due) :]:
-                timelines[action] = Timeline(each.clip, each.started, left, each.cause)
-            else:
-                finished.append((action, timelines.pop(action)))
-            for cue in due:
-                if cue.name is not None:
-                    self._propose(action, each.clip, cue.name, out.because(each.cause))
-        for action, each in finished:
-            self._propose(action, each.clip, None, out.because(each.cause))
+        timelines = self.state.timelines
+        for action in [action for action, each in timelines.items() if each.ends <= out.now]:
+            finished = timelines.pop(action)
+            self._propose(action, finished.clip, out.because(finished.cause))
 
-    def _propose(self, action: int, clip: str, name: str | None, out: Outbox) -> None:
-        if name is None:
-            out.send(self._combatant, ProposeFinish(who=self._who, action=action, clip=clip))
-        else:
-            out.send(
-                self._combatant, ProposeMarker(who=self._who, action=action, clip=clip, name=name)
-            )
+    def _propose(self, action: int, clip: str, out: Outbox) -> None:
+        """With the id that the clip captured as it started."""
+        out.send(self._combatant, ProposeFinish(who=self._who, action=action, clip=clip))
 
     def _keep_playing(self, actions: Collection[int]) -> None:
         timelines = self.state.timelines

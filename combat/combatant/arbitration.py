@@ -1,10 +1,11 @@
 """The checks of direct activation and of a forced interrupt. Nothing here has a side effect."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from attrs import define, frozen
 
-from tiltyard.messages import Ability, Interrupt, MayTarget, Reason, effects
+from tiltyard.messages import Ability, Interrupt, MayTarget, Reason, Rules, effects
 from tiltyard.messages.abilities import USUAL_PACE
 from tiltyard.messages.evidence import (
     BadTarget,
@@ -14,6 +15,7 @@ from tiltyard.messages.evidence import (
     Outranked,
     Unaffordable,
 )
+from tiltyard.messages.landings import NOBODY
 from tiltyard.messages.mail import Lineup
 from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
 from tiltyard.messages.state import Instance
@@ -44,6 +46,18 @@ class Attempt:
         return self.ability.cooldown_group or self.name
 
 
+@lru_cache(maxsize=64)
+def _fixed_attempts(rules: Rules) -> Mapping[str, Attempt]:
+    """Those of the abilities that have no expression of their own are the same for everybody."""
+    fixed = {}
+    for name, each in rules.abilities.items():
+        cost = {of: amount for of, amount in each.cost.items() if isinstance(amount, int)}
+        cooldown, pace = each.cooldown, each.pace or USUAL_PACE
+        if cost == each.cost and isinstance(cooldown, int) and isinstance(pace, int):
+            fixed[name] = Attempt(name, each, cost, cooldown, pace)
+    return fixed
+
+
 @define
 class Arbiter:
     vitals: Vitals
@@ -51,9 +65,9 @@ class Arbiter:
     lineup: Lineup
 
     def attempt(self, name: str) -> Attempt:
+        if fixed := _fixed_attempts(self.vitals.rules).get(name):
+            return fixed
         ability = self.vitals.rules.abilities[name]
-        if fixed := ability.fixed_keys:
-            return Attempt(name, ability, *fixed)
         situation, key = self.vitals.as_caster(), "cost"
         try:
             cost = {of: situation.number(each, 0, MAX_INT) for of, each in ability.cost.items()}
@@ -85,7 +99,9 @@ class Arbiter:
             attempt.incalculable,
             self._unaffordable(attempt.cost) if attempt.cost else None,
             self.cooldowns.blocker(attempt.group, tick, round),
-            None if target is None else self._bad_target(ability, target),
+            self._nobody_to_revive(ability)
+            if target is None
+            else self._bad_target(ability, target),
             self._crowded(ability.priority, gone),
         )
         return tuple(filter(None, found))
@@ -100,6 +116,12 @@ class Arbiter:
         has = self.vitals.state.resources
         needs = {name: amount for name, amount in cost.items() if has.get(name, 0) < amount}
         return Unaffordable(needs, {name: has.get(name, 0) for name in needs}) if needs else None
+
+    def _nobody_to_revive(self, ability: Ability) -> BadTarget | None:
+        lineup, side = self.lineup, self.vitals.state.fighter.side
+        if not ability.revives or any(lineup.sides[who] == side for who in lineup.dead):
+            return None
+        return BadTarget(NOBODY, "nobody_dead", ability.targets.value)
 
     def _bad_target(self, ability: Ability, target: int) -> BadTarget | None:
         side, allowed = self.lineup.sides.get(target), ability.targets

@@ -25,7 +25,9 @@ class Ledger:
 
     def tags(self) -> tuple[str, ...]:
         """Every effective tag."""
-        return tuple(sorted({*self.fixed, *(each.tag for each in self.holds)})) if self else ()
+        if not (self.fixed or self.holds):
+            return ()
+        return tuple(sorted({*self.fixed, *(each.tag for each in self.holds)}))
 
     def matching(self, query: str, *, without: str | None = None) -> list[Holder]:
         """Every line that satisfies `query`, leaving out those of the source `without`."""

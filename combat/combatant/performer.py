@@ -102,11 +102,13 @@ class Performer:
         for other in tuple(state.running.values()):
             if other.ability.priority < ability.priority:
                 self.end(other, Reason.PREEMPTED, started, successor=action)
-        if any(On.STARTED in each.definition.heeds for each in self._vitals.active):
+        if (active := self._vitals.active) and any(
+            On.STARTED in s.definition.heeds for s in active
+        ):
             self.fire(mail.Started(self._who, name, target, instance.stem), started)
         self._land_due(instance, started)
-        cues = instance.cues[instance.landed :] if ability.ticks else ()
-        show = mail.Show(action, instance.clip, True, now, cues, tuple(state.running))
+        ends = instance.ends if ability.ticks else None
+        show = mail.Show(action, instance.clip, True, ends, tuple(state.running))
         started.send(self._bridge, show)
         if not ability.ticks:
             self.end(instance, Reason.COMPLETED, started)
@@ -146,12 +148,10 @@ class Performer:
             out.answer(Judgement(*asked, due=instance.started + instance.cues[place].at))
         elif reason is not Reason.ACCEPTED:
             out.answer(Judgement(*asked, expected=instance.clip))
-        elif name is not None:
-            self._land_due(instance, out.answer(Judgement(*asked)), place + 1)
         elif action in state.finishing:
             self._finish(instance, Reason.COMPLETED, out.answer(Judgement(*asked)))
         else:
-            self.keep_time(out.answer(Judgement(*asked)), finished=instance)
+            self.keep_time(out.answer(Judgement(*asked)), instance if name is None else None)
 
     def keep_time(self, out: Outbox, finished: Instance | None = None) -> None:
         """Land every marker that is due, and only then end what is. `out` is why one `finished`."""
@@ -170,17 +170,20 @@ class Performer:
             else:
                 state.finishing[each.action] = each
                 self._stop_counting(each, Reason.COMPLETED, cause)
-        for each in tuple(state.finishing.values()):
+        for each in tuple(state.finishing.values()) if state.finishing else ():
             if each.ends + self._vitals.rules.grace <= now:
                 self._finish(each, Reason.TIMED_OUT, out.because(each.cause))
 
     def due(self) -> int | None:
         """The next tick at which `keep_time` has something to do."""
-        state = self._state
-        ticks = [each.started + each.cues[each.landed].at for each in state.running.values()]
+        state, due = self._state, None
+        for each in state.running.values():
+            tick = each.started + each.cues[each.landed].at
+            due = tick if due is None or tick < due else due
         for each in state.finishing.values():
-            ticks.append(each.ends + self._vitals.rules.grace)
-        return min(ticks, default=None)
+            tick = each.ends + self._vitals.rules.grace
+            due = tick if due is None or tick < due else due
+        return due
 
     def actions(self) -> tuple[int, ...]:
         """Of the instances whose end is not on record yet."""
@@ -225,12 +228,11 @@ class Performer:
         """End an instance that nothing takes over from, and have the bridge show that."""
         state, ended = self._state, self.end(instance, reason, out)
         state.action += 1
-        show = mail.Show(state.action, IDLE_CLIP, False, out.now, (), tuple(state.running))
+        show = mail.Show(state.action, IDLE_CLIP, False, None, tuple(state.running))
         ended.send(self._bridge, show)
 
-    def _land_due(self, instance: Instance, out: Outbox, until: int | None = None) -> None:
-        """Land the markers whose tick has come, of the first `until` cues."""
-        for cue in instance.cues[instance.landed : until]:
+    def _land_due(self, instance: Instance, out: Outbox) -> None:
+        for cue in instance.cues[instance.landed :]:
             if cue.name is None or instance.started + cue.at > out.now:
                 return
             instance.landed += 1

@@ -18,6 +18,8 @@ class Names:
     # Each query, with the arguments that it knows, or None for any well-formed tag.
     queries: Mapping[str, Collection[str] | None] = field(factory=dict)
     dice: bool = True
+    # By root, what to say of a name under it that is like no known one.
+    advice: Mapping[str, str] = field(factory=dict)
 
 
 def unknown_name(kind: str, name: str, known: Collection[str], names: Names) -> str:
@@ -48,4 +50,6 @@ def unknown_name(kind: str, name: str, known: Collection[str], names: Names) -> 
         return f"{cause}; did you mean {quote(meant or owners[close][0])}?"
     if name in roots:
         return f"{quote(name)} is not a value; write a dot and a name after it"
+    if root in names.advice:
+        return f"{cause}; {names.advice[root]}"
     return cause if root else unknown(kind, name, sorted(known))

@@ -61,6 +61,10 @@ def _idle_keys(rules: Rules) -> Iterator[Problem]:
             cause = 'no effect reaches the ally that is named; give one `to = "single"`'
             yield Problem(("abilities", name, "may_target"), cause)
     for name, status in rules.statuses.items():
+        if status.on_payout and status.duration_ticks and not (status.period or rules.round_ticks):
+            yield Problem(
+                ("statuses", name, "on_payout"), "needs a `period`, or pays only on `settle`"
+            )
         if status.stack_policy is StackPolicy.STACK and status.max_stack == 1:
             yield Problem(("statuses", name, "max_stack"), "is 1, so a second grant is wasted")
 

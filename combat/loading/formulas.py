@@ -23,6 +23,10 @@ _REMOVALS = (
     Reason.DIED,
     Reason.BATTLE_OVER,
 )
+_ADVICE = {
+    **dict.fromkeys(("caster", "target"), "declare it in `[attributes]` or in `resources`"),
+    "event": "an event has amount, lost, periodic, via, reason, typed() and the `[damage]` terms",
+}
 _WORDS = ("and", "or", "not", "if", "else", "in", "is", "True", "False")
 
 # A term is worked out inside the one that reads it, and Python's stack is only so deep.
@@ -88,11 +92,12 @@ def _names(rules: Rules) -> Mapping[Sees, Names]:
         for root in roots:
             queries |= {f"{root}.has": None, f"{root}.layers": rules.statuses}
         if not event:
-            return Names(numbers=numbers, queries=queries, dice=dice)
+            return Names(numbers=numbers, queries=queries, dice=dice, advice=_ADVICE)
         return Names(
             numbers=numbers | {f"event.{name}" for name in (*EVENT_NUMBERS, *rules.damage)},
             texts={"event.via": None, "event.reason": [each.value for each in _REMOVALS]},
             queries=queries | {"event.typed": None},
+            advice=_ADVICE,
         )
 
     return {

@@ -44,8 +44,10 @@ def status_problems(status: Status, rules: Rules, place: Place) -> Iterator[Prob
 def _clock_problems(status: Status, place: Place) -> Iterator[Problem]:
     clocks = [key for key in _CLOCKS if getattr(status, key)]
     if not clocks:
-        others = "`duration_ticks`, `duration_turns` or `permanent = true`"
-        yield Problem((*place, _CLOCKS[0]), f"is missing; a status needs it, or else {others}")
+        if status.magnitude is not None and status.target_side and status.stack_policy:
+            yield Problem((*place, _CLOCKS[0]), "is missing")  # All else makes it a row.
+        else:
+            yield Problem(place, f"needs a clock: one of {', '.join(_CLOCKS)}")
     for key in clocks[1:]:
         yield Problem((*place, key), f"cannot go with `{clocks[0]}`: a status has one clock")
     if status.permanent is True and status.expires is Expires.LAYER:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right, insort
 from math import inf
+from operator import itemgetter
 from typing import TypeAlias
 
 from tiltyard.messages import mail
@@ -11,6 +12,8 @@ from ..outbox import Outbox
 from ..statuses.triggers import Happening
 
 Item: TypeAlias = mail.Work | Delayed | Happening
+
+_TURN = itemgetter(0)
 
 
 class Agenda:
@@ -25,7 +28,7 @@ class Agenda:
         return bool(self._items)
 
     def add(self, stem: int, item: Item, out: Outbox) -> None:
-        insort(self._items, ((stem, out.cause.seq), item, out), key=lambda each: each[0])
+        insort(self._items, ((stem, out.cause.seq), item, out), key=_TURN)
 
     def take(self, after: int = 0, before: float = inf) -> tuple[Item, Outbox] | None:
         """The first whose stem lies between these."""

@@ -59,7 +59,8 @@ class Order:
                 yield from obey(context, *commands.pop(0))
             while (tick := context.statuses.due) and tick <= out.now:
                 yield from run_clocks(context, tick, out)
-            bring_due(context, out)
+            if context.state.delayed:
+                bring_due(context, out)
             yield from self._resolve()
             if self._next_round and self._next_round <= out.now and not context.over:
                 self._next_round = self._round_after(out.now)
@@ -93,7 +94,7 @@ class Order:
         """Steps 3 and 4."""
         context = self._context
         while True:
-            if work := context.agenda.take(before=self._next_settle()):
+            if work := context.agenda.take(0, self._next_settle() if self._commands else inf):
                 yield from resolve(context, *work)
             elif self._releases:
                 releases, self._releases = self._releases, {}

@@ -68,6 +68,8 @@ def compare_blocker(blocked: Blocked, names: Names) -> Iterator[Comparison]:
                     columns = f"{clock} {now}", "<", f"ready at {ready}"
                     prose = f"{group} is ready at {clock} {ready}"
                     yield Comparison("cooldown", *columns, prose, (rival,))
+        case e.BadTarget(problem="nobody_dead"):
+            yield Comparison("target", what, AGAINST, "no dead ally", "no ally is dead")
         case e.BadTarget(target, problem, side):
             wrong_side = problem == "wrong_side"
             prose = f"{names.name(target)} is {f'not an {side}' if wrong_side else problem}"

@@ -207,7 +207,8 @@ def _entry(kind: type) -> Reader:
         if type(value) is kind:
             return built(value, place, problems)
         if not isinstance(value, Mapping):
-            return _fault(problems, place, f"expected a table, found {quote(value)}")
+            like = " such as { default = ... }" if "default" in readers else ""
+            return _fault(problems, place, f"expected a table{like}, found {quote(value)}")
         values = {}
         for name, given in value.items():
             if name in readers:

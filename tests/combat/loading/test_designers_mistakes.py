@@ -21,7 +21,7 @@ MISTAKES = {
         "did you mean 'caster.strength'?"
     ),
     firing('do = "heal", amount = 1, if = "caster.mana > 1"'): (
-        f"{EFFECT}.if: column 1: unknown name 'caster.mana'"
+        f"{EFFECT}.if: column 1: unknown name 'caster.mana'; declare it in `[attributes]` or"
     ),
     firing('do = "damage", amount = "event.lost"'): f"{EFFECT}.amount: column 1: 'event' cannot",
     firing(f'do = "damage", amount = "{"1+" * 512}1"'): f"{EFFECT}.amount: is longer than 1024",
@@ -43,11 +43,12 @@ MISTAKES = {
     '[damage]\nraw = "amount"': "damage.dealt: is missing",
     'damage_formula = "f"\ndamage.dealt = 1': "damage_formula: cannot go with a `[damage]` table",
     'attributes."fire resist" = {}': "attributes.fire resist: 'fire resist' cannot stand in an",
+    "attributes.wit = 10": "attributes.wit: expected a table such as { default = ... }, found 10",
     "attributes.health = {}": "attributes.health: 'health' already means something else",
     f'resources = ["strength"]\n{STRENGTH}': "resources[1]: 'strength' already means",
     "attributes.a = { min = 2, max = 1 }": "attributes.a.min: 2 is above `max`, 1",
     'attributes.a = { default = 2, formula = "1" }': "attributes.a.default: cannot go with",
-    "statuses.s = {}": "statuses.s.duration_settlements: is missing; a status needs it, or else",
+    "statuses.s = {}": "statuses.s: needs a clock: one of duration_settlements, duration_ticks",
     "statuses.s = { duration_ticks = 1, permanent = true }": "a status has one clock",
     'statuses.s = { duration_ticks = 1, unit = "flat" }': "statuses.s.magnitude: is missing",
     'statuses.s = { permanent = true, target_side = "red" }': "unknown value 'red'",

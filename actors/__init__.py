@@ -1,5 +1,7 @@
 """The trio tasks that run a battle, and the delivery of their messages."""
 
+from tiltyard.logs.warning import HostFailure
+
 from .base import BaseBattle, BattleStatistics
 from .battle import Battle, open_battle
 from .engine.answers import Answer, BattleClosed, Overloaded, Promise
@@ -21,6 +23,7 @@ __all__ = [
     "Difference",
     "Ending",
     "FellBehind",
+    "HostFailure",
     "Listener",
     "Options",
     "Overloaded",

@@ -10,7 +10,7 @@ from attrs import define, evolve, frozen
 
 from tiltyard.combat import Option
 from tiltyard.logs import Store
-from tiltyard.logs.warning import warn
+from tiltyard.logs.warning import HostFailure
 from tiltyard.messages import BattleState, Command, Look, Record, Rules, Wait
 from tiltyard.messages.commands import Subscribe, Unsubscribe
 from tiltyard.messages.decisions import Outcome, Snapshot
@@ -53,7 +53,10 @@ class Commit:
     answers: Sequence[tuple[Promise, Answer]] = ()
     outcome: Outcome | None = None
     departed: Sequence[int] = ()
-    views: Sequence[Callable[[], object]] = ()
+    views: tuple[Callable[[], object], ...] = ()
+
+    def take_view(self, look: Callable[[], Seen], then: Callable[[Seen], object]) -> None:
+        self.views += (partial(then, look()),)
 
 
 def _check_plain(callback: object) -> None:
@@ -256,7 +259,8 @@ class BaseBattle(ABC):
             commit.outcome = engine.outcome
             if self._looks:
                 looks, self._looks = self._looks, []
-                commit.views = [partial(then, look()) for look, then in looks]
+                for look, then in looks:
+                    self._call(commit.take_view, look, then)
         if engine.directory.departed:
             commit.departed = tuple(engine.directory.departed)
         self._unwritten += commit.size
@@ -298,7 +302,7 @@ class BaseBattle(ABC):
             callback(*arguments)
         except Exception as raised:
             if raised is not self.error:
-                warn(self._engine.journal.logger, "callback_failed", raised, battle=self.id)
+                self._engine.journal.report(HostFailure("callback_failed", self.id, raised))
 
     def _fail(self, error: Exception) -> None:
         self.error = self.error or error
@@ -312,7 +316,7 @@ class BaseBattle(ABC):
         try:
             if footer:
                 engine.end()
-        except Exception as error:  # A tap or a logger: it must not escape into a shared pacer.
+        except Exception as error:  # A tap: it must not escape into a shared pacer.
             self.error = self.error or error
         finally:
             self._commit()

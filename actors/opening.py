@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypedDict, Unpack
 from tiltyard.combat import Hooks
 from tiltyard.logs.files import LogFile, Store
 from tiltyard.logs.journal import Journal, Logger, Tap
+from tiltyard.logs.warning import OnFailure
 from tiltyard.messages import BattleState, Fighter, Rules
 
 from .engine.setup import Setup
@@ -23,7 +24,8 @@ class Options(TypedDict, total=False):
     seed: decides the dice. By default a fresh one is drawn, and the log's header keeps it.
     id: the battle's name in every record. By default the log file's name, less its ending.
     log: a new file for the log, or a `Store`.
-    logger: a structlog logger, which gets every record as well.
+    logger: a structlog logger or a `logging.Logger`, which gets every record, and the warnings.
+    on_failure: gets each `HostFailure` of a hook, a callback or the logger, in place of a warning.
     taps: callables that get every record as a plain dict, which they must not change.
     hooks: the host's effects, selectors and formula.
     seam: reorders messages, for tests.
@@ -34,6 +36,7 @@ class Options(TypedDict, total=False):
     id: str | None
     log: str | os.PathLike[str] | Store | None
     logger: Logger | None
+    on_failure: OnFailure | None
     taps: Sequence[Tap]
     hooks: Hooks | None
     seam: Seam | None
@@ -60,7 +63,10 @@ def prepare(
         setup = Setup.of(rules, roster or (), seed, id or "battle", meta)
     setup.check_hooks(hooks)
     journal = Journal(
-        keep=log is not None, logger=options.get("logger"), taps=options.get("taps", ())
+        keep=log is not None,
+        logger=options.get("logger"),
+        taps=options.get("taps", ()),
+        on_failure=options.get("on_failure"),
     )
     engine = Engine(setup, journal, hooks, options.get("seam"))
     if journal.listened:

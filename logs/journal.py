@@ -5,23 +5,24 @@ set-up can thin them out. They gather in memory until `take`, which makes many r
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from hashlib import sha256
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import orjson
 import structlog
 
+from tiltyard.messages import BadInput, Problem
 from tiltyard.messages.codec.writing import Json as Json
+
+from .abridging import MAX_LINE_BYTES, MOST_WRITTEN_BYTES, abridged
+from .forwarding import Forwarder
+from .forwarding import Logger as Logger
+from .warning import BattleCounts, HostFailure, OnFailure, warn
 
 FORMAT = 2
 
 Tap: TypeAlias = Callable[[Json], None]
-
-
-class Logger(Protocol):
-    """What a host's structlog logger is asked for."""
-
-    def info(self, event: str, /, **fields: Any) -> Any: ...
 
 
 def digested_header(header: Json) -> bytes:
@@ -38,47 +39,99 @@ def _render(_logger: object, _method: str, fields: Any) -> bytes:
     return orjson.dumps(fields["event"], option=orjson.OPT_APPEND_NEWLINE)
 
 
+def _header_too_large(size: int) -> str:
+    return (
+        f"the rules with the roster or the saved state take {size / 2**20:.1f} MiB,"
+        f" and a log's header holds {MAX_LINE_BYTES // 2**20} MiB"
+    )
+
+
 class _RecordLogger(structlog.BoundLoggerBase):
     """Takes a whole record as the event, which spares copying its fields as keywords.
 
-    Despite their underscores, the two names used here are structlog's documented subclass API.
+    Despite its underscore, the name used here is structlog's documented subclass API.
     """
 
-    def emit(self, record: Any) -> None:
-        (line,), _ = self._process_event("info", record, {})
-        self._logger.extend(line)
+    def render(self, record: Any) -> bytes:
+        line: bytes = self._process_event("info", record, {})[0][0]
+        return line
 
 
 class Journal:
-    """Numbers records and hands each to the taps, the file's lines and the host's logger."""
+    """Numbers records and hands each to the taps, the file's lines and the host's logger.
 
-    __slots__ = ("_digest", "_file", "_header", "_lines", "listened", "logger", "seq", "taps")
+    It also reports the failures of the host's code: to `on_failure`, or else as warnings.
+    """
+
+    __slots__ = (
+        "_digest",
+        "_failures",
+        "_file",
+        "_forwarder",
+        "_header",
+        "_lines",
+        "_on_failure",
+        "listened",
+        "seq",
+        "taps",
+    )
 
     def __init__(
-        self, *, keep: bool, logger: Logger | None = None, taps: Sequence[Tap] = ()
+        self,
+        *,
+        keep: bool,
+        logger: Logger | None = None,
+        taps: Sequence[Tap] = (),
+        on_failure: OnFailure | None = None,
     ) -> None:
         self.seq = 0
         self.listened = keep or logger is not None or bool(taps)
         self.taps = tuple(taps)
         self.logger = logger
+        self._on_failure = on_failure
+        self._failures: BattleCounts = {}
         self._header = b""
         self._digest = sha256()
         # One buffer, not a list: each result of orjson's keeps 4 KiB, however short it is.
         self._lines = bytearray()
-        self._file = _RecordLogger(self._lines, (_render,), {}) if keep else None
+        self._file = _RecordLogger(None, (_render,), {}) if keep else None
+
+    @property
+    def logger(self) -> Logger | None:
+        return self._forwarder.logger if self._forwarder else None
+
+    @logger.setter
+    def logger(self, logger: Logger | None) -> None:
+        self._forwarder = None if logger is None else Forwarder(logger)
 
     def write(self, record: Json) -> None:
         """Write the next record, which has its `event` and the journal's `seq`."""
+        line = b""
+        if self._file and len(line := self._file.render(record)) > MOST_WRITTEN_BYTES:
+            if record["event"] == "header":
+                raise BadInput([Problem((), _header_too_large(len(line)))])
+            record = abridged(record)
+            line = self._file.render(record)
         for tap in self.taps:
             tap(record)
-        if self._file:
-            self._file.emit(record)
+        self._lines += line
         self.seq += 1
-        if self.logger is not None:
-            fields = dict(record)
-            self.logger.info(fields.pop("event"), **fields)
+        if self._forwarder:
+            try:
+                self._forwarder.send(record)
+            except Exception as error:
+                self.report(HostFailure("logger_failed", record["battle"], error))
+
+    def report(self, failure: HostFailure) -> None:
+        """It never raises."""
+        if self._on_failure:
+            with suppress(Exception):
+                self._on_failure(failure)
+                return
+        warn(failure, self._forwarder.logger if self._forwarder else None, self._failures)
 
     def begin(self, fields: Json) -> None:
+        """Write the header, or raise `BadInput` if no reader would take it."""
         self.write({"event": "header", "seq": 0, "format": FORMAT, **fields})
         if self._lines:
             self._header = bytes(self._lines)

@@ -18,10 +18,10 @@ from tiltyard.messages import CATALOGUE, BadInput, Command
 from tiltyard.messages.catalogue import ANY_COMMAND
 from tiltyard.messages.problems import quote
 
+from .abridging import MAX_LINE_BYTES
 from .files import LogError
 from .journal import FORMAT, Json
 
-MAX_LINE_BYTES = 32 * 2**20
 _MOST_CAUSES = 3
 SUFFIXES = (".jsonl", ".jsonl.gz")
 ENVELOPE = ("seq", "battle", "tick", "round", "actor", "cause", "event", "reason")

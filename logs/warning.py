@@ -1,15 +1,126 @@
-"""Telling the operator that some of the host's code has failed, without ever failing the battle."""
+"""Telling the operator that some of the host's code has failed, without ever failing the battle.
 
+Failures are of one *kind* if they have the same event, hook, type of error and line that raised it.
+A battle speaks of a kind at its 1st, 10th, 100th... failure, and otherwise once a minute. So one
+noisy battle takes little of what the whole process may say of that kind in a minute.
+"""
+
+import sys
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from typing import Any
+from threading import Lock
+from time import monotonic
+from traceback import format_exception, walk_tb
+from typing import Any, Literal, TextIO, TypeAlias
 
 import structlog
+from attrs import Factory, define, field, frozen
+from structlog.typing import ExcInfo
 
-from .journal import Logger
+from .forwarding import StructLogger
+
+PERIOD_SECONDS = 60
+MOST_PER_PERIOD = 30
+MOST_KINDS = 256
 
 
-def warn(logger: Logger | None, event: str, error: Exception, **fields: object) -> None:
-    """A warning with its traceback: through the battle's `logger`, or else structlog's own."""
-    target: Any = logger or structlog.get_logger("tiltyard")
+@frozen
+class HostFailure:
+    """Some of the host's code has raised `error`, or a `hook` has given a bad answer."""
+
+    event: Literal["hook_failed", "listener_failed", "callback_failed", "logger_failed"]
+    battle: str
+    error: Exception
+    hook: str | None = None
+
+    @property
+    def kind(self) -> Hashable:
+        lines = [(frame.f_code, line) for frame, line in walk_tb(self.error.__traceback__)]
+        return self.event, self.hook, type(self.error), *lines[-1:]
+
+
+OnFailure: TypeAlias = Callable[[HostFailure], object]
+
+
+@define
+class _BattleCount:
+    failures: int = 0
+    milestone: int = 1
+    quiet_until: float = 0
+
+
+@define
+class _ProcessCount:
+    period_ends: float = 0
+    told: int = 0
+    left_out: int = 0
+
+
+BattleCounts: TypeAlias = dict[Hashable, _BattleCount]
+
+
+@define
+class Throttle:
+    """Decides which failures are told. Past `MOST_KINDS`, new kinds count as one."""
+
+    clock: Callable[[], float] = monotonic
+    _kinds: dict[Hashable, _ProcessCount] = field(factory=dict, init=False)
+    _lock: Lock = field(default=Factory(Lock), init=False)  # A `SyncBattle` may be on any thread.
+
+    def admit(self, kind: Hashable, battle: BattleCounts) -> int | None:
+        """None if this one is left out. Otherwise, how many of its kind were since the last."""
+        with self._lock:
+            now = self.clock()
+            if kind not in self._kinds and len(self._kinds) >= MOST_KINDS:
+                self._kinds = {k: each for k, each in self._kinds.items() if each.period_ends > now}
+            shared = self._kinds.setdefault(_within(self._kinds, kind), _ProcessCount())
+            own = battle.setdefault(_within(battle, kind), _BattleCount())
+            if now >= shared.period_ends:
+                shared.period_ends, shared.told = now + PERIOD_SECONDS, 0
+            own.failures += 1
+            due = own.failures >= own.milestone or now >= own.quiet_until
+            if not due or shared.told >= MOST_PER_PERIOD:
+                shared.left_out += 1
+                return None
+            own.milestone, own.quiet_until = own.failures * 10, now + PERIOD_SECONDS
+            left_out, shared.left_out = shared.left_out, 0
+            shared.told += 1
+            return left_out
+
+
+def _within(counts: dict[Hashable, Any], kind: Hashable) -> Hashable:
+    return kind if kind in counts or len(counts) < MOST_KINDS else None
+
+
+THROTTLE = Throttle()
+
+
+def warn(failure: HostFailure, logger: StructLogger | None, counts: BattleCounts) -> None:
+    """Through the battle's `logger`, or the host's structlog set-up, or else to standard error."""
+    if (left_out := THROTTLE.admit(failure.kind, counts)) is None:
+        return
+    fields = {"battle": failure.battle, "hook": failure.hook, "left_out": left_out or None}
+    fields = {key: value for key, value in fields.items() if value is not None}
     with suppress(Exception):
-        target.warning(event, exc_info=error, **fields)
+        if logger is None and structlog.is_configured():
+            logger = structlog.get_logger("tiltyard")
+        if logger is not None:
+            logger.warning(failure.event, exc_info=failure.error, **fields)
+            return
+    with suppress(Exception):
+        _standard_error().warning(failure.event, exc_info=failure.error, **fields)
+
+
+def _standard_error() -> Any:
+    """Left to itself structlog prints to standard output, which may be a command's result."""
+    renderer = structlog.dev.ConsoleRenderer(
+        colors=False, repr_native_str=True, exception_formatter=_write_traceback
+    )
+    processors = [structlog.processors.add_log_level, structlog.processors.TimeStamper("iso")]
+    return structlog.BoundLogger(structlog.WriteLogger(sys.stderr), [*processors, renderer], {})
+
+
+def _write_traceback(file: TextIO, exc_info: ExcInfo) -> None:
+    """An error may quote a player's text, which must not steer the terminal."""
+    text = "".join(format_exception(*exc_info)).rstrip()
+    file.write("\n" + "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text))

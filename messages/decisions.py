@@ -23,7 +23,7 @@ from .evidence import (
 from .landings import Fire, Origin
 from .reasons import Reason
 from .scalars import CommandId, Phase, SideName
-from .statuses import Status, Unit
+from .statuses import Status, StatusClock, Unit
 
 
 @frozen
@@ -417,7 +417,8 @@ class Granting(Decision):
     """`reported` is the round in which its fact was reported, or its ability cast.
 
     An accepted one has what the instance keeps of it: the `duration` that it gave, the `values` of
-    the status's modifiers, and the `origin` of the instance's payouts.
+    the status's modifiers, and the `origin` of the instance's payouts. It names its `clock` if that
+    counts ticks or turns.
     """
 
     event = "grant"
@@ -441,6 +442,7 @@ class Granting(Decision):
     duration: int | None = None
     values: tuple[int, ...] | None = None
     origin: Origin | None = None
+    clock: StatusClock | None = None
 
 
 @frozen

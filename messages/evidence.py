@@ -7,7 +7,7 @@ from attrs import frozen
 
 from .reasons import Reason
 from .scalars import CommandId
-from .statuses import Modifies, Operation, Unit
+from .statuses import Modifies, Operation, StatusClock, Unit
 
 
 @frozen
@@ -174,7 +174,7 @@ class Terms:
 class StatusLine:
     """One status instance, as a snapshot lists it. A shield has `absorbed` some of its value.
 
-    `remaining` is in the unit of its clock, and None if it is permanent.
+    `remaining` counts settlements unless it has another `clock`, and is None if it is permanent.
     """
 
     status: str
@@ -183,3 +183,4 @@ class StatusLine:
     remaining: int | None
     value: int
     absorbed: int | None = None
+    clock: StatusClock | None = None

@@ -252,7 +252,8 @@ class StatusInstance:
         return evolve(self, grants=grants[-GRANTS_KEPT:], earlier_grants=earlier)
 
     def line(self, now: int, absorbed: int | None = None) -> StatusLine:
-        return StatusLine(self.name, self.number, self.stacks, self.left(now), self.value, absorbed)
+        left, clock = self.left(now), self.definition.stated_clock
+        return StatusLine(self.name, self.number, self.stacks, left, self.value, absorbed, clock)
 
 
 @define

@@ -205,6 +205,11 @@ class Status:
             return StatusClock.TICKS
         return StatusClock.TURNS if self.duration_turns else StatusClock.PERMANENT
 
+    @property
+    def stated_clock(self) -> StatusClock | None:
+        """The clock, where a record has to name it: `remaining` alone tells the other two apart."""
+        return self.clock if self.duration_ticks or self.duration_turns else None
+
     @cached_property
     def magnitude_attribute(self) -> str | None:
         """`modifies` is short for a modifier that adds the magnitude to this attribute."""

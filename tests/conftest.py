@@ -7,6 +7,7 @@ from log_kit import brawl
 
 from tiltyard.actors.engine.recorder import Recorder
 from tiltyard.cli.app import main
+from tiltyard.logs import journal, warning
 from tiltyard.messages import CATALOGUE, explain
 
 settings.register_profile(
@@ -50,6 +51,31 @@ def _every_reason(request):
         yield
     explained = {explain(*pair) for pair in reached}
     assert [pair for pair, entry in CATALOGUE.items() if entry not in explained] == []
+
+
+@pytest.fixture(autouse=True)
+def _warnings(request):
+    """A watcher that raises is only warned of, which would swallow an `assert` inside one."""
+    failures = []
+
+    def noting(failure, *rest):
+        failures.append(failure)
+        warning.warn(failure, *rest)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(journal, "warn", noting)
+        patch.setattr(warning, "THROTTLE", warning.Throttle())
+        yield failures
+    if "host_failures" not in request.fixturenames:
+        for failure in failures:
+            if failure.event == "callback_failed" or isinstance(failure.error, AssertionError):
+                raise AssertionError(f"{failure.event} in {failure.battle!r}") from failure.error
+
+
+@pytest.fixture
+def host_failures(_warnings):
+    """Each `HostFailure` that no `on_failure` took. A test that asks for them expects some."""
+    return _warnings
 
 
 @pytest.fixture

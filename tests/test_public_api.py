@@ -28,7 +28,7 @@ PUBLIC = {
         Inspection inspect_log render_page write_page
     """,
     "actors": """
-        Answer BaseBattle Battle BattleClosed BattleStatistics Difference Ending FellBehind
+        Answer BaseBattle Battle BattleClosed BattleStatistics Difference Ending FellBehind HostFailure
         Listener Options Overloaded Pacer Played Promise Replayed Scenario SyncBattle Unmet
         bundled_scenarios load_scenario open_battle play replay
     """,

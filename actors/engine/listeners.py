@@ -44,11 +44,12 @@ class Ending:
 
 
 class Listeners:
-    __slots__ = ("_callbacks", "_ended", "_issued", "calling", "reactions")
+    __slots__ = ("_callbacks", "_ended", "_issued", "calling", "errors", "reactions")
 
     def __init__(self, issued: int = 0) -> None:
         self.calling = False
         self.reactions: list[Submission] = []
+        self.errors: list[Exception] = []  # of callbacks, for the engine to report
         self._issued = issued
         self._ended: list[Subscription] = []
         self._callbacks: dict[str, tuple[Listener, Callable[[Ending], object]]] = {}
@@ -88,6 +89,7 @@ class Listeners:
                 error=describe_error(error),
             )
             self.reactions.append(Submission(raised))
+            self.errors.append(error)
         finally:
             self.calling = False
 

@@ -23,7 +23,7 @@ from tiltyard.combat.hooks import HookCaller, Hooks
 from tiltyard.combat.outbox import Clock, Decided, Envelope, Outbox, Product, Products
 from tiltyard.combat.requests import AwaitQuiet, StartActors
 from tiltyard.logs.journal import Journal
-from tiltyard.logs.warning import warn
+from tiltyard.logs.warning import HostFailure
 from tiltyard.messages import BattleState, Reason, Wait, to_json
 from tiltyard.messages.copying import copied
 from tiltyard.messages.decisions import (
@@ -66,7 +66,7 @@ def wall_clock() -> str:
 
 
 def _warn_of_hook(journal: Journal, battle: str, call: HookCall, error: Exception) -> None:
-    warn(journal.logger, "hook_failed", error, battle=battle, kind=call.kind, hook=call.hook)
+    journal.report(HostFailure("hook_failed", battle, error, call.hook))
 
 
 @define
@@ -250,6 +250,8 @@ class Engine:
         self.recorder.put(HOST, None, entered, extra)
 
     def _react(self, reactions: list[Submission]) -> None:
+        while errors := self.listeners.errors:
+            self.journal.report(HostFailure("listener_failed", self.setup.id, errors.pop(0)))
         reactions += self.intake.shed(reactions)
         if self._reactions >= self.setup.rules.limits.chain_depth:
             for submission in reactions:

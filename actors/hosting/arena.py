@@ -16,7 +16,9 @@ from attrs import define, field, frozen
 from tiltyard.combat import Hooks
 from tiltyard.combat.hooks import describe_error
 from tiltyard.logs import LogError
+from tiltyard.logs.forwarding import checked_logger
 from tiltyard.logs.journal import Logger, Tap
+from tiltyard.logs.warning import OnFailure
 from tiltyard.messages import BadInput, End, Rules
 from tiltyard.messages.decisions import Outcome
 
@@ -40,6 +42,7 @@ class ArenaOptions(TypedDict, total=False):
 
     seed: int | None
     logger: Logger | None
+    on_failure: OnFailure | None
     taps: Sequence[Tap]
     hooks: Hooks | None
     meta: Any
@@ -142,6 +145,7 @@ class Arena:
 
         They all start together at the end, so that no fight runs on before its host is ready.
         """
+        logger = None if logger is None else checked_logger(logger)
         async with self._resuming:
             self._check_open()
             taken: dict[str, _Place] = {}

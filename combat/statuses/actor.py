@@ -84,6 +84,7 @@ class PoolActor:
                 duration=after.duration,
                 values=after.values or None,
                 origin=after.origin,
+                clock=after.definition.stated_clock,
             )
         reply = mail.PoolReply(self._owners([after] if after else []), decision)
         out.decide(decision).send(REFEREE, reply)

@@ -7,9 +7,11 @@ a battle wrote: see `stored`.
 Objects built in Python go through the same readers, so they obey the same bounds as files.
 """
 
+import dataclasses
 from collections.abc import Callable, Mapping
 from enum import Enum
 from functools import cache
+from math import isfinite
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
@@ -132,6 +134,19 @@ def too_deep(value: object, room: int) -> bool:
     return not room or any(too_deep(item, room - 1) for item in inner)
 
 
+def _is_finite(value: Any) -> bool:
+    """Whether it is free of NaN and infinity, which orjson would write as null without a word."""
+    if isinstance(value, float):
+        return isfinite(value)
+    if isinstance(value, Enum):
+        return _is_finite(value.value)
+    if isinstance(value, dict):
+        return all(map(_is_finite, value.values()))
+    if dataclasses.is_dataclass(value):
+        return _is_finite([getattr(value, each.name, None) for each in dataclasses.fields(value)])
+    return not isinstance(value, list | tuple) or all(map(_is_finite, value))
+
+
 def _opaque(bound: Opaque) -> Reader:
     def opaque(value: Any, place: Place, problems: list[Problem]) -> Any:
         try:
@@ -140,6 +155,8 @@ def _opaque(bound: Opaque) -> Reader:
             return _fault(problems, place, f"cannot be written as JSON: {error}")
         if len(encoded) > bound.most_bytes:
             return _fault(problems, place, f"is larger than {bound.most_bytes} bytes as JSON")
+        if b"null" in encoded and not _is_finite(value):
+            return _fault(problems, place, "cannot be written as JSON: it has NaN or an infinity")
         # A copy, in exactly the form that a replay will read back.
         copy = orjson.loads(encoded)
         if too_deep(copy, bound.most_deep):

@@ -8,7 +8,7 @@ from pathlib import Path
 import orjson
 
 from tiltyard.logs import Json, LogError, LogReader
-from tiltyard.messages import Reason, Side
+from tiltyard.messages import Reason
 
 from .replies import Over
 
@@ -37,8 +37,7 @@ def ending(log: Path) -> Over | None:
     for record in _backwards(log, _AFTERMATH_BYTES):
         match record:
             case {"event": "battle", "reason": "won" | "drawn" | "stopped" as reason}:
-                winner = record.get("winner")
-                return Over(Reason(reason), Side(winner) if winner else None)
+                return Over(Reason(reason), record.get("winner"))
     return None
 
 

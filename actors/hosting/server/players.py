@@ -1,4 +1,4 @@
-"""A player's conversation: its presses, its proposals and its own view, and nothing else."""
+"""A player's conversation: its presses and plans, its proposals and its own view, and nothing else."""
 
 from contextlib import suppress
 from functools import partial
@@ -7,7 +7,7 @@ from typing import assert_never
 import trio
 from attrs import evolve
 
-from tiltyard.messages import Command, Press, ProposeFinish, ProposeMarker
+from tiltyard.messages import Command, Plan, Press, ProposeFinish, ProposeMarker
 
 from ...engine.answers import BattleClosed
 from . import catchup, requests, visibility
@@ -109,12 +109,14 @@ class _Player:
         return requests.read_player(data)
 
     def _obey(self, request: requests.PlayerRequest) -> None:
-        # Ids are the whole battle's, so without the prefix one player could spend another's.
+        # The host's commands about this combatant share its ids, which a player must not spend.
         who, id = self._who, None if request.id is None else f"@{self._who}:{request.id}"
         command: Command
         match request:
             case requests.Press(ability=ability, target=target):
                 command = Press(who=who, id=id, ability=ability, target=target)
+            case requests.Plan(ability=ability, target=target):
+                command = Plan(who=who, id=id, ability=ability, target=target)
             case requests.Marker(action=action, clip=clip, name=name):
                 command = ProposeMarker(who=who, id=id, action=action, clip=clip, name=name)
             case requests.Finish(action=action, clip=clip):

@@ -15,9 +15,10 @@ from ..arena import Arena, ArenaOptions, Departure
 from ..folder import log_path
 from . import catchup
 from .limits import ServerLimits
+from .meta import salt_of, salted, with_hosts_meta
 from .replies import Code, Error, Over, Refused
 from .room import Room
-from .tokens import Keyring, new_salt
+from .tokens import Keyring
 
 FAILED = Error(Code.BATTLE_FAILED, "the battle has failed; the server's operator can tell why")
 SHUTTING_DOWN = Error(Code.SHUTTING_DOWN, "the server is shutting down; connect again later")
@@ -46,8 +47,8 @@ class Registry:
     ) -> Battle:
         if self.arena.statistics().battles + self._opening >= self.limits.battles:
             raise Refused(Code.FULL, f"the server holds its limit of {self.limits.battles} battles")
-        options["meta"] = {"salt": new_salt(), "host": options.get("meta")}
-        options.setdefault("hooks", self._hooks)
+        options["meta"] = salted(options.get("meta"))
+        options["hooks"] = with_hosts_meta(options.get("hooks", self._hooks))
         self._opening += 1
         try:
             return await self.arena.open(id, rules or self._rules, roster, **options)
@@ -69,7 +70,7 @@ class Registry:
         return log_path(self.arena.folder, id)
 
     def token(self, battle: Battle, who: int) -> str:
-        return self.keyring.token(battle.id, _salt(battle.meta), who)
+        return self.keyring.token(battle.id, salt_of(battle.meta), who)
 
     async def admit(self, id: str, token: str) -> tuple[int, Room | None]:
         """Whom a token stands for, and the room if the battle still runs.
@@ -80,17 +81,9 @@ class Registry:
             meta = room.battle.meta
         else:
             meta = await trio.to_thread.run_sync(catchup.header_meta, self.log(id))
-        if (who := self.keyring.bearer(token, id, _salt(meta))) is None:
+        if (who := self.keyring.bearer(token, id, salt_of(meta))) is None:
             raise Refused(Code.UNAUTHORIZED, "this token is not for a combatant of this battle")
         return who, room
 
     async def ending(self, id: str) -> Over | None:
         return await trio.to_thread.run_sync(catchup.ending, self.log(id))
-
-
-def _salt(meta: object) -> str:
-    """What no server opened has no salt; with a fresh one, no token ever fits it."""
-    match meta:
-        case {"salt": str(salt)}:
-            return salt
-    return new_salt()

@@ -8,9 +8,9 @@ import attrs
 import orjson
 from attrs import frozen
 
-from tiltyard.messages import Phase, Reason, Side
-from tiltyard.messages.evidence import StatusLine
-from tiltyard.messages.scalars import CommandId
+from tiltyard.messages import Phase, Reason
+from tiltyard.messages.scalars import CommandId, SideName
+from tiltyard.messages.statuses import StatusClock
 
 from .limits import MAX_FRAME_BYTES
 
@@ -63,12 +63,25 @@ class Running:
 
 
 @frozen
+class StatusLine:
+    """One status instance. `remaining` is in the unit of its `clock`, and null if permanent."""
+
+    status: str
+    instance: int
+    stacks: int
+    remaining: int | None
+    value: int
+    absorbed: int | None
+    clock: StatusClock
+
+
+@frozen
 class Combatant:
     """What every player may know of a combatant."""
 
     who: int
     name: str
-    side: Side
+    side: SideName
     health: int
     max_health: int
     action: int
@@ -99,6 +112,7 @@ class Own:
     phase: Phase
     queued: tuple[str, ...]
     buttons: tuple[Button, ...]
+    attributes: Mapping[str, int]
 
 
 @frozen
@@ -191,7 +205,7 @@ class Over:
 
     type: ClassVar[str] = "over"
     reason: Reason
-    winner: Side | None
+    winner: SideName | None
 
 
 @frozen

@@ -1,5 +1,7 @@
 """The frames that a server takes. Each is a JSON object whose `do` says which."""
 
+import json
+import re
 from contextlib import suppress
 from typing import Annotated, Any, ClassVar, TypeAlias, get_args
 
@@ -30,6 +32,8 @@ PlayerId: TypeAlias = Annotated[str, Spelling(64)] | Seed
 Seq: TypeAlias = Annotated[int, Between(0, MAX_EXACT_INT)]
 
 _MOST_PROBLEMS = 10
+_TOO_DEEP = f"the frame is nested more than {MAX_NESTING} deep"
+_LONG_NUMBER = re.compile(rb"[0-9]{19}")
 
 
 @frozen(kw_only=True)
@@ -47,6 +51,16 @@ class Press:
     """Ask for an ability to start."""
 
     do: ClassVar[str] = "press"
+    id: PlayerId | None = None
+    ability: Name
+    target: Number | None = None
+
+
+@frozen(kw_only=True)
+class Plan:
+    """Choose what to do with one's next turn, where it is judged as a press."""
+
+    do: ClassVar[str] = "plan"
     id: PlayerId | None = None
     ability: Name
     target: Number | None = None
@@ -110,7 +124,7 @@ class Watch:
     id: CommandId | None = None
 
 
-PlayerRequest: TypeAlias = Press | Marker | Finish | Look
+PlayerRequest: TypeAlias = Press | Plan | Marker | Finish | Look
 # Not `Wait`, as the server moves the clock, nor the commands that belong to listeners.
 HostRequest: TypeAlias = Open | GetTokens | Watch | commands.Order
 
@@ -153,7 +167,12 @@ def refusal_of(bad: BadInput, id: CommandId | None) -> Refused:
 def _parse(data: bytes) -> dict[str, Any]:
     try:
         frame = orjson.loads(data)
-    except orjson.JSONDecodeError as error:
+        # orjson, the stricter, rounds an integer past 64 bits. Kept whole, it can be refused.
+        if _LONG_NUMBER.search(data):
+            frame = json.loads(data)
+    except RecursionError:
+        raise Refused(Code.BAD_FRAME, _TOO_DEEP) from None
+    except ValueError as error:
         raise Refused(Code.BAD_FRAME, f"the frame is not JSON: {error}") from None
     if not isinstance(frame, dict):
         raise Refused(Code.BAD_FRAME, "the frame is not a JSON object")
@@ -168,7 +187,7 @@ def _with_whole_numbers(value: Any, room: int) -> Any:
     if not isinstance(value, dict | list):
         return value
     if not room:
-        raise Refused(Code.BAD_FRAME, f"the frame is nested more than {MAX_NESTING} deep")
+        raise Refused(Code.BAD_FRAME, _TOO_DEEP)
     if isinstance(value, list):
         return [_with_whole_numbers(each, room - 1) for each in value]
     return {key: _with_whole_numbers(each, room - 1) for key, each in value.items()}

@@ -46,8 +46,7 @@ def _schema_of(shape: Any, definitions: Json) -> Json:
 
 
 def _event(name: str, definitions: Json) -> Json:
-    kind = next(kind for kind in vars(decisions).values() if getattr(kind, "event", None) == name)
-    types = {field.name: field.type for field in attrs.fields(kind)}
+    types = {field.name: field.type for field in attrs.fields(decisions.BY_EVENT[name])}
     shown = dict.fromkeys(visibility.PUBLIC.get(name, ()) + visibility.OWN.get(name, ()))
     properties = {
         "seq": {"type": "integer"},

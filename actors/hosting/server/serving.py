@@ -28,6 +28,7 @@ from ..recovery import Recovery
 from .hosts import serve_host
 from .limits import MAX_FRAME_BYTES, ServerLimits
 from .link import Link, Socket
+from .meta import with_hosts_meta
 from .metrics import Metrics
 from .players import serve_player
 from .registry import SHUTTING_DOWN, Registry
@@ -208,7 +209,7 @@ async def open_server(
         arena = await stack.enter_async_context(open_arena(folder, on_leave=depart))
         registry = Registry(arena, keyring, limits, rules, hooks)
         port = gates[0].socket.getsockname()[1]
-        recovery = await arena.resume(hooks)
+        recovery = await arena.resume(with_hosts_meta(hooks))
         registry.unresumed = recovery.failed
         server = Server(registry, recovery, port, origins)
         await stack.enter_async_context(server._listening(gates))

@@ -1,0 +1,57 @@
+"""Handing records to the host's own logger."""
+
+import logging
+from inspect import iscoroutinefunction
+from typing import Any, Protocol, TypeAlias
+
+import orjson
+import structlog
+
+from tiltyard.messages.codec.writing import Json
+
+
+class StructLogger(Protocol):
+    """What a host's structlog logger is asked for."""
+
+    def info(self, event: str, /, **fields: Any) -> Any: ...
+
+    def warning(self, event: str, /, **fields: Any) -> Any: ...
+
+
+Logger: TypeAlias = StructLogger | logging.Logger
+
+
+def checked_logger(logger: Logger) -> StructLogger:
+    """One of the standard library's is wrapped, so that it gets the fields as `extra`."""
+    if isinstance(logger, logging.Logger | logging.LoggerAdapter):
+        return structlog.stdlib.BoundLogger(logger, [structlog.stdlib.render_to_log_kwargs], {})
+    info = getattr(logger, "info", None)
+    if not callable(info) or iscoroutinefunction(info):
+        raise TypeError("logger must be a structlog logger that is not async, or a logging.Logger")
+    return logger
+
+
+class Forwarder:
+    """Gives the logger each record as an `info` event, in a copy that its processors may change.
+
+    `logging` refuses an `extra` called `name`, and only the end of the host's chain of processors
+    knows whether the fields become that. So the key is `name` until it is refused, then `name_`.
+    """
+
+    __slots__ = ("_renames", "logger")
+
+    def __init__(self, logger: Logger) -> None:
+        self.logger = checked_logger(logger)
+        self._renames = False
+
+    def send(self, record: Json) -> None:
+        fields = orjson.loads(orjson.dumps(record))
+        if self._renames and "name" in fields:
+            fields["name_"] = fields.pop("name")
+        try:
+            self.logger.info(fields.pop("event"), **fields)
+        except KeyError as error:
+            if "name" not in fields or "'name' in LogRecord" not in str(error):
+                raise
+            self._renames = True
+            self.send(record)

@@ -21,7 +21,7 @@ def abridged(record: Json) -> Json:
     """The record with no list longer than `abridged` says, which is as many entries as fit."""
     most = _MOST_ENTRIES
     while True:
-        record = _cut(record, most) | {"abridged": most}
+        record = {**_cut(record, most), "abridged": most}
         if not most or len(orjson.dumps(record)) < MOST_WRITTEN_BYTES:
             return record
         most //= 2

@@ -15,6 +15,7 @@ from typing import Any, Literal, TextIO, TypeAlias
 
 import structlog
 from attrs import Factory, define, field, frozen
+from structlog.processors import TimeStamper, add_log_level
 from structlog.typing import ExcInfo
 
 from .forwarding import StructLogger
@@ -35,8 +36,10 @@ class HostFailure:
 
     @property
     def kind(self) -> Hashable:
-        lines = [(frame.f_code, line) for frame, line in walk_tb(self.error.__traceback__)]
-        return self.event, self.hook, type(self.error), *lines[-1:]
+        lines = [
+            (frame.f_code.co_filename, line) for frame, line in walk_tb(self.error.__traceback__)
+        ]
+        return self.event, self.hook, type(self.error).__qualname__, tuple(lines[-1:])
 
 
 OnFailure: TypeAlias = Callable[[HostFailure], object]
@@ -116,8 +119,8 @@ def _standard_error() -> Any:
     renderer = structlog.dev.ConsoleRenderer(
         colors=False, repr_native_str=True, exception_formatter=_write_traceback
     )
-    processors = [structlog.processors.add_log_level, structlog.processors.TimeStamper("iso")]
-    return structlog.BoundLogger(structlog.WriteLogger(sys.stderr), [*processors, renderer], {})
+    processors = add_log_level, TimeStamper("iso"), renderer
+    return structlog.BoundLogger(structlog.WriteLogger(sys.stderr), processors, {})
 
 
 def _write_traceback(file: TextIO, exc_info: ExcInfo) -> None:

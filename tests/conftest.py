@@ -6,7 +6,6 @@ from hypothesis import HealthCheck, settings
 from log_kit import brawl
 
 from tiltyard.actors.engine.recorder import Recorder
-from tiltyard.cli.app import main
 from tiltyard.logs import journal, warning
 from tiltyard.messages import CATALOGUE, explain
 
@@ -81,6 +80,7 @@ def host_failures(_warnings):
 @pytest.fixture
 def tiltyard(monkeypatch, capsys):
     """Runs the command in this process. An exception that it lets out fails the test."""
+    from tiltyard.cli.app import main
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["tiltyard", *map(str, arguments)])

@@ -28,9 +28,9 @@ PUBLIC = {
         Inspection inspect_log render_page write_page
     """,
     "actors": """
-        Answer BaseBattle Battle BattleClosed BattleStatistics Difference Ending FellBehind HostFailure
-        Listener Options Overloaded Pacer Played Promise Replayed Scenario SyncBattle Unmet
-        bundled_scenarios load_scenario open_battle play replay
+        Answer BaseBattle Battle BattleClosed BattleStatistics Difference Ending FellBehind
+        HostFailure Listener Options Overloaded Pacer Played Promise Replayed Scenario SyncBattle
+        Unmet bundled_scenarios load_scenario open_battle play replay
     """,
     "actors.chaos": """
         EVERYTHING USUAL Case ChaosFailure Failure Game Gate Held Listen Report Step Strategy

@@ -1,4 +1,4 @@
-"""A player's conversation: its presses and plans, its proposals and its own view, and nothing else."""
+"""A player's conversation: its presses, plans and proposals, its own view, and nothing else."""
 
 from contextlib import suppress
 from functools import partial

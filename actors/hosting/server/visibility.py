@@ -112,7 +112,9 @@ def snapshot(battle: BaseBattle, who: int) -> Snapshot:
 def own_view(battle: BaseBattle, who: int, target: int | None = None) -> Own:
     view, buttons = battle.view(who), []
     for option in battle.options(who, target).values():
-        cooling = next((each for each in option.blockers if isinstance(each, evidence.CoolingDown)), None)
+        cooling = next(
+            (each for each in option.blockers if isinstance(each, evidence.CoolingDown)), None
+        )
         ready = (cooling.ready_at, cooling.ready_round) if cooling else (None, None)
         buttons.append(Button(option.button, option.ability, option.reason, option.charges, *ready))
     return Own(

@@ -7,11 +7,11 @@ that is not as it should be. Inside a reader's `blaming`, that names the file an
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias, TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from tiltyard.messages import Command, Fighter, Record, Rules
-from tiltyard.messages.codec.stored import stored, stored_reader
-from tiltyard.messages.decisions import QUEUEING, AnyDecision, Entered
+from tiltyard.messages import BattleState, Command, Fighter, Record, Rules
+from tiltyard.messages.codec.stored import read_state, stored, stored_reader
+from tiltyard.messages.decisions import QUEUEING, AnyDecision, Entered, Resumption
 from tiltyard.messages.scalars import CommandId, Meta
 
 from .journal import FORMAT, Json
@@ -23,9 +23,13 @@ T = TypeVar("T")
 
 @frozen(kw_only=True)
 class Header:
-    """`format` is the one that the log was written in."""
+    """`format` and `revision` are those that the log was begun in.
+
+    A battle that goes on from a saved `state` has no `combatants` to seat.
+    """
 
     format: int
+    revision: int
     version: str
     battle: str
     seed: int
@@ -34,6 +38,7 @@ class Header:
     meta: Meta = None
     time: str | None = None
     paced: bool = False
+    state: BattleState | None = None
 
 
 @frozen
@@ -41,7 +46,8 @@ class Entry(Record):
     """A record, and what ties it to an input.
 
     `answers` and `resolves` are the `seq` of the input that it answers, or gives the final verdict
-    on, and `command` is that command's id. An input has the command itself, as `input`.
+    on, and `command` is that command's id. An input has the command itself, as `input`, and
+    a resumption has the `state` that it goes on from.
     """
 
     decision: AnyDecision
@@ -50,6 +56,7 @@ class Entry(Record):
     command: CommandId | None = None
     time: str | None = None
     input: Command | None = None
+    state: BattleState | None = None
 
     @property
     def decides(self) -> int | None:
@@ -98,15 +105,21 @@ _command: Callable[[Json], Command] = stored_reader(Command)
 
 def read_header(line: Json) -> Header:
     format = line["format"]
-    return stored(Header, upgraded(line, format) | {"format": format})
+    line = upgraded(line, format)
+    return evolve(stored(Header, line | {"format": format, "state": None}), state=_state_in(line))
+
+
+def _state_in(line: Json) -> BattleState | None:
+    return read_state(line["state"]) if "state" in line else None
 
 
 def read_entry(line: Json, format: int = FORMAT) -> Entry:
     line = upgraded(line, format)
     at, decision = _envelope(line), _decision(line)
     input = _command(command_of(line)) if isinstance(decision, Entered) else None
+    state = _state_in(line) if isinstance(decision, Resumption) else None
     ties = at.answers, at.resolves, at.command, at.time
-    return Entry(at.seq, at.tick, at.round, at.actor, at.cause, decision, *ties, input)
+    return Entry(at.seq, at.tick, at.round, at.actor, at.cause, decision, *ties, input, state)
 
 
 def read_lines(lines: Iterable[Json]) -> Iterator[Line]:

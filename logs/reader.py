@@ -17,6 +17,7 @@ import orjson
 from tiltyard.messages import CATALOGUE, BadInput, Command
 from tiltyard.messages.catalogue import ANY_COMMAND
 from tiltyard.messages.problems import quote
+from tiltyard.messages.scalars import MAX_EXACT_INT
 
 from .abridging import MAX_LINE_BYTES
 from .files import LogError
@@ -68,6 +69,7 @@ class LogReader:
     record. Once it has been read, `finished` says whether it had its footer, `cut` whether part of
     a line was left over, and `size` how many bytes its whole records took.
 
+    The header's `seq` is 0, and the next is `first`: 1, unless it goes on from a saved state.
     Each record has a `seq`, and an `event` and `reason` that the catalogue knows. To check every
     field takes longer than parsing does, so that is left to `entries`; or use them in `blaming`.
     """
@@ -94,16 +96,17 @@ class LogReader:
         """While the log is being read: how far into the file that has come, gzipped or not."""
         return self._tell()
 
-    def line_of(self, index: int) -> int:
-        """The line of a record that has been read, counting records from 0 as `seq` does."""
+    def line_of(self, seq: int) -> int:
+        """The line of a record that has been read."""
+        index = max(0, seq - self.first + 1)
         return index + 1 + bisect_right(self._blanks, index)
 
     def error(self, line: int, cause: str) -> LogError:
         return LogError(f"{self.path}:{line}: {cause}")
 
     @contextmanager
-    def blaming(self, index: int | None = None) -> Iterator[None]:
-        """Make a stumble over a field a `LogError`: at the record `index`, or the latest read."""
+    def blaming(self, seq: int | None = None) -> Iterator[None]:
+        """Make a stumble over a field a `LogError`: at the record `seq`, or the latest read."""
         try:
             yield
         except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
@@ -112,7 +115,7 @@ class LogReader:
                 cause = f"{error} is missing or unknown"
             elif isinstance(error, BadInput):
                 cause = "; ".join(error.lines()[:_MOST_CAUSES])
-            line = self._line if index is None else self.line_of(index)
+            line = self._line if seq is None else self.line_of(seq)
             raise self.error(line, f"is damaged: {cause}") from error
 
     def lines(self) -> Iterator[tuple[int, bytes, Json]]:
@@ -138,7 +141,8 @@ class LogReader:
     def in_order(self) -> Iterator[tuple[bytes, Json]]:
         """Each line and its record, for one who follows `seq` and `cause`, which are checked."""
         ended = False
-        for seq, (number, line, record) in enumerate(self.lines()):
+        for index, (number, line, record) in enumerate(self.lines()):
+            seq = index and index + self.first - 1
             if ended or (seq and record["event"] == "header"):
                 raise self.error(number, "is damaged: it comes after the end of a log")
             if record["seq"] != seq:
@@ -152,6 +156,7 @@ class LogReader:
     def _rewind(self) -> None:
         self.finished = self.cut = False
         self.size = self._line = 0
+        self.first = 1
         self._blanks: list[int] = []  # for each blank line, how many records came before it
 
     def _parse(self, file: BufferedIOBase) -> Iterator[tuple[int, bytes, Json]]:
@@ -195,6 +200,11 @@ class LogReader:
         if found > FORMAT:
             cause = f"has format {found}, and this tiltyard reads up to {FORMAT}; upgrade it"
             raise self.error(number, cause)
+        if "state" in record:
+            first = record["state"].get("records") if isinstance(record["state"], dict) else None
+            if type(first) is not int or not 0 < first <= MAX_EXACT_INT:
+                raise self.error(number, "is damaged: its `state` has no count of `records`")
+            self.first = first
 
 
 def _kind_fault(record: object) -> str:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, TypeAlias, get_args
 from attrs import evolve, frozen
 
 from .abilities import Ability
+from .commands import Command
 from .definitions import Attribute, Fighter, Rules, Summon
 from .evidence import (
     Attribution,
@@ -644,11 +645,18 @@ class Picked(Decision):
 
 @frozen
 class Resumption(Decision):
-    """From here on the log is written by another `revision` of the engine than it was begun by."""
+    """From here on the log is written by another `revision` of the engine.
+
+    The log adds the `state` that it goes on from, unless the battle begins afresh. The records from
+    the `seq` `rest` up to this one were cut short, and are set aside. The commands in `again` enter
+    next: the inputs among those records, and what was left of a wait.
+    """
 
     event = "engine"
     revision: int
     version: str
+    rest: int
+    again: tuple[Command, ...]
 
 
 # Readers of logs `match` on this, so that mypy names each one that a new decision has yet to reach.

@@ -140,7 +140,7 @@ class Intake:
     def settle(self, ticket: Ticket, answer: Answer) -> None:
         """Take a command's answer, or a queued press's final verdict."""
         if ticket.command.id is not None:
-            self._remember(ticket, answer)
+            self.remember(ticket, answer)
         for promise in (ticket.final,) if ticket.final else ticket.promises:
             self.ready.append((promise, answer))
         ticket.promises, ticket.final = [], answer.final
@@ -161,7 +161,7 @@ class Intake:
             final.keep(Answer.of(first.verdict))
         self.ready += ((promise, Answer.of(first.answer, final)) for promise in promises)
 
-    def _remember(self, ticket: Ticket, answer: Answer) -> None:
+    def remember(self, ticket: Ticket, answer: Answer) -> None:
         key = id_key(ticket.command)
         if (book := self._ids.find(key)) and (first := book[key]).input == ticket.seq:
             record = answer.record()

@@ -234,6 +234,7 @@ class Engine:
                 answer = Answer(seq, self.clock.tick, self.clock.round, HOST, None, entered)
                 if isinstance(command, Wait) and reason is Reason.RECEIVED:
                     self._wait = _Waiting(self.clock.tick + command.ticks, ticket, answer, seq + 1)
+                    self.intake.remember(ticket, answer)  # It may be saved while it pauses.
                 else:
                     self.intake.settle(ticket, answer)
 

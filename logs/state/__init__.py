@@ -2,6 +2,6 @@
 
 from .provenance import Aspect, Provenance, Subject
 from .reconstruction import Reconstruction
-from .rests import Rest, last_rest
+from .rests import Ending, Rest, ending_of
 
-__all__ = ["Aspect", "Provenance", "Reconstruction", "Rest", "Subject", "last_rest"]
+__all__ = ["Aspect", "Ending", "Provenance", "Reconstruction", "Rest", "Subject", "ending_of"]

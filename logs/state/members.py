@@ -2,21 +2,25 @@
 
 from attrs import define, evolve
 
-from tiltyard.messages import Animation, Fighter, Phase, Press, Reason, Rules
+from tiltyard.messages import Ability, Animation, Phase, Press, Reason
+from tiltyard.messages.abilities import USUAL_PACE, WINDOW_CLOSE, WINDOW_OPEN
 from tiltyard.messages.decisions import (
     Activation,
+    AttributeChange,
+    BaseChange,
     Buffering,
+    CooldownChange,
     Ended,
     Fixing,
     Holding,
     Judgement,
     Landing,
     Presentation,
+    RosterChange,
     Subscription,
 )
-from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
+from tiltyard.messages.landings import Cause
 from tiltyard.messages.state import (
-    Cause,
     CombatantState,
     Cooldown,
     Held,
@@ -26,6 +30,7 @@ from tiltyard.messages.state import (
     Timeline,
     Window,
 )
+from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 
 from ..entries import Entry, given
 from ..sources import parse_source
@@ -39,15 +44,20 @@ class MemberBooks:
     provenance: Provenance
 
     @classmethod
-    def joining(cls, who: int, fighter: Fighter, provenance: Provenance) -> "MemberBooks":
+    def joining(cls, joined: RosterChange, provenance: Provenance) -> "MemberBooks":
+        who, fighter = given(joined.who), given(joined.fighter)
+        as_written = {MAX_HEALTH: fighter.max_health or fighter.health, ARMOUR: fighter.armour}
+        health, attributes = joined.health or fighter.health, dict(joined.attributes or as_written)
         names = {**fighter.resources, **fighter.max_resources}
         resources = {name: fighter.resources.get(name, 0) for name in names}
         fixed = list(dict.fromkeys(fighter.tags))
-        own = CombatantState(who, fighter, fighter.health, resources, fixed)
+        own = CombatantState(who, fighter, health, attributes, resources, fixed, joined.by)
         for aspect in (Aspect.LIFE, Aspect.HEALTH, Aspect.PHASE):
             provenance.set(who, aspect)
         for name in resources:
             provenance.set(who, Aspect.RESOURCE, name)
+        for name in attributes:
+            provenance.set(who, Aspect.ATTRIBUTE, name)
         for tag in own.fixed:
             provenance.set(who, Aspect.HOLD, (tag, None))
         return cls(who, Member(own), provenance)
@@ -56,7 +66,7 @@ class MemberBooks:
 
     def set_health(self, health: int) -> None:
         if health != self.member.combatant.health:
-            self.member.combatant.health = health
+            self.member.combatant.set_health(health)
             self.provenance.set(self.who, Aspect.HEALTH)
 
     def set_resource(self, name: str, amount: int) -> None:
@@ -65,26 +75,51 @@ class MemberBooks:
             resources[name] = amount
             self.provenance.set(self.who, Aspect.RESOURCE, name)
 
-    def die(self) -> None:
-        self.member.combatant.alive = False
+    def set_attribute(self, name: str, value: int) -> None:
+        if value != self.member.combatant.attributes.get(name):
+            self.member.combatant.attributes[name] = value
+            self.provenance.set(self.who, Aspect.ATTRIBUTE, name)
+
+    def change_attribute(self, change: AttributeChange) -> None:
+        own = self.member.combatant
+        if change.health is not None:
+            share = own.keep_share()
+            self.set_health(change.health)
+            own.share = share
+        self.set_attribute(change.name, change.after)
+
+    def change_base(self, change: BaseChange) -> None:
+        self.member.combatant.added[change.name] = change.added
+        self.provenance.set(self.who, Aspect.BASE, change.name)
+
+    def drop_attribute(self, name: str) -> None:
+        own = self.member.combatant
+        for table, aspect in ((own.attributes, Aspect.ATTRIBUTE), (own.added, Aspect.BASE)):
+            if table.pop(name, None) is not None:
+                self.provenance.remove(self.who, aspect, name)
+
+    def set_alive(self, alive: bool) -> None:
+        self.member.combatant.alive = alive
         self.provenance.set(self.who, Aspect.LIFE)
 
     # ---- Its abilities
 
-    def start(self, started: Activation, entry: Entry, rules: Rules) -> None:
+    def start(self, started: Activation, entry: Entry, ability: Ability) -> None:
         own, name = self.member.combatant, started.ability
-        ability, action = rules.abilities[name], given(started.action)
-        button, cause = started.button or name, Cause(entry.seq)
+        action, button = given(started.action), started.button or name
+        cause, stem = Cause(entry.seq), Cause(entry.decides or entry.cause or 0)
+        pace = started.pace or USUAL_PACE
         own.action = action
         own.running[action] = Instance(
-            action, name, ability, button, started.target, entry.tick, cause
+            action, name, ability, button, started.target, entry.tick, cause, stem, pace
         )
         self.provenance.set(self.who, Aspect.ABILITY, action)
         for resource, left in (started.after or {}).items():
             self.set_resource(resource, left)
         group = ability.cooldown_group or name
+        ticks = given(started.cooldown) if isinstance(ability.cooldown, str) else ability.cooldown
         for cooldowns, now, length in (
-            (own.cooldowns, entry.tick, ability.cooldown),
+            (own.cooldowns, entry.tick, ticks),
             (own.round_cooldowns, entry.round, ability.cooldown_rounds),
         ):
             if length:
@@ -92,9 +127,13 @@ class MemberBooks:
                 cooldowns[group] = before.after_use(now, length, ability.charges)
                 self.provenance.set(self.who, Aspect.COOLDOWN, group)
 
+    def shorten_cooldown(self, cut: CooldownChange) -> None:
+        self.member.combatant.cooldowns[cut.group] = Cooldown(given(cut.ready), given(cut.full))
+        self.provenance.set(self.who, Aspect.COOLDOWN, cut.group)
+
     def hold_early(self, proposal: Judgement) -> None:
         instance = self.member.combatant.running[proposal.action]
-        instance.early += ([cue.name for cue in cues_of(instance.ability)].index(proposal.name),)
+        instance.early += ([cue.name for cue in instance.cues].index(proposal.name),)
 
     def land(self, landing: Landing) -> None:
         action, window = landing.action, self.member.buffer.window
@@ -103,7 +142,7 @@ class MemberBooks:
         instance.landed += 1
         # The bridge proposes each cue as it falls due, so at rest it has played what has landed.
         if playing := timelines.get(action):
-            timelines[action] = evolve(playing, played=instance.landed)
+            timelines[action] = evolve(playing, cues=instance.cues[instance.landed :])
         if landing.name == WINDOW_OPEN:
             priority = instance.ability.priority
             self._set_window(Window(action, instance.name, priority, Phase.IN_WINDOW))
@@ -111,13 +150,24 @@ class MemberBooks:
             self._set_window(evolve(window, phase=Phase.POST_WINDOW))
 
     def end(self, ended: Ended) -> None:
-        own, buffer, action = self.member.combatant, self.member.buffer, ended.action
-        del own.running[action]
-        own.remember_ending(action, ended.reason)
+        own, action = self.member.combatant, ended.action
+        if not own.finishing.pop(action, None):
+            self._stop_counting(action, ended.reason)
         if ended.reason in (Reason.CANCELLED, Reason.INTERRUPTED):
             own.action += 1  # the id under which the bridge shows that nothing took over
-        self.member.bridge.timelines.pop(action, None)
         self.provenance.remove(self.who, Aspect.ABILITY, action)
+
+    def await_finish(self, action: int) -> None:
+        """An instance is past its length, and its animation has yet to say so."""
+        own = self.member.combatant
+        own.finishing[action] = own.running[action]
+        self._stop_counting(action, Reason.COMPLETED)
+
+    def _stop_counting(self, action: int, ending: Reason) -> None:
+        own, buffer = self.member.combatant, self.member.buffer
+        own.running.pop(action).listeners.clear()
+        own.remember_ending(action, ending)
+        self.member.bridge.timelines.pop(action, None)
         # With a press queued, the buffer's own record of letting it go closes the window.
         if buffer.window and buffer.window.action == action and not buffer.queued:
             self._let_go(action)
@@ -184,6 +234,5 @@ class MemberBooks:
         bridge.shown = shown.action
         bridge.transitions += shown.request
         if own.fighter.animation is Animation.SERVER and (run := own.running.get(shown.action)):
-            bridge.timelines[shown.action] = Timeline(
-                shown.clip, run.started, cues_of(run.ability), run.landed, Cause(seq)
-            )
+            cues = run.cues[run.landed :]
+            bridge.timelines[shown.action] = Timeline(shown.clip, run.started, cues, Cause(seq))

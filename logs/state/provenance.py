@@ -11,6 +11,8 @@ class Aspect(StrEnum):
     LIFE = auto()
     HEALTH = auto()
     RESOURCE = auto()  # its name
+    ATTRIBUTE = auto()  # its name
+    BASE = auto()  # the name of an attribute to whose base effects have added
     ABILITY = auto()  # the action id
     COOLDOWN = auto()  # the group
     PHASE = auto()
@@ -18,13 +20,16 @@ class Aspect(StrEnum):
     HOLD = auto()  # the tag and the source, which is None for a fixed tag
     TAG = auto()  # the tag
     STATUS = auto()  # the instance
+    TRIGGER = auto()  # the instance and its place, for one that counts its uses or cools down
+    PLAN = auto()
+    DELAYED = auto()  # the `seq` of the record that postponed a landing of its own
     # These belong to the battle, whose number is 0.
     FACT_ID = auto()  # the id
     ANSWER = auto()  # the `seq` of an input that has an id
     OUTCOME = auto()
 
 
-Key: TypeAlias = int | str | tuple[str, str | None] | None
+Key: TypeAlias = int | str | tuple[str, str | None] | tuple[int, int] | None
 
 
 class Subject(NamedTuple):
@@ -34,7 +39,10 @@ class Subject(NamedTuple):
 
 
 class Provenance:
-    """`changed` has the subjects of the latest record, in the order that it changed them."""
+    """`changed` has the subjects of the latest record, in the order that it changed them.
+
+    What a log's first state already had was set by none of its records.
+    """
 
     __slots__ = ("_grants", "_removed", "_seq", "_set", "changed")
 
@@ -69,6 +77,13 @@ class Provenance:
 
     def begin(self, seq: int) -> None:
         self._seq, self.changed = seq, []
+
+    def forget_from(self, seq: int) -> None:
+        """The records from this one on have been set aside."""
+        self._set = {subject: at for subject, at in self._set.items() if at < seq}
+        self._removed = {subject: at for subject, at in self._removed.items() if at < seq}
+        for grants in self._grants.values():
+            grants[:] = [at for at in grants if at < seq]
 
     def set(self, who: int, aspect: Aspect, key: Key = None) -> None:
         subject = Subject(who, aspect, key)

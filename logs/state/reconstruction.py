@@ -1,69 +1,123 @@
 """Following a battle's records, to keep the state that `battle.save()` would give.
 
-Most changes have a record, and are made as it is followed. Two have none: a wait reaches its last
-tick, and a leaver's actors stop. They are made when the log shows that the battle had come to
-rest, which is when more inputs enter; or when the caller, who may know sooner, says `rest`.
+Most changes have a record, and are made as it is followed. Three have none: a wait reaches its last
+tick, an instance outlasts its length, and a leaver's actors stop. They are made when the log shows
+that the battle had come to rest, which is when time moves or more inputs enter; or when the caller,
+who may know sooner, says `rest`.
 """
 
+from bisect import insort
+from collections.abc import Iterator
 from typing import assert_never
 
-from tiltyard.messages import Command, Fact, Phase, Press, Reason, Wait
+from tiltyard.messages import (
+    Ability,
+    Command,
+    Fact,
+    Phase,
+    Plan,
+    Press,
+    Reason,
+    Rules,
+    Status,
+    Wait,
+)
 from tiltyard.messages import decisions as d
 from tiltyard.messages.commands import About
-from tiltyard.messages.evidence import Attribution
+from tiltyard.messages.copying import copied
+from tiltyard.messages.evidence import Attribution, Terms
 from tiltyard.messages.landings import Cause
-from tiltyard.messages.state import BattleState, Remembered, WaitingFact, id_key
+from tiltyard.messages.state import BattleState, Delayed, Remembered, WaitingFact, id_key
+from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 
 from ..entries import Entry, Header, given
+from ..upgrading import FIRST_REVISION
+from . import first_revision
 from .members import MemberBooks
 from .provenance import Aspect, Provenance
-from .statuses import StatusBooks
+from .statuses import ACCEPTED, StatusBooks
 
 
 class Reconstruction:
-    """Show it every entry of one log, in order. `state` changes in place.
+    """Show it every entry of one log, in order. `state` changes in place, but at a resumption.
 
     `leaving` are those who have left, but are still members until the battle is next quiet.
-    An entry that does not fit those before it raises a `LookupError` or a `ValueError`.
+    `revision` is the engine's that wrote the latest entry, and the latest wait ends at the tick
+    `waits_until`. An entry that does not fit those before it raises `LookupError` or `ValueError`.
     """
 
     def __init__(self, header: Header) -> None:
-        self.state = BattleState(
+        self.provenance = Provenance()
+        self.revision = header.revision
+        self._header = header
+        self._begin(header.state)
+
+    def _begin(self, saved: BattleState | None) -> None:
+        header, known = self._header, self.provenance
+        blank = BattleState(
             id=header.battle, seed=header.seed, meta=header.meta, rules=header.rules
         )
-        self.provenance = Provenance()
+        state = self.state = copied(saved or blank)
         self.leaving: list[int] = []
-        self._members: dict[int, MemberBooks] = {}
-        self._statuses = StatusBooks(self.state, self.provenance)
-        self._undecided: dict[int, Command] = {}  # by the `seq` of their inputs
-        self._waits_until = 0
+        self.waits_until = 0
+        self._members = {who: MemberBooks(who, each, known) for who, each in state.members.items()}
+        self._sides = {who: each.combatant.fighter.side for who, each in state.members.items()}
+        self._statuses = StatusBooks(state, known)
+        self._undecided: dict[int, Command] = {  # by the `seq` of their inputs
+            queued.input: queued.press
+            for member in state.members.values()
+            if (queued := member.buffer.queued) and queued.input
+        }
+        self._replaced: list[Rules] = []  # by reloads, since the battle was last quiet
+        self._busy: set[int] = {*state.members}  # all who may have an instance running
         self._held_back = False
 
     def follow(self, entry: Entry) -> None:
-        if opens_batch(entry):
-            self._quiet()
-        state = self.state
-        state.records, state.tick = entry.seq + 1, entry.tick
         self.provenance.begin(entry.seq)
+        if opens_batch(entry):
+            self.state.tick = entry.tick
+        if opens_batch(entry) or entry.tick > self.state.tick:
+            self._quiet()
+        self.state.records, self.state.tick = entry.seq + 1, entry.tick
         self._held_back = holds_back(entry)
         self._apply(entry)
         if input := entry.decides:
             self._decide(input, entry)
 
-    def rest(self) -> BattleState:
-        """The state, for a caller who knows that the battle is now waiting for inputs."""
-        self.state.tick = max(self.state.tick, self._waits_until)
+    def rest(self, *, paused: bool = False) -> BattleState:
+        """The state, for a caller who knows that the battle is now waiting for inputs.
+
+        Any wait is then over, unless it has `paused` after the latest entry.
+        """
+        if not paused:
+            self.state.tick = max(self.state.tick, self.waits_until)
         self._quiet()
         return self.state
 
     def _quiet(self) -> None:
         if self._held_back:
             return
-        self._statuses.replaced.clear()
+        self._replaced.clear()
         for who in self.leaving:
             del self.state.members[who], self._members[who]
             self.state.ids.disown(who, self.state.rules.limits.command_ids)
         self.leaving.clear()
+        self._busy = {
+            who
+            for who in self._busy
+            if who in self._members and self._members[who].member.combatant.running
+        }
+        for who in sorted(self._busy):
+            self._outlast(who)
+
+    def _outlast(self, who: int, up_to: int | None = None) -> None:
+        """Those instances that are past their length stop counting, `up_to` an action."""
+        if self.revision == FIRST_REVISION:  # They ran on until their finish.
+            return
+        member = self._members[who]
+        for each in tuple(member.member.combatant.running.values()):
+            if each.ends <= self.state.tick and (up_to is None or each.action <= up_to):
+                member.await_finish(each.action)
 
     def _apply(self, entry: Entry) -> None:
         state, members, decision = self.state, self._members, entry.decision
@@ -79,13 +133,18 @@ class Reconstruction:
                 members[decision.who].land(decision)
             case d.Activation():
                 if reason is Reason.STARTED:
-                    members[decision.who].start(decision, entry, state.rules)
+                    members[decision.who].start(decision, entry, self._ability(decision))
+                    self._busy.add(decision.who)
             case d.Presentation():
                 if reason is Reason.PRESENTED:
                     members[decision.who].present(decision, entry.seq)
             case d.Ended():
+                if reason in (Reason.COMPLETED, Reason.TIMED_OUT):
+                    self._outlast(decision.who, decision.action)
                 members[decision.who].end(decision)
             case d.Subscription():
+                if decision.ending is Reason.COMPLETED:
+                    self._outlast(decision.who, decision.action)
                 members[decision.who].listen(decision, state.rules.limits.listeners)
             case d.Holding():
                 members[decision.who].hold(decision, entry.seq)
@@ -99,53 +158,83 @@ class Reconstruction:
             case d.Hit():
                 members[decision.who].set_health(decision.health)
                 self._statuses.absorb(decision)
-                if decision.terms and decision.terms.die is not None:
+                if isinstance(decision.terms, Terms) and decision.terms.die is not None:
                     state.members[decision.who].combatant.rolls += 1
             case d.HookCall():
-                # The die is rolled before the formula is asked, and its failure leaves no hit.
-                failed = decision.kind == "formula" and reason is Reason.FAILED
-                if failed and self._statuses.armour(decision.who) > 0:
-                    state.members[decision.who].combatant.rolls += 1
+                self._call_hook(decision)
+            case d.Rolling(who=int(who)):
+                state.members[who].combatant.rolls = decision.total
+            case d.Rolling():
+                state.referee.rolls = decision.total
             case d.Healing():
                 members[decision.who].set_health(decision.health)
             case d.ResourceChange():
                 if reason is Reason.CHANGED:
                     members[decision.who].set_resource(decision.name, decision.after)
+            case d.AttributeChange():
+                members[decision.who].change_attribute(decision)
+            case d.BaseChange():
+                if reason is Reason.CHANGED:
+                    members[decision.who].change_base(decision)
+            case d.CooldownChange():
+                if reason is Reason.SHORTENED:
+                    members[decision.who].shorten_cooldown(decision)
             case d.Death():
-                members[decision.who].die()
+                members[decision.who].set_alive(False)
             case d.FactTaken():
                 if reason is Reason.QUEUED:
                     self._take_fact(entry)
+            case d.Planning():
+                self._plan(entry)
+            case d.Delay():
+                self._delay(decision, entry)
             case d.Granting():
-                self._statuses.grant(decision)
+                state.referee.note_grant(decision)
+                if reason in ACCEPTED:
+                    self._grant(decision, entry)
+            case d.Trigger():
+                if decision.times is not None:
+                    self._statuses.use(decision)
             case d.Decay():
                 self._statuses.decay()
+            case d.Countdown():
+                self._statuses.count(decision.who, decision.instances)
+            case d.LayerLoss():
+                self._statuses.shed(decision)
             case d.Removal():
                 if decision.instance is not None:
                     self._statuses.remove(decision.who, decision.instance)
+                    self._wear_armour(decision.who)
             case d.Reloading():
                 if reason is Reason.RELOADED:
-                    self._statuses.reload(decision)
+                    self._reload(decision)
             case d.Settlement(reason=Reason.BEGAN):
                 state.referee.facts = []
+                for who in tuple(state.referee.plans):
+                    self._drop_plan(who)
             case d.Settlement():
                 state.referee.grants, state.referee.earlier_grants = [], 0
                 state.round += 1
             case d.RosterChange():
                 self._change_roster(decision)
             case d.Outcome():
-                if reason is not Reason.BEGAN:
-                    state.outcome = decision
-                    self.provenance.set(0, Aspect.OUTCOME)
+                if reason not in (Reason.BEGAN, Reason.INVALID):
+                    self._conclude(decision)
+            case d.Resumption():
+                self.revision = decision.revision
+                self.provenance.forget_from(decision.rest)
+                self._begin(entry.state)
+                self.state.records = entry.seq + 1
             case (
                 d.Refusal()
                 | d.Interruption()
                 | d.Cancellation()
                 | d.Miss()
-                | d.Trigger()
                 | d.Applied()
                 | d.Payout()
                 | d.Turn()
+                | d.Claim()
+                | d.Miscalculation()
                 | d.Snapshot()
                 | d.Picked()
             ):
@@ -153,11 +242,13 @@ class Reconstruction:
             case _:
                 assert_never(decision)
 
+    # ---- Inputs
+
     def _enter(self, command: Command, entry: Entry) -> None:
         state = self.state
         self._undecided[entry.seq] = command
         if isinstance(command, Wait) and entry.answers:  # Once it is over, the referee answers.
-            self._waits_until = entry.tick + command.ticks
+            self.waits_until = entry.tick + command.ticks
         if command.id is not None and not isinstance(command, Fact):
             who = command.who if isinstance(command, About) else 0
             owner = who if who in state.members else 0
@@ -187,21 +278,113 @@ class Reconstruction:
         referee, fact = self.state.referee, self._undecided[given(entry.answers)]
         if not isinstance(fact, Fact):
             raise ValueError(f"it takes a {fact.do} for a fact")
-        side = self.state.members[fact.who].combatant.fighter.side
         origin = Attribution(fact.source, fact.cell, entry.round, fact.who, fact.id, entry.answers)
-        referee.facts.append(WaitingFact(fact, side, origin, Cause(entry.seq)))
+        referee.facts.append(WaitingFact(fact, self._sides[fact.who], origin, Cause(entry.seq)))
         if fact.id is not None:
             referee.fact_ids.add(fact.id)
             self.provenance.set(0, Aspect.FACT_ID, fact.id)
 
+    def _plan(self, entry: Entry) -> None:
+        plan = self._undecided[given(entry.answers)]
+        if not isinstance(plan, Plan):
+            raise ValueError(f"it takes a {plan.do} for a plan")
+        self.state.referee.plans[plan.who] = plan
+        self.provenance.set(plan.who, Aspect.PLAN)
+
+    def _drop_plan(self, who: int) -> None:
+        if self.state.referee.plans.pop(who, None):
+            self.provenance.remove(who, Aspect.PLAN)
+
+    # ---- The rules. A reload may overtake a message, so the newest entry that fits is meant.
+
+    def _reload(self, reloaded: d.Reloading) -> None:
+        self._replaced.append(self.state.rules)
+        self.state.rules = reloaded.applied_to(self.state.rules)
+        for name, attribute in (reloaded.attributes or {}).items():
+            if attribute is None and name not in (MAX_HEALTH, ARMOUR):
+                for member in self._members.values():
+                    member.drop_attribute(name)
+
+    def _rules_of_late(self) -> Iterator[Rules]:
+        yield self.state.rules
+        yield from reversed(self._replaced)
+
+    def _ability(self, started: d.Activation) -> Ability:
+        for rules in self._rules_of_late():
+            if (
+                found := rules.abilities.get(started.ability)
+            ) and found.priority == started.priority:
+                return found
+        raise ValueError(f"the rules have no such ability as {started.ability}")
+
+    def _status(self, created: d.Granting) -> Status:
+        value = created.value
+        for rules in self._rules_of_late():
+            found = rules.statuses.get(created.status)
+            alike = found and (found.unit, found.max_stack) == (created.unit, created.max_stack)
+            if found and alike and (type(found.magnitude) is not int or found.magnitude == value):
+                return found
+        raise ValueError(f"the rules have no such row for {created.status}")
+
+    # ---- The rest
+
+    def _grant(self, grant: d.Granting, entry: Entry) -> None:
+        who = given(grant.who)
+        if self.revision == FIRST_REVISION:
+            grant = first_revision.completed(grant, entry, self.state, self._sides[grant.issuer])
+        elif grant.reason in (Reason.EXTENDED, Reason.REFRESHED):
+            self._statuses.refill(who, given(grant.instance))
+        if grant.reason is Reason.CREATED:
+            self._statuses.create(grant, self._status(grant))
+        self._statuses.grant(grant)
+        self._wear_armour(who)
+
+    def _wear_armour(self, who: int) -> None:
+        if self.revision == FIRST_REVISION and who in self._members:
+            self._members[who].set_attribute(ARMOUR, first_revision.armour(self.state, who))
+
+    def _call_hook(self, call: d.HookCall) -> None:
+        self.state.hook_calls += call.reason in (Reason.ANSWERED, Reason.FAILED)
+        if self.revision == FIRST_REVISION and (call.kind, call.reason) == ("formula", "failed"):
+            # The die is rolled before the formula is asked, and its failure leaves no hit.
+            own = self.state.members[given(call.who)].combatant
+            own.rolls += own.attributes[ARMOUR] > 0
+
+    def _delay(self, delay: d.Delay, entry: Entry) -> None:
+        waiting = self.state.referee.delayed
+        if delay.reason is Reason.POSTPONED:
+            postponed = Delayed(delay.due, given(delay.landing), Cause(entry.seq))
+            insort(waiting, postponed, key=lambda each: each.due)
+            self.provenance.set(delay.who, Aspect.DELAYED, entry.seq)
+        elif delay.reason is Reason.ARRIVED:
+            waiting[:] = [each for each in waiting if each.cause.seq != entry.cause]
+            self.provenance.remove(delay.who, Aspect.DELAYED, entry.cause)
+
+    def _conclude(self, outcome: d.Outcome) -> None:
+        self.state.outcome = outcome
+        self.provenance.set(0, Aspect.OUTCOME)
+        for each in self.state.referee.delayed:
+            self.provenance.remove(each.landing.origin.by, Aspect.DELAYED, each.cause.seq)
+        self.state.referee.delayed.clear()
+
     def _change_roster(self, change: d.RosterChange) -> None:
+        referee = self.state.referee
         if change.reason is Reason.JOINED:
-            who = self.state.referee.spawned = given(change.who)
-            self._members[who] = MemberBooks.joining(who, given(change.fighter), self.provenance)
-            self.state.members[who] = self._members[who].member
+            books = MemberBooks.joining(change, self.provenance)
+            who = referee.spawned = books.who
+            self._members[who], self.state.members[who] = books, books.member
+            side = self._sides[who] = given(change.fighter).side
+            if side not in referee.sides:
+                referee.sides.append(side)
+        elif change.reason is Reason.REVIVED:
+            books = self._members[given(change.who)]
+            books.set_alive(True)
+            books.set_health(given(change.health))
         elif change.reason is Reason.LEFT:
-            self.leaving.append(self._members[given(change.who)].who)
-            self.provenance.set(given(change.who), Aspect.LIFE)
+            who = self._members[given(change.who)].who
+            self.leaving.append(who)
+            self._drop_plan(who)
+            self.provenance.set(who, Aspect.LIFE)
 
 
 def opens_batch(entry: Entry) -> bool:

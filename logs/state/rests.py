@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from attrs import frozen
 
-from tiltyard.messages import BattleState
-from tiltyard.messages.decisions import Entered
+from tiltyard.messages import BattleState, Command
+from tiltyard.messages.copying import copied
+from tiltyard.messages.decisions import Resumption
 
 from ..entries import Entry, Footer, Header, Line
 from .reconstruction import Reconstruction, holds_back, opens_batch
@@ -13,42 +14,73 @@ from .reconstruction import Reconstruction, holds_back, opens_batch
 
 @frozen
 class Rest:
-    """A battle at rest with nothing in flight, and the entries that the log has after that.
+    """A battle at rest with nothing in flight. A wait may have paused there, short of `until`.
 
-    `state` is None if the log shows no such point: the battle must then begin from its header.
+    `state` is None if the battle has yet to begin. `owed` are the commands that a resumption was to
+    send again, and the log does not have yet.
+    """
+
+    state: BattleState | None
+    until: int
+    owed: tuple[Command, ...]
+
+
+@frozen
+class Ending:
+    """How a log ends: with the last rest that it proves, and some `later` entries.
+
+    Records do not say when the last message has been handled, so a log that just stops proves
+    nothing of its last inputs or its last tick. If nothing of those is missing, the battle is at
+    the rest `if_whole`.
     """
 
     header: Header
-    state: BattleState | None
+    proven: Rest
     later: tuple[Entry, ...]
+    if_whole: Rest
 
 
-def last_rest(lines: Iterable[Line]) -> Rest:
-    """The last rest that the log itself proves: by a quiet footer, or by the host's next inputs.
-
-    Records do not say when the last message has been handled, so a log that just stops proves
-    nothing of its last inputs. They are in `later`, to be sent again.
-    """
+def ending_of(lines: Iterable[Line]) -> Ending:
+    """A rest is proved by the next inputs, by a later tick, or by a quiet footer."""
     stream = iter(lines)
     header = next(stream, None)
     if not isinstance(header, Header):
         raise ValueError("a log starts with its header")
-    rebuilt, state = Reconstruction(header), None
+    rebuilt = Reconstruction(header)
     later: list[Entry] = []
+    owed: tuple[Command, ...] = ()
+
+    def take_later() -> None:
+        nonlocal owed
+        for entry in later:
+            rebuilt.follow(entry)
+            if isinstance(entry.decision, Resumption):
+                owed = entry.decision.again
+            elif entry.input:
+                owed = owed[1:]
+        later.clear()
+
+    def rest() -> Rest:
+        state = copied(rebuilt.rest(paused=True))
+        return Rest(state if state.referee.spawned else None, rebuilt.waits_until, owed)
+
     for line in stream:
-        if _proves_rest(line) and later and not holds_back(later[-1]):
-            for entry in later:
-                rebuilt.follow(entry)
-            state, later = rebuilt.rest(), []
+        if isinstance(line, Entry) and isinstance(line.decision, Resumption):
+            later[:] = [line]
+            take_later()
+            continue
+        if later and not holds_back(later[-1]) and _proves_rest(line, later[-1].tick):
+            take_later()
+            if isinstance(line, Footer) or (isinstance(line, Entry) and opens_batch(line)):
+                rebuilt.state.tick = line.tick
         if isinstance(line, Entry):
             later.append(line)
-    return Rest(header, state, tuple(later))
+    proven, unproven = rest(), tuple(later)
+    take_later()
+    return Ending(header, proven, unproven, rest())
 
 
-def _proves_rest(line: Line) -> bool:
-    match line:
-        case Entry(decision=Entered(reaction=reaction)):
-            return opens_batch(line) and not reaction  # A reaction may enter in mid-wait.
-        case Footer():
-            return line.quiet
-    return False
+def _proves_rest(line: Line, tick: int) -> bool:
+    if isinstance(line, Entry):
+        return opens_batch(line) or line.tick > tick
+    return isinstance(line, Footer) and line.quiet

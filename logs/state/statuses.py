@@ -1,87 +1,98 @@
-"""What records do to the status pool, and to the table that its instances are copied from."""
+"""What records do to the status pool, and to what shields and triggers have used up."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
-from attrs import Factory, define, evolve
+from attrs import define, evolve
 
-from tiltyard.messages import Modifies, Reason, Status
-from tiltyard.messages.decisions import Granting, Hit, Reloading
+from tiltyard.messages import Reason, Status
+from tiltyard.messages.decisions import Granting, Hit, LayerLoss, Trigger
 from tiltyard.messages.evidence import Attribution
-from tiltyard.messages.state import GRANTS_KEPT, BattleState, StatusInstance
+from tiltyard.messages.state import BattleState, StatusInstance, TriggerUse
 
 from ..entries import given
 from .provenance import Aspect, Provenance
 
-_ACCEPTED = frozenset({Reason.CREATED, Reason.STACKED, Reason.EXTENDED})
+ACCEPTED = frozenset({Reason.CREATED, Reason.STACKED, Reason.EXTENDED, Reason.REFRESHED})
 
 
 @define
 class StatusBooks:
-    """`replaced` has the tables that reloads have replaced since the battle was last quiet."""
-
     state: BattleState
     provenance: Provenance
-    replaced: list[Mapping[str, Status]] = Factory(list)
 
-    def reload(self, reloaded: Reloading) -> None:
-        old, removed = self.state.rules.statuses, given(reloaded.removed)
-        new = {name: each for name, each in old.items() if name not in removed}
-        self.state.rules = evolve(self.state.rules, statuses=new | dict(given(reloaded.changed)))
-        self.replaced.append(old)
+    def create(self, grant: Granting, definition: Status) -> None:
+        pool, who = self.state.pool, given(grant.who)
+        number = pool.created = given(grant.instance)
+        pool.owned.setdefault(who, {})[number] = StatusInstance(
+            number, who, grant.status, definition, self.state.tick, given(grant.origin)
+        )
 
     def grant(self, grant: Granting) -> None:
-        self.state.referee.note_grant(grant)
-        if grant.reason not in _ACCEPTED:
-            return
-        pool, who, number = self.state.pool, given(grant.who), given(grant.instance)
-        if grant.reason is Reason.CREATED:
-            use = self._use(grant)
-            pool.created = number
-            before = StatusInstance(number, who, use.row(grant.status), use, 0, 0, ())
-        else:
-            before = pool.owned[who][number]
-        origin = grant.source, grant.cell, grant.reported, grant.issuer
-        grants = (*before.grants, Attribution(*origin, grant.fact, grant.input, grant.via))
-        pool.owned.setdefault(who, {})[number] = evolve(
-            before,
-            stacks=given(grant.stacks),
-            remaining=given(grant.remaining),
-            grants=grants[-GRANTS_KEPT:],
-            earlier_grants=before.earlier_grants + (len(grants) > GRANTS_KEPT),
+        """An accepted one, into an instance that is there."""
+        who, number, stacks = given(grant.who), given(grant.instance), given(grant.stacks)
+        instance = self.state.pool.owned[who][number]
+        if grant.reason is not Reason.STACKED:
+            instance = instance.with_left(grant.remaining, self.state.tick)
+        source = grant.source, grant.cell, grant.reported, grant.issuer
+        self.state.pool.owned[who][number] = evolve(
+            instance.with_grant(Attribution(*source, grant.fact, grant.input, grant.via)),
+            stacks=stacks,
+            origin=given(grant.origin),
+            duration=grant.duration,
+            magnitude=given(grant.value) // stacks,
+            values=grant.values or (),
         )
         self.provenance.grant(who, number)
 
+    def refill(self, who: int, number: int) -> None:
+        if member := self.state.members.get(who):
+            member.combatant.absorbed.pop(number, None)
+
     def decay(self) -> None:
         for who, owned in self.state.pool.owned.items():
-            for number, each in owned.items():
-                owned[number] = evolve(each, remaining=each.remaining - 1)
-                self.provenance.set(who, Aspect.STATUS, number)
+            self.count(
+                who, [n for n, each in owned.items() if each.definition.duration_settlements]
+            )
+
+    def count(self, who: int, numbers: Iterable[int]) -> None:
+        """These instances each lose one settlement or turn."""
+        for number in numbers:
+            instance = self.state.pool.owned[who][number]
+            self._keep(evolve(instance, remaining=given(instance.remaining) - 1))
+
+    def shed(self, loss: LayerLoss) -> None:
+        instance = evolve(self.state.pool.owned[loss.who][loss.instance], stacks=loss.stacks)
+        if loss.reason is Reason.EXPIRED:
+            instance = instance.with_left(loss.remaining, self.state.tick)
+        self._keep(instance)
 
     def remove(self, who: int, number: int) -> None:
         owned = self.state.pool.owned
         del owned[who][number]
         if not owned[who]:
             del owned[who]
-        self.state.members[who].combatant.absorbed.pop(number, None)
+        self.refill(who, number)
+        self.state.referee.triggers.pop(number, None)
         self.provenance.remove(who, Aspect.STATUS, number)
 
     def absorb(self, hit: Hit) -> None:
         absorbed = self.state.members[hit.who].combatant.absorbed
         for shield in hit.shields or ():
             # Its owner may use a shield once more before it hears that the pool has removed it.
-            if shield.instance in self.state.pool.owned.get(hit.who, ()):
+            if self._has(hit.who, shield.instance):
                 absorbed[shield.instance] = absorbed.get(shield.instance, 0) + shield.value
 
-    def armour(self, who: int) -> int:
-        owned = self.state.pool.owned.get(who, {}).values()
-        worn = sum(each.value for each in owned if each.use.modified is Modifies.ARMOUR)
-        return self.state.members[who].combatant.fighter.armour + worn
+    def use(self, fired: Trigger) -> None:
+        """A trigger that counts has fired, perhaps as its instance went."""
+        number, place = given(fired.instance), given(fired.trigger)
+        if self._has(fired.who, number):
+            uses = self.state.referee.triggers.setdefault(number, {})
+            uses[place] = TriggerUse(given(fired.times), given(fired.ready))
+            self.provenance.set(fired.who, Aspect.TRIGGER, (number, place))
 
-    def _use(self, created: Granting) -> Status:
-        """A reload may pass a grant on its way to the pool: take the newest row that fits it."""
-        told = created.value, created.unit, created.max_stack
-        for table in (self.state.rules.statuses, *reversed(self.replaced)):
-            use = table.get(created.status)
-            if use and (use.magnitude, use.unit, use.max_stack) == told:
-                return use
-        raise ValueError(f"the rules have no such row for {created.status}")
+    def _has(self, who: int, number: int) -> bool:
+        return number in self.state.pool.owned.get(who, ())
+
+    def _keep(self, instance: StatusInstance) -> None:
+        self.state.pool.owned[instance.owner][instance.number] = instance
+        self.provenance.set(instance.owner, Aspect.STATUS, instance.number)

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, TypeAlias, get_args
 from attrs import evolve, frozen
 
 from .abilities import Ability
+from .commands import Command
 from .definitions import Attribute, Fighter, Rules, Summon
 from .evidence import (
     Attribution,
@@ -23,7 +24,7 @@ from .evidence import (
 from .landings import Fire, Origin
 from .reasons import Reason
 from .scalars import CommandId, Phase, SideName
-from .statuses import Status, Unit
+from .statuses import Status, StatusClock, Unit
 
 
 @frozen
@@ -417,7 +418,8 @@ class Granting(Decision):
     """`reported` is the round in which its fact was reported, or its ability cast.
 
     An accepted one has what the instance keeps of it: the `duration` that it gave, the `values` of
-    the status's modifiers, and the `origin` of the instance's payouts.
+    the status's modifiers, and the `origin` of the instance's payouts. It names its `clock` if that
+    counts ticks or turns.
     """
 
     event = "grant"
@@ -441,6 +443,7 @@ class Granting(Decision):
     duration: int | None = None
     values: tuple[int, ...] | None = None
     origin: Origin | None = None
+    clock: StatusClock | None = None
 
 
 @frozen
@@ -642,11 +645,18 @@ class Picked(Decision):
 
 @frozen
 class Resumption(Decision):
-    """From here on the log is written by another `revision` of the engine than it was begun by."""
+    """From here on the log is written by another `revision` of the engine.
+
+    The log adds the `state` that it goes on from, unless the battle begins afresh. The records from
+    the `seq` `rest` up to this one were cut short, and are set aside. The commands in `again` enter
+    next: the inputs among those records, and what was left of a wait.
+    """
 
     event = "engine"
     revision: int
     version: str
+    rest: int
+    again: tuple[Command, ...]
 
 
 # Readers of logs `match` on this, so that mypy names each one that a new decision has yet to reach.

@@ -29,8 +29,8 @@ PUBLIC = {
     """,
     "actors": """
         Answer BaseBattle Battle BattleClosed BattleStatistics Difference Ending FellBehind
-        Listener Options Overloaded Pacer Played Promise Replayed Scenario SyncBattle Unmet
-        bundled_scenarios load_scenario open_battle play replay
+        HostFailure Listener Options Overloaded Pacer Played Promise Replayed Scenario SyncBattle
+        Unmet bundled_scenarios load_scenario open_battle play replay
     """,
     "actors.chaos": """
         EVERYTHING USUAL Case ChaosFailure Failure Game Gate Held Listen Report Step Strategy

@@ -23,7 +23,7 @@ class StopActors:
 
 @frozen
 class AwaitQuiet:
-    """Send `Quiet` once no message is in flight."""
+    """Send `Quiet` once no message is in flight, as delivery does after any other mail."""
 
 
 Request: TypeAlias = StartActors | StopActors | AwaitQuiet

@@ -39,6 +39,10 @@ class Alarms:
         place = self._queue.next_due()
         return None if place is None else place // 2
 
+    def due_by(self, now: int) -> bool:
+        place = self._queue.next_due()
+        return place is not None and place <= 2 * now + 1
+
     def ring(self, now: int) -> list[Envelope]:
         """The first alarms that are due by `now`, if any are."""
         place = self._queue.next_due()

@@ -5,10 +5,10 @@ or all at once, and gives the wave to `merge`. Products are merged in the order 
 messages were sent, so the log does not depend on how the handlers were scheduled.
 
 When no message is left to deliver, the next of these happens: alarms that are due ring; the referee
-is told that the battle is quiet, if it asked; listeners are called, and their reactions enter; time
-moves on to the next alarm, if a `Wait` is under way; and failing all those the battle is at rest,
-and the driver may `admit` inputs. A wait also comes to rest after each tick that somebody has yet
-to hear of, and `admit` takes it on.
+is told that the battle is quiet, if it has had mail or has asked; listeners are called, and their
+reactions enter; time moves on to the next alarm, if a `Wait` is under way; and failing all those
+the battle is at rest, and the driver may `admit` inputs. A wait also comes to rest after each tick
+that somebody has yet to hear of, and `admit` takes it on.
 """
 
 from collections.abc import Callable, Sequence
@@ -40,7 +40,7 @@ from tiltyard.messages.mail import Quiet
 
 from .alarms import Alarms
 from .answers import Answer
-from .directory import Directory, Recipient
+from .directory import Directory
 from .intake import Intake, Submission, Ticket
 from .listeners import Listeners
 from .recorder import HOST, Recorder
@@ -129,7 +129,8 @@ class Engine:
             products, own.made = own.made, []
             self._merge(REFEREE, products, None)
         for recipient in self.directory.recipients.values():
-            self._set_alarm(recipient, None)
+            if (alarm := self.alarms.follow(recipient, None)) and self.seam:
+                self.seam.posted(alarm, None)
 
     def save(self) -> BattleState:
         """A copy of all that the battle is, which only a battle at rest can give."""
@@ -158,6 +159,13 @@ class Engine:
             if self.pending:
                 if self.seam is None:
                     wave, self.pending = self.pending, []
+                    # The referee sends nothing until it is told of quiet, so that can go along.
+                    if (
+                        len(wave) == 1
+                        and wave[0].to == REFEREE
+                        and not self.alarms.due_by(clock.tick)
+                    ):
+                        wave.append(Envelope(REFEREE, _QUIET, self._no_cause))
                     return wave
                 if wave := self._pick(self.seam):
                     return wave
@@ -167,7 +175,6 @@ class Engine:
             if not self.pending:
                 if self._wants_quiet:
                     # This passes by the seam: held up, it would be untrue by the time it arrived.
-                    self._wants_quiet = False
                     return [Envelope(REFEREE, _QUIET, self._no_cause)]
                 clock.lulls += 1
             if reactions := self.listeners.take(clock.tick):
@@ -179,10 +186,13 @@ class Engine:
     def merge(self, wave: list[Envelope]) -> None:
         recipients = self.directory.recipients
         for envelope in wave:
-            products, envelope.products = envelope.products, None
+            products, envelope.products, to = envelope.products, None, envelope.to
+            if to == REFEREE:
+                self._wants_quiet = envelope.message is not _QUIET
             if products:
-                self._merge(envelope.to, products, envelope)
-            self._set_alarm(recipients[envelope.to], envelope)
+                self._merge(to, products, envelope)
+            if (alarm := self.alarms.follow(recipients[to], envelope)) and self.seam:
+                self.seam.posted(alarm, envelope)
 
     def run_wave(self) -> bool:
         """Deliver one wave here and now, with no tasks. False if the battle is at rest."""
@@ -213,7 +223,7 @@ class Engine:
             wait.heard, self.at_rest, self._resuming = self.journal.seq, False, True
 
     def enter(self, batch: Sequence[Submission], *, reaction: bool = False) -> None:
-        """Record inputs, and recipient them as one wave."""
+        """Record inputs, and post them as one wave."""
         self.at_rest = False
         self._reactions = self._reactions + 1 if reaction else 0
         first = self.journal.seq
@@ -310,10 +320,6 @@ class Engine:
         if self.seam:
             self.seam.posted(envelope, parent)
         self.pending.append(envelope)
-
-    def _set_alarm(self, recipient: Recipient, handled: Envelope | None) -> None:
-        if (alarm := self.alarms.follow(recipient, handled)) and self.seam:
-            self.seam.posted(alarm, handled)
 
     def _notice(self, decision: Decision) -> None:
         match decision:

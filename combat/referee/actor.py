@@ -45,8 +45,8 @@ class Referee:
         context = self._context
         match message:
             case mail.Quiet():
-                if not self._go_on(out):
-                    return
+                if self._go_on(out):
+                    out.ask(_AWAIT_QUIET)
             case Fire():
                 context.sustained.expect(message)
                 context.agenda.add(message.origin.stem.seq, message, out)
@@ -64,7 +64,6 @@ class Referee:
                 self._order.add_command(message, out)
             case _:
                 context.replies.append((message, out))
-        out.ask(_AWAIT_QUIET)
 
     def _go_on(self, out: Outbox) -> bool:
         """False once nothing is left to do. Holds go with their ability before anything else."""

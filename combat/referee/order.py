@@ -48,8 +48,10 @@ class Order:
         context = self._context
         if context.over:
             return None
-        delayed = context.state.delayed[0].due if context.state.delayed else None
-        return min(filter(None, (context.statuses.due, delayed, self._next_round)), default=None)
+        ticks = [tick for tick in (context.statuses.due, self._next_round) if tick]
+        if context.state.delayed:
+            ticks.append(context.state.delayed[0].due)
+        return min(ticks) if ticks else None
 
     def steps(self, out: Outbox) -> Steps:
         """Until nothing waits."""

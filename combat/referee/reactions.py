@@ -3,7 +3,7 @@
 from attrs import evolve
 
 from tiltyard.messages import On, Reason, Sheet, decisions
-from tiltyard.messages.landings import Chain, Fire, Origin, Owner
+from tiltyard.messages.landings import NOBODY, Chain, Fire, Origin, Owner
 from tiltyard.messages.scalars import MAX_TICKS
 from tiltyard.messages.state import StatusInstance, TriggerUse
 
@@ -97,7 +97,7 @@ def _situation(
     """What its own expressions see, and whether they have a target."""
     happening, trigger, other = reaction.to, reaction.trigger, reaction.single
     if other is None:
-        other = next(context.roster.enemies(happening.side), 0)
+        other = context.roster.frontmost(happening.side) or NOBODY
     wanted = [] if happening.on in CASTERS else [happening.who]
     if _reads_target(trigger.if_) or _reads_target(trigger.delay):
         wanted.append(other)

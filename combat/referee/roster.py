@@ -46,6 +46,13 @@ class Roster:
         """The living of every other side."""
         return (who for who, seat in self.seats.items() if seat.alive and seat.fighter.side != side)
 
+    def frontmost(self, side: str) -> int | None:
+        """The living opponent with the lowest number."""
+        for who, seat in self.seats.items():
+            if seat.alive and seat.fighter.side != side:
+                return who
+        return None
+
     def allies(self, side: str, *, alive: bool = True) -> Iterator[int]:
         seats = self.seats.items()
         return (who for who, seat in seats if seat.alive is alive and seat.fighter.side == side)

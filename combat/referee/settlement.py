@@ -79,7 +79,7 @@ class Settling:
         """With no opponent left, nobody strikes out unbidden."""
         context, seat = self.context, self.context.roster.seats[who]
         acts = seat.fighter.turn or seat.fighter.round_attack or context.rules.turn_requires
-        if not (plan or (acts and next(context.roster.enemies(seat.fighter.side), None))):
+        if not (plan or (acts and context.roster.frontmost(seat.fighter.side))):
             return
         out.send(seat.address, mail.TakeTurn(plan))
         yield

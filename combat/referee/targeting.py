@@ -4,7 +4,7 @@ from itertools import islice
 from typing import TypeAlias, assert_never
 
 from tiltyard.messages import To, effects
-from tiltyard.messages.landings import Fire
+from tiltyard.messages.landings import NOBODY, Fire
 
 from ..outbox import Outbox
 from .context import Context
@@ -43,7 +43,7 @@ def meant_by(context: Context, to: To, dead: bool, fire: Fire, out: Outbox) -> T
         ):
             return tuple(islice(roster.allies(side, alive=False), 1))
         case To.SINGLE | To.FRONTMOST:
-            return tuple(islice(roster.enemies(side), 1))
+            named = roster.frontmost(side) or NOBODY
         case To.SELF:
             named = owner.who if owner else origin.by
         case To.CASTER:

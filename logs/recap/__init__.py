@@ -1,0 +1,1 @@
+"""What a battle came to: who dealt and took what."""

@@ -1,0 +1,59 @@
+"""Damage and healing, summed from typed decisions: a log's, or those of a battle that has none."""
+
+from collections import defaultdict
+from typing import TypeAlias
+
+from attrs import Factory, define
+
+from tiltyard.messages import Reason
+from tiltyard.messages.decisions import Healing, Hit
+
+Flow: TypeAlias = tuple[int, str, int]  # by whom, via what, and to whom
+
+
+@define
+class Total:
+    """`count` hits or heals came to `amount`, of which `health` was really lost or gained.
+
+    Misses are not in the `count`.
+    """
+
+    count: int = 0
+    amount: int = 0
+    health: int = 0
+    absorbed: int = 0
+    misses: int = 0
+
+    @property
+    def excess(self) -> int:
+        """Overkill, or healing past the maximum."""
+        return self.amount - self.absorbed - self.health
+
+    def __add__(self, other: "Total") -> "Total":
+        return Total(
+            self.count + other.count,
+            self.amount + other.amount,
+            self.health + other.health,
+            self.absorbed + other.absorbed,
+            self.misses + other.misses,
+        )
+
+
+@define
+class Totals:
+    damage: defaultdict[Flow, Total] = Factory(lambda: defaultdict(Total))
+    healing: defaultdict[Flow, Total] = Factory(lambda: defaultdict(Total))
+
+    def add(self, decision: Hit | Healing) -> None:
+        flow = decision.by, decision.via, decision.who
+        if isinstance(decision, Hit):
+            total = self.damage[flow]
+            total.absorbed += decision.absorbed or 0
+        else:
+            total = self.healing[flow]
+        if decision.reason is Reason.MISSED:
+            total.misses += 1
+        else:
+            total.count += 1
+            total.amount += decision.amount
+            total.health += abs(decision.health - decision.before)

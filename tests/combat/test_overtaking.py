@@ -1,11 +1,13 @@
 """Any message may be overtaken by a later one. Each test holds one back, and the rules hold."""
 
+import pytest
 from kit import GOBLIN, HERO, Fight
 from seams import Delay, of_kind
 
 from tiltyard.messages import (
     Apply,
     Cancel,
+    End,
     Fact,
     Hold,
     Leave,
@@ -25,26 +27,33 @@ def delaying(kind, **fields):
     return Fight(roster=[HERO, GOBLIN, GOBLIN], seam=seam), seam
 
 
-def test_a_release_that_overtakes_its_hold_leaves_nothing_held():
-    for late in (mail.Fire, mail.Deliver):
-        fight, seam = delaying(late)
-        fight.send(Press(ability="grip"))
-        fight.advance(1)
-        fight.send(Cancel(action=1))
-        seam.release(fight)
-        assert fight.log.reasons("hold", who=2) == ["source_ended"]
-        assert fight.view(2).holds == ()
+@pytest.mark.parametrize(
+    ("late", "reasons"),
+    [
+        (mail.Fire, ["source_ended"]),
+        (mail.Deliver, ["held", "released"]),
+        (mail.SustainerEnded, ["held", "released"]),
+    ],
+)
+def test_an_end_that_races_its_hold_leaves_nothing_held(late, reasons):
+    fight, seam = delaying(late)
+    fight.send(Press(ability="grip"))
+    fight.advance(1)
+    fight.send(Cancel(action=1))
+    seam.release(fight)
+    assert fight.log.reasons("hold", who=2) == reasons
+    assert fight.view(2).holds == ()
 
 
-def test_a_hold_that_arrives_after_its_owner_has_left_is_refused():
+def test_a_hold_that_is_on_its_way_as_its_holder_leaves_does_not_stay():
     seam = Delay(of_kind(mail.Deliver))
     fight = Fight(roster=[HERO, HERO, GOBLIN], seam=seam)
     fight.send(Press(ability="grip"))
     fight.advance(1)
-    fight.send(Cancel(action=1))
-    fight.send(Leave(who=1))
+    left = fight.submit(Leave(who=1))
     seam.release(fight)
-    assert fight.log.reasons("hold", who=3) == ["source_ended"]
+    assert left.answer.reason == "left"
+    assert fight.log.reasons("hold", who=3) == ["held", "released"]
 
 
 def test_an_unsubscribe_that_overtakes_its_subscribe_leaves_no_listener():
@@ -118,7 +127,7 @@ def test_old_news_of_statuses_does_not_bring_one_back():
 
 
 def test_a_late_expiry_spares_a_newer_hold_of_the_same_source():
-    fight, seam = delaying(mail.HoldExpires)
+    fight, seam = delaying(mail.Due)
     fight.send(Hold(tag="slow", source="mud", ticks=2))
     fight.advance(2)
     fight.send(Release(source="mud"))
@@ -128,7 +137,7 @@ def test_a_late_expiry_spares_a_newer_hold_of_the_same_source():
 
 
 def test_a_grant_that_overtakes_the_news_of_a_death_does_not_outlive_it():
-    fight, seam = delaying(mail.Died)
+    fight, seam = delaying(mail.Struck)
     fight.send(Apply(effects=(effects.Damage(amount=100), effects.Grant(status="petrified"))))
     seam.release(fight)
     assert fight.send(Settle()).breakdown.payouts == ()
@@ -150,6 +159,62 @@ def test_victory_waits_for_a_hit_that_is_still_in_flight():
     fight = Fight(roster=[HERO | {"health": 10}, GOBLIN | {"health": 10}], seam=seam)
     fight.send(Press(who=2, ability="zap"))
     fight.send(Press(who=1, ability="zap"))
-    assert (fight.view(2).health, fight.outcome) == (0, None)
+    assert fight.outcome is None
     seam.release(fight)
     assert fight.outcome.reason == "drawn"
+
+
+def test_a_landing_waits_for_an_earlier_one_however_late_that_is_sent_in():
+    seam = Delay(lambda message: type(message) is mail.Fire and message.origin.by == 2)
+    fight = Fight(seam=seam)
+    fight.send(Press(who=2, ability="zap"))
+    fight.send(Press(who=1, ability="zap"))
+    seam.release(fight)
+    assert [hit["by"] for hit in fight.log.find("damage")] == [2, 1]
+
+
+@pytest.mark.parametrize("late", [mail.Fire, mail.Deliver, mail.PressWaits, mail.JudgeNow])
+def test_a_second_press_is_judged_only_after_the_landing_of_the_first(late):
+    fight, seam = delaying(late)
+    presses = fight.submit_together(Press(ability="zap"), Press(ability="zap"))
+    seam.release(fight)
+    assert [each.answer.reason for each in presses] == ["started", "started"]
+    assert presses[1].answer.seq > fight.log.find("damage")[0]["seq"]
+
+
+@pytest.mark.parametrize("late", [mail.ReadyToRelease, mail.ReleaseNow, mail.Detached])
+def test_a_queued_press_goes_before_one_that_overtakes_its_release(late):
+    fight, seam = delaying(late)
+    fight.send(Press(ability="slash"))
+    fight.advance(10)
+    queued = fight.send(Press(ability="jab"))
+    fight.advance(20)
+    later = fight.submit(Press(ability="attack"))
+    seam.release(fight)
+    assert (queued.final.answer.reason, later.answer.reason) == ("started", "priority_blocked")
+
+
+@pytest.mark.parametrize("late", [mail.ReadyToRelease, mail.ReleaseNow, mail.Detached])
+@pytest.mark.parametrize(
+    "ending", [Leave(who=1), End(), Apply(who=2, effects=(effects.Damage(amount=100),))]
+)
+def test_a_queued_press_gets_one_verdict_though_its_release_races_its_owners_end(late, ending):
+    fight, seam = delaying(late)
+    fight.send(Press(ability="slash"))
+    fight.advance(10)
+    queued = fight.send(Press(ability="jab"))
+    fight.advance(20)
+    fight.submit(ending)
+    seam.release(fight)
+    assert queued.final.done
+    assert len([each for each in fight.log if each.get("resolves") == queued.cause]) == 1
+
+
+def test_a_late_alarm_skips_no_payout():
+    burn = "[statuses.burn]\nduration_ticks = 6\nperiod = 2\non_payout = [{ do = 'damage', amount = 1 }]"
+    seam = Delay(of_kind(mail.Due))
+    fight = Fight(burn, seam=seam)
+    fight.send(Apply(effects=(effects.Grant(status="burn"),)))
+    fight.advance(20)
+    seam.release(fight)
+    assert (fight.view(2).health, fight.view(2).statuses) == (97, ())

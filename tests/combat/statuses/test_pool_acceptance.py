@@ -8,21 +8,23 @@ from kit import GOBLIN, HERO, RULES, Fight
 
 from tiltyard.combat import bundled_rules
 from tiltyard.combat.statuses.pool import StatusPool
-from tiltyard.messages import Fact, Press, Reload, Settle, Side, StatusRow
+from tiltyard.messages import Fact, Press, Reload, Settle, Sheet, StatusRow
 from tiltyard.messages.evidence import Attribution
-from tiltyard.messages.mail import PoolGrant
+from tiltyard.messages.landings import Cause, Origin
+from tiltyard.messages.mail import AskGrant
+from tiltyard.messages.state import PoolState
 
 STRIKERS = [HERO | {"round_attack": 10}, GOBLIN | {"round_attack": 10}]
 
 
 def grant_of(status, owner=2):
-    side = Side.HERO if owner == 1 else Side.ENEMY
+    origin, row = Origin(1, "hero", status, Sheet(), Cause(), Cause()), RULES.statuses[status]
     attribution = Attribution("mine_hit", "3,4", round=1, issuer=1, fact="the same fact")
-    return PoolGrant(owner, side, True, status, RULES.statuses[status], None, attribution)
+    return AskGrant(owner, status, row, None, attribution, origin, magnitude=row.magnitude)
 
 
 def begun():
-    pool = StatusPool()
+    pool = StatusPool(PoolState(), RULES.limits.statuses)
     pool.begin()
     return pool
 
@@ -38,16 +40,16 @@ def lines(fight, who=2):
 
 
 def test_the_pool_lives_for_exactly_one_battle():
-    pool = StatusPool()
-    assert pool.grant(grant_of("enrage"))[0] == "battle_over"
+    pool = StatusPool(PoolState(), RULES.limits.statuses)
+    assert pool.grant(grant_of("enrage"), now=0)[0] == "battle_over"
     assert pool.begin()
     assert pool.list() == ()
-    pool.grant(grant_of("enrage"))
+    pool.grant(grant_of("enrage"), now=0)
     assert not pool.begin()
     assert len(pool.list()) == 1
     pool.end()
     assert not pool.begin()
-    assert pool.grant(grant_of("enrage"))[0] == "battle_over"
+    assert pool.grant(grant_of("enrage"), now=0)[0] == "battle_over"
     assert pool.list() == ()
 
 
@@ -74,7 +76,7 @@ def test_a_status_pays_in_the_settlement_that_grants_it():
 
 def test_the_pool_registers_and_only_the_referee_deduplicates():
     pool = begun()
-    assert [pool.grant(grant_of("enrage"))[0] for _ in range(2)] == ["created", "stacked"]
+    assert [pool.grant(grant_of("enrage"), now=0)[0] for _ in range(2)] == ["created", "stacked"]
     fight = Fight()
     settle(fight, "enrage", "enrage", id="the same fact")
     assert [stacks for stacks, _ in lines(fight)] == [1]
@@ -91,9 +93,9 @@ def test_stacking_leaves_the_clock_and_accumulating_leaves_the_layers():
 def test_a_grant_at_the_cap_changes_nothing_and_shows_with_its_source():
     pool = begun()
     for _ in range(3):
-        pool.grant(grant_of("enrage"))
+        pool.grant(grant_of("enrage"), now=0)
     before = pool.list()
-    assert pool.grant(grant_of("enrage"))[0] == "at_max_stack"
+    assert pool.grant(grant_of("enrage"), now=0)[0] == "at_max_stack"
     assert pool.list() == before
 
     fight = Fight()
@@ -134,10 +136,13 @@ def test_two_pools_given_the_same_grants_list_and_decay_identically():
     for _ in range(50):
         for status in random.choices(list(RULES.statuses), k=4):
             grant = grant_of(status, owner=random.randint(1, 3))
-            assert pools[0].grant(grant) == pools[1].grant(grant)
+            assert pools[0].grant(grant, now=0) == pools[1].grant(grant, now=0)
         assert pools[0].list() == pools[1].list()
-        gone = pools[0].decay()
-        assert gone == pools[1].decay()
+        gone = pools[0].decay(pools[0].list())
+        assert gone == pools[1].decay(pools[1].list())
+        for pool in pools:
+            for each in gone:
+                pool.remove(each)
         expired += len(gone)
     assert expired > 20
 

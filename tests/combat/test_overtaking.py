@@ -211,7 +211,12 @@ def test_a_queued_press_gets_one_verdict_though_its_release_races_its_owners_end
 
 
 def test_a_late_alarm_skips_no_payout():
-    burn = "[statuses.burn]\nduration_ticks = 6\nperiod = 2\non_payout = [{ do = 'damage', amount = 1 }]"
+    burn = """
+    [statuses.burn]
+    duration_ticks = 6
+    period = 2
+    on_payout = [{ do = "damage", amount = 1 }]
+    """
     seam = Delay(of_kind(mail.Due))
     fight = Fight(burn, seam=seam)
     fight.send(Apply(effects=(effects.Grant(status="burn"),)))

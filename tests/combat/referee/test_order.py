@@ -216,7 +216,9 @@ def test_a_global_cooldown_by_a_started_trigger_stops_presses_that_arrive_togeth
     requires = { none = ["gcd"] }
     [statuses.player]
     permanent = true
-    triggers = [{ on = "started", effects = [{ do = "hold", tag = "gcd", ticks = 9, to = "self" }] }]
+    [[statuses.player.triggers]]
+    on = "started"
+    effects = [{ do = "hold", tag = "gcd", ticks = 9, to = "self" }]
     """
     fight = bout(rules, hero("player"), goblin())
     assert fight.together(press("nova"), press("nova")) == ["started", "tags_blocked"]
@@ -302,7 +304,7 @@ class TestPastItsNominalEnd:
 
 def test_listeners_are_called_by_spawn_number_and_then_by_action(bout):
     fight, heard = bout("[abilities.hum]\nticks = 5"), []
-    for who, action in ((GOBLIN, 1), (HERO, 1), (HERO, 2)):
+    for who in (GOBLIN, HERO, HERO):
         fight.press("hum", who)
     for who, action in ((GOBLIN, 1), (HERO, 2), (HERO, 1)):
         fight.listen(who, action, lambda _, seen=(who, action): heard.append(seen))

@@ -141,7 +141,7 @@ def test_healed_fires_only_for_health_gained_and_names_the_healer(bout):
 
 
 def test_started_names_the_presss_target_and_goes_before_the_abilitys_first_marker(bout):
-    zap = "[abilities.zap]\nmarkers = [{ name = 'a', at = 0, effects = [%s] }]\n" % PRICK
+    zap = f"[abilities.zap]\nmarkers = [{{ name = 'a', at = 0, effects = [{PRICK}] }}]\n"
     only = """if = "event.via == 'zap'" """
     fight = bout(zap + on("started", keys=only), hero("started"), goblin(), goblin())
     fight.press("zap", target=THIRD)
@@ -311,3 +311,14 @@ def test_an_evicted_summons_last_trigger_still_reads_its_owner(bout):
     fight.apply(effect("spawn", fighter="egg"))
     fight.apply(damage(100), by=GOBLIN, target=THIRD)
     assert fight.health(GOBLIN) == 93
+
+
+def test_everybody_whom_one_proc_kills_respawns(bout):
+    burst = "{ do = 'damage', amount = 100, to = 'all_enemies' }"
+    daze = "{ do = 'hold', tag = 'dazed', ticks = 1, to = 'all_enemies' }"
+    respawn = on("death", "{ do = 'revive', health = 1, to = 'self' }", "delay = 5")
+    rules = NOTES + on("hit", f"{daze}, {burst}") + on("hurt", note()) + respawn
+    fight = bout(rules, hero("hit"), *[goblin("hurt", "death")] * 70)
+    fight.apply(damage(1))
+    fight.wait(5)
+    assert fight.healths() == [100] + [1] * 70

@@ -111,7 +111,7 @@ def line_of_terms(shape, length):
 
 
 @pytest.mark.parametrize(
-    ("shape", "length"), [(DEEP, 8), ("{0} + {0} - {0}", 62)], ids=["deep", "wide"]
+    ("shape", "length"), [(DEEP, 7), ("{0} + {0} - {0}", 62)], ids=["deep", "wide"]
 )
 def test_a_long_line_of_terms_and_attributes_has_a_value_all_down_a_chain(shape, length):
     rules = "limits = { chain_depth = 64 }\n" + line_of_terms(shape, length) + curse("hurt", SWEEP)

@@ -47,7 +47,8 @@ def test_the_pool_lives_for_exactly_one_battle():
     pool.grant(grant_of("enrage"), now=0)
     assert not pool.begin()
     assert len(pool.list()) == 1
-    pool.end()
+    [last] = pool.end()
+    pool.remove(last)
     assert not pool.begin()
     assert pool.grant(grant_of("enrage"), now=0)[0] == "battle_over"
     assert pool.list() == ()

@@ -33,8 +33,8 @@ PUBLIC = {
         Unmet bundled_scenarios load_scenario open_battle play replay
     """,
     "actors.chaos": """
-        EVERYTHING USUAL Case ChaosFailure Failure Game Gate Held Listen Report Step Strategy
-        Unlisten campaign explore repeat
+        EVERYTHING USUAL Case ChaosFailure Failure Game Gate Held Listen Property Report Step
+        Strategy Unlisten campaign explore repeat
     """,
     "actors.hosting": """
         Arena ArenaClosed ArenaOptions ArenaStatistics Departure IdTaken Recovery check_id

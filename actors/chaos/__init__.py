@@ -4,7 +4,7 @@ Hypothesis strategies for commands are in `tiltyard.actors.chaos.strategies`.
 """
 
 from .campaigns import Report, campaign
-from .cases import Case, Listen, Step, Unlisten
+from .cases import Case, Listen, Property, Step, Unlisten
 from .exploring import explore
 from .failures import ChaosFailure, Failure, repeat
 from .games import Game
@@ -22,6 +22,7 @@ __all__ = [
     "Gate",
     "Held",
     "Listen",
+    "Property",
     "Report",
     "Step",
     "Strategy",

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from itertools import islice
+from math import ceil
 from random import Random
 from typing import TypeVar
 
@@ -17,15 +18,16 @@ from tiltyard.messages import CATALOGUE
 from tiltyard.messages.catalogue import ANY_COMMAND
 
 from ..battle import Battle
-from .cases import Step
+from .cases import Case, Property, Run, Step
 from .courier import Order
 from .failures import ChaosFailure, Failure
 from .faults import Fault, draw_faults, garbled
 from .games import Game
 from .inputs import Generator
 from .orders import Prioritised, Shuffled, Strategy
-from .running import Run, run_case, run_steps
-from .shrinking import shrink
+from .properties import check
+from .running import run_case, run_steps
+from .shrinking import Shrinking, shrink
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -33,13 +35,14 @@ Progress = Callable[[int], object]
 
 RUNS = 1000
 RUNS_A_BATCH = 25
+PROPERTY_SHARE = 0.25
 
 
 @frozen
 class Report:
     """`reached` counts records by event and reason. A search stops at its first `failure`.
 
-    `complete` says that an exhaustive search tried every order.
+    `checked` counts the checks of each property. `complete` says that an exhaustive search tried every order.
     """
 
     runs: int = 0
@@ -47,6 +50,7 @@ class Report:
     reached: Counter[tuple[str, str]] = field(factory=Counter)
     failure: Failure | None = None
     complete: bool = False
+    checked: Counter[Property] = field(factory=Counter)
 
     @property
     def unreached(self) -> list[tuple[str, str]]:
@@ -62,7 +66,7 @@ class Report:
 
     def __add__(self, other: "Report") -> "Report":
         totals = self.runs + other.runs, self.inputs + other.inputs, self.reached + other.reached
-        return Report(*totals, self.failure or other.failure)
+        return Report(*totals, self.failure or other.failure, checked=self.checked + other.checked)
 
 
 def report_of(runs: Sequence[Run]) -> Report:
@@ -72,8 +76,8 @@ def report_of(runs: Sequence[Run]) -> Report:
     return Report(len(runs), sum(len(run.case.steps) for run in runs), reached)
 
 
-def shrunk(game: Game, run: Run) -> Failure:
-    return Failure.of(game, trio.run(shrink, game, run))
+def shrunk(game: Game, run: Run, shrinking: Shrinking | None) -> Failure:
+    return Failure.of(game, trio.run(shrink, game, run, shrinking))
 
 
 def spread(
@@ -97,18 +101,23 @@ def campaign(
     seed: int = 0,
     inputs: int = 50,
     strategy: Strategy | None = None,
+    properties: float = PROPERTY_SHARE,
     executor: Executor | None = None,
     progress: Progress | None = None,
+    shrinking: Shrinking | None = None,
 ) -> Report:
     """Play a game many times under faults, and shrink the first violation.
 
     A generated run has `inputs` of them. With no `strategy`, each run's seed picks one.
-    `progress` is told how many more runs are done. For an `executor` of processes, the game's
-    hooks, host and invariants must pickle.
+    `properties` is the share of runs whose inputs also check a property, each in its turn.
+    `progress` is told how many more runs are done, and `shrinking` is given the smallest case so
+    far after each try. For an `executor` of processes, the game's code must pickle.
     """
     if runs < 1 or inputs < 1:
         raise ValueError("a campaign needs at least one run and one input")
-    work = partial(_batch, game, seed, inputs, strategy and Strategy(strategy))
+    if not 0 <= properties <= 1:
+        raise ValueError("`properties` is a share of the runs, from 0 to 1")
+    work = partial(_batch, game, seed, inputs, strategy and Strategy(strategy), properties)
     total = Report()
     for report, failed in spread(work, range(runs), executor):
         total += report
@@ -116,24 +125,41 @@ def campaign(
             progress(report.runs)
         if failed:
             break  # Leaving the loop cancels the batches that have not begun.
-    return evolve(total, failure=shrunk(game, failed)) if failed else total
+    return evolve(total, failure=shrunk(game, failed, shrinking)) if failed else total
 
 
 async def _batch(
-    game: Game, seed: int, inputs: int, strategy: Strategy | None, numbers: Sequence[int]
+    game: Game,
+    seed: int,
+    inputs: int,
+    strategy: Strategy | None,
+    share: float,
+    numbers: Sequence[int],
 ) -> tuple[Report, Run | None]:
     total = Report()
     for number in numbers:
         dice = Random(f"{seed}/{number}")
         faults = draw_faults(dice)
         run = await _one(game, inputs, strategy, faults, dice)
-        total += report_of([run])
+        total, case = total + report_of([run]), run.case
         # Only now is the run's length known, so only now can any of its turns be chosen.
         if Fault.CANCEL in faults and not run.violations:
-            run = await run_case(game, evolve(run.case, cancel_at=dice.randint(1, run.turns)))
+            run = await run_case(game, evolve(case, cancel_at=dice.randint(1, run.turns)))
+        checks = ceil(number * share)
+        if ceil((number + 1) * share) > checks and not run.violations:
+            property = list(Property)[checks % len(Property)]
+            total.checked[property] += 1
+            run = _check(property, game, case, dice)
         if run.violations:
             return total, run
     return total, None
+
+
+def _check(property: Property, game: Game, case: Case, dice: Random) -> Run:
+    order: Order = Shuffled(frozenset({Fault.OVERTAKE, Fault.STALL}), dice)
+    if dice.random() < 0.3:
+        order = Prioritised(len(case.steps) + 1, dice)
+    return check(property, game, case.seed, case.steps, order)
 
 
 async def _one(

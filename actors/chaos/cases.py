@@ -1,10 +1,13 @@
 """One run, written down: its inputs, and how its delivery departed from the usual order."""
 
 from collections.abc import Mapping
+from enum import StrEnum
 from typing import Annotated, ClassVar, TypeAlias
 
 from attrs import field, frozen
 
+from tiltyard.logs.invariants import Violation
+from tiltyard.logs.journal import Json
 from tiltyard.messages import Command
 from tiltyard.messages.commands import CombatantCommand, RefereeCommand
 from tiltyard.messages.scalars import Number, Positive, Seed, Spelling
@@ -53,14 +56,37 @@ class Step:
     of: Positive | None = None
 
 
+class Property(StrEnum):
+    """Something that must make no difference, by the name of its violation."""
+
+    SAME_IN_ANY_ORDER = "same_in_any_order"
+    SAME_ON_A_CLIENT = "same_on_a_client"
+    SAME_AFTER_RESTORE = "same_after_restore"
+    SAME_TICK_BY_TICK = "same_tick_by_tick"
+    LOG_TELLS_THE_STATE = "log_tells_the_state"
+
+
 @frozen(kw_only=True)
 class Case:
     """`delays` says for how many turns of delivery each message, by its causal path, is held back.
 
-    That can spell any order. `cancel_at` is the turn at which the battle is cancelled.
+    That can spell any order. `cancel_at` is the turn at which the battle is cancelled. A case
+    with a `property` is a check of that, and its steps are sent one at a time.
     """
 
     seed: Seed
     steps: tuple[Step, ...]
     delays: Mapping[CausalPath, Positive] = field(factory=dict)
     cancel_at: Positive | None = None
+    property: Property | None = None
+
+
+@frozen
+class Run:
+    """`left_over` says that messages were still held back when the calm phase began."""
+
+    case: Case
+    records: list[Json]
+    violations: list[Violation]
+    turns: int
+    left_over: bool = False

@@ -20,8 +20,10 @@ from tiltyard.combat.addresses import REFEREE
 from tiltyard.combat.outbox import Envelope
 
 from .campaigns import Progress, Report, report_of, shrunk, spread
+from .cases import Run
 from .games import Game
-from .running import Run, run_steps
+from .running import run_steps
+from .shrinking import Shrinking
 
 Deviations: TypeAlias = Mapping[int, int]  # turn -> which choice
 
@@ -64,6 +66,7 @@ def explore(
     seed: int = 0,
     executor: Executor | None = None,
     progress: Progress | None = None,
+    shrinking: Shrinking | None = None,
 ) -> Report:
     """Play a game's steps in every order of delivery, or give up after so many `tries`.
 
@@ -81,7 +84,7 @@ def explore(
             if progress:
                 progress(tried)
             if failed:
-                return evolve(total, failure=shrunk(game, failed))
+                return evolve(total, failure=shrunk(game, failed, shrinking))
             further += found
             if len(further) > tries:
                 complete, further = False, further[: max(0, tries)]

@@ -17,11 +17,11 @@ from tiltyard.messages import BadInput, Rules, read, to_json
 from tiltyard.messages.scalars import Text
 
 from ..engine.setup import Fighters
-from .cases import Case, Step
+from .cases import Case, Run, Step
 from .games import Game, HostCode
-from .running import Run, run_case
+from .running import run_case
 
-FORMAT = 1
+FORMAT = 2  # 1 had no properties
 _LAST_DECISIONS = 20
 
 
@@ -60,7 +60,7 @@ class Failure:
             delivery.append(f"  The battle is cancelled at turn {case.cancel_at}.")
         lines = [
             f"{violation.invariant} fails at record {violation.seq}: {violation.message}",
-            "Inputs:",
+            "Inputs, one at a time:" if case.property else "Inputs:",
             *(_spelt(step, teller) for step in case.steps),
             "Delivery:",
             *(delivery or ["  In the usual order."]),

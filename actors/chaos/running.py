@@ -2,10 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 
 import trio
-from attrs import evolve, frozen
 
 from tiltyard.combat.hooks import describe_error
 from tiltyard.logs import LogError
@@ -13,26 +11,15 @@ from tiltyard.logs.invariants import Checker, Invariant, Violation
 from tiltyard.logs.journal import Json
 from tiltyard.messages import (
     BadInput,
-    BattleState,
-    Cancel,
-    Command,
-    Look,
-    Press,
-    ProposeFinish,
-    ProposeMarker,
-    Reason,
-    Wait,
 )
-from tiltyard.messages.commands import Subscribe, Unsubscribe
 
 from ..battle import Battle, open_battle
-from ..engine.answers import Promise
-from ..engine.listeners import Ending, Listener
-from .cases import Case, Input, Listen, Step, Unlisten
+from .cases import Case, Run, Step
 from .courier import Courier, Order, Restless
 from .games import Game
+from .host import Host, RaisedOnPurpose
 from .orders import Recorded
-from .scenes import bounded_wait
+from .properties import check
 
 # The promises that only a live run can check. The rest are judged from the records.
 NO_EXCEPTION = "no_exception"
@@ -40,26 +27,11 @@ REACHES_QUIET = "reaches_quiet"
 CALLERS_ARE_TOLD = "callers_are_told"
 HOST_CODE_WORKS = "host_code_works"
 
-_ABOUT_AN_INSTANCE = (Cancel, ProposeMarker, ProposeFinish, Listen, Unlisten)
-
-
-class RaisedOnPurpose(Exception):
-    """What a `Listen` that `raises` raises."""
-
-
-@frozen
-class Run:
-    """`left_over` says that messages were still held back when the calm phase began."""
-
-    case: Case
-    records: list[Json]
-    violations: list[Violation]
-    turns: int
-    left_over: bool
-
 
 async def run_case(game: Game, case: Case, log: str | os.PathLike[str] | None = None) -> Run:
     order = Recorded(case.delays)
+    if case.property:
+        return check(case.property, game, case.seed, case.steps, order, log)
     return await run_steps(game, case.seed, case.steps, order, case.cancel_at, log)
 
 
@@ -75,7 +47,7 @@ async def run_steps(
     records: list[Json] = []
     scope, error = trio.CancelScope(), None
     courier = Courier(None, cancel_at, scope.cancel)
-    host = _Host(courier)
+    host = Host(courier, game.frame)
     try:
         with scope:
             async with open_battle(
@@ -103,123 +75,8 @@ async def run_steps(
     return Run(case, records, violations, courier.turns, host.left_over)
 
 
-def running_out(state: BattleState) -> Wait | None:
-    """Long enough for the instances to end and the delayed landings to arrive, if there are any."""
-    ticks = [each.due for each in state.referee.delayed]
-    for member in state.members.values():
-        instances = member.combatant.running | member.combatant.finishing
-        ticks += (each.ends + state.rules.grace for each in instances.values())
-    if state.outcome or not ticks:
-        return None
-    return bounded_wait(state.rules, max(ticks) - state.tick)
-
-
-class _Host:
-    """Stands where a game would, and keeps the steps as it really took them."""
-
-    battle: Battle
-
-    def __init__(self, courier: Courier) -> None:
-        self.steps: list[Step] = []
-        self.promises: list[Promise] = []
-        self.left_over = self.finished = False
-        self.stray_callbacks = 0
-        self._courier = courier
-        self._presses: dict[int, Promise] = {}
-        self._listeners: dict[tuple[int, int], Listener] = {}
-
-    async def play(self, battle: Battle, steps: Iterable[Step]) -> None:
-        self.battle = battle
-        together: list[tuple[str, Command]] = []
-        for step in map(self._aimed, steps):
-            self.steps.append(step)
-            if isinstance(step.input, Listen | Unlisten):
-                await self._enter(together)
-                self._act(str(step.number), step.input)
-                await self._rest()
-                continue
-            together.append((str(step.number), step.input))
-            if not step.with_next:
-                await self._enter(together)
-        await self._enter(together)
-        if battle.statistics().pending_messages:  # They get one more choice, at the last tick.
-            await self._enter([("last", Wait(ticks=0))])
-        await self._calm()
-
-    async def _calm(self) -> None:
-        """Deliver everything, let what runs run out, and look at everybody."""
-        battle = self.battle
-        self._courier.order = None
-        self.left_over = bool(battle.statistics().pending_messages)
-        if self.left_over:
-            await self._enter([("calm", Wait(ticks=0))])
-        for _ in ("what runs", "what was queued behind it", "what those delayed"):
-            if wait := running_out(battle.save()):
-                await self._enter([("calm", wait)])
-        await self._enter([("calm", Look(who=who)) for who in battle.combatants])
-        subscribed = sum(battle.view(who).listeners for who in battle.combatants)
-        self.stray_callbacks = max(0, battle.statistics().listeners - subscribed)
-        self.finished = True
-
-    async def _enter(self, together: list[tuple[str, Command]]) -> None:
-        if together:
-            self._submit(together)
-            together.clear()
-            await self._rest()
-
-    async def _rest(self) -> None:
-        await self.battle.wait_quiet()
-        self._courier.renew_budget()
-
-    def _submit(self, together: list[tuple[str, Command]]) -> None:
-        for label, command in together:
-            self._courier.expect(label, command)
-        promises = self.battle.submit_together(*(command for _, command in together))
-        self.promises += promises
-        for (label, command), promise in zip(together, promises, strict=True):
-            if isinstance(command, Press) and label.isdigit():
-                self._presses[int(label)] = promise
-
-    def _act(self, label: str, input: Input) -> None:
-        match input:
-            case Listen(who=who, action=action):
-                self._courier.expect(label, Subscribe)
-                callback = partial(self._told, label, input)
-                self._listeners[who, action] = self.battle.listen(who, action, callback)
-            case Unlisten(who=who, action=action) if (who, action) in self._listeners:
-                self._courier.expect(label, Unsubscribe)
-                self.battle.unlisten(self._listeners[who, action])
-            case Unlisten(who=who, action=action):
-                self._submit([(label, Unsubscribe(who=who, action=action, listener="nobody"))])
-            case _:
-                self._submit([(label, input)])
-
-    def _told(self, label: str, listen: Listen, _: Ending) -> None:
-        for reaction in (*listen.then, *([listen] if listen.again else [])):
-            self._act(f"{label}+", reaction)
-        if listen.raises:
-            raise RaisedOnPurpose
-
-    def _aimed(self, step: Step) -> Step:
-        """Point a step at the instance that it is `of`, or else note which that is."""
-        input = step.input
-        if not isinstance(input, _ABOUT_AN_INSTANCE):
-            return step
-        for number, promise in self._presses.items():
-            answer = promise.answer
-            if answer and answer.final:
-                answer = answer.final.answer
-            if not (answer and answer.reason is Reason.STARTED and answer.who == input.who):
-                continue
-            if number == step.of and answer.action:
-                return evolve(step, input=evolve(input, action=answer.action))
-            if step.of is None and answer.action == input.action:
-                return evolve(step, of=number)
-        return step
-
-
 def _judge(
-    game: Game, host: _Host, records: list[Json], error: Exception | None
+    game: Game, host: Host, records: list[Json], error: Exception | None
 ) -> Iterator[Violation]:
     checker, last = Checker(), max(0, len(records) - 1)
     for record in records:
@@ -227,6 +84,8 @@ def _judge(
         raised = record["event"] in ("hook", "subscription") and record.get("error")
         if raised and RaisedOnPurpose.__name__ not in raised:
             yield Violation(HOST_CODE_WORKS, record["seq"], record["error"])
+    for seq, failed in host.errors:
+        yield Violation(HOST_CODE_WORKS, seq, describe_error(failed))
     if error:
         name = REACHES_QUIET if isinstance(error, Restless) else NO_EXCEPTION
         yield Violation(name, last, describe_error(error))

@@ -13,6 +13,7 @@ from tiltyard.logs.journal import Json
 from tiltyard.messages import (
     Ability,
     Apply,
+    BattleState,
     Fighter,
     Fix,
     Reason,
@@ -40,6 +41,17 @@ def bounded_wait(rules: Rules, ticks: int) -> Wait:
     bounds = [_MOST_PERIODS_A_WAIT * each.period for each in rules.statuses.values() if each.period]
     bounds.append(_MOST_ROUNDS_A_WAIT * rules.round_ticks or MAX_TICKS)
     return Wait(ticks=max(0, min(ticks, MAX_TICKS, *bounds)))
+
+
+def running_out(state: BattleState) -> Wait | None:
+    """Long enough for the instances to end and the delayed landings to arrive, if there are any."""
+    ticks = [each.due for each in state.referee.delayed]
+    for member in state.members.values():
+        instances = member.combatant.running | member.combatant.finishing
+        ticks += (each.ends + state.rules.grace for each in instances.values())
+    if state.outcome or not ticks:
+        return None
+    return bounded_wait(state.rules, max(ticks) - state.tick)
 
 
 @frozen

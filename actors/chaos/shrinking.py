@@ -1,38 +1,47 @@
 """Making a failing case smaller for as long as the same invariant fails."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, combinations, pairwise
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from attrs import evolve
 
 from tiltyard.messages import Wait, commands
 from tiltyard.messages.scalars import MAX_TICKS
 
-from .cases import Case, Listen, Step
+from .cases import Case, Listen, Run, Step
 from .games import Game
-from .running import Run, run_case
+from .running import run_case
 
 T = TypeVar("T")
 
-MOST_TRIES = 5000
+Shrinking: TypeAlias = Callable[[Case], object]
+
+# Shrinking stops at the first of these. They count work, not time, so it always ends alike.
+MOST_TRIES = 2000
+MOST_TURNS = 150_000
 _FEW = 16
 _LONG = 100
 
 
-async def shrink(game: Game, run: Run) -> Run:
+async def shrink(game: Game, run: Run, shrinking: Shrinking | None = None) -> Run:
     """Each pass proposes smaller cases. A pass has its turn only when those before it are stuck."""
-    invariant = run.violations[0].invariant
+    invariant, turns = run.violations[0].invariant, 0
     tried: set[str] = set()
 
     async def smaller_than(case: Case) -> Run | None:
+        nonlocal turns
         for smaller in chain.from_iterable(propose(case) for propose in _PASSES):
-            if len(tried) == MOST_TRIES:
+            if len(tried) >= MOST_TRIES or turns >= MOST_TURNS:
                 break
             if (key := repr(smaller)) not in tried:
                 tried.add(key)
                 again = await run_case(game, smaller)
-                if same := [each for each in again.violations if each.invariant == invariant]:
+                turns += again.turns
+                same = [each for each in again.violations if each.invariant == invariant]
+                if shrinking:
+                    shrinking(again.case if same else case)
+                if same:
                     return evolve(again, violations=same)
         return None
 

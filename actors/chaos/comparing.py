@@ -1,0 +1,120 @@
+"""What of two battles is compared, and where they first differ."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
+from typing import Any, TypeAlias
+
+import orjson
+
+from tiltyard.logs.journal import Json
+from tiltyard.messages import BattleState, to_json
+
+from .twins import Rest
+
+View: TypeAlias = Callable[[Rest], tuple[list[Json], Json | None]]
+
+# The fields of records and states that hold a `seq`.
+_SEQS = frozenset(
+    {"seq", "cause", "answers", "resolves", "batch", "first", "input", "seen", "stem", "records"}
+)
+# Of records and states, what only says how far an animation has got.
+_ANIMATION = frozenset({"animation", "bridge", "early", "finishing", "transitions"})
+_PROPOSALS = ("marker", "finish")
+_MOST_CHARACTERS = 400
+
+
+def exactly(rest: Rest) -> tuple[list[Json], Json | None]:
+    return rest.records, _json(rest.state)
+
+
+def in_any_order(rest: Rest) -> tuple[list[Json], Json | None]:
+    """Less `seq`s, the order of records, and the verdicts on what the bridge itself proposes."""
+    kept = [
+        _blanked(each, _SEQS)
+        for each in rest.records
+        if each["event"] != "delivery" and (each["event"] != "animation" or "answers" in each)
+    ]
+    return sorted(kept, key=_text), _blanked(_json(rest.state), _SEQS)
+
+
+def as_an_outcome(rest: Rest) -> tuple[list[Json], Json | None]:
+    """Less `seq`s, the order of records, and animation.
+
+    An instance that has run its length is animation too: only the record of its end still waits.
+    """
+    kept = [_outcome(each) for each in rest.records if not _is_animation(each)]
+    return sorted(kept, key=_text), _outcome(_json(rest.state))
+
+
+def less_waits(rest: Rest) -> tuple[list[Json], Json | None]:
+    """Less the waits themselves, and so less `seq`s."""
+    kept = [each for each in rest.records if each.get("do") != "wait" and each["event"] != "clock"]
+    return _blanked(kept, _SEQS), _blanked(_json(rest.state), _SEQS)
+
+
+def difference(usual: Rest, other: Rest, view: View) -> str | None:
+    (records, state), (other_records, other_state) = view(usual), view(other)
+    if records == other_records:
+        return state_difference(state, other_state)
+    ours, theirs = Counter(map(_text, records)), Counter(map(_text, other_records))
+    if ours == theirs:
+        return "the same records come in another order"
+    lost, gained = (next(iter(each), "nothing") for each in (ours - theirs, theirs - ours))
+    return f"it records {gained[:_MOST_CHARACTERS]} in place of {lost[:_MOST_CHARACTERS]}"
+
+
+def state_difference(usual: Json | None, other: Json | None) -> str | None:
+    return next(_differences(usual, other, "state"), None)
+
+
+def _differences(usual: Any, other: Any, place: str) -> Iterator[str]:
+    if usual == other:
+        return
+    if isinstance(usual, dict) and isinstance(other, dict):
+        for key in usual | other:
+            yield from _differences(usual.get(key), other.get(key), f"{place}.{key}")
+    elif isinstance(usual, list) and isinstance(other, list):
+        for index, pair in enumerate(zip_longest(usual, other), start=1):
+            yield from _differences(pair[0], pair[1], f"{place}[{index}]")
+    else:
+        yield f"{place} is {_text(other)[:_MOST_CHARACTERS]}, not {_text(usual)[:_MOST_CHARACTERS]}"
+
+
+def _json(state: BattleState | None) -> Json | None:
+    return None if state is None else to_json(state)
+
+
+def _text(value: object) -> str:
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
+
+
+def _blanked(value: Any, keys: frozenset[str]) -> Any:
+    """That a field is there still counts: it says that a record is an answer, for one."""
+    if isinstance(value, dict):
+        return {key: 0 if key in keys else _blanked(each, keys) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_blanked(each, keys) for each in value]
+    return value
+
+
+def _is_animation(record: Json) -> bool:
+    return (
+        record["event"] in ("animation", "presentation")
+        or record.get("do") in _PROPOSALS
+        or (record["event"] == "ended" and record["reason"] in ("completed", "timed_out"))
+    )
+
+
+def _outcome(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_outcome, value))
+    if not isinstance(value, dict):
+        return value
+    # A snapshot lists the instances that await a finish among those that run.
+    hidden = _ANIMATION | {"running", "actions"} if "transitions" in value else _ANIMATION
+    return {
+        key: 0 if key in _SEQS else _outcome(each)
+        for key, each in value.items()
+        if key not in hidden
+    }

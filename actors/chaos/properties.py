@@ -1,0 +1,111 @@
+"""What must make no difference to a battle. Each is checked by playing the same inputs twice.
+
+Invariants say that one log is sound. These find a sound log of the wrong fight.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import assert_never
+
+from tiltyard.combat.hooks import describe_error
+from tiltyard.combat.outbox import Envelope
+from tiltyard.logs import LogError
+from tiltyard.logs.entries import read_entry, read_header
+from tiltyard.logs.invariants import Violation
+from tiltyard.logs.state import Reconstruction
+from tiltyard.messages import to_json
+
+from . import comparing
+from .cases import Case, Property, Run, Step
+from .courier import Courier, Order
+from .games import Game
+from .twins import OnClients, OnTheServer, Plain, Restored, TickByTick, Watched
+
+SAME_TWICE = "same_twice"
+
+
+class _WithinTheTick:
+    """Something is always delivered, so neither a tick nor an input cuts in."""
+
+    def __init__(self, order: Order) -> None:
+        self._order = order
+
+    def pick(self, pending: Sequence[Envelope], names: list[str]) -> Sequence[int]:
+        return self._order.pick(pending, names) or [len(pending) - 1]
+
+
+def check(
+    property: Property,
+    game: Game,
+    seed: int,
+    steps: Sequence[Step],
+    order: Order,
+    log: str | os.PathLike[str] | None = None,
+) -> Run:
+    """Only `SAME_IN_ANY_ORDER` uses the `order`."""
+    usual = Plain(game, seed)
+    other: Plain | None = None
+    view: comparing.View = comparing.exactly
+    match property:
+        case Property.SAME_IN_ANY_ORDER:
+            other, view = Plain(game, seed, Courier(_WithinTheTick(order))), comparing.in_any_order
+        case Property.SAME_ON_A_CLIENT:
+            usual, other = OnTheServer(game, seed), OnClients(game, seed)
+            view = comparing.as_an_outcome
+        case Property.SAME_AFTER_RESTORE:
+            other = Restored(game, seed)
+        case Property.SAME_TICK_BY_TICK:
+            usual, other, view = TickByTick(game, seed), Watched(game, seed), comparing.less_waits
+        case Property.LOG_TELLS_THE_STATE:
+            pass
+        case _:
+            assert_never(property)
+    # A restored battle has no one log.
+    shown = usual if other is None or isinstance(other, Restored) else other
+    name: str = property.value
+    try:
+        usual.play(steps, log if shown is usual else None)
+        if other is None:
+            found = next(_untold(usual), None)
+        else:
+            other.play(usual.steps, log if shown is other else None)
+            found = next(_differences(usual, other, view), None)
+        if found and (unsteady := _unsteady(usual, type(usual)(game, seed))):
+            name, found = SAME_TWICE, unsteady
+    except LogError:
+        raise
+    except Exception as error:
+        found = len(shown.rests), describe_error(error)
+    violations = []
+    if found:
+        place, message = found
+        seq = sum(len(rest.records) for rest in shown.rests[: place + 1])
+        violations.append(Violation(name, seq, message))
+    played = (*usual.steps, *steps[len(usual.steps) :])
+    case = Case(seed=seed, steps=played, delays=dict(shown.courier.delays), property=property)
+    turns = usual.courier.turns + (other.courier.turns if other else 0)
+    return Run(case, shown.records, violations, turns)
+
+
+def _differences(usual: Plain, other: Plain, view: comparing.View) -> Iterator[tuple[int, str]]:
+    for place, (ours, theirs) in enumerate(zip(usual.rests, other.rests, strict=True)):
+        if found := comparing.difference(ours, theirs, view):
+            yield place, f"after {ours.step}, {found}"
+
+
+def _untold(played: Plain) -> Iterator[tuple[int, str]]:
+    rebuilt = Reconstruction(read_header(played.records[0]))
+    for place, rest in enumerate(played.rests):
+        for record in rest.records:
+            rebuilt.follow(read_entry(record))
+        told = rebuilt.rest()
+        if rest.state and (found := comparing.state_difference(to_json(rest.state), to_json(told))):
+            yield place, f"after {rest.step}, by the log {found}"
+
+
+def _unsteady(usual: Plain, again: Plain) -> tuple[int, str] | None:
+    """If the very same playing differs, the fault is not this property's."""
+    again.play(usual.steps)
+    for place, found in _differences(usual, again, comparing.exactly):
+        return place, f"{found}. Hooks that keep state need a function that makes them for each run"
+    return None

@@ -1,0 +1,204 @@
+"""Playing a case's inputs one at a time: plainly, and in each way that should change nothing.
+
+Twins have the game's hooks, and none of its other code. A watcher hears records in the order that
+they came, and may send several commands together, so no property could promise anything of it.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from random import Random
+
+import orjson
+from attrs import evolve, frozen
+
+from tiltyard.logs.journal import Json
+from tiltyard.messages import (
+    Animation,
+    Apply,
+    BattleState,
+    Command,
+    Fighter,
+    Press,
+    ProposeFinish,
+    ProposeMarker,
+    Record,
+    Spawn,
+    Wait,
+    effects,
+    read_state,
+    to_json,
+)
+from tiltyard.messages.commands import Subscribe, Unsubscribe
+from tiltyard.messages.decisions import Hit
+
+from ..engine.answers import Promise
+from ..sync import SyncBattle
+from .aiming import aimed
+from .cases import Listen, Step, Unlisten
+from .courier import Courier
+from .games import Game
+from .scenes import running_out
+
+_SAVED_SHARE = 0.15  # A state costs far more to compare than a step's records do.
+_LONGEST_WAIT = 240  # of those that are played a tick at a time
+_MOST_REACTIONS_A_TICK = 4
+
+
+@frozen
+class Rest:
+    """The `records` that a step led to, and at some steps the `state` after them."""
+
+    step: str
+    records: list[Json]
+    state: BattleState | None
+
+
+class Plain:
+    """As in production. Each other twin changes one thing."""
+
+    battle: SyncBattle
+
+    def __init__(self, game: Game, seed: int, courier: Courier | None = None) -> None:
+        self.steps: list[Step] = []
+        self.records: list[Json] = []
+        self.rests: list[Rest] = []
+        self.courier = courier or Courier()
+        self._game, self._seed, self._hooks = game, seed, game.make_hooks()
+        self._presses: dict[int, Promise] = {}
+        self._rested = 1
+
+    def play(self, steps: Iterable[Step], log: str | os.PathLike[str] | None = None) -> None:
+        self.battle = SyncBattle(
+            self._game.rules,
+            map(self._fighter, self._game.fighters),
+            id="chaos",
+            seed=self._seed,
+            log=log,
+            taps=[self._note],
+            hooks=self._hooks,
+            seam=self.courier,
+        )
+        with self.battle:
+            self._opened()
+            for step in steps:
+                step = aimed(evolve(step, with_next=False), self._presses)
+                self.steps.append(step)
+                # These dice do not depend on the other steps, which shrinking may delete.
+                dice = Random(f"{self._seed}/{step.number}")
+                saves = dice.random() < _SAVED_SHARE
+                self._take(str(step.number), _command(step), dice)
+                self._rest(f"input {step.number}", saves)
+            self._rest("the last input", saves=True)
+            if wait := running_out(self.battle.save()):
+                self._take("calm", wait, Random(self._seed))
+            self._rest("the end", saves=True)
+
+    def _note(self, record: Json) -> None:
+        self.records.append(record)
+        self.courier.note(record)
+
+    def _opened(self) -> None:
+        pass
+
+    def _fighter(self, fighter: Fighter) -> Fighter:
+        return fighter
+
+    def _take(self, label: str, command: Command, dice: Random) -> None:
+        if isinstance(command, Spawn):
+            command = evolve(command, fighter=self._fighter(command.fighter))
+        self.courier.renew_budget()
+        self.courier.expect(label, command)
+        promise = self.battle.submit(command)
+        if isinstance(command, Press):
+            self._presses[int(label)] = promise
+
+    def _rest(self, step: str, saves: bool) -> None:
+        state = self.battle.save() if saves else None
+        self.rests.append(Rest(step, self.records[self._rested :], state))
+        self._rested = len(self.records)
+
+
+class OnTheServer(Plain):
+    """Everybody is animated by the server, and no client proposes anything."""
+
+    def _fighter(self, fighter: Fighter) -> Fighter:
+        return evolve(fighter, animation=Animation.SERVER)
+
+    def _take(self, label: str, command: Command, dice: Random) -> None:
+        if not isinstance(command, ProposeMarker | ProposeFinish):
+            super()._take(label, command, dice)
+
+
+class OnClients(Plain):
+    """Everybody is animated by a client, which proposes any cue at any time, or none."""
+
+    def _fighter(self, fighter: Fighter) -> Fighter:
+        return evolve(fighter, animation=Animation.CLIENT)
+
+    def _take(self, label: str, command: Command, dice: Random) -> None:
+        if isinstance(command, ProposeMarker | ProposeFinish):
+            command = evolve(command, id=None)  # or it would use up the id of some other command
+        super()._take(label, command, dice)
+        battle = self.battle
+        for who in battle.combatants if dice.random() < 0.4 else ():
+            view = battle.view(who)
+            for action, name in zip(view.actions, view.running, strict=True):
+                if ability := battle.rules.abilities.get(name):
+                    clip, cue = ability.clip or name, dice.choice(ability.timeline()).name
+                    battle.submit(
+                        ProposeMarker(who=who, action=action, clip=clip, name=cue)
+                        if cue
+                        else ProposeFinish(who=who, action=action, clip=clip)
+                    )
+
+
+class Restored(Plain):
+    """Wherever its state is saved, another battle goes on from the JSON of that."""
+
+    def _rest(self, step: str, saves: bool) -> None:
+        super()._rest(step, saves)
+        if state := self.rests[-1].state:
+            state = read_state(orjson.loads(orjson.dumps(to_json(state))))
+            self.battle = SyncBattle(state, taps=[self._note], hooks=self._hooks, seam=self.courier)
+            self.records.pop()  # its header
+
+
+class Watched(Plain):
+    """A watcher gives attackers back half of what they deal."""
+
+    def _opened(self) -> None:
+        self._reactions: Counter[int] = Counter()
+        self.battle.watch(self._steal_life)
+
+    def _steal_life(self, records: Sequence[Record]) -> None:
+        for record in records:
+            hit = record.decision
+            # A heal may trigger a hit, so without a bound this could go on for ever.
+            if isinstance(hit, Hit) and self._reactions[record.tick] < _MOST_REACTIONS_A_TICK:
+                self._reactions[record.tick] += 1
+                heal = effects.Heal(amount=hit.amount // 2)
+                self.battle.submit(Apply(who=hit.by, effects=(heal,)))
+
+    def _take(self, label: str, command: Command, dice: Random) -> None:
+        waits = isinstance(command, Wait) and self._waits(min(command.ticks, _LONGEST_WAIT))
+        for each in waits or [command]:
+            super()._take(label, each, dice)
+
+    def _waits(self, ticks: int) -> list[Wait]:
+        return [Wait(ticks=ticks)]
+
+
+class TickByTick(Watched):
+    def _waits(self, ticks: int) -> list[Wait]:
+        return [Wait(ticks=1)] * ticks or [Wait(ticks=0)]
+
+
+def _command(step: Step) -> Command:
+    """A listener is on record as it is told, but does not react: reactions enter together."""
+    match input := step.input:
+        case Listen():
+            return Subscribe(who=input.who, action=input.action, listener="chaos")
+        case Unlisten():
+            return Unsubscribe(who=input.who, action=input.action, listener="chaos")
+    return input

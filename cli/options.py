@@ -20,15 +20,19 @@ HooksOption: TypeAlias = Annotated[
 ]
 
 
-def load_hooks(name: str | None) -> Hooks | None:
-    """Import a `Hooks` object, from the current folder too."""
-    if name is None:
-        return None
+def imported(option: str, name: str) -> object:
+    """What `MODULE:NAME` names, from the current folder too."""
     sys.path.append(str(Path.cwd()))
     try:
-        hooks = pkgutil.resolve_name(name)
+        return pkgutil.resolve_name(name)
     except Exception as error:
-        raise BadInput([Problem(("--hooks",), f"{name}: {describe_error(error)}")]) from None
+        raise BadInput([Problem((option,), f"{name}: {describe_error(error)}")]) from None
+
+
+def load_hooks(name: str | None) -> Hooks | None:
+    if name is None:
+        return None
+    hooks = imported("--hooks", name)
     if not isinstance(hooks, Hooks):
         raise BadInput([Problem(("--hooks",), f"{name} is not a Hooks object; write MODULE:NAME")])
     return hooks

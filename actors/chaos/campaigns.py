@@ -42,7 +42,8 @@ PROPERTY_SHARE = 0.25
 class Report:
     """`reached` counts records by event and reason. A search stops at its first `failure`.
 
-    `checked` counts the checks of each property. `complete` says that an exhaustive search tried every order.
+    `checked` counts the checks of each property. `complete` says that an exhaustive search tried
+    every order.
     """
 
     runs: int = 0

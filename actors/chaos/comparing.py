@@ -6,6 +6,7 @@ from itertools import zip_longest
 from typing import Any, TypeAlias
 
 import orjson
+from attrs import evolve
 
 from tiltyard.logs.journal import Json
 from tiltyard.messages import BattleState, to_json
@@ -48,9 +49,10 @@ def as_an_outcome(rest: Rest) -> tuple[list[Json], Json | None]:
 
 
 def less_waits(rest: Rest) -> tuple[list[Json], Json | None]:
-    """Less the waits themselves, and so less `seq`s."""
+    """Less the waits themselves, and so less `seq`s, and the clock of a battle that is over."""
     kept = [each for each in rest.records if each.get("do") != "wait" and each["event"] != "clock"]
-    return _blanked(kept, _SEQS), _blanked(_json(rest.state), _SEQS)
+    state = evolve(rest.state, tick=0) if rest.state and rest.state.outcome else rest.state
+    return _blanked(kept, _SEQS), _blanked(_json(state), _SEQS)
 
 
 def difference(usual: Rest, other: Rest, view: View) -> str | None:

@@ -71,7 +71,7 @@ class Game:
             if isinstance(kind, str) and kind not in EVERYTHING:
                 raise BadInput([Problem(("commands",), unknown("kind", kind, EVERYTHING))])
         for each in (*self.invariants, *self.commands, self.host, self.frame):
-            if iscoroutinefunction(each) or isgeneratorfunction(each) or isasyncgenfunction(each):
+            if never_runs(each):
                 raise TypeError(f"{each!r} would never run: make it a plain function")
 
     @classmethod
@@ -88,6 +88,11 @@ class Game:
             together = entry if isinstance(entry, tuple) else (entry,)
             for place, each in enumerate(together, start=1):
                 yield Step(next(numbers), each, with_next=place < len(together))
+
+
+def never_runs(code: object) -> bool:
+    """Whether calling it only makes something to await or to iterate."""
+    return iscoroutinefunction(code) or isgeneratorfunction(code) or isasyncgenfunction(code)
 
 
 def fighters_of(rules: Rules, roster: FighterList | None) -> tuple[Fighter, ...]:

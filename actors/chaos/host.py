@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from tiltyard.logs.warning import HostFailure
 from tiltyard.messages import Command, Look, Press, Wait
 from tiltyard.messages.commands import Subscribe, Unsubscribe
 
@@ -56,7 +57,12 @@ class Host:
             await self._enter([("last", Wait(ticks=0))])
         await self._calm()
 
-    def note_error(self, error: Exception) -> None:
+    def note_failure(self, failure: HostFailure) -> None:
+        """Those of hooks and listeners have records of their own."""
+        if failure.event == "callback_failed":
+            self._note_error(failure.error)
+
+    def _note_error(self, error: Exception) -> None:
         self.errors.append((self.battle.statistics().records - 1, error))
 
     async def _play_frames(self, label: str, wait: Wait, frame: Callable[[Battle], object]) -> None:
@@ -67,7 +73,7 @@ class Host:
             try:
                 frame(self.battle)
             except Exception as error:
-                self.note_error(error)
+                self._note_error(error)
             await self._rest()
 
     async def _calm(self) -> None:

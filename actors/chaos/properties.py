@@ -68,7 +68,7 @@ def check(
         if other is None:
             found = next(_untold(usual), None)
         else:
-            other.play(usual.steps, log if shown is other else None)
+            other.play(usual.steps, log if shown is other else None, like=usual)
             found = next(_differences(usual, other, view), None)
         if found and (unsteady := _unsteady(usual, type(usual)(game, seed))):
             name, found = SAME_TWICE, unsteady

@@ -59,6 +59,7 @@ async def run_steps(
                 taps=[records.append, courier.note],
                 hooks=game.make_hooks(),
                 seam=courier,
+                on_failure=host.note_failure,
             ) as battle:
                 courier.order = order  # No host can act before its battle has opened.
                 if game.host:

@@ -33,6 +33,7 @@ from tiltyard.messages.commands import Subscribe, Unsubscribe
 from tiltyard.messages.decisions import Hit
 
 from ..engine.answers import Promise
+from ..opening import Options
 from ..sync import SyncBattle
 from .aiming import aimed
 from .cases import Listen, Step, Unlisten
@@ -62,22 +63,30 @@ class Plain:
     def __init__(self, game: Game, seed: int, courier: Courier | None = None) -> None:
         self.steps: list[Step] = []
         self.records: list[Json] = []
+        self.last_wait: Wait | None = None
         self.rests: list[Rest] = []
         self.courier = courier or Courier()
-        self._game, self._seed, self._hooks = game, seed, game.make_hooks()
+        self._game, self._seed = game, seed
+        self._options = Options(
+            taps=[self._note], hooks=game.make_hooks(), seam=self.courier, on_failure=_ignore
+        )
         self._presses: dict[int, Promise] = {}
         self._rested = 1
 
-    def play(self, steps: Iterable[Step], log: str | os.PathLike[str] | None = None) -> None:
+    def play(
+        self,
+        steps: Iterable[Step],
+        log: str | os.PathLike[str] | None = None,
+        like: "Plain | None" = None,
+    ) -> None:
+        """It ends with a wait for what is still running, which is that of the twin it is `like`."""
         self.battle = SyncBattle(
             self._game.rules,
             map(self._fighter, self._game.fighters),
             id="chaos",
             seed=self._seed,
             log=log,
-            taps=[self._note],
-            hooks=self._hooks,
-            seam=self.courier,
+            **self._options,
         )
         with self.battle:
             self._opened()
@@ -90,8 +99,9 @@ class Plain:
                 self._take(str(step.number), _command(step), dice)
                 self._rest(f"input {step.number}", saves)
             self._rest("the last input", saves=True)
-            if wait := running_out(self.battle.save()):
-                self._take("calm", wait, Random(self._seed))
+            self.last_wait = like.last_wait if like else running_out(self.battle.save())
+            if self.last_wait:
+                self._take("calm", self.last_wait, Random(self._seed))
             self._rest("the end", saves=True)
 
     def _note(self, record: Json) -> None:
@@ -160,12 +170,12 @@ class Restored(Plain):
         super()._rest(step, saves)
         if state := self.rests[-1].state:
             state = read_state(orjson.loads(orjson.dumps(to_json(state))))
-            self.battle = SyncBattle(state, taps=[self._note], hooks=self._hooks, seam=self.courier)
+            self.battle = SyncBattle(state, **self._options)
             self.records.pop()  # its header
 
 
 class Watched(Plain):
-    """A watcher gives attackers back half of what they deal."""
+    """A watcher gives attackers back half of what they deal. It plays no further than the end."""
 
     def _opened(self) -> None:
         self._reactions: Counter[int] = Counter()
@@ -181,6 +191,8 @@ class Watched(Plain):
                 self.battle.submit(Apply(who=hit.by, effects=(heal,)))
 
     def _take(self, label: str, command: Command, dice: Random) -> None:
+        if self.battle.outcome:
+            return
         waits = isinstance(command, Wait) and self._waits(min(command.ticks, _LONGEST_WAIT))
         for each in waits or [command]:
             super()._take(label, each, dice)
@@ -192,6 +204,10 @@ class Watched(Plain):
 class TickByTick(Watched):
     def _waits(self, ticks: int) -> list[Wait]:
         return [Wait(ticks=1)] * ticks or [Wait(ticks=0)]
+
+
+def _ignore(failure: object) -> None:
+    """A hook's failure is on record, so twins must agree on it. Chaos's own runs report it."""
 
 
 def _command(step: Step) -> Command:

@@ -1,28 +1,39 @@
 """`tiltyard chaos`: hunt for a violation, or repeat a saved one."""
 
+import pickle
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
-from rich.progress import Progress
+from attrs import define
+from rich.progress import Progress, TaskID
 
 from tiltyard.actors import load_scenario
 from tiltyard.combat import Hooks, load_rules
+from tiltyard.combat.hooks import describe_error
 from tiltyard.combat.loading.files import bad_file, read_toml
+from tiltyard.messages import BadInput, Problem
 from tiltyard.messages.scalars import MAX_INT
 
 from ..console import err, say
-from ..options import HooksOption, load_hooks
+from ..options import imported
 
 if TYPE_CHECKING:
-    from tiltyard.actors.chaos import Failure, Report
+    from tiltyard.actors.chaos import Case, Failure, Report
+    from tiltyard.actors.chaos.games import HostCode
+    from tiltyard.actors.chaos.inputs import Kind
 
 MOST_RUNS = 10_000_000
+_TRIES_A_LINE = 100
+
+
+def _code(help: str) -> Any:
+    return typer.Option(metavar="MODULE:NAME", help=help)
 
 
 def chaos(
@@ -42,7 +53,23 @@ def chaos(
         bool, typer.Option("--exhaustive", help="Try every order of a scenario's steps.")
     ] = False,
     jobs: Annotated[int, typer.Option(min=1, max=256, help="How many processes to use.")] = 1,
-    hooks: HooksOption = None,
+    properties: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, metavar="SHARE", help="Runs that check one. By default 0.25."),
+    ] = None,
+    commands: Annotated[
+        str,
+        typer.Option(
+            metavar="KIND,...",
+            help="What to generate: kinds of input, usual, everything, or your own MODULE:NAME.",
+        ),
+    ] = "usual",
+    hooks: Annotated[str | None, _code("The Hooks, or a function that makes them anew.")] = None,
+    host: Annotated[str | None, _code("A function that is given each battle as it opens.")] = None,
+    frame: Annotated[str | None, _code("A function that is given the battle at each tick.")] = None,
+    invariant: Annotated[
+        list[str] | None, _code("A function that judges a run's records. Give any number.")
+    ] = None,
     save_in: Annotated[Path, typer.Option(metavar="FOLDER", help="Where a failure goes.")] = Path(),
     log: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a failure's log to this new file.")
@@ -50,24 +77,32 @@ def chaos(
 ) -> None:
     """Reorder messages until an invariant breaks. Exits 1 for a violation, 2 for bad input."""
     from tiltyard.actors.chaos import Game, campaign, explore, repeat
-    from tiltyard.actors.chaos.campaigns import RUNS
+    from tiltyard.actors.chaos.campaigns import PROPERTY_SHARE, RUNS
     from tiltyard.actors.chaos.exploring import TRIES
 
-    path, make_hooks = Path(file), partial(_hooks, hooks)
+    path = Path(file)
+    code: HostCode = {
+        "hooks": partial(_hooks, hooks) if hooks else None,
+        "host": _function("--host", host, jobs) if host else None,
+        "frame": _function("--frame", frame, jobs) if frame else None,
+        "invariants": [_function("--invariant", each, jobs) for each in invariant or ()],
+        "commands": [kind for each in commands.split(",") for kind in _kinds(each.strip(), jobs)],
+    }
     if path.suffix.lower() == ".json":
-        if failure := repeat(path, hooks=make_hooks):
+        if failure := repeat(path, **code):
             _tell(failure)
             _fail(failure, log)
         say(("The saved case passes.", "green"))
         return
     if path.is_file() and not read_toml(path).keys() & {"combatants", "steps"}:
-        game = Game(load_rules(path), hooks=make_hooks)
+        game = Game(load_rules(path), **code)
     else:
-        game = Game.of(load_scenario(file), hooks=make_hooks)
+        game = Game.of(load_scenario(file), **code)
     if exhaustive and game.steps is None:
         raise bad_file(file, "has no steps, and --exhaustive needs a scenario that has")
 
-    search: Callable[..., Report] = explore if exhaustive else campaign
+    share = PROPERTY_SHARE if properties is None else properties
+    search: Callable[..., Report] = explore if exhaustive else partial(campaign, properties=share)
     runs = runs or (TRIES if exhaustive else RUNS)
     with (
         ProcessPoolExecutor(jobs) if jobs > 1 else nullcontext() as pool,
@@ -82,14 +117,37 @@ def chaos(
             seed=seed,
             executor=pool,
             progress=lambda done: bar.update(task, advance=done, refresh=True),
+            shrinking=_Shrinking(bar, task),
         )
     _summarise(report, exhaustive)
     if failure := report.failure:
         _tell(failure)
         again = ["tiltyard", "chaos", str(failure.save(save_in))]
-        again += ["--hooks", hooks] if hooks else []
+        given = [("--hooks", hooks), ("--host", host), ("--frame", frame)]
+        given += (("--invariant", each) for each in invariant or ())
+        again += (word for option, name in given if name for word in (option, name))
         say((f"Repeat it with: {shlex.join(again)}", "bold"))
         _fail(failure, log)
+
+
+@define
+class _Shrinking:
+    """Shows how far shrinking has got: on the bar, or without a terminal in a line now and then."""
+
+    bar: Progress
+    task: TaskID
+    tries: int = 0
+
+    def __call__(self, case: "Case") -> None:
+        from tiltyard.actors.chaos.shrinking import MOST_TRIES
+
+        self.tries += 1
+        text = f"Shrinking: {len(case.steps)} inputs and {len(case.delays)} delays"
+        self.bar.update(
+            self.task, description=text, completed=self.tries, total=MOST_TRIES, refresh=True
+        )
+        if self.bar.disable and self.tries % _TRIES_A_LINE == 1:
+            err.print(f"{text}, at try {self.tries} of at most {MOST_TRIES}")
 
 
 def _summarise(report: "Report", exhaustive: bool) -> None:
@@ -102,6 +160,8 @@ def _summarise(report: "Report", exhaustive: bool) -> None:
         say(
             "That is every order." if report.complete else "Not complete: raise --runs to try more."
         )
+    elif report.checked:
+        say(f"Checks of the properties: {report.checked.total():,}")
     missed: dict[str, list[str]] = {}
     for event, reason in report.unreached:
         missed.setdefault(event, []).append(reason)
@@ -121,7 +181,39 @@ def _fail(failure: "Failure", log: Path | None) -> NoReturn:
     raise typer.Exit(1)
 
 
-@cache
-def _hooks(name: str | None) -> Hooks | None:
+def _kinds(word: str, jobs: int) -> "Sequence[Kind]":
+    from tiltyard.actors.chaos import EVERYTHING, USUAL
+
+    if ":" in word:
+        return [_function("--commands", word, jobs)]
+    return {"usual": USUAL, "everything": EVERYTHING}.get(word, [word])
+
+
+def _function(option: str, name: str, jobs: int) -> Callable[..., Any]:
+    from tiltyard.actors.chaos.games import never_runs
+
+    function = imported(option, name)
+    if not callable(function) or never_runs(function):
+        raise BadInput([Problem((option,), f"{name} is not a plain function")])
+    try:
+        pickle.dumps(function if jobs > 1 else None)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        cause = f"{name} cannot go to other processes: define it with `def`, or leave out --jobs"
+        raise BadInput([Problem((option,), cause)]) from None
+    return function
+
+
+def _hooks(name: str) -> Hooks:
     """Each process imports the hooks for itself, so they need not pickle."""
-    return load_hooks(name)
+    found = _imported_once("--hooks", name)
+    try:
+        hooks = found() if callable(found) else found
+    except Exception as error:
+        raise BadInput([Problem(("--hooks",), f"{name}: {describe_error(error)}")]) from None
+    if not isinstance(hooks, Hooks):
+        cause = f"{name} is not a Hooks object, or a function that makes one; write MODULE:NAME"
+        raise BadInput([Problem(("--hooks",), cause)])
+    return hooks
+
+
+_imported_once = cache(imported)

@@ -35,12 +35,14 @@ class Situation:
     target: Sheet = _NO_SHEET
     event: Event | None = None
 
-    def number(self, key: int | str, low: int, high: int, seen: Seen | None = None) -> int:
+    def number(
+        self, key: int | str, low: int, high: int, seen: Seen | None = None, times: int = 1
+    ) -> int:
         """What a key of the rules comes to, within its bounds. Raises `NoValue`."""
         if isinstance(key, int):
-            return key
+            return key * times
         try:
-            return clamp(compiled(key).value(self, seen), low, high)
+            return clamp(compiled(key).value(self, seen, times), low, high)
         except Failed as failed:
             raise NoValue(key, str(failed)) from None
 

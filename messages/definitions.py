@@ -141,3 +141,8 @@ class Rules:
             for name, each in self.abilities.items()
             if (each.combo or name not in follow_ups) and name not in lent
         )
+
+    @cached_property
+    def sustains(self) -> bool:
+        """Whether any ability holds tags on others while it runs."""
+        return any(each.sustains for each in self.abilities.values())

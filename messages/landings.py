@@ -121,4 +121,4 @@ class Fire:
     origin: Origin
     target: int | None = None
     owner: Owner | None = None
-    delay: int | str | None = None
+    delay: int | None = None

@@ -75,8 +75,6 @@ class Combatant:
                 self._obey(message, out)
             case mail.Deliver():
                 self._pipeline.receive(message, out)
-                if vitals.dice.rolls != vitals.state.rolls:
-                    vitals.record_dice(out)
             case mail.Due():
                 performer.keep_time(out)
                 self._holds.expire(out)
@@ -108,6 +106,8 @@ class Combatant:
                 self._life.depart(message.reason, out)
             case _:
                 self._obey(message, out)
+        if vitals.dice.rolls != vitals.state.rolls:
+            vitals.record_dice(out)
 
     def _obey(self, command: CombatantCommand | Proposal, out: Outbox) -> None:
         who, performer = self._vitals.who, self._performer

@@ -30,8 +30,8 @@ _PLAIN = Attribute()
 _PERCENTAGE = Attribute(min=-100, max=100)
 _OF_THE_DEFAULT_FORMULA = {OUTPUT: _PERCENTAGE, FLAT_OUTPUT: _PLAIN, DEFENCE: _PERCENTAGE}
 
-# Hundredths are exact in decimal. Past 200 digits they round, so that 999 layers cost no more.
-_EXACT = decimal.Context(prec=200, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
+# Hundredths are exact in decimal. Past 4,000 digits they round, which bounds the work.
+_EXACT = decimal.Context(prec=4000, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 
 Contributions = Mapping[str, Sequence[Contribution]]
 

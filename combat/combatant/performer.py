@@ -17,6 +17,7 @@ from tiltyard.messages.decisions import (
     Landing,
 )
 from tiltyard.messages.landings import Cause, Fire, Origin
+from tiltyard.messages.scalars import MAX_TICKS
 from tiltyard.messages.state import Instance, Window
 
 from ..addresses import REFEREE, address
@@ -60,7 +61,8 @@ class Performer:
 
     def fire(self, work: Fire | mail.Started, out: Outbox) -> None:
         """Hand the referee something of this combatant's to resolve."""
-        self._fired_in = out.lulls
+        if not (isinstance(work, Fire) and work.delay):  # That holds up nothing until it is due.
+            self._fired_in = out.lulls
         out.send(REFEREE, work)
 
     def origin(self, via: str, stem: Cause, out: Outbox, action: int | None = None) -> Origin:
@@ -249,4 +251,9 @@ class Performer:
         if marker.effects:
             origin = self.origin(instance.name, instance.stem, landed, instance.action)
             fired = untargeted if instance.target is None else marker.effects
-            self.fire(Fire(fired, origin, instance.target, None, marker.delay), landed)
+            delay = marker.delay
+            if isinstance(delay, str):
+                delay = self._vitals.as_caster().number_or_zero(
+                    delay, 0, MAX_TICKS, self._who, landed
+                )
+            self.fire(Fire(fired, origin, instance.target, None, delay or None), landed)

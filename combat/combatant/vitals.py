@@ -119,9 +119,10 @@ class Vitals:
         self, key: int | str, low: int, high: int, origin: Origin, seen: Seen | None = None
     ) -> int:
         """What an effect's `amount` comes to here. A status's is for each of its layers."""
-        if isinstance(key, str):
-            key = self.as_target(origin.caster, origin.event).number(key, low, high, seen)
-        return clamp(key * origin.layers, low, high) if origin.layers else key
+        layers = origin.layers or 1
+        if isinstance(key, int):
+            return clamp(key * layers, low, high)
+        return self.as_target(origin.caster, origin.event).number(key, low, high, seen, layers)
 
     def pay(self, cost: Mapping[str, int]) -> tuple[dict[str, int], dict[str, int]]:
         """The resources that it takes, before and after."""

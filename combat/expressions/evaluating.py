@@ -44,10 +44,10 @@ class Expression:
     depth: int  # How deep its evaluation nests.
     _run: _Run = field(eq=False, repr=False)
 
-    def value(self, scope: Scope, seen: Seen | None = None) -> int:
-        """The exact value, rounded down."""
+    def value(self, scope: Scope, seen: Seen | None = None, times: int = 1) -> int:
+        """So many `times` the exact value, rounded down."""
         exact: Number = self._run(scope, seen)
-        return exact // 1
+        return exact * times // 1
 
     def holds(self, scope: Scope, seen: Seen | None = None) -> bool:
         """Whether the exact value is other than 0."""

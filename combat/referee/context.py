@@ -4,6 +4,7 @@ Each part is a generator. At a `yield` the referee waits until no message is in 
 comes after it sees the whole result of what was sent before it, whatever order that took.
 """
 
+from collections import Counter
 from collections.abc import Generator, Iterable
 from typing import TypeAlias, TypeVar
 
@@ -40,6 +41,7 @@ class Context:
         self.roster = Roster(each.combatant for each in battle.members.values())
         self.statuses = KnownStatuses(battle.pool, battle.tick)
         self.sustained = Sustained(battle)
+        self.delayed_by = Counter(each.landing.origin.by for each in self.state.delayed)
         self.agenda = Agenda()
         self.tally = Tally(self.state)
         self.dice = Dice(battle.seed, "referee", self.state.rolls)

@@ -7,33 +7,24 @@ from attrs import evolve
 from tiltyard.messages import Reason
 from tiltyard.messages.decisions import Delay
 from tiltyard.messages.landings import Fire
-from tiltyard.messages.scalars import MAX_TICKS
 from tiltyard.messages.state import Delayed
 
 from ..outbox import Outbox
 from .context import Context
 
 
-def postpone(context: Context, fire: Fire, out: Outbox) -> bool:
-    """False if its `delay` comes to nothing, and it lands now."""
+def postpone(context: Context, fire: Fire, out: Outbox) -> None:
     origin, waiting, limits = fire.origin, context.state.delayed, context.rules.limits
-    situation = context.situation(origin.caster, origin.event)
-    ticks = situation.number_or_zero(fire.delay or 0, 0, MAX_TICKS, origin.by, out)
-    context.record_dice(out)
-    if not ticks:
-        return False
-    about = origin.by, origin.via, out.now + ticks
-    own = sum(each.landing.origin.by == origin.by for each in waiting)
+    due = out.now + (fire.delay or 0)
     # Those who have left keep their landings, so there is a bound on everybody's too.
-    if own >= limits.delayed or len(waiting) >= limits.delayed * limits.combatants:
-        out.decide(Delay(Reason.TOO_MANY, *about))
-    else:
-        landing = evolve(fire, delay=None)
-        postponed = out.decide(Delay(Reason.POSTPONED, *about, landing))
-        insort(
-            waiting, Delayed(out.now + ticks, landing, postponed.cause), key=lambda each: each.due
-        )
-    return True
+    crowded = len(waiting) >= limits.delayed * limits.combatants
+    if crowded or context.delayed_by[origin.by] >= limits.delayed:
+        out.decide(Delay(Reason.TOO_MANY, origin.by, origin.via, due))
+        return
+    landing = evolve(fire, delay=None)
+    postponed = out.decide(Delay(Reason.POSTPONED, origin.by, origin.via, due, landing))
+    insort(waiting, Delayed(due, landing, postponed.cause), key=lambda each: each.due)
+    context.delayed_by[origin.by] += 1
 
 
 def bring_due(context: Context, out: Outbox) -> None:
@@ -41,6 +32,9 @@ def bring_due(context: Context, out: Outbox) -> None:
     waiting = context.state.delayed
     while waiting and waiting[0].due <= out.now:
         delayed = waiting.pop(0)
+        context.delayed_by[by := delayed.landing.origin.by] -= 1
+        if not context.delayed_by[by]:
+            del context.delayed_by[by]
         context.agenda.add(delayed.landing.origin.stem.seq, delayed, out.because(delayed.cause))
 
 

@@ -10,9 +10,9 @@ from typing import assert_never
 
 from attrs import define, evolve
 
-from tiltyard.messages import Reason, effects, mail
+from tiltyard.messages import Reason, Rules, effects, mail
 from tiltyard.messages.decisions import Miss, RosterChange, Trigger
-from tiltyard.messages.landings import Chain, Fire, Origin, satisfies
+from tiltyard.messages.landings import REACTIONS, Chain, Fire, Origin, satisfies
 from tiltyard.messages.state import StatusInstance
 
 from ..outbox import Outbox
@@ -32,10 +32,12 @@ MOST_STEPS = 16_384
 class Resolution:
     """One landing or happening that nothing else set off, from its start until all is whole.
 
+    `spent` counts reactions, so that what one branch leaves of a chain's budget goes to the next.
     Once its steps are `exhausted`, one trigger is refused on record and the rest are passed over.
     """
 
     context: Context
+    spent: int = 0
     steps: int = 0
     exhausted: bool = False
 
@@ -46,15 +48,21 @@ class Resolution:
             for effect in fire.effects:
                 _miss(Reason.BATTLE_OVER, fire.target or None, effect, fire.origin, out)
             return
-        if fire.delay is not None and postpone(context, fire, out):
+        chain = fire.origin.chain if fire.origin.chain and fire.origin.chain.depth else None
+        if fire.delay:
+            if chain:  # What it will need is not known, so it takes half and leaves half.
+                self.spent += chain.budget // 2
+                fire = _with_chain(fire, evolve(chain, budget=chain.budget // 2))
+            postpone(context, fire, out)
             return
         aims, out = choose_targets(context, fire, out)
-        if (chain := fire.origin.chain) and chain.depth:
-            deliveries = sum(map(len, aims))
-            self.steps += deliveries
-            fire = _with_chain(fire, evolve(chain, budget=chain.budget // max(1, deliveries)))
-        spared = set() if spared is None else spared
+        spared, spent = set() if spared is None else spared, self.spent
         for effect, targets in zip(fire.effects, aims, strict=True):
+            if chain:
+                self.steps += len(targets)
+                if self.spent > spent:
+                    left = max(0, chain.budget - (self.spent - spent))
+                    fire = _with_chain(fire, evolve(chain, budget=left))
             if isinstance(effect, effects.Spawn):
                 yield from self._summon(effect, fire.origin, out)
             elif targets:
@@ -63,28 +71,30 @@ class Resolution:
                 _miss(Reason.NO_TARGET, fire.target or None, effect, fire.origin, out)
 
     def react(self, to: Sequence[Happening], out: Outbox) -> Steps:
-        """Fire the triggers that heed one hit, heal, turn or removal, which share its budget."""
+        """Fire the triggers that heed these happenings, which share one budget."""
         context, heeding = self.context, list(reactions(to))
-        sharing, fired = sum(not each.set_itself_off for each in heeding), 0
+        sharing, spent = sum(not each.set_itself_off for each in heeding), self.spent
         for reaction in heeding:
+            before, chain, left = reaction.to.chain, Chain(), REACTIONS
+            if before:
+                left = before.budget - (self.spent - spent)
+                chain = Chain(
+                    before.depth + 1, max(0, left // max(1, sharing) - 1), before.triggers
+                )
+            sharing -= not reaction.set_itself_off
             if self.exhausted:
                 return
             if not still_counts(context, reaction):
                 continue
-            before, chain = reaction.to.chain, Chain()
-            if before:
-                budget = max(0, before.budget // max(1, sharing) - 1)
-                chain = Chain(before.depth + 1, budget, before.triggers)
             self.steps += 1
-            allowed = self._allows(chain) and (before is None or fired < before.budget)
-            self.exhausted = self.steps > MOST_STEPS
+            allowed, self.exhausted = left > 0 and self._allows(chain), self.steps > MOST_STEPS
             cause = out.because(reaction.to.cause)
             if landing := (yield from judge(context, reaction, chain, allowed, cause)):
-                fired += 1
+                self.spent += 1
                 yield from self.land(*landing)
-                if spent := used_up(context, reaction):
+                if depleted := used_up(context, reaction):
                     fire, cause = landing
-                    gone = yield from self._remove((spent,), Reason.DEPLETED, fire.origin, cause)
+                    gone = yield from self._remove((depleted,), Reason.DEPLETED, fire.origin, cause)
                     yield from self.react(gone, cause)
 
     def _allows(self, chain: Chain) -> bool:
@@ -95,8 +105,7 @@ class Resolution:
     ) -> Steps:
         """Targets take an effect side by side, unless somebody could tell."""
         context, origin = self.context, fire.origin
-        hooked = type(effect) is effects.Custom or context.rules.damage_formula
-        in_turn = len(targets) > 1 and (hooked or context.sustained)
+        in_turn = len(targets) > 1 and _order_shows(effect, context.rules)
         aftermath = []
         for together in [(who,) for who in targets] if in_turn else (targets,):
             for who in together:
@@ -110,6 +119,8 @@ class Resolution:
             for result, told in context.take_replies():
                 assert isinstance(result, mail.Result)
                 aftermath.append((yield from self._complete(result, effect, fire, spared, told)))
+        if origin.chain and origin.chain.depth:  # Each hit that starts a chain has its own budget.
+            aftermath = [[each for happened in aftermath for each in happened]]
         for happened in aftermath:
             if happened:
                 yield from self.react(happened, out)
@@ -193,6 +204,7 @@ class Resolution:
             before = origin.chain or Chain()
             chain = Chain(before.depth + 1, max(0, before.budget - 1), before.triggers)
             if before.budget and self._allows(chain):
+                self.spent += 1
                 yield from self.land(_with_chain(fire, chain), joined)
             else:
                 who, name = fire.origin.by, fighter.name
@@ -203,6 +215,15 @@ def _miss(
     reason: Reason, who: int | None, effect: effects.Effect, origin: Origin, out: Outbox
 ) -> None:
     out.decide(Miss(reason, who, origin.by, origin.via, effect.do))
+
+
+def _order_shows(effect: effects.Targeted, rules: Rules) -> bool:
+    """Hooks can tell, and so can a target whose tags go when another target's ability ends."""
+    if isinstance(effect, effects.Damage):
+        return bool(rules.damage_formula) or rules.sustains
+    return isinstance(effect, effects.Custom) or (
+        isinstance(effect, effects.Interrupt) and rules.sustains
+    )
 
 
 def _with_chain(fire: Fire, chain: Chain) -> Fire:

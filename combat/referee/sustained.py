@@ -25,10 +25,6 @@ class Sustained:
                 if hold.source in self._held:
                     self._held[hold.source].add(state.who)
 
-    def __bool__(self) -> bool:
-        """Whether anybody's end may release somebody else."""
-        return any(self._held.values())
-
     def expect(self, fire: mail.Fire) -> None:
         """A landing has come in. News of its instance's end waits until the battle is quiet."""
         if any(map(effects.is_sustained, fire.effects)):

@@ -11,13 +11,24 @@ from seams import Delay, of_kind
 
 from tiltyard.actors import load_scenario
 from tiltyard.combat import Hooks
-from tiltyard.messages import CATALOGUE, Apply, Cancel, End, Press, Reason, effects, explain, mail
+from tiltyard.messages import (
+    CATALOGUE,
+    Apply,
+    Cancel,
+    End,
+    Press,
+    Reason,
+    Reload,
+    effects,
+    explain,
+    mail,
+)
 from tiltyard.messages.commands import Subscribe
 
 SCENARIOS = [
-    *(CONFORMANCE / "cases").glob("*.toml"),
+    *CONFORMANCE.glob("*/*.toml"),
     *(ROOT / "tests" / "combat" / "scenarios").glob("*.toml"),
-    Path(__file__).with_name("rare-reasons.toml"),
+    *Path(__file__).parent.glob("rare-*.toml"),
 ]
 
 # What a reader of logs may rely on, whatever the reason.
@@ -92,6 +103,9 @@ def hooking():
     hooks = Hooks(effects={"fine": lambda _: [], "broken": lambda _: 1 / 0})
     fight = Fight(hooks=hooks)
     fight.send(Apply(effects=tuple(effects.Custom(hook=name) for name in hooks.effects)))
+    for name in ("fine", "absent"):
+        on_expiry = [{"do": "custom", "hook": name}]
+        fight.send(Reload(statuses={"whetted": {"on_expiry": on_expiry}}))
     return fight.log
 
 

@@ -8,13 +8,16 @@ import pytest
 
 from tiltyard.messages import (
     Command,
+    abilities,
     commands,
     decisions,
     definitions,
     effects,
     evidence,
+    landings,
     mail,
     read,
+    statuses,
     to_json,
 )
 
@@ -36,6 +39,7 @@ WHOLE = [
     {"do": "apply", "effects": [{"do": "damage", "to": "self", "amount": 1}]},
     {"do": "leave", "who": 2},
     {"do": "spawn", "fighter": {"name": "bat", "side": "enemy", "resources": {"mana": 1}}},
+    {"do": "plan", "who": 2, "ability": "bash", "target": 1},
     {"do": "settle"},
     {"do": "reload", "statuses": {"s": {"magnitude": 2}}, "whole": True},
     {"do": "end", "winner": "hero"},
@@ -53,9 +57,13 @@ def test_a_command_is_written_whole_and_read_back_equal(kind):
     assert read(Command, written) == command
 
 
-@pytest.mark.parametrize("module", [commands, decisions, definitions, effects, evidence, mail])
+@pytest.mark.parametrize(
+    "module",
+    [abilities, commands, decisions, definitions, effects, evidence, landings, mail, statuses],
+)
 def test_no_message_can_be_changed_after_it_is_sent(module):
     kinds = [each for each in vars(module).values() if isinstance(each, type) and attrs.has(each)]
+    kinds = [each for each in kinds if each is not landings.Cause]  # Delivery fills in its `seq`.
     assert kinds
     for kind in kinds:
         with pytest.raises(attrs.exceptions.FrozenInstanceError):

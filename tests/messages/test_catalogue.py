@@ -1,16 +1,21 @@
 """Every entry of the catalogue is written by some real battle, and fits that record."""
 
+import gzip
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from string import Formatter
+from tempfile import TemporaryDirectory
 
 import pytest
+import trio
 from kit import CONFORMANCE, ROOT, Fight
 from seams import Delay, of_kind
 
 from tiltyard.actors import load_scenario
+from tiltyard.actors.hosting import open_arena
 from tiltyard.combat import Hooks
+from tiltyard.logs import LogReader
 from tiltyard.messages import (
     CATALOGUE,
     Apply,
@@ -30,6 +35,8 @@ SCENARIOS = [
     *(ROOT / "tests" / "combat" / "scenarios").glob("*.toml"),
     *Path(__file__).parent.glob("rare-*.toml"),
 ]
+
+DRAINED = ROOT / "tests" / "released" / "arena" / "drained.jsonl.gz"
 
 # What a reader of logs may rely on, whatever the reason.
 FIELDS = {
@@ -109,6 +116,16 @@ def hooking():
     return fight.log
 
 
+async def resuming():
+    """A battle that an earlier revision left unfinished."""
+    with TemporaryDirectory() as folder:
+        log = Path(folder, "drained.jsonl")
+        log.write_bytes(gzip.decompress(DRAINED.read_bytes()))
+        async with open_arena(folder) as arena:
+            await arena.resume()
+        return [record for record in LogReader(log) if record["event"] == "engine"]
+
+
 @cache
 def records():
     """Records by the entry that explains them."""
@@ -119,8 +136,9 @@ def records():
         overtaking(),
         overtaking_the_end(),
         hooking(),
+        trio.run(resuming),
     ):
-        for record in log[1:]:
+        for record in (each for each in log if each["event"] != "header"):
             found.setdefault(explain(record["event"], record["reason"]), []).append(record)
     return found
 
@@ -134,7 +152,8 @@ def test_an_entry_is_reached_names_a_real_function_and_fits_its_records(entry):
         needed.discard("name")  # A finish has none, and is told as "finish".
     assert entry in records(), "no battle here writes it"
     for record in records()[entry]:
-        assert needed <= record.keys()
+        for_good = entry.event == "grant" and "duration" not in record  # which is told otherwise
+        assert needed - ({"remaining"} if for_good else set()) <= record.keys()
 
 
 def test_every_reason_is_explained():

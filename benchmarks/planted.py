@@ -8,7 +8,7 @@ import runpy
 from pathlib import Path
 from statistics import median_high
 
-from tiltyard.actors.chaos import Game, Strategy, campaign
+from tiltyard.actors.chaos import EVERYTHING, Game, Strategy, campaign
 from tiltyard.combat import load_rules
 
 TESTS = Path(__file__).parents[1] / "tests"
@@ -28,7 +28,8 @@ def measure(game: Game, strategy: Strategy, seeds: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
-    seeds, game = parser.parse_args().seeds, Game(load_rules(TESTS / "conformance/rules.toml"))
+    seeds = parser.parse_args().seeds
+    game = Game(load_rules(TESTS / "conformance/rules.toml"), commands=EVERYTHING)
     print(f"The median of {seeds} seeds, and the worst in brackets.\n")
     print("| Bug |", " | ".join(f"{each}: runs | {each}: inputs" for each in Strategy), "|")
     print("|---" * (1 + 2 * len(Strategy)) + "|")

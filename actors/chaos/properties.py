@@ -83,7 +83,7 @@ def check(
         violations.append(Violation(name, seq, message))
     played = (*usual.steps, *steps[len(usual.steps) :])
     case = Case(seed=seed, steps=played, delays=dict(shown.courier.delays), property=property)
-    turns = usual.courier.turns + (other.courier.turns if other else 0)
+    turns = 2 * len(usual.records) + shown.courier.turns  # Without a seam, none is counted.
     return Run(case, shown.records, violations, turns)
 
 

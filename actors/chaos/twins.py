@@ -67,8 +67,9 @@ class Plain:
         self.rests: list[Rest] = []
         self.courier = courier or Courier()
         self._game, self._seed = game, seed
+        # With no seam, delivery takes the shortcuts that it takes in production.
         self._options = Options(
-            taps=[self._note], hooks=game.make_hooks(), seam=self.courier, on_failure=_ignore
+            taps=[self._note], hooks=game.make_hooks(), seam=courier, on_failure=_ignore
         )
         self._presses: dict[int, Promise] = {}
         self._rested = 1
@@ -83,10 +84,7 @@ class Plain:
         self.battle = SyncBattle(
             self._game.rules,
             map(self._fighter, self._game.fighters),
-            id="chaos",
-            seed=self._seed,
-            log=log,
-            **self._options,
+            **self._options | Options(id="chaos", seed=self._seed, log=log),
         )
         with self.battle:
             self._opened()
@@ -193,9 +191,11 @@ class Watched(Plain):
     def _take(self, label: str, command: Command, dice: Random) -> None:
         if self.battle.outcome:
             return
-        waits = isinstance(command, Wait) and self._waits(min(command.ticks, _LONGEST_WAIT))
-        for each in waits or [command]:
-            super()._take(label, each, dice)
+        if not isinstance(command, Wait):
+            super()._take(label, command, dice)
+            return
+        for wait in self._waits(min(command.ticks, _LONGEST_WAIT)):
+            super()._take(label, wait, dice)
 
     def _waits(self, ticks: int) -> list[Wait]:
         return [Wait(ticks=ticks)]

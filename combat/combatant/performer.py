@@ -118,7 +118,7 @@ class Performer:
         reason = Reason.ACCEPTED if action in running else Reason.STALE_ACTION
         judged = out.answer(Cancellation(reason, self._who, action, tuple(running)))
         if action in running:
-            self._break_off(running[action], Reason.CANCELLED, judged)
+            self._show_idle(self._break_off(running[action], Reason.CANCELLED, judged))
 
     def interrupt(self, order: Interrupt | effects.Interrupt, by: int | None, out: Outbox) -> None:
         """Judge each running instance alone. The answer is the first that is caught, if any is."""
@@ -129,11 +129,14 @@ class Performer:
             return
         verdicts = [(each, judge_interrupt(each.ability.priority, order)) for each in running]
         headline, _ = max(verdicts, key=lambda verdict: verdict[1] is Reason.INTERRUPTED)
+        ended = None
         for each, reason in verdicts:
             decision = Interruption(reason, *asked, each.name, each.action, each.ability.priority)
             judged = out.answer(decision, Role.FINAL if each is headline else Role.NOTE)
             if reason is Reason.INTERRUPTED:
-                self._break_off(each, reason, judged)
+                ended = self._break_off(each, reason, judged)
+        if ended:  # One snapshot for them all, as two could overtake each other.
+            self._show_idle(ended)
 
     def propose(self, proposal: Proposal, out: Outbox) -> None:
         state, action = self._state, proposal.action
@@ -224,12 +227,17 @@ class Performer:
         del self._state.finishing[instance.action]
         out.decide(Ended(reason, self._who, instance.name, instance.action))
 
-    def _break_off(self, instance: Instance, reason: Reason, out: Outbox) -> None:
-        """End an instance that nothing takes over from, and have the bridge show that."""
-        state, ended = self._state, self.end(instance, reason, out)
-        state.action += 1
-        show = mail.Show(state.action, IDLE_CLIP, False, None, tuple(state.running))
-        ended.send(self._bridge, show)
+    def _break_off(self, instance: Instance, reason: Reason, out: Outbox) -> Outbox:
+        """End an instance that nothing takes over from. The action id moves on all the same."""
+        ended = self.end(instance, reason, out)
+        self._state.action += 1
+        return ended
+
+    def _show_idle(self, out: Outbox) -> None:
+        state = self._state
+        out.send(
+            self._bridge, mail.Show(state.action, IDLE_CLIP, False, None, tuple(state.running))
+        )
 
     def _land_due(self, instance: Instance, out: Outbox) -> None:
         for cue in instance.cues[instance.landed :]:

@@ -2,7 +2,7 @@
 
 from tiltyard.messages import effects, mail
 from tiltyard.messages.landings import Origin
-from tiltyard.messages.state import BattleState
+from tiltyard.messages.state import BattleState, Instance
 
 from ..combatant.holds import ability_source
 from ..outbox import Outbox
@@ -13,12 +13,12 @@ class Sustained:
     __slots__ = ("_ended", "_held")
 
     def __init__(self, battle: BattleState) -> None:
-        self._held: dict[str, set[int]] = {}  # by source, while its instance runs
+        self._held: dict[str, set[int]] = {}  # by source, from its first such landing on
         self._ended: list[tuple[str, Outbox]] = []
         combatants = [each.combatant for each in battle.members.values()]
         for state in combatants:
             for each in state.running.values():
-                if each.ability.sustains:
+                if _has_sustained(each):
                     self._held[ability_source(state.who, each.action, each.name)] = set()
         for state in combatants if self._held else ():
             for hold in state.holds:
@@ -27,7 +27,7 @@ class Sustained:
 
     def __bool__(self) -> bool:
         """Whether anybody's end may release somebody else."""
-        return any(self._held.values())
+        return bool(self._held)
 
     def expect(self, fire: mail.Fire) -> None:
         """A landing has come in. News of its instance's end waits until the battle is quiet."""
@@ -53,6 +53,13 @@ class Sustained:
                 told = True
         self._ended.clear()
         return told
+
+
+def _has_sustained(instance: Instance) -> bool:
+    """Whether `expect` had heard of it, in the battle that this one goes on from."""
+    landed = {cue.name for cue in instance.cues[: instance.landed]}
+    markers = (each for each in instance.ability.markers if each.name in landed)
+    return any(effects.is_sustained(effect) for each in markers for effect in each.effects)
 
 
 def _source(origin: Origin) -> str:

@@ -1,22 +1,35 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 from typing import get_args
 
 import pytest
+import trio
 from actors.chaos.picky import no_press_comes_second
 from attrs import evolve
 from distributed import Client, LocalCluster
 from kit import DUEL, RULES, rules_with
 
 from tiltyard.actors import load_scenario, replay
-from tiltyard.actors.chaos import ChaosFailure, Game, Listen, Strategy, campaign, courier, explore
+from tiltyard.actors.chaos import (
+    EVERYTHING,
+    ChaosFailure,
+    Game,
+    Listen,
+    Step,
+    Strategy,
+    campaign,
+    courier,
+    explore,
+)
+from tiltyard.actors.chaos.running import run_steps
 from tiltyard.combat import Hooks, bundled_rules, read_rules
 from tiltyard.combat.combatant.holds import Holds
 from tiltyard.examples import bossfight, minesweeper
-from tiltyard.messages import BadInput, Cancel, Command, Hold, Press, Reason, Wait
+from tiltyard.messages import BadInput, Cancel, Command, Hold, Press, Reason, Settle, Wait
 
-CRAMPED = Game.of(load_scenario(Path(__file__).with_name("cramped.toml")))
+CRAMPED = Game.of(load_scenario(Path(__file__).with_name("cramped.toml")), commands=EVERYTHING)
 BOSS_FIGHT = Game(bossfight.RULES, bossfight.ROSTER, hooks=bossfight.make_hooks)
 GAMES = {
     "bundled": Game(bundled_rules()),
@@ -32,7 +45,7 @@ GAMES = {
 @pytest.mark.parametrize("name", GAMES)
 def test_a_game_survives_a_short_campaign(name, tmp_path):
     runs = 3 if name == "an endless ability" else 30
-    report = campaign(GAMES[name], runs)
+    report = campaign(evolve(GAMES[name], commands=EVERYTHING), runs)
     report.check(tmp_path)
     assert (report.runs, report.inputs) == (runs, 50 * runs)
 
@@ -149,9 +162,29 @@ def test_a_listener_that_assumes_an_order_is_caught_with_the_delay_that_breaks_i
     assert "Press/Show" in delayed
 
 
+def test_a_watcher_that_raises_is_a_violation():
+    def host(battle):
+        battle.watch(lambda records: [1 / 0 for each in records if each.event == "cancel"])
+
+    failure = campaign(Game(RULES, host=host)).failure
+    assert failure.violation.invariant == "host_code_works"
+    assert "ZeroDivisionError" in failure.violation.message
+    assert [step.input.do for step in failure.case.steps] == ["cancel"]
+
+
+def test_a_large_settlement_is_within_the_budget_one_message_at_a_time():
+    sweep = {"permanent": True, "on_payout": [{"do": "heal", "amount": 1, "to": "all_allies"}]}
+    rules = read_rules({"victory": "host", "statuses": {"aura": sweep}})
+    aura = {"do": "grant", "status": "aura", "to": "self"}
+    roster = [{"name": "monk", "side": "hero", "on_spawn": [aura]}] * 104
+    order = SimpleNamespace(pick=lambda pending, names: [0])
+    run = trio.run(run_steps, Game(rules, roster), 0, [Step(1, Settle())], order)
+    assert (run.violations, run.turns > 2 * courier.TURN_BUDGET) == ([], True)
+
+
 def test_an_exception_in_a_handler_is_a_violation(monkeypatch):
     monkeypatch.setattr(Holds, "fix", lambda *_: 1 / 0)
-    failure = campaign(Game(RULES)).failure
+    failure = campaign(Game(RULES, commands=EVERYTHING)).failure
     assert failure.violation.invariant == "no_exception"
     assert [step.input.event for step in failure.case.steps] == ["fix"]
 

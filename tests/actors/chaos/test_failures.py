@@ -7,9 +7,10 @@ from attrs import evolve
 from kit import DUEL, RULES
 
 from tiltyard.actors import replay
-from tiltyard.actors.chaos import Case, Failure, Game, Step, repeat
+from tiltyard.actors.chaos import Case, Failure, Game, Step, repeat, shrinking
 from tiltyard.actors.chaos.running import run_case
 from tiltyard.actors.chaos.shrinking import shrink
+from tiltyard.combat import read_rules
 from tiltyard.logs import LogReader
 from tiltyard.messages import BadInput, Cancel, Hold, Press, Wait
 
@@ -27,14 +28,54 @@ def never(event, reason, **fields):
 
 
 @pytest.mark.parametrize("path", FOUND, ids=lambda path: path.stem)
-def test_a_fault_that_chaos_found_stays_fixed(path, monkeypatch):
+def test_a_fault_that_chaos_found_stays_fixed(path):
     assert repeat(path) is None
-    monkeypatch.setattr("tiltyard.combat.combatant.holds.Holds.forget_absent", forget_too_much)
-    assert repeat(path).violation.invariant == "hold_follows_source"
 
 
-def forget_too_much(holds, lineup):
-    holds._horizons = {who: each for who, each in holds._horizons.items() if who in lineup.sides}
+@pytest.mark.parametrize("path", FOUND[:2], ids=lambda path: path.stem)
+def test_a_failure_of_format_1_is_played_to_its_last_step(path):
+    saved = json.loads(path.read_text())
+    failure = repeat(path, invariants=[lambda records: False])
+    assert saved["chaos_format"] == 1
+    assert [each.number for each in failure.case.steps] == [
+        each["number"] for each in saved["case"]["steps"]
+    ]
+
+
+async def test_what_the_referee_sends_is_named_by_the_input_that_it_acts_for():
+    def the_hit_is_on_time(records):
+        return not any(r["event"] == "damage" and r["by"] == 1 and r["tick"] for r in records)
+
+    game = Game(RULES, DUEL, invariants=[the_hit_is_on_time])
+    steps = numbered(Press(who=2, ability="zap"), Press(ability="zap"), Wait(ticks=1)).steps
+    together = (evolve(steps[0], with_next=True), *steps[1:])
+    for kept in (steps, together, steps[1:]):
+        case = Case(seed=0, steps=kept, delays={"2:marker/Deliver": 9})
+        assert (await run_case(game, case)).violations
+        assert not (await run_case(game, evolve(case, delays={"1:marker/Fire": 9}))).violations
+
+
+async def test_shrinking_tells_of_each_try_and_stops_at_its_bounds(monkeypatch):
+    game, sizes = never("ended", "cancelled", ability="kick"), []
+    zaps = [Press(ability="zap", who=2)] * 5
+    run = await run_case(game, numbered(Press(ability="kick"), *zaps, Cancel(action=1)))
+    await shrink(game, run, lambda case: sizes.append(len(case.steps)))
+    assert (sizes[0], sizes[-1], sorted(sizes, reverse=True)) == (7, 2, sizes)
+    for bound, value, tries in (("MOST_TRIES", 3, 3), ("MOST_TURNS", 1, 2)):
+        with monkeypatch.context() as patch:
+            patch.setattr(shrinking, bound, value)
+            told = []
+            assert (await shrink(game, run, told.append)).violations
+            assert len(told) == tries
+
+
+async def test_the_calm_phase_waits_for_slow_instances_their_finishes_and_their_projectiles():
+    hit = {"name": "hit", "at": 10, "delay": 500, "effects": [{"do": "damage", "amount": 7}]}
+    rules = read_rules({"abilities": {"lob": {"ticks": 10, "pace": "5 + 5", "markers": [hit]}}})
+    game = Game(rules, [DUEL[0] | {"animation": "client", "abilities": None}, DUEL[1]])
+    run = await run_case(game, numbered(Press(ability="lob")))
+    ticks = {each.get("reason"): each["tick"] for each in run.records[1:]}
+    assert (ticks["landed"], ticks["timed_out"], ticks["dealt"]) == (100, 115, 600)
 
 
 async def test_deleting_an_input_does_not_rename_the_messages_of_the_others():
@@ -115,8 +156,8 @@ def test_a_saved_case_may_have_been_through_an_editor(tmp_path):
         (lambda saved: "{", "is not valid JSON"),
         (lambda saved: [], "is not a saved chaos failure"),
         (
-            lambda saved: saved | {"chaos_format": 2},
-            "has format 2, and this tiltyard reads up to 1",
+            lambda saved: saved | {"chaos_format": 3},
+            "has format 3, and this tiltyard reads up to 2",
         ),
         (lambda saved: saved | {"case": {"seed": 0}}, "case.steps: is missing"),
         (lambda saved: saved | {"rules": {}}, "unknown ability 'curse'"),

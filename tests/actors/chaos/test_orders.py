@@ -33,7 +33,7 @@ async def test_an_order_does_what_it_says_and_its_delays_repeat_it(
 ):
     firsts, ticks = set(), set()
     for seed in range(60):
-        run = await run_steps(GAME, 0, GAME.script(), make_order(Random(seed)), [])
+        run = await run_steps(GAME, 0, GAME.script(), make_order(Random(seed)))
         held = [each for each in run.records if each.get("reason") == "held"]
         firsts.add(held[0]["source"])
         ticks.update(each["tick"] for each in held)

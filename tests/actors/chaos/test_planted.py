@@ -2,7 +2,7 @@ import pytest
 from actors.chaos.planted_bugs import BUGS
 from kit import RULES
 
-from tiltyard.actors.chaos import Game, campaign, repeat
+from tiltyard.actors.chaos import EVERYTHING, Game, campaign, repeat
 
 CAUGHT_BY = {
     "no_action_id_check": "proposal_keeps_its_id",
@@ -13,15 +13,20 @@ CAUGHT_BY = {
     "cancel_before_the_checks": "successor_first",
     "queued_press_released_twice": "released_once",
     "leaked_subscription": "no_subscription_left",
-    "overtaking_release_forgotten": "hold_follows_source",
+    "hold_lands_after_its_ability": "hold_follows_source",
     "decay_before_payout": "payout_before_decay",
+    "landings_in_order_of_arrival": "same_in_any_order",
+    "awaited_finish_blocks_a_press": "same_on_a_client",
+    "window_not_restored": "same_after_restore",
+    "wait_never_pauses": "same_tick_by_tick",
+    "plans_not_rebuilt": "log_tells_the_state",
 }
 
 
 @pytest.mark.parametrize("bug", BUGS)
 def test_a_planted_bug_is_found_shrunk_and_repeated_until_it_is_fixed(bug, tmp_path):
     with BUGS[bug]():
-        failure = campaign(Game(RULES), runs=1000).failure
+        failure = campaign(Game(RULES, commands=EVERYTHING), runs=1000).failure
         saved = failure.save(tmp_path)
         again = repeat(saved)
     assert failure.violation.invariant == CAUGHT_BY[bug]

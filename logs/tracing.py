@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from tiltyard.messages import Reason
-from tiltyard.messages.decisions import Activation, Ended
+from tiltyard.messages.decisions import Activation, AttributeChange, Delay, Ended
 
 from .entries import Entry, read_entry, read_header
 from .journal import Json
@@ -37,7 +37,9 @@ class _Trace:
     def __init__(self) -> None:
         self._names = Names()
         self._tracks: dict[str, int] = {}
-        # By `seq`, for the arrows: when each record was drawn, and on which track.
+        self._begun: set[str] = set()
+        self._first = 1
+        # In the log's order, for the arrows: when each record was drawn, and on which track.
         self._starts = array("q", [-SLICE_MICROSECONDS])
         self._placed = array("I", [0])
 
@@ -45,6 +47,8 @@ class _Trace:
         with log.blaming():
             lines = (line for _, line in log.in_order())
             header = read_header(next(lines))
+            self._names.meet(header.state)
+            self._first = log.first
             yield {"ph": "M", "name": "process_name", "args": {"name": header.battle}}
             for line in lines:
                 if line["event"] != "footer":
@@ -71,18 +75,29 @@ class _Trace:
             "name": command.do if command else f"{event} {entry.reason}",
             "args": {"sentence": sentence(entry, self._names), **written},
         }
-        if cause := entry.cause:
+        if (cause := (entry.cause or 0) - self._first + 1) > 0:  # Else it is older than the log.
             arrow = {"cat": "cause", "name": "cause", "id": seq}
             yield arrow | {"ph": "s", "tid": self._placed[cause], "ts": self._starts[cause]}
             yield arrow | here | {"ph": "f", "bp": "e"}
         match entry.decision:
             case Activation(Reason.STARTED) | Ended() as run:
-                yield here | {
-                    "ph": "e" if isinstance(run, Ended) else "b",
-                    "cat": "ability",
-                    "name": f"{self._names.name(run.who)} {run.ability}",
-                    "id2": {"local": f"{run.who}.{run.action}"},
-                }
+                name, id = f"{self._names.name(run.who)} {run.ability}", f"{run.who}.{run.action}"
+                yield from self._lasting("ability", name, id, isinstance(run, Ended), here)
+            case Delay(Reason.POSTPONED | Reason.ARRIVED) as delay:
+                name = f"{self._names.name(delay.who)} {delay.via}, delayed"
+                arrived = delay.reason is Reason.ARRIVED
+                id = str(entry.cause if arrived else seq)
+                yield from self._lasting("delay", name, id, arrived, here)
+            case AttributeChange(who=who, name=name, after=value):
+                counter = f"{self._names.name(who)} {name}"
+                yield {"ph": "C", "ts": start, "name": counter, "args": {"value": value}}
+
+    def _lasting(self, kind: str, name: str, id: str, ends: bool, here: Json) -> Iterator[Json]:
+        """One end of a slice that spans records. What began before the log has none."""
+        if ends and id not in self._begun:
+            return
+        (self._begun.remove if ends else self._begun.add)(id)
+        yield here | {"ph": "e" if ends else "b", "cat": kind, "name": name, "id2": {"local": id}}
 
     def _name(self, actor: str, track: int) -> Iterator[Json]:
         """A combatant's three actors stand together, below those that belong to the battle."""

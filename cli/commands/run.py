@@ -47,7 +47,10 @@ def run(
     played = trio.run(playing)
     failures = played.unmet
     if failed := [each for each in played.records if each.get("reason") == "failed"]:
-        say((f"Hooks that failed: {len(failed)}. The first is record {failed[0]['seq']}.", "red"))
+        what = (
+            "Hooks" if all(each["event"] == "hook" for each in failed) else "Hooks or expressions"
+        )
+        say((f"{what} that failed: {len(failed)}. The first is record {failed[0]['seq']}.", "red"))
     for failure in failures:
         _report(failure)
     if total := len(loaded.expect):

@@ -102,23 +102,29 @@ def _tell(story: logs.Story) -> None:
     for label, lines in facts.items():
         for index, line in enumerate(filter(None, lines)):
             say((f"  {'' if index else label:<7}", "dim"), line)
-    _thread("What led to it", story.chain)
+    _thread(story, "What led to it", story.chain)
     for ground in story.grounds:
-        _thread(ground.claim, ground.steps)
+        _thread(story, ground.claim, ground.steps, ground.terms)
     if story.consequences:
-        _thread("What followed", story.consequences)
+        _thread(story, "What followed", story.consequences)
     if story.more_consequences:
         say(("  ... and more", "dim"))
     if story.ending:
-        _thread(story.ending.claim, story.ending.steps)
+        _thread(story, story.ending.claim, story.ending.steps)
     if story.caveat:
         say()
         say((f"{story.log}: {story.caveat}", "yellow"))
 
 
-def _thread(heading: str, steps: Iterable[logs.Step]) -> None:
+def _thread(
+    story: logs.Story, heading: str, steps: Iterable[logs.Step], terms: Iterable[str] = ()
+) -> None:
     say()
     say((heading, "bold"))
+    for line in terms:
+        say(f"  {line}")
     for step in steps:
+        if (cause := step.record["cause"]) is not None and cause < story.begins:
+            say((f"  {cause:>12}  A record from before this log.", "dim"))
         place = f"  t{step.record['tick']:<5} {step.record['seq']:>5}  "
         say((place, "dim"), (step.sentence, "red" if step.refused else ""))

@@ -5,6 +5,7 @@ import sys
 import zlib
 from array import array
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import orjson
 
@@ -19,17 +20,25 @@ from ..wording.names import Names
 _PER_BLOCK = 1024
 
 
+class Links(NamedTuple):
+    """Each is a `seq`, or 0 for none."""
+
+    cause: int
+    answers: int
+    resolves: int
+
+
 class IndexedLog:
     """Reads a log once, and keeps its lines in compressed blocks, one of which is open.
 
-    Only the lines that are asked for become entries. To find those, `causes`, `answers` and
-    `resolves` have each record's links by its `seq`, with 0 for none.
+    Only the lines that are asked for become entries. To find those, `links` has each record's
+    `cause`, `answers` and `resolves` at hand.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.reader = LogReader(path)
         self.names = Names()
-        self.causes, self.answers, self.resolves = array("q"), array("q"), array("q")
+        self._links = array("q")
         self._events: list[str] = []
         self._blocks: list[bytes] = []
         self._lines: list[bytes] = []
@@ -37,11 +46,15 @@ class IndexedLog:
             for line, record in self.reader.in_order():
                 if not self._events:
                     self.header = read_header(record)
+                    self.names.meet(self.header.state)
                 self._keep(line, record)
         self._rebuilt = Reconstruction(self.header)
         self._open = len(self._blocks)
         self._pack()
-        self.seqs = range(1, len(self._events) - self.reader.finished)  # those of decisions
+        first = self.reader.first
+        self.seqs = range(
+            first, first + len(self._events) - 1 - self.reader.finished
+        )  # of decisions
 
     def __getitem__(self, seq: int) -> Entry:
         with self.reader.blaming(seq):
@@ -49,18 +62,26 @@ class IndexedLog:
 
     def written(self, seq: int) -> Json:
         """A record as the file has it."""
-        block, place = divmod(seq, _PER_BLOCK)
+        block, place = divmod(self._index(seq), _PER_BLOCK)
         if block != self._open:
             self._open, self._lines = block, zlib.decompress(self._blocks[block]).split(b"\n")
         record: Json = orjson.loads(self._lines[place])
         return record
+
+    def links(self, seq: int) -> Links:
+        at = self._index(seq) * len(Links._fields)
+        return Links(*self._links[at : at + len(Links._fields)])
+
+    def earlier(self, seq: int) -> range:
+        """Latest first."""
+        return range(seq - 1, self.seqs.start - 1, -1)
 
     def later(self, seq: int) -> range:
         return range(seq + 1, self.seqs.stop)
 
     def filed_under(self, kind: type[Decision], seqs: range) -> Iterator[Entry]:
         """Those of `seqs` that have this decision's event, in the order given."""
-        return (self[seq] for seq in seqs if self._events[seq] == kind.event)
+        return (self[seq] for seq in seqs if self._events[self._index(seq)] == kind.event)
 
     def before(self, seq: int) -> Reconstruction:
         """The battle as a record found it, until the next call. Going forward is cheapest."""
@@ -75,15 +96,17 @@ class IndexedLog:
                     raise
         return rebuilt
 
+    def _index(self, seq: int) -> int:
+        """The header comes first, wherever the `seq`s go on from."""
+        return seq - self.seqs.start + 1
+
     def _keep(self, line: bytes, record: Json) -> None:
         if len(self._lines) == _PER_BLOCK:
             self._pack()
             self._lines = []
         self._lines.append(line)
         self._events.append(sys.intern(record["event"]))
-        self.causes.append(record.get("cause") or 0)
-        self.answers.append(record.get("answers") or 0)
-        self.resolves.append(record.get("resolves") or 0)
+        self._links.extend(record.get(key) or 0 for key in Links._fields)
         if record["event"] == RosterChange.event:
             self.names.note(read_entry(record, self.header.format))
 

@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 from attrs import Factory, define, evolve, frozen
 
-from tiltyard.messages import Command, Press, Reason
+from tiltyard.messages import Command, Fighter, Plan, Press, Reason
 from tiltyard.messages.commands import About
 from tiltyard.messages.decisions import Activation, Buffering, Entered, RosterChange
 from tiltyard.messages.problems import quote, unknown
@@ -73,7 +73,7 @@ def search(
     at: str | None = None,
     zone: tzinfo | None = None,
 ) -> Search:
-    """The command with an id, or else the presses, that fit all that is given.
+    """The command with an id, or else the presses and plans, that fit all that is given.
 
     `who` is a name, a spawn number, `name#number`, or a value or `key=value` from the `meta` of a
     fighter or of a command. `at` is on the clocks of `zone`, or else of this machine.
@@ -166,6 +166,9 @@ class _Finder:
             header = read_header(next(lines))
             timing = Timing.of(header)
             self.abilities.update(header.rules.abilities)
+            names.meet(header.state)
+            for who, member in header.state.members.items() if header.state else ():
+                self._meet(who, member.combatant.fighter, names, players)
             for line in lines:
                 if not self._may_matter(line, waiting):
                     continue
@@ -177,7 +180,8 @@ class _Finder:
                     waiting[match.seq] = _Asked(match, self._gap(time), self._names_it(entry))
                 elif isinstance(change := entry.decision, RosterChange):
                     names.note(entry)
-                    self._meet(change, names, players)
+                    if change.reason is Reason.JOINED:
+                        self._meet(given(change.who), given(change.fighter), names, players)
                 if pending := waiting.get(entry.decides):
                     # In a combo the button that was pressed is not the ability that it meant.
                     pending.fits |= self._names_it(entry)
@@ -195,17 +199,15 @@ class _Finder:
     def _may_matter(self, line: Json, waiting: Container[int | None]) -> bool:
         """Few lines do, and a look at one is much quicker than reading it into its class."""
         if line["event"] == Entered.event:
-            asked = line["do"] == Press.do if self.command is None else "id" in line
+            asked = line["do"] in (Press.do, Plan.do) if self.command is None else "id" in line
             return asked or "meta" in line  # That may be where the player's name is.
         decides = line.get("answers", line.get("resolves"))
         return decides in waiting or line["event"] == RosterChange.event
 
-    def _meet(self, change: RosterChange, names: Names, players: dict[int, Any]) -> None:
-        if change.reason is Reason.JOINED:
-            who, fighter = given(change.who), given(change.fighter)
-            labels = fighter.name, str(who), f"#{who}", names.name(who), *_labels(fighter.meta)
-            if self._is_player(*labels):
-                players[who] = fighter.meta
+    def _meet(self, who: int, fighter: Fighter, names: Names, players: dict[int, Any]) -> None:
+        labels = fighter.name, str(who), f"#{who}", names.name(who), *_labels(fighter.meta)
+        if self._is_player(*labels):
+            players[who] = fighter.meta
 
     def _is_player(self, *labels: str) -> bool:
         found = self.who is None or self.who.casefold() in map(str.casefold, labels)
@@ -217,7 +219,7 @@ class _Finder:
         # The server files a player's id under its spawn number, as `@WHO:ID`.
         spellings = self.command, f"@{who}:{self.command}"
         if self.command is None:
-            wanted = isinstance(command, Press)
+            wanted = isinstance(command, Press | Plan)
         else:
             wanted = command.id is not None and str(command.id) in spellings
         theirs = who in players or self._is_player(*_labels(command.meta))
@@ -225,7 +227,7 @@ class _Finder:
 
     def _names_it(self, entry: Entry) -> bool:
         about = entry.input or entry.decision
-        named = about.ability if isinstance(about, Press | Activation | Buffering) else ""
+        named = about.ability if isinstance(about, Press | Plan | Activation | Buffering) else ""
         return self.ability is None or self.ability.casefold() == named.casefold()
 
     def _gap(self, time: Stamp | None) -> timedelta | None:

@@ -8,15 +8,14 @@ from pathlib import Path
 
 from attrs import frozen
 
-from tiltyard.messages import Phase, Reason, explain
+from tiltyard.messages import BattleState, Phase, Reason, explain
 from tiltyard.messages.decisions import (
     Activation,
     Buffering,
     Ended,
     Entered,
     Granting,
-    Hit,
-    Settlement,
+    Resumption,
 )
 
 from ..entries import Entry
@@ -24,15 +23,16 @@ from ..files import LogError
 from ..journal import Json
 from ..state import Aspect, Provenance, Subject
 from ..wording.decisions import TRACKS, compare
-from ..wording.hits import arithmetic
+from ..wording.names import Names
 from ..wording.rounds import origin, round_lines
 from ..wording.sentences import sentence
+from ..wording.terms import terms_of
 from ..wording.text import printable
+from .causes import MOST_STEPS, chain
 from .claims import Claims
+from .grounds import Claim, Grounds
 from .indexing import IndexedLog
 from .moments import Stamp, Timing
-
-MOST_STEPS = 40
 
 
 @frozen
@@ -46,19 +46,24 @@ class Step:
 
 @frozen
 class Thread:
-    """A claim, and the records that bear it out, in the order that they happened."""
+    """A claim, and the records that bear it out, in the order that they happened.
+
+    `terms` is any arithmetic behind it.
+    """
 
     claim: str
     steps: tuple[Step, ...]
+    terms: tuple[str, ...] = ()
 
 
 @frozen(kw_only=True)
 class Story:
     """All that a log has to say about one decision.
 
-    `chain` leads from the input to the decision. `grounds` has a thread for each blocker and each
-    status that took part. `ending` is how the instance ended, if the decision started one.
-    `caveat` says so if the log was unfinished.
+    `chain` leads from the input to the decision. `grounds` has a thread for each blocker, each
+    status that took part and each number that was read. `ending` is how the instance ended, if the
+    decision started one. `caveat` says so if the log was unfinished. The log `begins` at that
+    `seq`: after 1 if it goes on from a saved state, and then a step's cause may be older.
     """
 
     log: Path
@@ -77,6 +82,7 @@ class Story:
     consequences: tuple[Step, ...]
     more_consequences: bool
     ending: Thread | None
+    begins: int = 1
 
 
 def why(log: str | os.PathLike[str], seq: int, zone: tzinfo | None = None) -> Story:
@@ -90,7 +96,8 @@ def why(log: str | os.PathLike[str], seq: int, zone: tzinfo | None = None) -> St
 def story_in(indexed: IndexedLog, seq: int, zone: tzinfo | None) -> Story:
     """`why`, for one who has several questions about the same log."""
     if seq not in indexed.seqs:
-        held = f"its decisions are 1 to {indexed.seqs[-1]}" if indexed.seqs else "it has none"
+        seqs = indexed.seqs
+        held = f"its decisions are {seqs[0]} to {seqs[-1]}" if seqs else "it has none"
         caveat = f", and it {indexed.reader.caveat}" if indexed.reader.caveat else ""
         raise LogError(f"{indexed.reader.path}: has no decision {seq}: {held}{caveat}")
     entry = _verdict(indexed, indexed[seq])
@@ -105,24 +112,22 @@ def _story(log: IndexedLog, entry: Entry, zone: tzinfo | None) -> Story:
     compared = compare(entry, before.state, log.names)
     return Story(
         log=log.reader.path,
-        caveat=log.reader.caveat,
+        caveat=_caveat(log, entry),
         time=_time(log, entry, zone),
         decision=_step(log, entry),
         track=TRACKS.get(entry.event),
         phase=decision.phase if isinstance(decision, Activation | Buffering) else None,
         sides=tuple(printable(each.prose) for each in compared if each.prose),
-        terms=tuple(map(printable, _terms(log, entry))),
+        terms=_terms(entry, before.state, log.names),
         rule=explanation.rule,
         decided_by=f"tiltyard.{explanation.decided_by}",
         next=explanation.next,
         chain=_chain(log, [entry, *_queueing(log, entry, before.provenance)]),
-        grounds=tuple(
-            Thread(printable(claim.text), _chain(log, claim.entries))
-            for claim in Claims(log, before, entry)
-        ),
+        grounds=tuple(_thread(log, claim) for claim in Claims(Grounds(log, before), entry)),
         consequences=tuple(_step(log, log[seq]) for seq in consequences[:MOST_STEPS]),
         more_consequences=len(consequences) > MOST_STEPS,
         ending=_ending(log, entry),
+        begins=log.seqs.start,
     )
 
 
@@ -134,14 +139,26 @@ def _step(log: IndexedLog, entry: Entry) -> Step:
     return Step(told, not entry.accepted, log.written(entry.seq))
 
 
-def _terms(log: IndexedLog, entry: Entry) -> Iterable[str]:
-    """Each term of a hit, or each line of a round."""
-    match entry.decision:
-        case Settlement(breakdown=breakdown) if breakdown:
-            return round_lines(breakdown, log.names)
-        case Hit(Reason.DEALT) as hit:
-            return arithmetic(hit, log.names, log.header.rules.damage_formula)
-    return ()
+def _terms(entry: Entry, before: BattleState, names: Names) -> tuple[str, ...]:
+    if entry.breakdown:
+        return tuple(round_lines(entry.breakdown, names))
+    return terms_of(entry.decision, before, names)
+
+
+def _thread(log: IndexedLog, claim: Claim) -> Thread:
+    terms = tuple(map(printable, claim.terms))
+    return Thread(printable(claim.text), _chain(log, claim.entries), terms)
+
+
+def _caveat(log: IndexedLog, entry: Entry) -> str | None:
+    caveats = [log.reader.caveat] if log.reader.caveat else []
+    for later in log.filed_under(Resumption, log.later(entry.seq)):
+        if isinstance(resumed := later.decision, Resumption) and resumed.rest <= entry.seq:
+            caveats.append(
+                f"set this record aside at {later.seq}, as a crash had cut its work short"
+            )
+            break
+    return "; it ".join(caveats) or None
 
 
 def _verdict(log: IndexedLog, entry: Entry) -> Entry:
@@ -149,7 +166,7 @@ def _verdict(log: IndexedLog, entry: Entry) -> Entry:
     verdict = entry
     if entry.input and not entry.answers:
         for seq in log.later(entry.seq):
-            if entry.seq in (log.answers[seq], log.resolves[seq]):
+            if entry.seq in log.links(seq)[1:]:
                 verdict = log[seq]
                 if not verdict.queues:
                     break
@@ -159,7 +176,10 @@ def _verdict(log: IndexedLog, entry: Entry) -> Entry:
 def _queueing(log: IndexedLog, verdict: Entry, known: Provenance) -> list[Entry]:
     """A queued press is released or dropped by something else, so its own record is sought."""
     if verdict.resolves:
-        seq: int | None = log.answers.index(verdict.resolves)
+        answers = (
+            at for at in log.earlier(verdict.seq) if log.links(at).answers == verdict.resolves
+        )
+        seq = next(answers, None)
     elif isinstance(press := verdict.decision, Buffering) and press.reason is Reason.RELEASED:
         seq = known.set_by(Subject(press.who, Aspect.QUEUED))
     else:
@@ -168,30 +188,15 @@ def _queueing(log: IndexedLog, verdict: Entry, known: Provenance) -> list[Entry]
 
 
 def _chain(log: IndexedLog, entries: Iterable[Entry]) -> tuple[Step, ...]:
-    """These records and their causes, back to the inputs.
-
-    Each queued press is released by the end of the one before, so a whole fight can be one chain.
-    From an earlier press's start, this one goes straight to its input.
-    """
-    found: dict[int, Entry] = {}
-    for entry in entries:
-        earlier = entry.cause
-        for _ in range(MOST_STEPS):
-            found[entry.seq] = entry
-            if earlier is None:
-                break
-            entry = log[earlier]
-            was_queued = entry.reason is Reason.STARTED and entry.resolves
-            earlier = entry.resolves if was_queued else entry.cause
-    return tuple(_step(log, found[seq]) for seq in sorted(found))
+    return tuple(_step(log, each) for each in chain(log, entries))
 
 
 def _consequences(log: IndexedLog, entry: Entry) -> Iterator[int]:
     """What this led to, as far as the verdicts on other commands, and its own if it was queued."""
     causes, queued = {entry.seq}, entry.answers
     for seq in log.later(entry.seq):
-        resolves = log.resolves[seq]
-        if log.causes[seq] in causes or resolves == queued:
+        cause, _, resolves = log.links(seq)
+        if cause in causes or resolves == queued:
             yield seq
             if resolves in (0, queued):
                 causes.add(seq)
@@ -214,7 +219,7 @@ def _time(log: IndexedLog, entry: Entry, zone: tzinfo | None) -> Stamp | None:
     """In a paced battle, whatever happens does so as the latest input enters."""
     with log.reader.blaming(0):
         timing = Timing.of(log.header)
-    latest = next(log.filed_under(Entered, range(entry.seq, 0, -1)), entry)
+    latest = next(log.filed_under(Entered, log.earlier(entry.seq + 1)), entry)
     timed = latest if latest.time else entry
     with log.reader.blaming(timed.seq):
         return timing.stamp(timed, zone)

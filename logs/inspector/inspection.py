@@ -2,9 +2,9 @@
 
 import os
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from tiltyard.messages import Fighter, Reason, explain
+from tiltyard.messages import Reason, explain
 from tiltyard.messages.commands import About
 from tiltyard.messages.decisions import Activation, Buffering, Granting, Hit, RosterChange, Snapshot
 
@@ -17,6 +17,8 @@ from ..wording.hits import brief_terms
 from ..wording.names import Names
 from ..wording.rounds import origin
 from ..wording.sentences import sentence
+from ..wording.terms import terms_of
+from .links import Link, Links
 from .rounds import Round, Rounds
 from .spans import Change, Span, Spans
 
@@ -46,7 +48,10 @@ class Rule:
 
 @frozen
 class Step:
-    """One record. `rule` is a place in `Inspection.rules`, and `raw` the line as it was written."""
+    """One record. `rule` is a place in `Inspection.rules`, and `raw` the line as it was written.
+
+    It is about `who`, and may be another's doing, `by`. `terms` is a hit's `arithmetic` in brief.
+    """
 
     seq: int
     rule: int
@@ -57,19 +62,24 @@ class Step:
     round: int
     cause: int | None = None
     who: int | None = None
+    by: int | None = None
     command: str | None = None
     phase: str | None = None
     sides: list[Columns] | None = None
     terms: str | None = None
+    arithmetic: tuple[str, ...] | None = None
     changes: list[Change] | None = None
+    links: list[Link] | None = None
 
 
 @frozen
 class Combatant:
+    """`name` is without its number, `who`."""
+
     who: int
     name: str
     side: str
-    max_health: int
+    summoner: int | None = None
 
 
 @frozen
@@ -86,13 +96,15 @@ class Grant:
 
 @frozen
 class Inspection:
-    """`steps` are the records between header and footer. `caveat` is the reader's."""
+    """`steps` are the records between header and footer, from `first`. `caveat` is the reader's."""
 
     battle: str
     file: str
     version: str
     seed: int
     caveat: str | None
+    first: int
+    sides: tuple[str, ...]
     rules: list[Rule]
     steps: list[Step]
     combatants: list[Combatant]
@@ -107,7 +119,7 @@ def inspect_log(log: str | os.PathLike[str]) -> Inspection:
     lines = reader.in_order()
     with reader.blaming():
         header = read_header(next(lines)[1])
-        gathering = _Gathering(header)
+        gathering = _Gathering(header, reader.first)
         for line, record in lines:
             if record["event"] != "footer":
                 gathering.take(read_entry(record, header.format), line.decode())
@@ -115,16 +127,20 @@ def inspect_log(log: str | os.PathLike[str]) -> Inspection:
 
 
 class _Gathering:
-    def __init__(self, header: Header) -> None:
+    def __init__(self, header: Header, first: int) -> None:
         self._about = header.battle, header.version, header.seed
         self._names = Names()
+        self._names.meet(header.state)
         self._rebuilt = Reconstruction(header)
+        self._links = Links(self._rebuilt.provenance, first)
         self._spans = Spans(self._rebuilt, self._names)
         self._rounds = Rounds(self._names)
         self._rules: dict[tuple[str, str], int] = {}
         self._steps: list[Step] = []
-        self._combatants: list[Combatant] = []
+        self._combatants: dict[int, Combatant] = {}
         self._grants: list[Grant] = []
+        for who in self._rebuilt.state.members:
+            self._meet(who)
 
     def take(self, entry: Entry, raw: str) -> None:
         names, decision, command = self._names, entry.decision, entry.input
@@ -132,6 +148,8 @@ class _Gathering:
         names.note(entry)
         sides = [self._columns(each) for each in compare(entry, self._rebuilt.state, names)]
         phase = self._phase(entry, who)
+        arithmetic = terms_of(decision, self._rebuilt.state, names)
+        self._links.follow(entry)
         self._rebuilt.follow(entry)
         self._steps.append(
             Step(
@@ -144,18 +162,21 @@ class _Gathering:
                 entry.round,
                 entry.cause,
                 who,
+                decision.issuer
+                if isinstance(decision, Granting)
+                else getattr(decision, "by", None),
                 command.do if command else None,
                 phase,
                 sides or None,
                 brief_terms(decision) if isinstance(decision, Hit) and decision.terms else None,
+                arithmetic or None,
                 self._spans.note(entry) or None,
             )
         )
         self._rounds.follow(entry)
         match decision:
-            case RosterChange(Reason.JOINED, int(joined), Fighter() as fighter):
-                most = fighter.max_health or fighter.health
-                self._combatants.append(Combatant(joined, names.name(joined), fighter.side, most))
+            case RosterChange(Reason.JOINED, int(joined)):
+                self._meet(joined)
             case Granting() if entry.accepted:
                 about = (
                     given(decision.instance),
@@ -163,6 +184,10 @@ class _Gathering:
                     names.name(decision.issuer),
                 )
                 self._grants.append(Grant(entry.seq, *about, decision.fact, decision.input))
+
+    def _meet(self, who: int) -> None:
+        own = self._rebuilt.state.members[who].combatant
+        self._combatants[who] = Combatant(who, own.fighter.name, own.fighter.side, own.summoner)
 
     def _phase(self, entry: Entry, who: int | None) -> str | None:
         """The phase that the decision names, or else the one that its combatant was in."""
@@ -183,15 +208,19 @@ class _Gathering:
 
     def finish(self, reader: LogReader) -> Inspection:
         battle, version, seed = self._about
+        links = self._links.of
+        steps = [evolve(e, links=links[e.seq]) if e.seq in links else e for e in self._steps]
         return Inspection(
             battle,
             reader.path.name,
             version,
             seed,
             reader.caveat,
+            reader.first,
+            self._rebuilt.state.rules.sides,
             [_rule(event, reason) for event, reason in self._rules],
-            self._steps,
-            self._combatants,
+            steps,
+            list(self._combatants.values()),
             self._spans.all,
             self._grants,
             self._rounds.settled,

@@ -5,33 +5,44 @@ is the spans that contain N, so stepping back costs what stepping forward does. 
 are the same spans, and a decision's before and after are those that it closed and opened.
 """
 
+from collections.abc import Iterator
 from functools import partial
 from typing import assert_never
 
 from attrs import define, frozen
 
-from tiltyard.messages import Phase
-from tiltyard.messages.decisions import Holding
+from tiltyard.messages import BattleState, Phase
+from tiltyard.messages.decisions import AttributeChange, Decision, Holding, Resumption
+from tiltyard.messages.state import StatusInstance
+from tiltyard.messages.statuses import StatusClock
 
 from ..entries import Entry, given
 from ..state import Aspect, Reconstruction, Subject
+from ..wording.attributes import reckoning, worth
 from ..wording.names import Names
+from ..wording.text import counted
+
+_TIMES = "\N{MULTIPLICATION SIGN}"
 
 
 @frozen
 class Layers:
-    """One status instance in the pool. `magnitude` is from its own copy of the row."""
+    """One status instance in the pool. `remaining` is in the unit of its `clock`, as of `start`."""
 
     instance: int
     stacks: int
-    remaining: int
+    clock: StatusClock
+    remaining: int | None
     magnitude: int
-    unit: str
+    worth: str
 
 
 @define
 class Span:
-    """`name` was `value` from the record `start` up to, but not at, the record `end`."""
+    """`name` was `value` from the record `start` up to, but not at, the record `end`.
+
+    What a saved state already had starts at 0. `reckoning` is how an attribute came to its value.
+    """
 
     who: int
     kind: Aspect
@@ -43,6 +54,7 @@ class Span:
     until: int | None = None
     priority: int | None = None
     layers: Layers | None = None
+    reckoning: str | None = None
 
 
 @frozen
@@ -64,26 +76,49 @@ class Spans:
         self.open: dict[Subject, Span] = {}
         self._rebuilt = rebuilt
         self._names = names
+        for subject in _subjects(rebuilt.state):
+            self._replace(subject, self._span(subject, 0, None), 0)
 
     def note(self, entry: Entry) -> list[Change]:
         """Take the entry that the reconstruction has just followed, and say what it changed."""
         changes, known = [], self._rebuilt.provenance
-        for subject in known.changed:
-            before = self.open.pop(subject, None)
-            after = self._span(subject, entry) if known.since(subject) else None
-            if before:
-                before.end = entry.seq
-            if after:
-                self.open[subject] = after
-                self.all.append(after)
+        there = {subject: bool(known.since(subject)) for subject in known.changed}
+        if isinstance(entry.decision, Resumption):
+            there = self._after(entry.decision)
+        for subject, is_there in there.items():
+            before = self.open.get(subject)
+            after = self._span(subject, entry.seq, entry.decision) if is_there else None
+            values = [each.value if each else None for each in (before, after)]
+            if isinstance(entry.decision, Resumption) and values[0] == values[1]:
+                continue
+            self._replace(subject, after, entry.seq)
             if either := after or before:
-                values = (each.value if each else None for each in (before, after))
                 changes.append(Change(either.who, either.kind, either.name, *values))
         return changes
 
-    def _span(self, subject: Subject, entry: Entry) -> Span | None:
+    def _after(self, resumed: Resumption) -> dict[Subject, bool]:
+        """A battle that is resumed has a whole new state. What tells of those who left stays."""
+        state = self._rebuilt.state
+        old = (
+            subject
+            for subject, span in self.open.items()
+            if subject.who in state.members or span.start >= resumed.rest
+        )
+        return dict.fromkeys(old, False) | dict.fromkeys(_subjects(state), True)
+
+    def _replace(self, subject: Subject, span: Span | None, seq: int) -> None:
+        if before := self.open.pop(subject, None):
+            before.end = seq
+        if span:
+            self.open[subject] = span
+            self.all.append(span)
+
+    def _span(self, subject: Subject, seq: int, decision: Decision | None) -> Span | None:
         who, aspect, key = subject
-        state, span = self._rebuilt.state, partial(Span, who, aspect, entry.seq)
+        state, span = self._rebuilt.state, partial(Span, who, aspect, seq)
+        if aspect is Aspect.DELAYED:  # Its caster may be gone.
+            delayed = next(each for each in state.referee.delayed if each.cause.seq == key)
+            return span(delayed.landing.origin.via, f"due at tick {delayed.due}", until=delayed.due)
         if not (member := state.members.get(who)):
             return None
         own, buffer = member.combatant, member.buffer
@@ -95,35 +130,75 @@ class Spans:
                 return span("health", own.health)
             case Aspect.RESOURCE:
                 return span(str(key), own.resources[str(key)])
+            case Aspect.ATTRIBUTE:
+                how = reckoning(decision) if isinstance(decision, AttributeChange) else None
+                return span(str(key), own.attributes[str(key)], reckoning=how)
             case Aspect.ABILITY:
                 assert isinstance(key, int)
-                run = own.running[key]
+                run = own.running.get(key) or own.finishing[key]
                 return span(run.name, f"action {key}", priority=run.ability.priority)
             case Aspect.PHASE:
                 return span("phase", (buffer.window.phase if buffer.window else Phase.IDLE).value)
             case Aspect.QUEUED:
                 return span("press", given(buffer.queued).ability)
+            case Aspect.PLAN:
+                return span("turn", state.referee.plans[who].ability)
             case Aspect.HOLD:
                 assert isinstance(key, tuple)
-                if not isinstance(held := entry.decision, Holding):
-                    return span(key[0], "fixed")
-                return span(key[0], self._holder(held), source=held.source, until=held.until)
+                if not (held := next((e for e in own.holds if (e.tag, e.source) == key), None)):
+                    return span(str(key[0]), "fixed")
+                holder = self._holder(held.source, decision)
+                return span(held.tag, holder, source=held.source, until=held.until)
             case Aspect.TAG:
                 return span(str(key), "effective")
             case Aspect.STATUS:
                 assert isinstance(key, int)
-                status = state.pool.owned[who][key]
-                stacks, remaining, row = status.stacks, status.remaining, status.row
-                layers = Layers(key, stacks, remaining, row.magnitude, row.unit.value)
-                value = f"\N{MULTIPLICATION SIGN}{stacks}, {remaining} to go"
-                return span(row.effect_id, value, layers=layers)
-            case Aspect.COOLDOWN | Aspect.FACT_ID | Aspect.ANSWER | Aspect.OUTCOME:
+                status, now = state.pool.owned[who][key], state.tick
+                clock, left = status.definition.clock, status.left(now)
+                layers = Layers(key, status.stacks, clock, left, status.magnitude, worth(status))
+                return span(status.name, _layers(status), until=status.until, layers=layers)
+            case (
+                Aspect.BASE | Aspect.COOLDOWN | Aspect.TRIGGER | Aspect.FACT_ID | Aspect.ANSWER
+                | Aspect.OUTCOME
+            ):  # fmt: skip
                 return None  # The page does not draw these.
             case _:
                 assert_never(aspect)
 
-    def _holder(self, held: Holding) -> str:
-        holder = self._names.source(held.source)
-        if held.by is None or held.source.startswith("@ability:"):  # That names its owner.
+    def _holder(self, source: str, decision: Decision | None) -> str:
+        holder, by = self._names.source(source), isinstance(decision, Holding) and decision.by
+        if not by or source.startswith("@ability:"):  # That names its owner.
             return holder
-        return f"{holder} by {self._names.name(held.by)}"
+        return f"{holder} by {self._names.name(by)}"
+
+
+def _layers(status: StatusInstance) -> str:
+    if status.until is not None:
+        left = f"until tick {status.until}"
+    elif status.remaining is None:
+        left = "for good"
+    elif status.definition.clock is StatusClock.TURNS:
+        left = f"{counted(status.remaining, 'turns')} to go"
+    else:
+        left = f"{status.remaining} to go"
+    return f"{_TIMES}{status.stacks}, {left}"
+
+
+def _subjects(state: BattleState) -> Iterator[Subject]:
+    """All that the page draws of a state."""
+    for who, member in state.members.items():
+        own, about = member.combatant, partial(Subject, who)
+        lines = [*((tag, None) for tag in own.fixed), *((e.tag, e.source) for e in own.holds)]
+        yield from map(about, (Aspect.LIFE, Aspect.HEALTH, Aspect.PHASE))
+        yield from (about(Aspect.RESOURCE, name) for name in own.resources)
+        yield from (about(Aspect.ATTRIBUTE, name) for name in own.attributes)
+        yield from (about(Aspect.ABILITY, action) for action in (*own.finishing, *own.running))
+        yield from (about(Aspect.HOLD, line) for line in lines)
+        yield from (about(Aspect.TAG, tag) for tag in dict.fromkeys(tag for tag, _ in lines))
+        yield from (about(Aspect.STATUS, number) for number in state.pool.owned.get(who, ()))
+        if member.buffer.queued:
+            yield about(Aspect.QUEUED)
+        if who in state.referee.plans:
+            yield about(Aspect.PLAN)
+    for each in state.referee.delayed:
+        yield Subject(each.landing.origin.by, Aspect.DELAYED, each.cause.seq)

@@ -2,29 +2,51 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from math import floor
 from typing import assert_never
 
 from tiltyard.messages.decisions import AttributeChange
 from tiltyard.messages.evidence import Contribution
-from tiltyard.messages.statuses import Operation
+from tiltyard.messages.state import StatusInstance
+from tiltyard.messages.statuses import ARMOUR, Operation
+
+from .hits import in_unit
+
+
+def modifiers_of(status: StatusInstance) -> Iterator[tuple[str, Contribution]]:
+    """Each of an instance's modifiers, by attribute, as its latest grant worked them out."""
+    part = partial(Contribution, status.name, status.number)
+    for each, value in zip(status.definition.modifiers, status.values, strict=True):
+        yield each.attribute, part(each.operations[0][0], value, status.stacks, each.group)
+    if status.definition.magnitude_attribute == ARMOUR:
+        yield ARMOUR, part(Operation.ADD, status.magnitude, status.stacks)
+
+
+def worth(status: StatusInstance) -> str:
+    """Its value and what it does to attributes, such as `+30%` or `speed -20%, crit +5`."""
+    unit, listed = status.definition.unit, len(status.definition.modifiers)
+    modified = [f"{name} {_change(part)}" for name, part in modifiers_of(status)][:listed]
+    return ", ".join([in_unit(status.value, unit), *modified] if unit else modified)
 
 
 def contribution(part: Contribution) -> str:
+    return f"{part.status} {_change(part)}{', outdone' if part.outdone else ''}"
+
+
+def _change(part: Contribution) -> str:
+    layers = f" for each of {part.layers} layers" if part.layers > 1 else ""
     match part.operation:
         case Operation.ADD:
-            change = f"{part.value:+}"
+            return f"{part.value:+}{layers}"
         case Operation.PERCENT:
-            change = f"{part.value:+}%"
+            return f"{part.value:+}%{layers}"
         case Operation.SCALE:
-            change = f"x {part.value}%"
+            return f"x {part.value}%{layers}"
         case Operation.SET:
-            change = f"sets it to {part.value}"
+            return f"= {part.value}"
         case _:
             assert_never(part.operation)
-    each = part.layers > 1 and part.operation is not Operation.SET
-    layers = f" for each of {part.layers} layers" if each else ""
-    return f"{part.status} {change}{layers}{', outdone' if part.outdone else ''}"
 
 
 def attribute_terms(change: AttributeChange) -> Iterator[str]:

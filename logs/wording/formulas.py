@@ -24,6 +24,11 @@ def worked(formula: str, reads: Reads | None, result: object = None) -> str:
     return f"{told}, where {dice}" if dice else told
 
 
+def names_in(formula: str) -> list[str]:
+    """Its words outside quotes, which for a formula are all that it may read, and a few more."""
+    return list(dict.fromkeys(filter(None, re.findall(rf"{_QUOTED}|([A-Za-z_][\w.]*)", formula))))
+
+
 def _apart(reads: Reads) -> tuple[dict[str, str], dict[str, list[int | str]]]:
     """What was read, as it would be written; and what each call of the dice gave, in order."""
     values: dict[str, str] = {}

@@ -15,7 +15,11 @@ _AMOUNT, _USUAL, _DEALT = "amount", "usual", "dealt"
 
 
 def modifier(part: Modifier) -> str:
-    return f"{part.status} {part.value:+}{_UNITS[part.unit]}"
+    return f"{part.status} {in_unit(part.value, part.unit)}"
+
+
+def in_unit(value: int, unit: Unit) -> str:
+    return f"{value:+}{_UNITS[unit]}"
 
 
 def usual_terms(hit: Hit) -> Terms | None:

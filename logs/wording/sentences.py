@@ -8,6 +8,7 @@ import attrs
 from tiltyard.messages import Command, Press, Reason, Wait, explain, to_json
 from tiltyard.messages import decisions as d
 from tiltyard.messages.commands import About
+from tiltyard.messages.statuses import StatusClock
 
 from ..entries import Entry
 from .blockers import blocked_in, blocker_prose
@@ -45,7 +46,7 @@ def statement(decision: d.Decision, names: Names, context: Mapping[str, object] 
             fields["name"] = "finish"
         case d.Granting(stacks=int(stacks), remaining=left):
             fields["stacks"] = counted(stacks, "layers")
-            fields["remaining"] = names.time(decision.status, left or 0)
+            fields["remaining"] = counted(left or 0, decision.clock or StatusClock.SETTLEMENTS)
     return printable(_template(decision).format_map(fields))
 
 

@@ -6,7 +6,7 @@ from tiltyard.messages.decisions import Breakdown, Hit
 from ..entries import Entry, read_entry, read_header
 from ..journal import FORMAT, Json
 from .hits import brief_terms
-from .names import NAMING_EVENTS, Names
+from .names import Names
 from .rounds import round_lines
 from .sentences import sentence
 from .text import compact
@@ -20,11 +20,12 @@ class Teller(Names):
         self._format = FORMAT
 
     def learn(self, record: Json) -> None:
-        """Take a record that is not to be told. From the header it learns the log's format."""
+        """Take a record that is not to be told. The header has the format, and may have names."""
         if record["event"] == "header":
             self._format = record["format"]
-            self.begin(read_header(record))
-        elif record["event"] in NAMING_EVENTS:
+            if "state" in record:
+                self.meet(read_header(record).state)
+        elif record["event"] == "roster":
             self.read(record)
 
     def read(self, record: Json) -> Entry:

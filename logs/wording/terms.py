@@ -1,8 +1,8 @@
 """The arithmetic of any decision that has some, a line at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
-from tiltyard.messages import Reason, Rules
+from tiltyard.messages import BattleState, Reason, Rules
 from tiltyard.messages import decisions as d
 
 from .attributes import attribute_terms
@@ -12,15 +12,31 @@ from .names import Names
 from .text import printable
 
 
-def terms_of(decision: d.Decision, names: Names, rules: Rules) -> tuple[str, ...]:
-    """`rules` are those in force at its record."""
-    return tuple(map(printable, _terms(decision, names, rules)))
+def terms_of(decision: d.Decision, before: BattleState, names: Names) -> tuple[str, ...]:
+    """`before` is the state that it met, which has the rules then in force."""
+    return tuple(map(printable, _terms(decision, before, names)))
 
 
-def _terms(decision: d.Decision, names: Names, rules: Rules) -> Iterable[str]:
+def keys_worked_out(start: d.Activation, rules: Rules) -> Iterator[tuple[str, str, int]]:
+    """Each of an ability's keys that is an expression: its name, its text and what it came to."""
+    if start.reason is Reason.STARTED and (ability := rules.abilities.get(start.ability)):
+        had, left = start.before or {}, start.after or {}
+        costs = (
+            (f"cost in {k}", v, had.get(k, 0) - left.get(k, 0)) for k, v in ability.cost.items()
+        )
+        for key, written, value in (
+            ("pace", ability.pace, start.pace),
+            ("cooldown", ability.cooldown, start.cooldown),
+            *costs,
+        ):
+            if isinstance(written, str) and value is not None:
+                yield key, written, value
+
+
+def _terms(decision: d.Decision, before: BattleState, names: Names) -> Iterator[str]:
     match decision:
         case d.Hit(Reason.DEALT | Reason.MISSED):
-            yield from arithmetic(decision, names, rules)
+            yield from arithmetic(decision, names, before.rules)
         case d.Healing(Reason.HEALED, formula=str(formula)):
             yield f"amount = {worked(formula, decision.reads)}"
             yield f"health gained {decision.amount}"
@@ -29,10 +45,9 @@ def _terms(decision: d.Decision, names: Names, rules: Rules) -> Iterable[str]:
         case d.Trigger(formula=str(test)) | d.Miss(Reason.CONDITION_UNMET, formula=str(test)):
             holds = "true" if decision.reason is Reason.FIRED else "false"
             yield f"if {worked(test, decision.reads, holds)}"
-        case d.Activation(Reason.STARTED) if ability := rules.abilities.get(decision.ability):
-            for key, written, value in (
-                ("pace", ability.pace, decision.pace),
-                ("cooldown", ability.cooldown, decision.cooldown),
-            ):
-                if isinstance(written, str) and value is not None:
-                    yield f"{key} = {worked(written, None, value)}"
+        case d.Activation():
+            for key, written, value in keys_worked_out(decision, before.rules):
+                own = before.members[decision.who].combatant
+                numbers = {**own.resources, **own.attributes, "health": own.health}
+                reads = {f"caster.{name}": number for name, number in numbers.items()}
+                yield f"{key} = {worked(written, reads, value)}"

@@ -7,23 +7,26 @@
 const axis = { places: null, length: 0, left: 0, span: 1, width: 1 };
 
 function layOutAxis(scale) {
-  const places = new Float64Array(steps.length + 2); // by seq; the last is where open bars end
+  const places = new Float64Array(steps.length + 2); // each record's, between those of the two ends
   const sharing = grouped(steps, (step) => step.tick);
   let { tick } = steps[0];
-  for (const step of steps) {
-    const peers = sharing(step.tick);
-    places[step.seq] =
+  for (const [before, step] of steps.entries()) {
+    const peers = sharing(step.tick); // After a crash ticks may go back, but the axis does not.
+    places[before + 1] =
       scale === "ticks"
-        ? step.tick + (step.seq - peers[0].seq) / peers.length
-        : places[step.seq - 1] + (isWait(step) ? 0.1 : 1) + Math.sqrt(Math.max(0, step.tick - tick));
+        ? Math.max(places[before], step.tick - steps[0].tick + Math.min(1, (step.seq - peers[0].seq) / peers.length))
+        : places[before] + (isWait(step) ? 0.1 : 1) + Math.sqrt(Math.max(0, step.tick - tick));
     tick = step.tick;
   }
   axis.length = places[steps.length + 1] = places[steps.length] + 1;
   axis.places = places;
 }
 
-/** Pixels from the left edge of the lanes. An open span's end is undefined. */
-const xOf = (seq = steps.length + 1) => ((axis.places[seq] - axis.left) / axis.span) * axis.width;
+/** A span that is still open has no end, and one from a saved state starts before the log. */
+const alongAxis = (seq = Infinity) => axis.places[clamp(seq - battle.first + 1, 0, steps.length + 1)];
+
+/** Pixels from the left edge of the lanes. */
+const xOf = (seq) => ((alongAxis(seq) - axis.left) / axis.span) * axis.width;
 
 function setView(left, span) {
   const margin = axis.length * 0.01;
@@ -43,7 +46,7 @@ function zoomAt(x, factor) {
 /** Show about this many records around one. */
 function viewAround(seq, count) {
   const span = (axis.length * count) / steps.length;
-  setView(axis.places[seq] - span / 2, span);
+  setView(alongAxis(seq) - span / 2, span);
 }
 
 /** Those of `items` that are in view, thinned to one in each `gap` pixels. */

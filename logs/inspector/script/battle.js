@@ -29,10 +29,10 @@ const battle = await unpack(byId("data"));
 const { steps } = battle;
 const combatants = new Map(battle.combatants.map((each) => [each.who, each]));
 
-const stepAt = (seq) => steps[seq - 1]; // record 0 is the header
+const stepAt = (seq) => steps[seq - battle.first];
 const ruleOf = (step) => battle.rules[step.rule];
 const isWait = (step) => step.command === "wait";
-const nameOf = (who) => combatants.get(who)?.name ?? `#${who}`;
+const nameOf = (who) => `${combatants.get(who)?.name ?? ""}#${who}`;
 const stepsOf = grouped(steps, (step) => step.who);
 const consequencesOf = grouped(steps, (step) => step.cause);
 const grantsOf = grouped(battle.grants, (grant) => grant.instance);
@@ -46,6 +46,17 @@ const spansAt = (who, kind, seq) =>
 
 /** Those of `items`, which are in order of `seq`, that have happened by then. */
 const upTo = (items, seq) => items.slice(0, bisect(items, (item) => item.seq > seq));
+
+/** A link to one record. One from before this log leads nowhere. */
+function link(seq, selector = "a.seq", ...children) {
+  const anchor = el(selector, children.length ? children : `#${seq}`);
+  if (stepAt(seq)) anchor.href = `#${seq}`;
+  return anchor;
+}
+
+// Names repeat, so wherever a long one is cut, its number stays.
+const nameTag = (who) => el("b.who", el("span", combatants.get(who)?.name), `#${who}`);
+const combatantOptions = () => battle.combatants.map(({ who, name }) => option(who, `#${who} ${name}`));
 
 /** `refused`, `input` or `accepted`: the class that colours a record wherever it shows. */
 function toneOf(step) {

@@ -1,18 +1,4 @@
-// Keys, buttons, tabs, and dragging the timeline.
-
-const PANELS = { tags: showTags, pool: showPool, rounds: showRounds };
-const tabs = [...document.querySelectorAll("[role=tab]")];
-let panel = "tags";
-
-const showPanel = () => PANELS[panel](cursor.step);
-
-function openPanel(id) {
-  panel = id;
-  for (const tab of tabs) tab.ariaSelected = tab.getAttribute("aria-controls") === id;
-  for (const each of Object.keys(PANELS)) byId(each).hidden = each !== id;
-  byId("tags-of").hidden = id !== "tags";
-  showPanel();
-}
+// Keys, buttons, and dragging the timeline.
 
 // What each does, its keys, and the id of its button if it has one.
 const ACTIONS = [
@@ -29,13 +15,13 @@ const ACTIONS = [
   [() => zoom(2), ["-"], "zoom-out"],
   [() => zoom(Infinity), ["0"], "zoom-fit"],
   [() => byId("search").focus(), ["/"]],
-  [() => (openPanel("tags"), byId("query").focus()), ["q"]],
+  [() => (openTab("tags"), rememberSoon(), byId("query").focus()), ["q"]],
   [() => byId("keys").togglePopover(), ["?"]],
 ];
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.matches("select, #search, #query")) {
+  if (event.target.matches("select, #search, #query, pre")) {
     if (event.key === "Escape" || (event.key === "Enter" && event.target.matches("input"))) {
       event.preventDefault();
       event.target.blur();
@@ -71,19 +57,16 @@ function onPointerDown(down) {
 
 function setUpControls() {
   for (const [act, , id] of ACTIONS) if (id) byId(id).onclick = act;
-  for (const tab of tabs) tab.onclick = () => openPanel(tab.getAttribute("aria-controls"));
   // A list that was used with the mouse gives the arrow keys back to stepping.
   for (const select of document.querySelectorAll("select")) {
     select.onpointerdown = () => select.addEventListener("change", () => select.blur(), { once: true });
   }
   const scrub = byId("scrub");
-  scrub.max = steps.length;
+  [scrub.min, scrub.max] = [steps[0].seq, steps.at(-1).seq];
   scrub.oninput = () => choose(stepAt(scrub.valueAsNumber));
-  byId("scale").onchange = rescale;
-  byId("state").oninput = showPanel;
   byId("timeline").addEventListener("wheel", onWheel, { passive: false });
   tracks.onpointerdown = onPointerDown;
   tracks.ondragstart = () => false;
   addEventListener("keydown", onKey);
-  cursor.views.push(showDecision, showPanel, (step) => (scrub.value = step.seq));
+  cursor.views.push(showDecision, (step) => (scrub.value = step.seq));
 }

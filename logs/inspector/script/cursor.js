@@ -1,12 +1,21 @@
-// Which record is chosen, which records the filters let through, and the link to the chosen one.
+// Which record is chosen, and which records the filters let through.
 
 const cursor = { step: steps[0], shown: steps, views: [] };
 
 function choose(step) {
   if (!step) return;
   cursor.step = step;
-  for (const show of cursor.views) show(step);
-  rememberSoon();
+  keepingFocus(() => cursor.views.forEach((show) => show(step)));
+}
+
+/** Drawing replaces elements. The focus goes to the like of the one that had it, or to the decision. */
+function keepingFocus(draw) {
+  const had = document.activeElement;
+  const card = had.closest(".card");
+  draw();
+  if (had.isConnected) return;
+  const like = [...card.querySelectorAll(had.tagName)].find((each) => each.hash === had.hash && each.tabIndex >= 0);
+  (like ?? document.querySelector("#decision h2 a")).focus({ preventScroll: true });
 }
 
 /** The place among the shown records of the first whose `seq` is this or later. */
@@ -25,35 +34,4 @@ function stepToRefusal(direction) {
   let place = direction > 0 ? placeOf(step.seq + 1) : placeOf(step.seq) - 1;
   while (shown[place] && !ruleOf(shown[place]).refuses) place += direction;
   choose(shown[place]);
-}
-
-// Browsers limit how often a page may change its address, and a held key would pass the limit.
-let remembering;
-function rememberSoon() {
-  clearTimeout(remembering);
-  remembering = setTimeout(remember, 150);
-}
-
-function remember() {
-  if (location.hash !== `#${cursor.step.seq}`) history.replaceState(null, "", `#${cursor.step.seq}`);
-}
-
-const stepInLink = (hash) => stepAt(Number(hash.slice(1)));
-
-/** Choose a record so that the browser's Back button returns. */
-function jumpTo(step) {
-  if (!step || step === cursor.step) return;
-  remember();
-  history.pushState(null, "", `#${step.seq}`);
-  choose(step);
-}
-
-function setUpLinks() {
-  addEventListener("hashchange", () => choose(stepInLink(location.hash)));
-  addEventListener("click", (event) => {
-    const anchor = event.target.closest("a");
-    if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    jumpTo(stepInLink(anchor.hash));
-  });
 }

@@ -13,7 +13,7 @@ function sideRow({ check, ours, sign, theirs, since }) {
 
 function changeRow(change, step) {
   const whose = change.who !== step.who && `${nameOf(change.who)}'s `;
-  const kind = !["life", "health", "phase", "resource"].includes(change.kind) && `${change.kind} `;
+  const kind = !["life", "health", "phase", "resource", "attribute"].includes(change.kind) && `${change.kind} `;
   const value = (text) => (text === undefined ? el("span.quiet", "none") : el("b", text));
   return el("div.change", el("span", whose, el("span.quiet", kind), change.name), el("span", value(change.before), " → ", value(change.after)));
 }
@@ -22,10 +22,12 @@ function changeRow(change, step) {
 function causesOf(step) {
   const chain = [];
   for (let cause = stepAt(step.cause); cause; cause = stepAt(cause.cause)) chain.push(cause);
-  if (!chain.length) return el("span.quiet", ruleOf(step).event === "input" ? "The host sent it." : "No earlier record.");
+  const { cause } = chain.at(-1) ?? step;
+  const unlogged = cause !== undefined && el("li.quiet", `#${cause}, from before this log`);
+  if (!chain.length && !unlogged) return el("span.quiet", ruleOf(step).event === "input" ? "The host sent it." : "No earlier record.");
   const skipped = chain.length - MOST_CAUSES - 1;
   const start = skipped > 0 ? [told(chain.at(-1)), el("li.quiet", `and ${skipped} more`)] : [];
-  return el("ol.chain", start, chain.slice(0, skipped > 0 ? MOST_CAUSES : undefined).reverse().map(told));
+  return el("ol.chain", unlogged, start, chain.slice(0, skipped > 0 ? MOST_CAUSES : undefined).reverse().map(told));
 }
 
 /** The earliest of its consequences, and of theirs. */
@@ -51,12 +53,19 @@ function copyButton() {
   return navigator.clipboard && button;
 }
 
+/** In place of a record that the address names and the log lacks. */
+function showMissing(number) {
+  const held = `Its decisions are ${steps[0].seq} to ${steps.at(-1).seq}.`;
+  fill(byId("decision"), el("header", el("h2", "No such decision")), el("div.body", el("p.verdict.refused", `This log has no decision #${number}. ${held}`)));
+  document.querySelector(".record[aria-current=true]")?.removeAttribute("aria-current");
+}
+
 function showDecision(step) {
   const rule = ruleOf(step);
   const lane = laneOf(step);
   const tone = toneOf(step);
   const track = el("span.quiet", lane?.track ? lane.title : rule.event);
-  const raw = el("details", el("summary", "The record as logged"), el("pre", step.raw));
+  const raw = el("details", el("summary", "The record as logged"), Object.assign(el("pre", step.raw), { tabIndex: 0 }));
   raw.open = byId("decision").querySelector("details")?.open;
   // A dotted name may break after any dot.
   const code = rule.decided_by.split(/(?<=\.)/).map((part) => [part, el("wbr")]);
@@ -76,7 +85,8 @@ function showDecision(step) {
         fact("Rule", el(`code.pill.${tone}`, rule.reason), " ", track, rule.wording && el("p", rule.wording)),
         step.phase && fact("Phase", el(`code.pill.${step.phase}`, step.phase)),
         step.sides && fact("Both sides", step.sides.map(sideRow)),
-        step.terms && fact("Terms", step.terms),
+        step.arithmetic && fact("Terms", step.arithmetic.map((line) => el("div.term", line))),
+        step.links?.map(({ name, seq }) => fact(name, el("ol.chain", told(stepAt(seq))))),
         fact("Before, after", step.changes?.map((change) => changeRow(change, step)) ?? el("span.quiet", "No change at this record.")),
         fact("Decided by", el("code", code)),
         fact("Cleans up", rule.next),

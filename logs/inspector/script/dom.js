@@ -4,9 +4,11 @@ const byId = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-// Characters that would hide, or turn the text around them backwards, are spelt out.
+// Characters that would hide, or turn the text around them backwards, are spelt out. Those that only
+// shape an emoji or a word are not, as in wording/text.py.
+const HIDDEN = /(?<=\P{ASCII})[\u200c\u200d](?=\P{ASCII})|(?<=\u{1f3f4})[\u{e0030}-\u{e007a}]{3,6}\u{e007f}|([\p{Cc}\p{Cf}])/gu;
 const printable = (text) =>
-  String(text).replace(/[\p{Cc}\p{Cf}]/gu, (c) => `\\u${c.codePointAt(0).toString(16).padStart(4, "0")}`);
+  String(text).replace(HIDDEN, (found, hidden) => (hidden ? `\\u${hidden.codePointAt(0).toString(16).padStart(4, "0")}` : found));
 
 /** Replace an element's children. Lists are flattened; null, undefined and false are left out. */
 function fill(element, ...children) {
@@ -21,13 +23,6 @@ function el(selector, ...children) {
   const element = document.createElement(tag);
   if (classes.length) element.className = classes.join(" ");
   return fill(element, children);
-}
-
-/** A link to one record. */
-function link(seq, selector = "a.seq", ...children) {
-  const anchor = el(selector, children.length ? children : `#${seq}`);
-  anchor.href = `#${seq}`;
-  return anchor;
 }
 
 const option = (value, text) => new Option(printable(text), value);

@@ -2,14 +2,17 @@
 
 const LANE_HEIGHT = 18;
 const LANES = [
-  { id: "activation", title: "Direct activation", track: true, bars: "ability", events: ["activation", "ended", "cancel", "turn"] },
+  { id: "activation", title: "Direct activation", track: true, bars: "ability", events: ["activation", "ended", "cancel", "turn", "plan", "cooldown"] },
   { id: "window", title: "Input window", track: true, bars: "phase", events: ["buffer"] },
   { id: "interrupt", title: "Forced interrupt", track: true, events: ["interrupt"] },
   { id: "proposals", title: "Proposals", events: ["animation", "marker"] },
   { id: "tags", title: "Tags", bars: "tag", events: ["hold", "fix", "tag"] },
-  { id: "statuses", title: "Statuses", bars: "status", events: ["grant", "payout", "status_removed"] },
+  { id: "statuses", title: "Statuses", bars: "status", events: ["grant", "payout", "status_removed", "layer", "countdown"] },
+  { id: "triggers", title: "Triggers", events: ["trigger"] },
+  { id: "attributes", title: "Attributes", events: ["attribute", "base"] },
+  { id: "delays", title: "Delayed landings", bars: "delayed", events: ["delay"] },
 ];
-const HEALTH = { id: "health", title: "Health", events: ["damage", "heal", "death"] };
+const HEALTH = { id: "health", title: "Health", events: ["damage", "heal", "death", "roster"] };
 
 const laneByRule = battle.rules.map((rule) => [...LANES, HEALTH].find((lane) => lane.events.includes(rule.event)));
 const laneOf = (step) => laneByRule[step.rule];
@@ -18,7 +21,7 @@ const laneOf = (step) => laneByRule[step.rule];
 function isMarked(step) {
   const { refuses, event, reason } = ruleOf(step);
   if (event === "marker") return !step.cause || ruleOf(stepAt(step.cause)).event !== "animation";
-  return refuses || ["buffer", "interrupt", "animation"].includes(event) || reason === "struck";
+  return refuses || ["buffer", "interrupt", "animation", "plan", "trigger", "attribute"].includes(event) || reason === "struck";
 }
 
 /** Spread spans over as few rows as will hold them. One status instance keeps to one row. */
@@ -32,6 +35,9 @@ function packed(spans) {
   }
   return rows;
 }
+
+/** What is marked on a combatant's health: the blows that missed it, and its revivals. */
+const healthMarks = (who) => stepsOf(who).filter((step) => laneOf(step) === HEALTH && ["missed", "revived"].includes(ruleOf(step).reason));
 
 /** One combatant's lanes. The three tracks always show; the others only if they have something. */
 function lanesOf(who) {

@@ -1,26 +1,23 @@
-// Opening the page: at the record in the link, or else at the first refusal.
-
-function notify(text) {
-  byId("notice").hidden = false;
-  byId("notice").append(el("span", text));
-}
+// Opening the page.
 
 function openBattle() {
-  const linked = stepInLink(location.hash);
-  if (location.hash && !linked) notify(`This log has no decision ${location.hash}.`);
-  cursor.step = linked ?? steps.find((step) => ruleOf(step).refuses) ?? steps[0];
   setUpLinks();
   setUpRecords();
   setUpTimeline();
+  setUpTabs();
   setUpTags();
   setUpControls();
-  choose(cursor.step);
+  followAddress();
 }
 
 document.title = printable(`${battle.battle} · tiltyard`);
 fill(byId("battle"), battle.battle);
 const about = [battle.file, counted(steps.at(-1)?.tick ?? 0, "tick"), `seed ${battle.seed}`, `version ${battle.version}`];
 fill(byId("about"), about.join(" · "));
-if (battle.caveat) notify(`This log ${battle.caveat}.`);
+const notices = [
+  battle.caveat && `This log ${battle.caveat}.`,
+  battle.first > 1 && `This log goes on from a saved state, so it has no record before #${battle.first}.`,
+].filter(Boolean);
+fill(byId("notice"), notices.map((text) => el("span", text))).hidden = !notices.length;
 if (steps.length) openBattle();
 document.body.ariaBusy = false;

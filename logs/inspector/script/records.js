@@ -54,15 +54,10 @@ function filterRecords() {
   const kind = byId("only-kind").value;
   const refusals = byId("only-refusals").checked;
   const search = byId("search").value.trim();
-  const pattern = new RegExp(search.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
-  cursor.shown = steps.filter((step) => {
-    return (
-      (!who || step.who === who) &&
-      isOfKind(step, kind) &&
-      (!refusals || ruleOf(step).refuses) &&
-      (!search || pattern.test(step.sentence) || pattern.test(step.raw))
-    );
-  });
+  const isFound = searchFor(search);
+  const passes = (step) =>
+    (!who || step.who === who || step.by === who) && isOfKind(step, kind) && (!refusals || ruleOf(step).refuses) && isFound(step);
+  cursor.shown = steps.filter((step) => search === `#${step.seq}` || passes(step));
   const { length } = cursor.shown;
   byId("rows").style.height = `${Math.min(length * RECORD_HEIGHT, TALLEST_LIST)}px`;
   fill(byId("count"), length < steps.length && `${length.toLocaleString("en")} of `, counted(steps.length, "record"));
@@ -72,12 +67,12 @@ function filterRecords() {
 function setUpRecords() {
   const group = (label, options) => Object.assign(el("optgroup", options), { label });
   const events = [...new Set(battle.rules.map((rule) => rule.event))].sort();
-  byId("only-who").append(...battle.combatants.map(({ who, name }) => option(who, name)));
+  byId("only-who").append(...combatantOptions());
   byId("only-kind").append(
     group("Track", [...LANES, HEALTH].map((lane) => option(`lane ${lane.id}`, lane.title))),
     group("Event", events.map((event) => option(`event ${event}`, event))),
   );
-  byId("records").addEventListener("input", filterRecords);
+  for (const id of ["search", "only-who", "only-kind", "only-refusals"]) addField(id, filterRecords);
   list.addEventListener("scroll", drawRecords);
   new ResizeObserver(drawRecords).observe(list);
   cursor.views.push(showRecord);

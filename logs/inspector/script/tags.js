@@ -8,16 +8,15 @@ const QUANTIFIERS = {
 };
 
 const edgesOf = grouped(steps.filter((step) => ruleOf(step).event === "tag"), (step) => step.who);
-let tagsOwner = battle.combatants[0]?.who;
 
 /** `action.cast` satisfies a query for `action`, but `actionable` does not. */
 const satisfies = (tag, query) => tag === query || tag.startsWith(`${query}.`);
 
-/** `a b any: c d none: e` as a list of `{quantifier, tag}`. It starts under `all`. */
+/** `a b any: c d none: e` as a list of `{quantifier, tag}`. It starts under `all`. Commas only part words. */
 function parseQuery(text) {
   let quantifier = "all";
   const terms = [];
-  for (const word of text.split(/\s+/)) {
+  for (const word of text.split(/[\s,\uff0c\u3001]+/)) {
     const [, named, tag] = word.match(/^(?:(all|any|none):)?(.*)$/);
     quantifier = named ?? quantifier;
     if (tag) terms.push({ quantifier, tag });
@@ -54,11 +53,9 @@ function edgeLine(step, seq) {
 }
 
 function showTags(step) {
-  tagsOwner = Number(byId("tags-of").value) || (combatants.has(step.who) ? step.who : tagsOwner);
-  const holds = spansAt(tagsOwner, "hold", step.seq).sort((a, b) => a.name.localeCompare(b.name));
-  const edges = upTo(edgesOf(tagsOwner), step.seq);
+  const holds = spansAt(followed, "hold", step.seq).sort((a, b) => a.name.localeCompare(b.name));
+  const edges = upTo(edgesOf(followed), step.seq);
   const earlier = edges.length - MOST_EDGES;
-  fill(byId("as-of"), `${nameOf(tagsOwner)} after #${step.seq}`);
   fill(byId("ledger"), holds.length ? holds.map((hold) => ledgerLine(hold, step.seq)) : nothing("Nothing is fixed or held."));
   fill(byId("answer"), answer(parseQuery(byId("query").value), holds));
   fill(
@@ -67,11 +64,14 @@ function showTags(step) {
     earlier > 0 && nothing(`and ${earlier} earlier`),
     !edges.length && nothing("None yet."),
   );
+  return followedAfter(step.seq);
 }
 
 function setUpTags() {
   const tags = new Set(battle.spans.filter((span) => span.kind === "tag").map((span) => span.name));
   const withParents = [...tags].flatMap((tag) => tag.split(".").map((_, last, parts) => parts.slice(0, last + 1).join(".")));
   fill(byId("known-tags"), [...new Set(withParents)].sort().map((tag) => option(tag, tag)));
-  byId("tags-of").append(...battle.combatants.map(({ who, name }) => option(who, name)));
+  addField("query", showTab);
 }
+
+addTab("tags", "Tags", showTags, { personal: true });

@@ -1,12 +1,14 @@
 // The timeline: a block of lanes for each combatant. Only what is in view is drawn, and what is
 // too close together to tell apart is drawn once.
 
-const HEAD_HEIGHT = 26;
+const HEAD_HEIGHT = 34;
 const BLOCK_GAP = 6;
 const RECORDS_IN_VIEW = 300;
+const SIDE_TONES = ["blue", "amber", "violet", "teal", "green"];
 
 const tracks = byId("tracks");
 const blocks = [];
+const isMaximum = (span) => span.name === "max_health";
 let drawnView; // stepping within the same view only moves the cursor
 
 function placed(element, left, width) {
@@ -39,14 +41,15 @@ function bar([span, left, width]) {
   if (span.kind === "phase") element.classList.add(span.value);
   if (["preempted", "cancelled", "interrupted", "died"].includes(ending)) element.classList.add("broken");
   if (width < 6) element.classList.add("sliver");
-  const ticks = `ticks ${stepAt(span.start).tick} to ${stepAt(span.end)?.tick ?? "the end"}`;
+  const ticks = `ticks ${stepAt(span.start)?.tick ?? "before this log"} to ${stepAt(span.end)?.tick ?? "the end"}`;
   return placed(titled(element, [label, ticks, ending].filter(Boolean).join(", ")), left, width);
 }
 
-function healthBar([span, left, width]) {
-  const element = link(span.start, "a.level", false);
-  element.style.height = `${(100 * span.value) / combatants.get(span.who).max_health}%`;
-  return placed(titled(element, stepAt(span.start).sentence), left, width);
+/** Health, or its maximum, against the greatest maximum that the combatant ever has. */
+function healthBar([span, left, width], greatest) {
+  const element = link(span.start, span.kind === "health" ? "a.level" : "a.ceiling", false);
+  element.style.height = `${(100 * span.value) / greatest}%`;
+  return placed(titled(element, stepAt(span.start)?.sentence ?? `${span.name} ${span.value}`), left, width);
 }
 
 function marks(items) {
@@ -63,11 +66,20 @@ function laneRow({ lane, rows, accepted, refused, height }) {
   return element;
 }
 
-function blockOf({ combatant, lanes, top }) {
-  const { who, name, side } = combatant;
-  const title = el("span.title", el(`b.${side}`, name), el("span.vitals"));
-  const head = el("div.lane.health", title, el("div.plot", [...barsInView(spansOf(who, "health"))].map(healthBar)));
-  const element = el("div.block", head, lanes.map(laneRow));
+function headOf({ combatant, maxima, greatest, marked }) {
+  const { who, side, summoner } = combatant;
+  const belongs = summoner ? `${side}, summoned by ${nameOf(summoner)}` : side;
+  const title = el("span.title", nameTag(who), el("span.vitals"), el("span.belongs", belongs), el("span.most"));
+  title.style.setProperty("--tone", `var(--${SIDE_TONES[battle.sides.indexOf(side) % SIDE_TONES.length]})`);
+  title.title = printable(`${nameOf(who)}: ${belongs}`);
+  const levels = [maxima, spansOf(who, "health")].map((spans) => [...barsInView(spans)].map((each) => healthBar(each, greatest)));
+  return el("div.lane.health", title, el("div.plot", levels, marks(marked)));
+}
+
+function blockOf(block) {
+  const { combatant, lanes, top } = block;
+  const { who } = combatant;
+  const element = el("div.block", headOf(block), lanes.map(laneRow));
   element.dataset.who = who;
   element.style.top = `${top}px`;
   return element;
@@ -121,14 +133,16 @@ function drawCursor(step) {
   const lane = laneOf(step) && tracks.querySelector(`[data-who="${step.who}"] .${laneOf(step).id} > .plot`);
   lane?.append(placed(el(`i.chosen.${toneOf(step)}`), x));
   for (const block of tracks.querySelectorAll(".block")) {
-    const [life, health] = ["life", "health"].map((kind) => spansAt(Number(block.dataset.who), kind, step.seq)[0]?.value);
-    fill(block.querySelector(".vitals"), life === "alive" ? health : life);
+    const [[life], [health], attributes] = ["life", "health", "attribute"].map((kind) => spansAt(Number(block.dataset.who), kind, step.seq));
+    const alive = life?.value === "alive";
+    fill(block.querySelector(".vitals"), (alive ? health : life)?.value);
+    fill(block.querySelector(".most"), alive && `of ${attributes.find(isMaximum).value}`);
   }
 }
 
 function showOnTimeline(step) {
   const share = xOf(step.seq) / axis.width;
-  if (share < 0.02 || share > 0.98) setView(axis.places[step.seq] - axis.span / 2, axis.span);
+  if (share < 0.02 || share > 0.98) setView(alongAxis(step.seq) - axis.span / 2, axis.span);
   const block = stackBlocks().find(({ combatant }) => combatant.who === step.who);
   if (block) tracks.scrollTop = Math.min(block.top, Math.max(tracks.scrollTop, block.top + block.height - tracks.clientHeight));
   drawTimeline();
@@ -155,11 +169,15 @@ function setUpTimeline() {
     const { who } = combatant;
     const lanes = lanesOf(who);
     const height = lanes.reduce((sum, lane) => sum + lane.height, HEAD_HEIGHT + BLOCK_GAP);
-    const [alive] = spansOf(who, "life");
-    blocks.push({ combatant, lanes, height, first: alive.start, last: alive.end && stepsOf(who).at(-1).seq });
+    const lives = spansOf(who, "life");
+    const last = lives.at(-1).value === "alive" ? undefined : (stepsOf(who).at(-1)?.seq ?? battle.first);
+    const maxima = spansOf(who, "attribute").filter(isMaximum);
+    const greatest = maxima.reduce((most, span) => Math.max(most, span.value), 1);
+    blocks.push({ combatant, lanes, height, maxima, greatest, marked: healthMarks(who), first: lives[0].start, last });
   }
   tracks.addEventListener("scroll", drawTimeline);
   new ResizeObserver(drawTimeline).observe(tracks);
   cursor.views.push(showOnTimeline);
+  addField("scale", rescale);
   rescale();
 }

@@ -1,0 +1,122 @@
+"""An attribute traced to its base and its modifiers, and each of those to its grants."""
+
+from collections.abc import Container, Iterable, Iterator
+
+from attrs import evolve
+
+from tiltyard.messages import Reason
+from tiltyard.messages.decisions import AttributeChange, BaseChange
+from tiltyard.messages.evidence import Contribution
+from tiltyard.messages.state import CombatantState
+from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
+
+from ..state import Aspect, Subject
+from ..wording.attributes import contribution, modifiers_of, reckoning
+from ..wording.formulas import names_in, worked
+from .grounds import Claim, Grounds
+
+
+class Attributes:
+    """Those of one combatant at one moment. Each is told once, however often it is read."""
+
+    def __init__(self, grounds: Grounds, who: int) -> None:
+        self._grounds = grounds
+        self._who = who
+        self._name = grounds.names.name(who)
+        self._own = grounds.state.members[who].combatant
+        self._told: set[str] = set()
+
+    def trace(self, name: str, when: str = "") -> Iterator[Claim]:
+        """`when` ends the first claim, to say which moment this is."""
+        waiting = [name]
+        while waiting:
+            if (name := waiting.pop(0)) not in self._told and name in self._own.attributes:
+                self._told.add(name)
+                yield from self._value(name, when)
+                waiting += self._inputs(name)
+
+    def behind(self, change: AttributeChange) -> Iterator[Claim]:
+        """What a change was worked out from. This is the moment before its record."""
+        self._told.add(change.name)
+        yield Claim(f"The base of {self._name}'s {change.name}", terms=self._base(change.name))
+        yield from self._parts(change.name, change.modifiers)
+        for name in self._inputs(change.name):
+            yield from self.trace(name)
+
+    def _value(self, name: str, when: str) -> Iterator[Claim]:
+        grounds, value = self._grounds, self._own.attributes[name]
+        seq = grounds.known.set_by(Subject(self._who, Aspect.ATTRIBUTE, name))
+        last = next((each.decision for each in grounds.entries(seq)), None)
+        terms, judged = self._base(name), {}
+        present = list(self._modifiers(name))
+        if isinstance(last, AttributeChange):
+            judged = {evolve(each, outdone=None): each for each in last.modifiers}
+            told = f"{reckoning(last)} (record {seq})"
+            # Only a change of value has a record, so what went into that one may be out of date.
+            if [*judged] != [*dict.fromkeys(present)] or self._base_changed(name) > (seq or 0):
+                told += "; what has changed since has left it so"
+            terms += (told,)
+        yield Claim(f"{self._name}'s {name} was {value}{when}", terms=terms)
+        idle = {each for each in present if each not in judged} if seq else set()
+        yield from self._parts(name, [judged.get(each, each) for each in present], idle)
+
+    def _parts(
+        self, name: str, parts: Iterable[Contribution], idle: Container[Contribution] = ()
+    ) -> Iterator[Claim]:
+        """`idle` are the modifiers that have come since the value last changed."""
+        grounds = self._grounds
+        if added := self._own.added.get(name):
+            changes = grounds.log.filed_under(
+                BaseChange, grounds.log.earlier(grounds.state.records)
+            )
+            seqs = [
+                each.seq
+                for each in changes
+                if isinstance(change := each.decision, BaseChange)
+                and (change.reason, change.who, change.name) == (Reason.CHANGED, self._who, name)
+            ]
+            text = f"Effects had added {added} to the base of {self._name}'s {name}"
+            yield grounds.listed(text, seqs[::-1], "changes")
+        for part in parts:
+            text = f"{self._name}'s {name} had {contribution(part)}"
+            text += ", which had not changed it" if part in idle else ""
+            yield grounds.granted(text, part.instance)
+
+    def _base(self, name: str) -> tuple[str, ...]:
+        own, declared = self._own, self._grounds.state.rules.attributes.get(name)
+        if formula := self._formula(name):
+            told = f"by its formula, {worked(formula, own.attributes)}"
+        elif (written := _written(own, name)) is not None:
+            told = f"its own, {written}"
+        elif name == MAX_HEALTH:
+            told = f"its own, {own.fighter.health}"
+        else:
+            told = f"the default, {declared.default if declared else 0}"
+        added = f"; and {own.added[name]:+} from effects" if own.added.get(name) else ""
+        return (f"base: {told}{added}",)
+
+    def _formula(self, name: str) -> str | None:
+        """What a combatant says of itself wins over a formula."""
+        declared = self._grounds.state.rules.attributes.get(name)
+        return declared.formula if declared and _written(self._own, name) is None else None
+
+    def _inputs(self, name: str) -> list[str]:
+        return names_in(self._formula(name) or "")
+
+    def _base_changed(self, name: str) -> int:
+        inputs = (Subject(self._who, Aspect.ATTRIBUTE, each) for each in self._inputs(name))
+        subjects = Subject(self._who, Aspect.BASE, name), *inputs
+        return max(self._grounds.known.set_by(each) or 0 for each in subjects)
+
+    def _modifiers(self, name: str) -> Iterator[Contribution]:
+        for each in self._grounds.statuses(self._who) if self._own.alive else ():
+            yield from (part for attribute, part in modifiers_of(each) if attribute == name)
+
+
+def _written(own: CombatantState, name: str) -> int | None:
+    fighter = own.fighter
+    return {
+        **fighter.attributes,
+        MAX_HEALTH: fighter.max_health,
+        ARMOUR: fighter.armour or None,
+    }.get(name)

@@ -137,12 +137,8 @@ class MemberBooks:
 
     def land(self, landing: Landing) -> None:
         action, window = landing.action, self.member.buffer.window
-        timelines = self.member.bridge.timelines
         instance = self.member.combatant.running[action]
         instance.landed += 1
-        # The bridge proposes each cue as it falls due, so at rest it has played what has landed.
-        if playing := timelines.get(action):
-            timelines[action] = evolve(playing, cues=instance.cues[instance.landed :])
         if landing.name == WINDOW_OPEN:
             priority = instance.ability.priority
             self._set_window(Window(action, instance.name, priority, Phase.IN_WINDOW))
@@ -234,5 +230,4 @@ class MemberBooks:
         bridge.shown = shown.action
         bridge.transitions += shown.request
         if own.fighter.animation is Animation.SERVER and (run := own.running.get(shown.action)):
-            cues = run.cues[run.landed :]
-            bridge.timelines[shown.action] = Timeline(shown.clip, run.started, cues, Cause(seq))
+            bridge.timelines[shown.action] = Timeline(shown.clip, run.ends, Cause(seq))

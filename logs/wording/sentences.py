@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from tiltyard.messages import Command, Press, Reason, Wait, explain, to_json
+from tiltyard.messages import Command, Plan, Press, Reason, Wait, explain, to_json
 from tiltyard.messages import decisions as d
 from tiltyard.messages.commands import About
 from tiltyard.messages.statuses import StatusClock
@@ -82,9 +82,10 @@ def request(entry: Entry, command: Command, names: Names) -> str:
     match command:
         case Wait():
             return f"Time moves on to tick {entry.tick + command.ticks}."
-        case Press():
+        case Press() | Plan():
             aim = "" if command.target is None else f" at {names.name(command.target)}"
-            return printable(f"{names.name(command.who)} presses {command.ability}{aim}.")
+            does = "presses" if isinstance(command, Press) else "asks to spend its next turn on"
+            return printable(f"{names.name(command.who)} {does} {command.ability}{aim}.")
     fields = ", ".join(
         f"{key} {compact(value)}"
         for key, value in to_json(command).items()

@@ -43,8 +43,8 @@ def _terms(decision: d.Decision, before: BattleState, names: Names) -> Iterator[
         case d.AttributeChange():
             yield from attribute_terms(decision)
         case d.Trigger(formula=str(test)) | d.Miss(Reason.CONDITION_UNMET, formula=str(test)):
-            holds = "true" if decision.reason is Reason.FIRED else "false"
-            yield f"if {worked(test, decision.reads, holds)}"
+            verdict = "holds" if decision.reason is Reason.FIRED else "does not hold"
+            yield f"its if {verdict}: {worked(test, decision.reads)}"
         case d.Activation():
             for key, written, value in keys_worked_out(decision, before.rules):
                 own = before.members[decision.who].combatant

@@ -42,6 +42,7 @@ class BattleStatistics:
     listeners: int
     watchers: int
     unwritten_bytes: int
+    slipped_ticks: int = 0  # of real time, that a paced battle has let go to keep up
 
 
 @define
@@ -53,6 +54,7 @@ class Commit:
     answers: Sequence[tuple[Promise, Answer]] = ()
     outcome: Outcome | None = None
     departed: Sequence[int] = ()
+    entered: int | None = None  # at a rest: how many of the host's inputs have
     views: tuple[Callable[[], object], ...] = ()
 
     def take_view(self, look: Callable[[], Seen], then: Callable[[Seen], object]) -> None:
@@ -256,7 +258,7 @@ class BaseBattle(ABC):
             commit.records, engine.recorder.records = engine.recorder.records, []
         if engine.at_rest:
             commit.answers, engine.intake.ready = engine.intake.ready, []
-            commit.outcome = engine.outcome
+            commit.outcome, commit.entered = engine.outcome, engine.intake.entered
             if self._looks:
                 looks, self._looks = self._looks, []
                 for look, then in looks:

@@ -4,12 +4,14 @@ No task coordinates the others. Whichever actor is the last to finish its part o
 that wave and sends out the next, which spares a task switch for every hop.
 """
 
+from bisect import insort
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from operator import itemgetter
 from typing import Unpack
 
 import trio
-from attrs import define
+from attrs import define, evolve
 
 from tiltyard.combat.outbox import Envelope
 from tiltyard.logs import LogError, Store
@@ -17,10 +19,10 @@ from tiltyard.messages import BattleState, Command, Rules, Wait
 from tiltyard.messages.decisions import Outcome
 from tiltyard.messages.scalars import MAX_TICKS
 
-from .base import RECORDS_PER_WRITE, BaseBattle, Commit
+from .base import RECORDS_PER_WRITE, BaseBattle, BattleStatistics, Commit
 from .engine.answers import Answer, BattleClosed, Overloaded, Promise
 from .engine.directory import Recipient
-from .engine.intake import Submission
+from .engine.intake import Submission, checked
 from .engine.waves import Engine, wall_clock
 from .feed import BACKLOG, Feed
 from .grouping import ungrouped
@@ -66,6 +68,8 @@ class Battle(BaseBattle):
         self._spectators = trio.lowlevel.ParkingLot()  # woken only by the end
         self._pace = Pace(pacer, self.rules.tick_rate, engine.clock.tick) if pacer else None
         self._caught_up = False
+        self._held: list[tuple[int, Submission]] = []  # by the tick that each waits for
+        self._rested_at = -1  # how many inputs had entered at the last rest that is in the log
         engine.stamp = wall_clock if pacer else None
         engine.actors_changed, engine.at_rest = True, False
 
@@ -81,8 +85,22 @@ class Battle(BaseBattle):
             or not engine.at_rest
         ):
             return engine.clock.tick
-        due, now = engine.alarms.next_due(), self._pace.tick()
+        due, now = self._next_due(), self._pace.tick()
         return max(engine.clock.tick, now if due is None else min(now, due - 1))
+
+    def statistics(self) -> BattleStatistics:
+        return evolve(super().statistics(), slipped_ticks=self._pace.slipped if self._pace else 0)
+
+    def submit_at(self, tick: int, command: Command) -> Promise:
+        """`submit`, but a paced battle holds the command until `tick`. A past tick means now."""
+        held, most = self._held, self.rules.limits.waiting_inputs
+        waits = self._pace and not (self.closed or self._closing or self.outcome)
+        if not waits or tick <= self.tick or len(held) >= most or isinstance(command, Wait):
+            return self.submit(command)
+        promise = Promise()
+        insort(held, (tick, Submission(checked(command), promise)), key=itemgetter(0))
+        self._wake()
+        return promise
 
     async def send(self, command: Command) -> Answer:
         """The command's answer, once all that it set off has come to rest and is in the log."""
@@ -120,8 +138,12 @@ class Battle(BaseBattle):
     async def wait_quiet(self) -> None:
         """Until every input so far has entered, come to rest and reached the log."""
         await trio.lowlevel.checkpoint()
+        # Time may never leave a paced battle wholly quiet, so a rest after those inputs will do.
+        inputs = self._engine.intake.entered + len(self._engine.intake.waiting)
         while not self._is_quiet():
             await self._park(self._observers)
+            if self._pace and not (self._closing or self.error) and self._rested_at >= inputs:
+                return
 
     async def wait_over(self) -> Outcome:
         """Until the battle has ended and that is in the log."""
@@ -199,7 +221,7 @@ class Battle(BaseBattle):
                     self._mailboxes[envelope.to].send_nowait(envelope)
                 return
         if self._pace and not (self.closed or self._closing):
-            self._pace.wake_at(engine.alarms.next_due(), self._wake)
+            self._pace.wake_at(self._next_due(), self._wake)
         self._tell_observers()
 
     def _admit(self) -> bool:
@@ -211,18 +233,31 @@ class Battle(BaseBattle):
             return False
         if engine.waits:  # It has paused, until what it wrote has been heard.
             return not self._unwritten and engine.admit()
+        while self._held and (self._held[0][0] <= engine.clock.tick or engine.outcome):
+            engine.intake.waiting.append(self._held.pop(0)[1])
+            self._caught_up = True
         may_enter = bool(engine.intake.waiting) and self._unwritten <= MOST_UNWRITTEN_BYTES
         if may_enter and engine.pauses and type(engine.intake.waiting[0].command) is Wait:
             may_enter = not self._unwritten
         moves = not engine.outcome and (may_enter or not self._closing)
         if self._pace and moves and not (self._caught_up and may_enter):
-            now, due = self._pace.tick(), engine.alarms.next_due()
+            now, due = self._pace.tick(), self._next_due()
             if now > engine.clock.tick and (may_enter or (due is not None and due <= now)):
-                self._caught_up = True
-                engine.enter([Submission(Wait(ticks=min(now - engine.clock.tick, MAX_TICKS)))])
+                self._catch_up(self._pace, due)
                 return True
         self._caught_up = False
         return may_enter and engine.admit()
+
+    def _catch_up(self, pace: Pace, due: int | None) -> None:
+        stop, self._caught_up = pace.next_stop(due)
+        if self._held:
+            stop = min(stop, self._held[0][0])
+        ticks = min(stop - self._engine.clock.tick, MAX_TICKS)
+        self._engine.enter([Submission(Wait(ticks=ticks))])
+
+    def _next_due(self) -> int | None:
+        due = self._engine.alarms.next_due()
+        return min(due or self._held[0][0], self._held[0][0]) if self._held else due
 
     def _match_tasks(self) -> None:
         """Start a task for each actor that is new, and stop those of the actors that are gone."""
@@ -238,6 +273,9 @@ class Battle(BaseBattle):
 
     def _written(self, commit: Commit, error: Exception | None) -> None:
         super()._written(commit, error)
+        if commit.entered is not None and self._pace:
+            self._rested_at = commit.entered
+            self._observers.unpark_all()
         if commit.outcome:
             self._spectators.unpark_all()
         self._wake()
@@ -267,11 +305,13 @@ class Battle(BaseBattle):
 
     @trio.lowlevel.enable_ki_protection
     def _close(self, *, footer: bool = True) -> None:
+        self._engine.intake.waiting += (submission for _, submission in self._held)
+        self._held = []  # Their callers are told with the rest.
         try:
             super()._close(footer=footer)
         finally:
             if self._pace:
-                self._pace.wake_at(None, self._wake)
+                self._pace.disarm()
             for mailbox in self._mailboxes.values():
                 mailbox.close()
             self._spectators.unpark_all()

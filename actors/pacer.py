@@ -10,6 +10,8 @@ from attrs import define
 from .engine.timers import TimerQueue
 
 _ROUNDING = 1e-6  # of a tick: a deadline that has come must not read as the tick before
+_SLACK_SECONDS = 0.05
+_MOST_SECONDS_BEHIND = 2
 
 
 @define(eq=False)
@@ -49,27 +51,61 @@ class Pace:
     """One battle's ticks on trio's clock, and its one alarm.
 
     All battles of one tick rate share tick boundaries, so that the pacer wakes once for them all.
+    One that cannot keep up slows down: `slipped` counts the ticks of real time that it has let go.
     """
 
-    __slots__ = ("_alarm", "_armed_for", "_origin", "_pacer", "_rate")
+    __slots__ = (
+        "_alarm",
+        "_armed_for",
+        "_behind",
+        "_origin",
+        "_pacer",
+        "_rate",
+        "_stride",
+        "slipped",
+    )
 
     def __init__(self, pacer: Pacer, rate: int, tick: int) -> None:
+        self.slipped = 0
         self._pacer = pacer
         self._rate = rate
         self._origin = 0
         self._origin = self.tick() - tick
         self._alarm: Alarm | None = None
         self._armed_for: int | None = None
+        self._behind = self._stride = 0
 
     def tick(self) -> int:
         return math.floor(trio.current_time() * self._rate + _ROUNDING) - self._origin
 
+    def next_stop(self, due: int | None) -> tuple[int, bool]:
+        """How far to move a battle that next has work at `due`, and whether that is the present.
+
+        It catches up in growing strides for as long as it gains. If it does not gain, or has been
+        stopped for long, the present becomes `due`: no fight runs on without its players.
+        """
+        now, slack = self.tick(), math.ceil(self._rate * _SLACK_SECONDS)
+        if due is None or (behind := now - due) <= slack:
+            self._behind = self._stride = 0
+            return now, True
+        if 0 < self._behind <= behind or behind > self._rate * _MOST_SECONDS_BEHIND:
+            self._origin += behind
+            self.slipped += behind
+            self._behind = 1  # so that it slips again at once, if it is late again
+            self.disarm()
+            return due, True
+        self._behind, self._stride = behind, 2 * self._stride or slack
+        return min(now, due + self._stride), due + self._stride >= now
+
     def wake_at(self, tick: int | None, ring: Callable[[], None]) -> None:
         if tick == self._armed_for:
             return
+        self.disarm()
+        if tick is not None:
+            self._armed_for = tick
+            self._alarm = self._pacer.call_at((tick + self._origin) / self._rate, ring)
+
+    def disarm(self) -> None:
         if self._alarm:
             self._alarm.cancel()
-        self._armed_for = tick
-        self._alarm = None
-        if tick is not None:
-            self._alarm = self._pacer.call_at((tick + self._origin) / self._rate, ring)
+        self._alarm = self._armed_for = None

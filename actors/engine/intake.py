@@ -65,10 +65,11 @@ class Ticket:
 
 
 class Intake:
-    __slots__ = ("_ids", "_limits", "interjected", "open", "ready", "waiting")
+    __slots__ = ("_ids", "_limits", "entered", "interjected", "open", "ready", "waiting")
 
     def __init__(self, state: BattleState) -> None:
         self.waiting: list[Submission] = []
+        self.entered = 0  # of those that have waited
         self.interjected: list[Submission] = []
         self.ready: list[tuple[Promise, Answer]] = []
         self.open = {
@@ -97,6 +98,11 @@ class Intake:
         return batch + excess
 
     def next_batch(self) -> list[Submission]:
+        batch = self._next_batch()
+        self.entered += len(batch)
+        return batch
+
+    def _next_batch(self) -> list[Submission]:
         """All that wait, up to a `Wait`, which enters alone; and the refused, past the limit."""
         waiting = self.waiting
         if len(waiting) == 1:

@@ -55,6 +55,7 @@ class Battle:
         self._battle = battle
         self.id, self.rules, self.meta = battle.id, battle.rules, battle.meta
         self.view, self.options, self.statistics = battle.view, battle.options, battle.statistics
+        self.submit_at = battle.submit_at
         self.save, self.fork = battle.save, battle.fork
         self.submit, self.submit_together = battle.submit, battle.submit_together
         self.listen, self.unlisten = battle.listen, battle.unlisten

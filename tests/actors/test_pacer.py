@@ -99,3 +99,55 @@ async def test_a_battle_whose_log_breaks_on_a_timer_spares_the_pacer(autojump_cl
             await doomed()
         await trio.sleep(2.5)
         assert other.round == 1 + 3
+
+
+def costing(clock, seconds):
+    """A tap under which each round takes so long."""
+    return lambda record: clock.jump(seconds) if record.get("reason") == "settled" else None
+
+
+@pytest.mark.parametrize("seconds_a_tick", [0.02, 0.05, 3])
+async def test_a_battle_that_cannot_keep_up_slows_down_and_still_answers(
+    autojump_clock, seconds_a_tick
+):
+    rules, taps = rules_with("round_ticks = 1"), [costing(autojump_clock, seconds_a_tick)]
+    async with open_battle(rules, DUEL, paced=True, taps=taps) as battle:
+        await trio.sleep(100 * seconds_a_tick)
+        for _ in range(5):
+            asked_in = battle.round
+            assert (await battle.send(Look())).round - asked_in < 20
+        await battle.wait_quiet()
+        lost = battle.statistics().slipped_ticks
+        assert lost > 0
+        assert trio.current_time() * 60 - battle.tick - lost < 60 * seconds_a_tick * 20
+        left_in = battle.round
+    assert battle.round - left_in < 20
+
+
+async def test_a_short_stall_is_made_up_and_a_long_one_is_let_go(mock_clock):
+    async with open_battle(rules_with("round_ticks = 1"), DUEL, paced=True) as battle:
+        mock_clock.jump(1.5)
+        assert (await battle.send(Look())).tick == 90
+        assert battle.statistics().slipped_ticks == 0
+        mock_clock.jump(3600)
+        assert (await battle.send(Look())).tick == 91
+        assert battle.statistics().slipped_ticks == 3600 * 60 - 1
+
+
+async def test_a_command_is_held_until_its_tick_and_a_past_tick_means_now(autojump_clock):
+    log = Log()
+    async with open_battle(RULES, DUEL, paced=True, taps=[log.append]) as battle:
+        await trio.sleep(1)
+        late, early = (battle.submit_at(tick, Press(ability="hum")) for tick in (90, 75))
+        assert (await battle.wait(battle.submit_at(3, Look()))).tick == 60
+        assert [(await battle.wait(each)).tick for each in (early, late)] == [75, 90]
+        never = battle.submit_at(1000, Look())
+    assert (never.done, never.answer) == (True, None)
+    assert replay(log).difference is None
+
+
+async def test_a_held_command_keeps_its_tick_through_a_stall(mock_clock):
+    async with open_battle(RULES, DUEL, paced=True) as battle:
+        held = battle.submit_at(30, Press(ability="hum"))
+        mock_clock.jump(1)
+        assert (await battle.wait(held)).tick == 30

@@ -44,6 +44,23 @@ def test_waiting_inputs_past_the_limit_are_refused_and_may_be_sent_again():
     assert fight.send(press).reason == "started"
 
 
+def test_delayed_landings_past_the_limit_are_refused_until_one_has_arrived():
+    fight = Fight("""
+        limits.delayed = 2
+        [abilities.bolt]
+        markers = [{ name = "hit", at = 0, delay = 5, effects = [{ do = "damage", amount = 1 }] }]
+    """)
+    bolt = Press(ability="bolt")
+    reasons(fight, bolt, bolt, bolt, Press(who=2, ability="bolt"))
+    fight.advance(5)
+    fight.send(bolt)
+    assert fight.log.reasons("delay", who=1) == [
+        *["postponed", "postponed", "too_many"],
+        *["arrived", "arrived", "postponed"],
+    ]
+    assert (fight.view(1).health, fight.view(2).health) == (99, 98)
+
+
 def test_waiting_inputs_never_cut_a_clean_up():
     fight = limited(waiting_inputs=1)
     fight.send(Hold(tag="slow", source="mud"))

@@ -32,8 +32,19 @@ def test_a_repeated_id_gets_the_first_answer_even_if_the_world_has_changed():
     fight.advance(30)
     assert fight.send(Press(ability="jab", id="p")) == refused
     fight.send(End())
-    assert fight.send(Settle(id="p")) == refused
+    assert fight.send(Press(ability="jab", id="p")) == refused
     assert fight.log.reasons("activation") == ["started", "priority_blocked"]
+
+
+def test_an_id_belongs_to_its_combatant_and_to_one_command():
+    fight = Fight()
+    first = fight.send(Press(ability="kick", id="p"))
+    assert fight.send(Press(ability="kick", id="p", meta="sent again")) == first
+    assert fight.send(Press(who=2, ability="kick", id="p")).who == 2
+    assert fight.send(Settle(id="p")).reason == "settled"
+    conflict = fight.send(Press(ability="jab", id="p"))
+    assert (conflict.event, conflict.reason, conflict.accepted) == ("input", "id_conflict", False)
+    assert fight.send(Press(ability="kick", id="p")) == first
 
 
 def test_a_repeat_in_the_same_wave_waits_for_the_first_answer():

@@ -182,21 +182,28 @@ async def test_an_error_in_on_leave_is_not_swallowed(tmp_path):
 # ---- One battle's trouble is its own
 
 
-@pytest.mark.parametrize("where", ["watcher", "promise", "tap"])
-async def test_a_crashing_battle_harms_no_other(tmp_path, where):
+async def test_a_watcher_or_a_callback_that_raises_costs_not_even_its_own_battle(tmp_path):
+    failures = []
+    async with open_arena(tmp_path) as arena:
+        battle = await arena.open("duel", RULES, DUEL, paced=False, on_failure=failures.append)
+        battle.watch(explode)
+        first, second = battle.submit_together(SLASH, Look())
+        first.then(explode)
+        assert (await battle.wait(second)).accepted
+        assert [type(each.error) for each in failures] == [ZeroDivisionError] * 2
+        assert (arena.statistics().failed, arena.statistics().battles) == (0, 1)
+
+
+async def test_a_crashing_battle_harms_no_other(tmp_path):
     def tap(record):
-        if where == "tap" and record["event"] == "activation":
+        if record["event"] == "activation":
             explode(record)
 
     tell, departures = trio.open_memory_channel(2)
     async with open_arena(tmp_path, on_leave=tell.send_nowait) as arena:
         healthy = await arena.open("healthy", RULES, DUEL)
         doomed = await arena.open("doomed", RULES, DUEL, taps=[tap])
-        if where == "watcher":
-            doomed.watch(explode)
-        first, second = doomed.submit_together(SLASH, Look())
-        if where == "promise":
-            first.then(lambda: explode(None))
+        _, second = doomed.submit_together(SLASH, Look())
         departure = await departures.receive()
         assert (departure.id, type(departure.error)) == ("doomed", ZeroDivisionError)
         assert second.done

@@ -101,7 +101,8 @@ def test_the_docs_list_exactly_what_a_player_is_shown_and_every_error():
         [event], public, own = (
             re.findall(r"`(\w+)`", c.split(":")[0]) for c in row.split("|")[1:4]
         )
-        documented[event] = tuple(public), tuple(public + own) if own else ()
+        has_own = row.split("|")[3].strip()
+        documented[event] = tuple(public), tuple(public + own) if has_own else ()
     assert documented == {
         event: (visibility.PUBLIC.get(event, ()), visibility.OWN.get(event, ()))
         for event in visibility.PUBLIC | visibility.OWN

@@ -211,7 +211,7 @@ async def test_a_failed_write_stops_the_battle_and_tells_every_waiting_caller(au
 
 
 async def test_a_failing_handler_tells_every_waiting_caller(autojump_clock, monkeypatch):
-    monkeypatch.setattr(StatusPool, "decay", lambda pool: 1 / 0)
+    monkeypatch.setattr(StatusPool, "decay", lambda *_: 1 / 0)
     log = Log()
     await everybody_is_told(ZeroDivisionError, taps=[log.append])
     assert (log[-1]["event"], log[-1]["quiet"]) == ("footer", False)

@@ -25,18 +25,17 @@ async def test_a_finish_in_the_same_wave_as_the_next_attack_cannot_end_it(order)
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["finish first", "press first"])
-async def test_a_finish_in_the_same_wave_as_a_cancelling_press_releases_it_once(order):
+async def test_a_finish_in_the_same_wave_as_a_press_at_the_nominal_end_ends_it_once(order):
     log = Log()
     async with open_battle(RULES, CLIENT, taps=[log.append]) as battle:
         await battle.send(Press(ability="slash"))
         await battle.advance(30)
         wave = [ProposeFinish(action=1, clip="slash"), Press(ability="slash")]
         _, press = (await battle.send_together(*wave[::order]))[::order]
-        verdict = await battle.verdict(press)
-        assert verdict.reason == "started"
-        assert battle.view(1).actions == (verdict.action,)
+        assert (press.reason, press.queued) == ("started", False)
+        assert battle.view(1).actions == (press.action,)
         assert battle.view(1).resources == {"stamina": 80}
-    assert len(log.find("ended")) == len(log.find("buffer", "released")) == 1
+    assert (log.reasons("ended"), log.find("buffer")) == (["completed"], [])
 
 
 async def test_a_stale_snapshot_is_not_shown_and_its_instance_still_runs_its_course():

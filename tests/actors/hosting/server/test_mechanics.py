@@ -91,7 +91,8 @@ async def test_everybody_sees_misses_healths_revivals_and_the_winning_side(playe
     assert (missed["reason"], missed["who"], missed["health"]) == ("missed", 3, 100)
     assert without_place(blue.events, "attribute") == [
         {"reason": "changed", "who": 1, "name": "max_health"}
-        | {"before": 100, "after": 200, "health": 200}
+        | {"before": before, "after": after, "health": after}
+        for before, after in ((100, 200), (200, 100))  # The status goes as the battle ends.
     ]
     joined, revived = without_place(blue.events, "roster")
     assert joined["fighter"] == {"name": "imp", "side": "red", "health": 250, "max_health": 500}

@@ -17,7 +17,7 @@ async def test_a_godot_client_may_send_floats_in_binary_frames(server, tokens):
         await player.until("snapshot")
         await player.websocket.send(b'{"do": "press", "id": 7.0, "ability": "poke", "target": 3.0}')
         answer = await player.reply()
-        again = await player.ask("press", id=7, ability="poke")
+        again = await player.ask("press", id=7, ability="poke", target=3)
     assert (answer["accepted"], answer["record"]["target"]) == (True, 3)
     assert type(answer["id"]) is int
     assert again == answer

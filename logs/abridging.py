@@ -1,7 +1,8 @@
 """How long a line of a log may be, and what becomes of a record that would be longer.
 
-Rules, commands and a header are refused if they are too large. But a decision has been taken by the
-time that it is written, and it may list all the holds or statuses that the rules' `limits` allow.
+Rules, commands, a roster and a saved state are refused if they are too large. But a decision has
+been taken by the time that it is written, and may list all the holds or statuses that the rules'
+`limits` allow.
 """
 
 from typing import Any

@@ -39,10 +39,10 @@ def _render(_logger: object, _method: str, fields: Any) -> bytes:
     return orjson.dumps(fields["event"], option=orjson.OPT_APPEND_NEWLINE)
 
 
-def _header_too_large(size: int) -> str:
+def _too_large(size: int) -> str:
     return (
         f"the rules with the roster or the saved state take {size / 2**20:.1f} MiB,"
-        f" and a log's header holds {MAX_LINE_BYTES // 2**20} MiB"
+        f" and a log's line holds {MAX_LINE_BYTES // 2**20} MiB"
     )
 
 
@@ -108,8 +108,8 @@ class Journal:
         """Write the next record, which has its `event` and the journal's `seq`."""
         line = b""
         if self._file and len(line := self._file.render(record)) > MOST_WRITTEN_BYTES:
-            if record["event"] == "header":
-                raise BadInput([Problem((), _header_too_large(len(line)))])
+            if record["event"] == "header" or "state" in record:  # A battle goes on from these.
+                raise BadInput([Problem((), _too_large(len(line)))])
             record = abridged(record)
             line = self._file.render(record)
         for tap in self.taps:

@@ -10,6 +10,7 @@ from tiltyard.actors import SyncBattle, replay
 from tiltyard.combat import read_rules
 from tiltyard.logs import LogReader, audit
 from tiltyard.logs.abridging import MAX_LINE_BYTES
+from tiltyard.logs.journal import Journal
 from tiltyard.messages import Apply, BadInput, Fact, Hold, Look, Press, Reload, Settle, effects
 
 WIDE = "\x01"  # six bytes as JSON
@@ -71,19 +72,24 @@ def test_a_roster_or_a_state_too_large_for_a_header_is_refused_before_a_file_is_
     rules = read_rules({"limits": {"combatants": 1000}})
     tags = [f"{n:02}" + WIDE * 126 for n in range(64)]
     crowd = [HERO | {"tags": tags}] * 700
-    with pytest.raises(BadInput, match=r"take 32\.\d MiB, and a log's header holds 32 MiB"):
+    with pytest.raises(BadInput, match=r"take 32\.\d MiB, and a log's line holds 32 MiB"):
         SyncBattle(rules, crowd, log=path)
     state = SyncBattle(rules, crowd[:360]).save()
-    with pytest.raises(BadInput, match="a log's header holds 32 MiB"):
+    with pytest.raises(BadInput, match="a log's line holds 32 MiB"):
         SyncBattle(state, log=path)
     assert not path.exists()
     assert len(SyncBattle(state).combatants) == 360
 
 
+def test_a_record_that_holds_a_state_is_refused_rather_than_abridged():
+    journal = Journal(keep=True)
+    with pytest.raises(BadInput, match="holds 32 MiB"):
+        journal.write({"event": "engine", "seq": 0, "state": {"tags": [WIDE * 128] * 50_000}})
+    assert (journal.seq, journal.take()) == (0, b"")
+
+
 def test_rules_or_a_reload_too_large_for_a_line_are_refused():
-    statuses = {
-        f"s{n}": {"display_name": WIDE * 1024, "duration_ticks": 1} for n in range(2100)
-    }
+    statuses = {f"s{n}": {"display_name": WIDE * 1024, "duration_ticks": 1} for n in range(2100)}
     with pytest.raises(BadInput, match="larger than 12 MiB"):
         read_rules({"statuses": statuses})
     fight, entries = Fight(), list(statuses.items())
@@ -119,7 +125,7 @@ def test_a_turn_that_lists_every_hold_against_every_ability_is_abridged(path):
     barred = {name: {"requires": {"none": ["wet"]}} for name in names}
     holds = [Hold(tag=f"wet.{n:03}{WIDE * 121}", source=WIDE * 128) for n in range(200)]
     rules = read_rules({"abilities": barred})
-    with SyncBattle(rules, [HERO | {"turn": names}], log=path) as battle:
+    with SyncBattle(rules, [HERO | {"turn": names}, GOBLIN], log=path) as battle:
         battle.send_together(*holds)
         battle.send(Settle())
         assert battle.send(Look()).accepted

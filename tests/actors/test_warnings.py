@@ -118,3 +118,19 @@ def test_on_failure_gets_every_failure_in_place_of_the_warnings(told):
 def test_if_on_failure_raises_too_the_warning_is_given_after_all(told):
     fail(failing(on_failure=broken))
     assert [each["event"] for each in told] == ["hook_failed"]
+
+
+def test_a_commands_standard_output_has_no_warning_in_it(tiltyard, tmp_path, monkeypatch):
+    (tmp_path / "failing_hooks.py").write_text(
+        "from tiltyard.combat import Hooks\nHOOKS = Hooks(effects={'smite': lambda _: 1 / 0})\n"
+    )
+    (tmp_path / "smite.toml").write_text("""
+        combatants = [{ name = "hero", side = "hero" }]
+        steps = [{ do = "apply", effects = [{ do = "custom", hook = "smite", to = "self" }] }]
+    """)
+    monkeypatch.syspath_prepend(tmp_path)
+    ran = tiltyard("run", tmp_path / "smite.toml", "--hooks", "failing_hooks:HOOKS")
+    assert ran.code == 0, ran.err
+    for part in ("hook_failed", "Traceback"):
+        assert part in ran.err
+        assert part not in ran.out

@@ -26,6 +26,12 @@ def records_between(log: Path, since: int, until: int, most_bytes: int) -> list[
     return records[::-1]
 
 
+def standing(records: list[Json]) -> list[Json]:
+    """Less those that another revision of the engine set aside, and did again, as it resumed."""
+    set_aside = [range(each["rest"], each["seq"]) for each in records if each["event"] == "engine"]
+    return [each for each in records if not any(each["seq"] in span for span in set_aside)]
+
+
 def header_meta(log: Path) -> object:
     with suppress(LogError):
         return next(iter(LogReader(log))).get("meta")

@@ -98,7 +98,7 @@ class _Player:
             catchup.records_between, log, since, snapshot.seq, most_bytes
         )
         snapshot = evolve(snapshot, gap=len(records) < snapshot.seq - since)
-        events = visibility.seen_by(self._who, records)
+        events = visibility.seen_by(self._who, catchup.standing(records))
         return [Events(events), snapshot] if events else [snapshot]
 
     @staticmethod

@@ -196,9 +196,10 @@ async def test_a_meta_that_would_be_logged_as_something_else_is_refused(server, 
         assert (await host.ask("look", id=1, meta=2**100))["detail"].startswith("meta: cannot be")
         exact = [2**64 - 1, 1e300, "1" * 30]
         assert (await host.ask("look", meta=exact))["accepted"]
-    assert json.loads(server.arena.folder.joinpath("b.jsonl").read_text().splitlines()[-2])[
-        "meta"
-    ] == exact
+    assert (
+        json.loads(server.arena.folder.joinpath("b.jsonl").read_text().splitlines()[-2])["meta"]
+        == exact
+    )
 
 
 async def test_a_deep_frame_with_a_long_number_is_refused_like_any_other(server):

@@ -4,11 +4,19 @@ import pytest
 from kit import CONFORMANCE
 
 from tiltyard.actors import load_scenario, play
+from tiltyard.actors.hosting.server.catchup import standing
 from tiltyard.actors.hosting.server.visibility import in_words, seen_by
 from tiltyard.logs import Teller
 from tiltyard.messages import Press, to_json
 
 CASES = sorted((CONFORMANCE / "cases").glob("*.toml"))
+
+
+def test_a_returning_player_is_not_told_twice_of_what_a_resumption_did_again():
+    hit = {"event": "damage", "reason": "dealt", "who": 1}
+    resumed = {"seq": 7, "event": "engine", "reason": "resumed", "rest": 5, "state": {"seed": 1}}
+    records = [*(hit | {"seq": seq} for seq in (4, 5, 6)), resumed, hit | {"seq": 8}]
+    assert [event["seq"] for event in seen_by(1, standing(records))] == [4, 8]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)

@@ -116,13 +116,17 @@ def hooking():
     return fight.log
 
 
-async def resuming():
+def resuming():
     """A battle that an earlier revision left unfinished."""
+
+    async def resume(folder):
+        async with open_arena(folder) as arena:
+            await arena.resume()
+
     with TemporaryDirectory() as folder:
         log = Path(folder, "drained.jsonl")
         log.write_bytes(gzip.decompress(DRAINED.read_bytes()))
-        async with open_arena(folder) as arena:
-            await arena.resume()
+        trio.run(resume, folder)
         return [record for record in LogReader(log) if record["event"] == "engine"]
 
 
@@ -136,7 +140,7 @@ def records():
         overtaking(),
         overtaking_the_end(),
         hooking(),
-        trio.run(resuming),
+        resuming(),
     ):
         for record in (each for each in log if each["event"] != "header"):
             found.setdefault(explain(record["event"], record["reason"]), []).append(record)

@@ -296,7 +296,7 @@ def test_a_row_of_barrels_goes_off_one_by_one_to_the_chains_depth(bout):
     assert len(fired(fight)) == 8
 
 
-def test_an_evicted_summons_last_trigger_still_reads_its_owner(bout):
+def test_a_summon_that_has_made_room_still_fires_its_triggers_but_reads_as_blank(bout):
     rules = """
     limits = { combatants = 3 }
     [attributes]
@@ -307,10 +307,10 @@ def test_an_evicted_summons_last_trigger_still_reads_its_owner(bout):
     [fighters.chick]
     """
     rules += on("death", "{ do = 'spawn', fighter = 'chick' }", name="hatch")
-    fight = bout(rules + on("death", "{ do = 'damage', amount = 'caster.power' }"))
+    fight = bout(rules + on("death", "{ do = 'damage', amount = 'caster.power + 1' }"))
     fight.apply(effect("spawn", fighter="egg"))
     fight.apply(damage(100), by=GOBLIN, target=THIRD)
-    assert fight.health(GOBLIN) == 93
+    assert fight.health(GOBLIN) == 99
 
 
 def test_everybody_whom_one_proc_kills_respawns(bout):

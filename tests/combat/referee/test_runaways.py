@@ -56,7 +56,9 @@ def test_thorns_that_chain_and_branch_come_to_an_end(size, copies):
 @pytest.mark.parametrize("delay", ["0", "1", "'event.amount - 1'"])
 def test_a_delay_gives_a_chain_no_new_depth_or_budget(delay):
     fight = Bout(curse("hurt", SWEEP, SWEEP, keys=f"delay = {delay},"), *crowd(4))
-    assert cost(fight, lambda: (fight.apply(damage(1)), fight.wait(8))) < 2_000
+    fight.apply(damage(1))
+    fight.wait(8)
+    assert 8 <= len(fight.log.find("trigger", "fired")) <= 256
     assert cost(fight, lambda: fight.wait(1_000)) == 1
 
 

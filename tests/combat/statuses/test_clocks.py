@@ -195,10 +195,17 @@ def test_a_facts_duration_is_in_the_unit_of_its_status(bout):
     assert fight.statuses(HERO) == [("long", 1, 300)]
 
 
-def test_a_taunt_draws_a_swing_whose_target_has_left(bout):
+def test_a_swing_whose_target_has_left_has_none_for_a_taunt_to_draw(bout):
     fight = bout(RULES, hero(), goblin("wand"), hero())
     fight.press("nova", GOBLIN, target=HERO)
     fight.give("taunted", to=GOBLIN, by=THIRD)
     fight.do("leave")
     fight.wait(9)
-    assert fight.health(THIRD) == 90
+    assert (fight.health(THIRD), fight.log.reasons("effect")) == (100, ["no_target"])
+
+
+def test_an_amount_is_rounded_down_only_after_its_layers(bout):
+    rules = RULES.replace("amount = 1 }", "amount = '1 / 2' }")
+    fight = bout(rules, hero("bleed", "bleed", "bleed"), goblin())
+    fight.wait(4)
+    assert fight.told("damage", "amount") == [1]

@@ -23,6 +23,13 @@ settings.load_profile("quick")
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
     parser.addoption("--every-reason", action="store_true", help="fail if a reason is not reached")
+    parser.addoption("--ordeals", action="store_true", help="run the long tests too")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--ordeals"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("ordeal")])
+        items[:] = [item for item in items if not item.get_closest_marker("ordeal")]
 
 
 @pytest.hookimpl(wrapper=True)

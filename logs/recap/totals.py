@@ -15,7 +15,7 @@ Flow: TypeAlias = tuple[int, str, int]  # by whom, via what, and to whom
 class Total:
     """`count` hits or heals came to `amount`, of which `health` was really lost or gained.
 
-    Misses are not in the `count`.
+    Misses are not in the `count`, nor is what found its target dead.
     """
 
     count: int = 0
@@ -53,7 +53,7 @@ class Totals:
             total = self.healing[flow]
         if decision.reason is Reason.MISSED:
             total.misses += 1
-        else:
+        elif decision.reason is not Reason.DEAD:
             total.count += 1
             total.amount += decision.amount
             total.health += abs(decision.health - decision.before)

@@ -5,6 +5,7 @@ from .combatant.presses import Option
 from .dice import Dice
 from .hooks import Blow, EffectRequest, HookRequest, Hooks, Selection
 from .loading.checks import read_rules
+from .loading.saved import read_state
 from .loading.sources import bundled_rules, load_rules
 from .referee.reloading import reload_of
 
@@ -20,5 +21,6 @@ __all__ = [
     "default_damage",
     "load_rules",
     "read_rules",
+    "read_state",
     "reload_of",
 ]

@@ -10,7 +10,7 @@ from typing import TypeAlias, TypeVar
 from attrs import evolve, frozen
 
 from tiltyard.messages import BattleState, Command, Fighter, Record, Rules
-from tiltyard.messages.codec.stored import read_state, stored, stored_reader
+from tiltyard.messages.codec.stored import stored, stored_reader, stored_state
 from tiltyard.messages.decisions import QUEUEING, AnyDecision, Entered, Resumption
 from tiltyard.messages.scalars import CommandId, Meta
 
@@ -110,7 +110,7 @@ def read_header(line: Json) -> Header:
 
 
 def _state_in(line: Json) -> BattleState | None:
-    return read_state(line["state"]) if "state" in line else None
+    return stored_state(line["state"]) if "state" in line else None
 
 
 def read_entry(line: Json, format: int = FORMAT) -> Entry:

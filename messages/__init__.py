@@ -8,7 +8,6 @@ from . import decisions, effects, evidence
 from .abilities import Ability, Marker, MayTarget
 from .catalogue import CATALOGUE, Explanation, explain
 from .codec.reading import read
-from .codec.stored import read_state
 from .codec.writing import to_json
 from .commands import (
     Apply,
@@ -111,6 +110,5 @@ __all__ = [
     "evidence",
     "explain",
     "read",
-    "read_state",
     "to_json",
 ]

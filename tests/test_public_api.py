@@ -11,11 +11,11 @@ PUBLIC = {
         Fighter Fix Hold Interrupt Leave Limits Look Marker MayTarget Modifies Phase Press
         Problem ProposeFinish ProposeMarker Reason Record Release Reload Rules Settle Side Spawn
         StackPolicy Status StatusRow TargetSide To Unfix Unit Victory Wait decisions effects
-        evidence explain read read_state to_json
+        evidence explain read to_json
     """,
     "combat": """
         Blow EffectRequest Hooks Option Selection bundled_rules default_damage load_rules
-        read_rules reload_of
+        read_rules read_state reload_of
     """,
     "logs": """
         Audit Counts FORMAT Finding Json LogError LogReader Match Search Step Store Story Teller

@@ -1,144 +1,75 @@
-"""Running a battle again from its records alone, and comparing each record that it makes.
+"""Running a battle again from its records alone, and comparing it with them.
 
 The log stands in for the host four times over: it supplies the inputs, the listeners' reactions,
-the hooks' answers and the seam's picks. The replay reads only a little way ahead.
+the hooks' answers and the seam's picks. What this revision of the engine wrote must come again
+record for record. What another wrote is left to `across`. A log that was resumed may have both.
 """
 
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import count
+from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
-from tiltyard.combat import Hooks
+from tiltyard.combat import Hooks, read_state
 from tiltyard.combat.loading.named_hooks import check_hooks
-from tiltyard.combat.outbox import Envelope
+from tiltyard.logs.entries import read_entry, read_header
 from tiltyard.logs.journal import Journal, Json, Logger
-from tiltyard.logs.reader import command_of
-from tiltyard.messages import BadInput, Command, Reason, read
+from tiltyard.logs.state import Reconstruction
+from tiltyard.logs.upgrading import upgraded
+from tiltyard.messages import Command
+from tiltyard.messages.codec.stored import stored
+from tiltyard.messages.decisions import Resumption
 
-from .intake import Submission, checked
+from .across import Across
 from .listeners import Listeners
-from .setup import Setup, library_version
+from .script import NO_ANSWER, Difference, Script, Stop
+from .setup import REVISION, Setup, library_version
 from .waves import Engine
 
-_MOST_LOOKAHEAD = 100_000
-
-
-@frozen
-class Difference:
-    """The first record on which they disagree. None stands for no record at all."""
-
-    logged: Json | None
-    replayed: Json | None
+__all__ = ["Difference", "Replay", "Replayed", "replay"]
 
 
 @frozen
 class Replayed:
-    """`records` counts those that agree. `finished` says that they include the footer."""
+    """`records` counts those that agree. `finished` says that they include the footer.
+
+    Records were compared one for one from the `seq` `exact_from` on, which is 0 for a whole log.
+    Before that, or throughout if it is None, they were of `logged_revision` or another that is not
+    this `revision`, and only answers and health were compared.
+    """
 
     records: int
     difference: Difference | None
     finished: bool
     logged_version: str
     version: str
+    logged_revision: int
+    revision: int
+    exact_from: int | None
 
 
-class _Stop(BaseException):
-    """Not an `Exception`, so that nothing on the way mistakes it for a hook's failure."""
-
-
-class _Script(Listeners):
-    """The records still to come."""
-
-    def __init__(self, records: Iterator[Json]) -> None:
-        super().__init__()
-        self._records = records
-        self._ahead: deque[Json] = deque()
-        self._hooks_given = 0
-        self._picks = 0
-
-    def peek(self, place: int = 0) -> Json | None:
-        while len(self._ahead) <= place:
-            if (record := next(self._records, None)) is None:
-                return None
-            self._ahead.append(record)
-        return self._ahead[place]
-
-    def pop(self) -> None:
-        if self._ahead.popleft()["event"] == "hook":
-            self._hooks_given -= 1
-
-    def batch(self) -> list[Submission]:
-        """The inputs that entered together, if an input is next."""
-        batch: list[Submission] = []
-        first = self.peek()
-        for place in count():
-            record = self.peek(place)
-            if not (first and record and record["event"] == "input"):
-                break
-            if record.get("batch") != first.get("batch"):
-                break
-            try:
-                command = checked(read(Command, command_of(record)))
-            except BadInput:
-                break  # No battle records this, so it will show as the difference.
-            refusal = Reason.OVERLOADED if record.get("reason") == Reason.OVERLOADED else None
-            batch.append(Submission(command, None, refusal, record.get("time")))
-        return batch
-
-    def take(self, tick: int) -> list[Submission]:
-        record = self.peek()
-        return (
-            self.batch() if record and record.get("reaction") and record.get("tick") == tick else []
-        )
-
-    def hook(self, kind: str, name: str, who: int | None) -> Json | None:
-        """A whole wave's hooks are called before any of its records is written."""
-        skip = self._hooks_given
-        for place in range(_MOST_LOOKAHEAD):
-            if (record := self.peek(place)) is None:
-                break
-            if record["event"] == "hook":
-                if not skip:
-                    self._hooks_given += 1
-                    return record
-                skip -= 1
-        return None
-
-    def posted(self, envelope: Envelope, parent: Envelope | None) -> None:
-        pass
-
-    def pick(self, pending: Sequence[Envelope]) -> Sequence[int]:
-        self._picks += 1
-        everything = range(len(pending))
-        match self.peek():
-            case {"event": "delivery", "step": self._picks, "picks": list(picks)}:
-                # Picks that make no sense are left out, and so show as the difference.
-                return list(dict.fromkeys(p for p in picks if type(p) is int and p in everything))
-        return everything
+class _Resumed(BaseException):
+    """The log goes on under another revision, and what was left undone here stays so."""
 
 
 class Replay:
     """One run through a log's records, header first. Raises `BadInput` for a broken header.
 
-    `hooks` and `logger` are only for `resume`, and are not used before the records run out.
+    With `hooks`, it is for one who will go on with the battle: they are called once the records
+    have run out, and what another revision wrote is not compared.
     """
 
-    def __init__(
-        self, records: Iterable[Json], hooks: Hooks | None = None, logger: Logger | None = None
-    ) -> None:
+    def __init__(self, records: Iterable[Json], hooks: Hooks | None = None) -> None:
         stream = iter(records)
         self._header = next(stream)
-        self._script = script = _Script(stream)
-        self._logger = logger
+        self._format = stored(int, self._header.get("format"))
+        self._first_revision = stored(int, upgraded(self._header, self._format).get("revision"))
+        self._script = Script(stream)
+        self._hooks = hooks
         self._journal = Journal(keep=True)
-        self._engine = Engine(
-            Setup.from_header(self._header), self._journal, hooks or Hooks(), script, script
-        )
-        self._engine.hooks.recorded, self._engine.pauses = script.hook, True
-        self._agreed = 1
+        self._opening = Setup.from_header(upgraded(self._header, self._format))
+        self._engine = self._new_engine(self._opening)
+        self._again: tuple[Command, ...] = ()
+        self._exact_from: int | None = None
         self._difference: Difference | None = None
         self._finished = self._exhausted = False
 
@@ -150,35 +81,125 @@ class Replay:
     def steps(self) -> Iterator[None]:
         """`run`, a wave at a time, for a caller that has other work. Then ask for the `result`."""
         self._journal.begin(self._header)
+        try:
+            yield from self._stretches()
+        except Stop as stop:
+            self._difference = stop.difference
+        if not self._exhausted:
+            self._journal.take()
+        extra = self._finished and (self._script.peek() or self._script.resumption)
+        if extra and not self._difference:
+            self._difference = Difference(self._journal.seq + 1, extra, None)
+
+    def result(self) -> Replayed:
+        return Replayed(
+            records=1 + self._script.taken,
+            difference=self._difference,
+            finished=self._finished,
+            logged_version=str(self._header.get("version")),
+            version=library_version(),
+            logged_revision=self._first_revision,
+            revision=REVISION,
+            exact_from=self._exact_from,
+        )
+
+    def journal(self, logger: Logger | None) -> Journal:
+        """After a `run` that agreed and met no footer: a journal that appends to that log."""
+        if self._difference or self._finished:
+            raise ValueError("only a log that replays and has no footer can be resumed")
+        self._journal.taps, self._journal.logger = (), logger
+        return self._journal
+
+    def resume(self, logger: Logger | None) -> tuple[Engine, tuple[Command, ...]]:
+        """If the log ends in this revision: its engine, and what a resumption still has to send.
+
+        Whatever the cut had left half done is still pending, and will be recorded as it finishes.
+        """
+        engine = self._engine
+        check_hooks(engine.state.rules, engine.hooks.hooks, engine.setup.combatants)
+        # The old process's listeners are gone, and no new one may be given one of their names.
+        engine.seam, engine.listeners = None, Listeners(issued=self.journal(logger).seq)
+        engine.hooks.recorded, engine.pauses = None, False
+        return engine, self._again[self._script.inputs :]
+
+    def _new_engine(self, setup: Setup) -> Engine:
+        engine = Engine(setup, self._journal, self._hooks or Hooks(), self._script, self._script)
+        engine.hooks.recorded, engine.pauses = self._hook, True
+        return engine
+
+    def _stretches(self) -> Iterator[None]:
+        """Each revision's part of the log in turn."""
+        script, journal, setup = self._script, self._journal, self._opening
+        revision, start, resumed = self._first_revision, 0, None
+        if setup.saved:
+            journal.seq = setup.saved.records
+        while True:
+            across = None
+            self._exact_from = start if revision == REVISION else None
+            if revision == REVISION:
+                self._engine = self._new_engine(setup) if resumed else self._engine
+                yield from self._exactly()
+            elif self._hooks:
+                yield from self._copy(iter(self._next_decision, None))
+            else:
+                logged = Reconstruction(read_header(self._header))
+                if resumed:
+                    logged.follow(resumed)
+                across = Across(setup, script, logged, self._format)
+                yield from self._copy(across.steps())
+            if script.peek():  # The footer of another revision, whose digest is for an audit.
+                script.pop()
+                self._finished = True
+            if self._finished or not (record := script.resumption):
+                return
+            resumed, decision = read_entry(record, self._format), stored(Resumption, record)
+            first = resumed.state.records if resumed.state else resumed.seq + 1
+            if (resumed.seq, first) != (
+                journal.seq,
+                journal.seq + 1,
+            ) or decision.revision == revision:
+                self._differ(record, None)
+            if across:
+                across.check(resumed, record)
+            revision, start, self._again = decision.revision, resumed.seq, decision.again
+            setup = self._opening
+            if resumed.state:
+                setup = Setup.resuming(read_state(record["state"]), None, None, None)
+            journal.write(record)
+            script.cross()
+
+    def _next_decision(self) -> Json | None:
+        record = self._script.peek()
+        return self._script.pop() if record and record["event"] != "footer" else None
+
+    def _copy(self, records: Iterable[Json | None]) -> Iterator[None]:
+        """The journal must have had every line, for the digest."""
+        for record in records:
+            if record:
+                if record["seq"] != self._journal.seq:
+                    raise Stop(Difference(self._journal.seq, record, None))
+                self._journal.write(record)
+                self._journal.take()
+            yield
+
+    def _exactly(self) -> Iterator[None]:
         self._journal.taps = (self._compare,)
-        with suppress(_Stop):
+        try:
             self._engine.begin()
             while record := self._script.peek():
                 self._step(record)
                 yield
-        if not self._exhausted:
-            self._journal.take()
-        if self._finished and not self._difference and (extra := self._script.peek()):
-            self._difference = Difference(extra, None)
+        except _Resumed:
+            pass
+        self._journal.taps = ()
 
-    def result(self) -> Replayed:
-        logged = str(self._header.get("version"))
-        return Replayed(self._agreed, self._difference, self._finished, logged, library_version())
-
-    def resume(self) -> Engine:
-        """After a `run` that agreed and met no footer: the engine, ready to append to that log.
-
-        Whatever the cut had left half done is still pending, and will be recorded as it finishes.
-        """
-        if self._difference or self._finished:
-            raise ValueError("only a log that replays and has no footer can be resumed")
-        engine = self._engine
-        check_hooks(engine.state.rules, engine.hooks.hooks, engine.setup.combatants)
-        # The old process's listeners are gone, and no new one may be given one of their names.
-        engine.seam, engine.listeners = None, Listeners(issued=self._journal.seq)
-        engine.hooks.recorded, engine.pauses = None, False
-        self._journal.taps, self._journal.logger = (), self._logger
-        return engine
+    def _hook(self, kind: str, name: str, who: int | None) -> Json | None:
+        """With None the host's own is asked."""
+        script, now = self._script, self._engine.clock.tick
+        answer = script.hook(kind, name, who, now)
+        if answer or (self._hooks and script.ends_by(now) and not script.resumption):
+            return answer
+        return NO_ANSWER
 
     def _step(self, record: Json) -> None:
         engine = self._engine
@@ -200,12 +221,13 @@ class Replay:
     def _compare(self, replayed: Json) -> None:
         logged = self._script.peek()
         if logged is None:
+            if self._script.resumption:
+                raise _Resumed
             if not self._exhausted:  # All so far is in the log already, and what follows is not.
                 self._exhausted = True
                 self._journal.take()
         elif logged == replayed:
             self._script.pop()
-            self._agreed += 1
         elif logged["event"] == "footer" and not logged.get("quiet"):
             self._end(logged)
         else:
@@ -221,13 +243,11 @@ class Replay:
         if ours != footer:
             self._differ(footer, ours)
         self._script.pop()
-        self._agreed += 1
         self._finished = True
-        raise _Stop
+        raise Stop
 
     def _differ(self, logged: Json | None, replayed: Json | None) -> None:
-        self._difference = Difference(logged, replayed)
-        raise _Stop
+        raise Stop(Difference(self._journal.seq, logged, replayed))
 
 
 def replay(records: Iterable[Json]) -> Replayed:

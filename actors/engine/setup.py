@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import orjson
 from attrs import frozen
 
-from tiltyard.combat import Hooks, read_rules
+from tiltyard.combat import Hooks, read_rules, read_state
 from tiltyard.combat.loading.checks import fighter_problems
 from tiltyard.combat.loading.named_hooks import check_hooks
 from tiltyard.combat.loading.walking import entries
@@ -22,7 +22,6 @@ from tiltyard.messages import (
     Problem,
     Rules,
     read,
-    read_state,
     to_json,
 )
 from tiltyard.messages.codec.reading import reader, sound

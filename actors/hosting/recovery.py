@@ -1,7 +1,7 @@
 """From the log of an unfinished battle to an engine that can go on with it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import trio
@@ -9,12 +9,17 @@ from attrs import frozen
 
 from tiltyard.combat import Hooks
 from tiltyard.logs import LogError, LogReader
+from tiltyard.logs.entries import read_lines
 from tiltyard.logs.journal import Logger
+from tiltyard.logs.state import Ending, ending_of
 from tiltyard.messages import BadInput
 
+from ..engine.driving import send
 from ..engine.replay import Replay
+from ..engine.setup import Setup
 from ..engine.waves import Engine
 from .folder import SUFFIX
+from .handover import Handover
 
 _TAIL_BYTES = 1024  # more than any footer
 _WAVES_PER_TURN = 8
@@ -39,7 +44,8 @@ async def recover(
 ) -> tuple[Engine, bool] | None:
     """The engine, and whether it was paced; or None if the log is finished after all.
 
-    Only a log that replays is touched. Any other raises `LogError`.
+    What this revision of the engine wrote must replay, and what another wrote must add up to a
+    sound state. Any other log is left untouched, and raises `LogError`.
     """
     reader = LogReader(path)
     try:
@@ -47,24 +53,44 @@ async def recover(
         header = next(iter(reader))
         if header.get("battle") != path.stem:
             raise LogError(f"{path}: is the log of battle {header.get('battle')!r}")
-        # On trio's thread, as it may call hooks, and a little at a time, as others are fighting.
-        replay = Replay(reader, hooks, logger)
-        for wave, _ in enumerate(replay.steps()):
-            if not wave % _WAVES_PER_TURN:
-                await trio.lowlevel.checkpoint()
+        hooks = hooks or Hooks()
+        replay = Replay(reader, hooks)
+        await _in_turns(replay.steps())
         replayed = replay.result()
-        if replayed.difference:
+        if difference := replayed.difference:
             versions = f"written by tiltyard {replayed.logged_version}; this is {replayed.version}"
-            raise LogError(f"{path}: no longer replays from seq {replayed.records} ({versions})")
+            raise LogError(f"{path}: no longer replays from seq {difference.seq} ({versions})")
         if replayed.finished:
             return None
-        engine = replay.resume()
+        if replayed.exact_from is None:
+            ending = await trio.to_thread.run_sync(_ending, path)
+            handover = Handover(Setup.from_header(header), ending)
+            await _in_turns(handover.examine())
+            engine, again = handover.resume(replay.journal(logger), hooks)
+        else:
+            engine, again = replay.resume(logger)
+        if again:  # before the host or the clock can send anything else
+            await _in_turns(send(engine, again))
+        engine.hooks.recorded = None
         await trio.to_thread.run_sync(_mend, path, reader.size)
     except BadInput as error:
         raise LogError(f"{path}: cannot be resumed: {'; '.join(error.lines())}") from None
     except OSError as error:
         raise LogError(f"{path}: cannot be resumed: {error.strerror}") from None
     return engine, header.get("paced") is True
+
+
+async def _in_turns(waves: Iterable[None]) -> None:
+    """On trio's thread, as it may call hooks, and a little at a time, as others are fighting."""
+    for wave, _ in enumerate(waves):
+        if not wave % _WAVES_PER_TURN:
+            await trio.lowlevel.checkpoint()
+
+
+def _ending(path: Path) -> Ending:
+    reader = LogReader(path)
+    with reader.blaming():
+        return ending_of(read_lines(record for _, record in reader.in_order()))
 
 
 def _nothing_to_resume(path: Path) -> bool:

@@ -9,7 +9,7 @@ import typer
 from rich.table import Table
 from rich.text import Text
 
-from tiltyard import actors
+from tiltyard.actors.engine.replay import Replay, Replayed
 from tiltyard.logs import Json, LogReader, printable
 from tiltyard.logs.reports import dumps
 from tiltyard.messages import BadInput
@@ -21,30 +21,50 @@ def replay(
     log: Annotated[Path, typer.Argument(help="A log, plain or gzipped.")],
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Run a battle again from its log alone. Exits 1 at the first record that differs."""
+    """Run a battle again from its log alone. Exits 1 at the first difference.
+
+    What another revision of the engine wrote is compared only by its answers and by health.
+    """
     reader = LogReader(log)
     with reader.blaming():
         try:
-            replayed = actors.replay(reader)
+            replaying = Replay(reader)
         except BadInput as refused:
             raise reader.error(reader.line_of(0), f"is damaged: {refused.problems[0]}") from None
+        replayed = replaying.run()
     difference = replayed.difference
     caveat = None if difference else reader.caveat
     if json:
         out.out(dumps({"log": log, **attrs.asdict(replayed, recurse=False), "caveat": caveat}))
         raise typer.Exit(1 if difference else 0)
     if difference:
-        line = reader.line_of(replayed.records)
-        say((f"{log}:{line}: the replay differs at record {replayed.records}.", "bold red"))
+        line = reader.line_of(difference.seq)
+        say((f"{log}:{line}: the replay differs at record {difference.seq}.", "bold red"))
         out.print(_side_by_side(difference.logged or {}, difference.replayed or {}))
-    else:
+    elif replayed.exact_from == 0:
         say((f"{log}: all {replayed.records} records agree.", "green"))
+    else:
+        say((f"{log}: the answers and health agree, over {replayed.records} records.", "green"))
+    if replayed.exact_from != 0:
+        say((_across_revisions(replayed), "yellow"))
     if caveat:
         say((f"{log}: {caveat}", "yellow"))
     if replayed.logged_version != replayed.version:
         versions = f"tiltyard {replayed.logged_version} wrote this log, and {replayed.version}"
         say((f"{versions} replayed it.", "yellow"))
     raise typer.Exit(1 if difference else 0)
+
+
+def _across_revisions(replayed: Replayed) -> str:
+    ours, theirs = replayed.revision, replayed.logged_revision
+    if theirs == ours:
+        differs = "The revision differs: part of this log was written by another of the engine"
+    else:
+        differs = f"The revision differs: revision {theirs} of the engine began this log"
+    compared = "Only answers and health were compared"
+    if replayed.exact_from:
+        compared += f" up to record {replayed.exact_from}, and every record from there on"
+    return f"{differs}, and this is {ours}. {compared}."
 
 
 def _side_by_side(logged: Json, replayed: Json) -> Table:

@@ -60,8 +60,8 @@ def stored_reader(kind: Any) -> Callable[[object], Any]:
     return read_one
 
 
-def read_state(data: object) -> BattleState:
-    """A saved state from its JSON form, or `BadInput`."""
+def stored_state(data: object) -> BattleState:
+    """A saved state as types, or `BadInput`. For a battle to go on from, use `read_state`."""
     found = data.get("state_format") if isinstance(data, dict) else None
     if type(found) is not int or found < 1:
         raise BadInput([Problem((), "is not a battle's state: it has no `state_format`")])

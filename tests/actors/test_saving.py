@@ -10,7 +10,7 @@ from kit import DUEL, RULES, Fight, Log
 from tiltyard.actors import SyncBattle, open_battle
 from tiltyard.actors.chaos import Game, Gate
 from tiltyard.actors.chaos.strategies import commands
-from tiltyard.combat import Hooks, bundled_rules, read_rules
+from tiltyard.combat import Hooks, bundled_rules, read_rules, read_state
 from tiltyard.messages import (
     Ability,
     Apply,
@@ -20,7 +20,6 @@ from tiltyard.messages import (
     Rules,
     effects,
     mail,
-    read_state,
     to_json,
 )
 

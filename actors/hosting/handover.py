@@ -1,0 +1,177 @@
+"""Going on with a battle whose log another revision of the engine wrote.
+
+That engine is gone, so the battle goes on from the state that the records tell. But a crash may
+have cut the last inputs or the last tick short, and records do not say so. If they look whole they
+stand. Otherwise they are set aside, and happen again under today's rules.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import orjson
+from attrs import evolve
+
+from tiltyard.combat import Hooks
+from tiltyard.combat.loading.checks import command_problems
+from tiltyard.combat.loading.named_hooks import check_hooks
+from tiltyard.combat.loading.saved import state_problems
+from tiltyard.logs.abridging import MAX_LINE_BYTES, MOST_WRITTEN_BYTES
+from tiltyard.logs.entries import Entry
+from tiltyard.logs.journal import Journal, Json
+from tiltyard.logs.state import Ending, Rest
+from tiltyard.messages import (
+    BadInput,
+    BattleState,
+    Command,
+    Problem,
+    Reason,
+    Victory,
+    Wait,
+    to_json,
+)
+from tiltyard.messages import decisions as d
+from tiltyard.messages.state import BUFFER
+
+from ..engine.driving import come_to_rest, send
+from ..engine.recorder import HOST
+from ..engine.script import NO_ANSWER, Script
+from ..engine.setup import REVISION, Setup, library_version
+from ..engine.waves import Engine
+
+# Revisions differ over how many of these they write, even where they agree on what happens.
+_BOOKKEEPING = frozenset(
+    each.event for each in (d.Entered, d.Judgement, d.AttributeChange, d.Rolling, d.HookCall)
+)
+_ENVELOPE_BYTES = 4096
+
+
+class Handover:
+    """`opening` is what the log's header starts from. Run `examine`, and then `resume`."""
+
+    def __init__(self, opening: Setup, ending: Ending) -> None:
+        self._opening = opening
+        self._ending = ending
+        self._later = [to_json(each.record()) for each in ending.later]
+        self._whole = _mend(ending.if_whole.state) <= _mend(ending.proven.state)
+        received = (each for each in ending.later if each.reason is Reason.RECEIVED)
+        self._inputs = [
+            each.input
+            for each in received
+            if each.input and not any(command_problems(each.input, ()))
+        ]
+
+    def examine(self) -> Iterator[None]:
+        """The last records were cut short if they lack what today's engine would add to them.
+
+        Where it would do something else, only what they themselves leave undone can show a cut.
+        """
+        later, after = self._ending.later, self._ending.if_whole.state
+        self._whole = self._whole and after is not None and not _leaves_undone(later, after)
+        if not (self._whole and later):
+            return
+        made: list[Json] = []
+        engine = Engine(self._setup(self._ending.proven), Journal(keep=False), Hooks())
+        script, journal = Script(self._later), engine.journal
+        engine.hooks.recorded = lambda *call: script.hook(*call, later[-1].tick) or NO_ANSWER
+        journal.taps, journal.listened, journal.seq = (made.append,), True, 1
+        engine.begin()
+        yield from come_to_rest(engine)
+        overdue = _kinds(made if engine.setup.saved else ())
+        commands = [each for each in self._inputs if not isinstance(each, Wait)]
+        yield from send(engine, [*commands, Wait(ticks=later[-1].tick - engine.clock.tick)])
+        told, everything = _kinds(self._later), _kinds(made)
+        own = everything - overdue
+        self._whole = not told < (own if told <= own else everything)
+
+    def resume(self, journal: Journal, hooks: Hooks) -> tuple[Engine, tuple[Command, ...]]:
+        """Write the resumption. Gives the engine, and what must now be sent to it."""
+        rest = self._ending.if_whole if self._whole else self._ending.proven
+        set_aside = () if self._whole else self._ending.later
+        state, seq = rest.state, journal.seq
+        # Those that an earlier resumption sent again are among the inputs, or else still owed.
+        again = [*([] if self._whole else self._inputs), *self._ending.if_whole.owed]
+        if state and not state.outcome and rest.until > state.tick:
+            again.append(Wait(ticks=rest.until - state.tick))
+        first = set_aside[0].seq if set_aside else seq
+        resumption = d.Resumption(Reason.RESUMED, REVISION, library_version(), first, tuple(again))
+        extra = None
+        if state:
+            state = evolve(state, records=seq + 1)
+            extra = {"state": to_json(state)}
+            if problems := state_problems(state) or list(_too_large(to_json(resumption) | extra)):
+                raise BadInput(problems)
+        setup = self._setup(evolve(rest, state=state))
+        check_hooks(setup.rules, hooks, setup.combatants)
+        engine = Engine(setup, journal, hooks)
+        if set_aside:  # What the host's hooks have answered once, they are not asked again.
+            script, last = Script(self._later), set_aside[-1].tick
+            engine.hooks.recorded = lambda *call: script.hook(*call, last)
+        engine.recorder.put(HOST, None, resumption, extra)
+        engine.begin()
+        return engine, resumption.again
+
+    def _setup(self, rest: Rest) -> Setup:
+        return Setup.resuming(rest.state, None, None, None) if rest.state else self._opening
+
+
+def _kinds(records: Iterable[Json]) -> Counter[tuple[str, str, int | None]]:
+    return Counter(
+        (each["event"], each["reason"], each.get("who"))
+        for each in records
+        if each["event"] not in _BOOKKEEPING
+    )
+
+
+def _leaves_undone(later: tuple[Entry, ...], after: BattleState) -> bool:
+    """Whether one of these entries must lead to something, in any revision, and has not."""
+    causes, answered = {each.cause for each in later}, {each.answers for each in later}
+    for entry in later:
+        match entry.decision:
+            case d.Entered():
+                undone = entry.seq not in answered
+            case d.Settlement(reason=Reason.BEGAN):
+                undone = after.round == entry.round
+            case d.Landing(ability=name, name=marker):
+                ability = after.rules.abilities.get(name)
+                fires = ability and any(at.name == marker and at.effects for at in ability.markers)
+                undone = bool(fires) and entry.seq not in causes
+            case d.Trigger(reason=Reason.FIRED) | d.Turn(reason=Reason.STRUCK | Reason.USED):
+                undone = entry.seq not in causes
+            case d.Death():
+                standing = {
+                    each.combatant.fighter.side
+                    for each in after.members.values()
+                    if each.combatant.alive
+                }
+                decided = after.rules.victory is Victory.LAST_SIDE and len(standing) < 2
+                undone = decided and len(after.referee.sides) > 1 and not after.outcome
+            case _:
+                undone = False
+        if undone:
+            return True
+    return False
+
+
+def _mend(state: BattleState | None) -> set[str]:
+    """Undo what a host could do to the first revision, by unsubscribing an input buffer.
+
+    Gives all that was wrong with the state before.
+    """
+    if state is None:
+        return set()
+    faults = set(map(str, state_problems(state)))
+    for member in state.members.values():
+        buffer, running = member.buffer, member.combatant.running
+        if buffer.window and buffer.window.action in running:
+            running[buffer.window.action].listeners[BUFFER] = True
+        elif buffer.window:
+            buffer.passed, buffer.window, buffer.queued = buffer.window.action, None, None
+    for book in (*state.ids.players.values(), *state.ids.hosts.values()):
+        for key in [key for key, each in book.items() if each.answer is None]:
+            del book[key]  # It was never answered, so it may be sent again.
+    return faults
+
+
+def _too_large(record: Json) -> Iterator[Problem]:
+    if len(orjson.dumps(record)) + _ENVELOPE_BYTES > MOST_WRITTEN_BYTES:
+        yield Problem((), f"its state takes more than a line's {MAX_LINE_BYTES // 2**20} MiB")

@@ -12,6 +12,7 @@ from random import Random
 import orjson
 from attrs import evolve, frozen
 
+from tiltyard.combat import read_state
 from tiltyard.logs.journal import Json
 from tiltyard.messages import (
     Animation,
@@ -26,7 +27,6 @@ from tiltyard.messages import (
     Spawn,
     Wait,
     effects,
-    read_state,
     to_json,
 )
 from tiltyard.messages.commands import Subscribe, Unsubscribe

@@ -71,8 +71,8 @@ def _battle_problems(state: BattleState) -> Problems:
         yield from _within((*place, "combatant", "who"), who, 1, state.referee.spawned)
         yield from _combatant_problems(member.combatant, state, (*place, "combatant"))
         yield from _buffer_problems(member, (*place, "buffer"))
-        for action, timeline in member.bridge.timelines.items():
-            if action not in member.combatant.running or not timeline.cues:
+        for action in member.bridge.timelines:
+            if action not in member.combatant.running:
                 cause = "plays nothing that is running"
                 yield Problem((*place, "bridge", "timelines", str(action)), cause)
     yield from _pool_problems(state)

@@ -12,13 +12,18 @@ from .journal import FORMAT, Json
 FIRST_REVISION = 1  # of the engine that wrote format 1
 
 
-def _name_the_revision(line: Json) -> Json:
-    """Format 2 only adds to records. What a grant now tells, the reconstruction works out."""
-    return line | {"revision": FIRST_REVISION} if line.get("event") == "header" else line
+def _to_format_2(line: Json) -> Json:
+    """It only adds to records. What a grant now tells, the reconstruction works out."""
+    match line.get("event"):
+        case "header":
+            return line | {"revision": FIRST_REVISION}
+        case "snapshot":
+            return {"attributes": {}} | line
+    return line
 
 
 # By the format that each leaves behind.
-STEPS: Mapping[int, Callable[[Json], Json]] = {1: _name_the_revision}
+STEPS: Mapping[int, Callable[[Json], Json]] = {1: _to_format_2}
 
 
 def upgraded(line: Json, format: int) -> Json:

@@ -17,6 +17,7 @@ from tiltyard.messages.decisions import Healing, Hit, HookCall, Judgement
 from tiltyard.messages.scalars import MAX_TICKS
 
 from .driving import come_to_rest, send
+from .intake import Submission
 from .script import NO_ANSWER, Difference, Script, Stop
 from .setup import Setup
 from .waves import Engine
@@ -101,7 +102,7 @@ class Across:
         yield from send(engine, [Wait(ticks=min(MAX_TICKS, max(0, tick - engine.clock.tick)))])
 
     def _enter(self, first: Entry) -> Iterator[None]:
-        engine, batch = self._engine, []
+        engine, batch = self._engine, list[Submission]()
         submissions = self._script.batch()
         for seq, each in enumerate(submissions, start=first.seq):
             if isinstance(each.command, Wait):

@@ -7,6 +7,7 @@ stand. Otherwise they are set aside, and happen again under today's rules.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import orjson
 from attrs import evolve
@@ -72,7 +73,9 @@ class Handover:
         made: list[Json] = []
         engine = Engine(self._setup(self._ending.proven), Journal(keep=False), Hooks())
         script, journal = Script(self._later), engine.journal
-        engine.hooks.recorded = lambda *call: script.hook(*call, later[-1].tick) or NO_ANSWER
+        engine.hooks.recorded = lambda kind, name, who: (
+            script.hook(kind, name, who, later[-1].tick) or NO_ANSWER
+        )
         journal.taps, journal.listened, journal.seq = (made.append,), True, 1
         engine.begin()
         yield from come_to_rest(engine)
@@ -104,8 +107,7 @@ class Handover:
         check_hooks(setup.rules, hooks, setup.combatants)
         engine = Engine(setup, journal, hooks)
         if set_aside:  # What the host's hooks have answered once, they are not asked again.
-            script, last = Script(self._later), set_aside[-1].tick
-            engine.hooks.recorded = lambda *call: script.hook(*call, last)
+            engine.hooks.recorded = partial(Script(self._later).hook, by_tick=set_aside[-1].tick)
         engine.recorder.put(HOST, None, resumption, extra)
         engine.begin()
         return engine, resumption.again

@@ -6,8 +6,8 @@ from random import Random
 
 from kit import Fight
 
-from tiltyard.combat import read_rules
-from tiltyard.messages import commands, read_state, to_json
+from tiltyard.combat import read_rules, read_state
+from tiltyard.messages import commands, to_json
 from tiltyard.messages.codec.reading import reader
 
 HERO, GOBLIN, THIRD, FOURTH = 1, 2, 3, 4

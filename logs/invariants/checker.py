@@ -3,33 +3,46 @@
 from collections.abc import Sequence
 
 from ..journal import Json
-from . import commands, instances, lives, snapshots, statuses, tags  # noqa: F401
+from . import attributes, commands, hits, lives, opening, rounds, sides, snapshots, triggers  # noqa: F401
 from .model import CHECKS, Invariant, Model, Violation, on
 
-# These change no state themselves, and what they lead to has records of its own.
-UNCHECKED = frozenset({"apply", "battle", "effect", "hook", "trigger", "turn"})
+# These change nothing that the books keep, and what they lead to has records of its own.
+UNCHECKED = frozenset({"dice", "expression", "hook", "plan"})
+
+OPENINGS = frozenset({"header", "engine"})
+
+_FAULTS = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 
 
 class Checker:
     """Checks one battle. Feed it every record in order, from the header to the footer."""
 
-    __slots__ = ("_model",)
+    __slots__ = ("_header", "_model")
 
     def __init__(self) -> None:
         self._model = Model()
+        self._header: Json = {}
 
     def feed(self, record: Json) -> Sequence[Violation]:
         """The violations that this record brings to light: usually none."""
         model = self._model
         try:
-            if by_reason := CHECKS.get(record["event"]):
+            event = record["event"]
+            if event in OPENINGS:
+                self._header = record if event == "header" else self._header
+                model = self._model = opening.opened(record, self._header)
+            elif record["tick"] != model.tick:
+                _time_passed(model, record)
+            if by_reason := CHECKS[model.revision].get(event):
                 for check in by_reason.get(record.get("reason"), ()):
                     check(model, record)
             if "answers" in record:
-                commands.answered(model, record)
+                if model.unanswered.pop(record["answers"], None) is None:
+                    message = f"{record['answers']} is not awaiting an answer"
+                    model.fail(Invariant.ONE_ANSWER, record, message)
             elif "resolves" in record:
                 commands.resolved(model, record)
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
+        except _FAULTS as error:
             message = f"it lacks a field, or names what no earlier record made: {error!r}"
             model.fail(Invariant.WELL_FORMED, record, message)
         if not model.violations:
@@ -38,38 +51,56 @@ class Checker:
         return found
 
 
+def _time_passed(model: Model, record: Json) -> None:
+    """Time passes in a quiet battle, unless delivery has just held messages back to let it."""
+    tick = record["tick"]
+    if tick < model.tick:
+        model.fail(Invariant.ORDER_OF_A_TICK, record, f"time goes back from tick {model.tick}")
+        return
+    model.tick = tick
+    quiet = model.held_back_at != record["seq"] - 1 and record["event"] != "footer"
+    if quiet and model.revision > 1:
+        _quiet(model, tick - 1)
+
+
 @on("delivery", "reordered")
 def _picked(model: Model, record: Json) -> None:
     if not record["picks"]:
-        model.held_back_at = record["seq"]
+        model.held_back_at, model.disturbed = record["seq"], True
 
 
-@on("input", "received", "repeated", "overloaded", "chain_limit")
+@on("input", "received", "repeated", "id_conflict", "overloaded", "chain_limit")
 def _entered(model: Model, record: Json) -> None:
-    """Inputs enter a quiet battle, unless delivery has just held messages back to let them in."""
+    """So do inputs enter. Revision 1 is held to what is due at a tick only by its footer."""
     seq = record["seq"]
     if record["batch"] == seq and model.held_back_at != seq - 1:
-        _quiet(model)
+        _quiet(model, model.tick if model.revision > 1 else 0)
     model.unanswered[seq] = record
 
 
 @on("footer")
 def _closed(model: Model, record: Json) -> None:
     if record.get("quiet"):
-        _quiet(model)
-        instances.check_deadlines(model, record)
-        tags.check_expiries(model, record)
         snapshots.check_final(model, record)
+        _quiet(model, record["tick"])
 
 
-def _quiet(model: Model) -> None:
+def _quiet(model: Model, tick: int) -> None:
+    """Nothing is in flight, and all that was due up to `tick` has happened."""
+    model.quiet_tick, model.disturbed, model.reached = tick, False, None
     if model.unanswered:
         for entered in model.unanswered.values():
             model.fail(Invariant.ONE_ANSWER, entered, f"this {entered['do']} was never answered")
         model.unanswered.clear()
-    if model.debts:
-        for debt in model.debts.values():
-            model.fail(*debt)
-        model.debts.clear()
+    if model.soonest <= tick:
+        model.collect(tick)
+    if model.unsettled:
+        attributes.check_settled(model)
+    if model.heeding or model.chain_cut:
+        triggers.check_heeded(model)
+    if model.fall:
+        sides.check_undecided(model, model.fall)
+    if model.landings or model.removed or model.superseded:
+        model.landings, model.removed, model.superseded = {}, {}, set()
     while model.leaving:
         del model.combatants[model.leaving.pop()]

@@ -4,10 +4,8 @@ from ..journal import Json
 from .model import Invariant, Model, on
 
 
-def answered(model: Model, record: Json) -> None:
-    asked = model.unanswered.pop(record["answers"], None)
-    if asked is None:
-        model.fail(Invariant.ONE_ANSWER, record, f"{record['answers']} is not awaiting an answer")
+_QUEUEING = ("buffered", "higher_cancels", "post_window_cancels", "replaced_queued")
+_TURNED_AWAY = ("first_input_wins", "replacement_refused", "cannot_start")
 
 
 def resolved(model: Model, record: Json) -> None:
@@ -18,15 +16,45 @@ def resolved(model: Model, record: Json) -> None:
     model.pay(("verdict", seq))
 
 
-@on("buffer", "buffered", "higher_cancels", "post_window_cancels", "replaced_queued")
+@on("buffer", *_QUEUEING, *_TURNED_AWAY, since=2)
+def _judged(model: Model, record: Json) -> None:
+    """The window's table, by phase and by what the press is compared with."""
+    who, phase = model.combatants[record["who"]], record["phase"]
+    queued, instance = next(iter(who.queued.values()), None), who.running.get(record["action"])
+    rival = record["against_priority"]
+    if queued and phase == "awaiting_release":
+        rival = queued[1]
+    elif instance and instance.sure:
+        rival = instance.ability.priority
+    higher = record["priority"] > rival
+    if phase == "in_window" and not higher:
+        reason = "first_input_wins" if queued else "buffered"
+    elif phase == "awaiting_release" and not higher:
+        reason = "replacement_refused"
+    elif record.get("blockers"):
+        reason = "cannot_start"
+    else:
+        displacing = {"in_window": "higher_cancels", "post_window": "post_window_cancels"}
+        reason = displacing.get(phase, "replaced_queued")
+    model.expect(Invariant.VERDICT_FOLLOWS, record, "reason", reason)
+    if instance and not model.disturbed and phase != "awaiting_release":
+        model.expect(Invariant.VERDICT_FOLLOWS, record, "phase", instance.window)
+    if instance and reason.endswith("_cancels"):
+        message = f"{instance.name} was never cancelled for the press"
+        model.owe(("cancel", instance.source), Invariant.VERDICT_FOLLOWS, record, message)
+
+
+@on("buffer", *_QUEUEING)
 def _queued(model: Model, record: Json) -> None:
     who, seq = model.combatants[record["who"]], record["answers"]
     for displaced in who.queued:
-        _owe_verdict(model, displaced, record)
-    who.queued[seq] = record["ability"]
+        owe_verdict(model, displaced, record)
+    who.queued[seq] = record["ability"], record["priority"]
     model.unresolved.add(seq)
-    if record["action"] not in who.running:
-        _owe_verdict(model, seq, record)
+    if not (instance := who.running.get(record["action"])):
+        owe_verdict(model, seq, record)
+    elif model.revision > 1 and instance.sure:
+        owe_verdict(model, seq, record, instance.ends)
 
 
 @on("buffer", "released")
@@ -36,10 +64,11 @@ def _released(model: Model, record: Json) -> None:
         message = f"{record['ability']} is released, but is not queued"
         model.fail(Invariant.RELEASED_ONCE, record, message)
         return
-    if record["action"] in who.running:
+    instance = who.running.get(record["action"])
+    if instance and (model.revision == 1 or record["tick"] < instance.ends):
         message = f"{record['ability']} is released while action {record['action']} still runs"
         model.fail(Invariant.RELEASED_ONCE, record, message)
-    _owe_verdict(model, who.queued.popitem()[0], record)
+    owe_verdict(model, who.queued.popitem()[0], record)
 
 
 @on("buffer", "dropped")
@@ -51,9 +80,9 @@ def _dropped(model: Model, record: Json) -> None:
 
 def window_ended(model: Model, record: Json) -> None:
     for seq in model.combatants[record["who"]].queued:
-        _owe_verdict(model, seq, record)
+        owe_verdict(model, seq, record)
 
 
-def _owe_verdict(model: Model, seq: int, record: Json) -> None:
+def owe_verdict(model: Model, seq: int, record: Json, by: int = 0) -> None:
     message = f"the queued press {seq} never got its verdict"
-    model.owe(("verdict", seq), Invariant.ONE_VERDICT, record, message)
+    model.owe(("verdict", seq), Invariant.ONE_VERDICT, record, message, by)

@@ -1,74 +1,40 @@
-"""A combatant's coming and going, and the books of its health and resources."""
+"""A combatant's coming, its death, its revival and its going."""
+
+from fractions import Fraction
 
 from ..journal import Json
-from . import instances, statuses, tags
-from .model import Combatant, Invariant, Model, on
+from . import attributes, clocks, instances, statuses, tags
+from .books import Combatant
+from .model import Invariant, Model, on
 
 
 @on("roster", "joined")
 def _joined(model: Model, record: Json) -> None:
-    fighter = record["fighter"]
+    fighter, number = record["fighter"], record["who"]
     resources = dict.fromkeys(fighter["max_resources"], 0) | fighter["resources"]
-    model.combatants[record["who"]] = Combatant(fighter["health"], resources)
+    most = fighter.get("max_health", fighter["health"])
+    numbers = record.get("attributes", {"max_health": most, "armour": fighter["armour"]})
+    health = attributes.health_at(Fraction(fighter["health"], most), numbers["max_health"])
+    if "health" in record:
+        model.expect(Invariant.ATTRIBUTES_ADD_UP, record, "health", health)
+    model.combatants[number] = Combatant(fighter, health, resources, dict(numbers))
+    model.sides.add(fighter["side"])
+    if model.revision > 1:
+        model.unsettled[number] = record
     for tag in dict.fromkeys(fighter["tags"]):
         tags.add(model, record, tag, None)
 
 
-@on("activation", "started")
-def _paid(model: Model, record: Json) -> None:
-    """Only a start pays, so a refusal that cost something shows at the next use of the resource."""
-    who, timeline = model.combatants[record["who"]], model.timelines[record["ability"]]
-    who.cooled.add(timeline.cooldown_group)
-    for name, cost in timeline.cost.items():
-        if cost:
-            _change(model, record, name, record["before"][name], record["before"][name] - cost)
-
-
-@on("resource", "changed")
-def _resource_changed(model: Model, record: Json) -> None:
-    _change(model, record, record["name"], record["before"], record["after"])
-
-
-def _change(model: Model, record: Json, name: str, before: int, after: int) -> None:
-    resources = model.combatants[record["who"]].resources
-    if before != resources[name] or after < 0:
-        message = f"{name} goes from {before} to {after}, but the records left {resources[name]}"
-        model.fail(Invariant.REFUSAL_IS_FREE, record, message)
-    resources[name] = after
-
-
-@on("activation", "on_cooldown")
-def _cooling(model: Model, record: Json) -> None:
-    if record["blockers"][0]["group"] not in model.combatants[record["who"]].cooled:
-        message = f"{record['ability']} is cooling down, but never started"
-        model.fail(Invariant.REFUSAL_IS_FREE, record, message)
-
-
-@on("damage", "dealt")
-@on("heal", "healed")
-def _health_changed(model: Model, record: Json) -> None:
-    who, health = model.combatants[record["who"]], record["health"]
-    change = record["amount"]
-    if record["event"] == "damage":
-        change = record.get("absorbed", 0) - change
-    if who.dead:
-        model.fail(Invariant.DIES_ONCE, record, "the health of the dead changes")
-    elif record["before"] != who.health or health != max(0, who.health + change):
-        message = f"health {who.health} changes by {change}, and comes to {health}"
-        model.fail(Invariant.HEALTH_ADDS_UP, record, message)
-    who.health = health
-    if not health:
-        model.owe(("death", record["who"]), Invariant.DIES_ONCE, record, "no death followed")
-
-
 @on("death", "no_health")
 def _died(model: Model, record: Json) -> None:
-    who = model.combatants[record["who"]]
+    number = record["who"]
+    who, blow = model.combatants[number], model.debts.pop(("death", number), None)
     if who.dead or who.health:
         message = "it dies again" if who.dead else f"it dies at health {who.health}"
         model.fail(Invariant.DIES_ONCE, record, message)
+    elif blow and model.revision > 1:
+        model.expect(Invariant.CREDIT_IS_DUE, record, "by", blow[2]["by"])
     who.dead = True
-    model.pay(("death", record["who"]))
     _gone(model, record)
 
 
@@ -84,7 +50,39 @@ def _gone(model: Model, record: Json) -> None:
     who.gone = True
     for action in who.running:
         instances.owe_end(model, number, action, record)
-    for instance, granted in model.statuses.items():
-        if granted.who == number:
+    for instance in who.statuses.values():
+        if record["event"] == "death" and instance.row.get("permanent"):  # It is dormant.
+            clocks.stop(model, instance)
+            if model.settling:
+                model.settling.due.discard(instance.number)
+        else:
             statuses.owe_removal(model, instance, record)
     tags.owe_releases(model, number, record)
+    if model.revision > 1:
+        model.fall = model.unsettled[number] = record
+
+
+@on("roster", "revived", since=2)
+def _revived(model: Model, record: Json) -> None:
+    number, health = record["who"], record["health"]
+    who = model.combatants[number]
+    if not who.dead or not 0 < health <= who.attributes["max_health"]:
+        message = f"it is revived at health {health}" if who.dead else "the living are revived"
+        model.fail(Invariant.ONLY_THE_DEAD_REVIVE, record, message)
+    who.dead, who.gone, who.health, who.share = False, False, health, None
+    model.pay(("revival", number))
+    model.unsettled[number] = record
+    for instance in who.statuses.values():
+        clocks.owe_payout(model, instance, record)
+        tags.owe_holds(model, instance.source, instance.row["holds"], record)
+
+
+@on("activation", "dead", since=2)
+@on("damage", "dead", since=2)
+@on("heal", "dead", since=2)
+@on("hold", "dead", since=2)
+@on("grant", "dead", since=2)
+@on("effect", "dead", "alive", since=2)
+def _found(model: Model, record: Json) -> None:
+    if model.combatants[record["who"]].gone != (record["reason"] == "dead"):
+        model.fail(Invariant.VERDICT_FOLLOWS, record, f"it is not {record['reason']}")

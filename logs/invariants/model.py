@@ -1,17 +1,25 @@
 """The battle as its records describe it, and the two ways that a check can object.
 
 A check either `fail`s at once, or says that something is `owe`d: a clean-up or an answer that may
-still be on its way. What is still owed when the battle is next quiet is a violation. Only what is
-alive or owed is kept, so memory does not grow with the length of a battle.
+still be on its way, or something that is due at a later tick. What is due and still owed when the
+battle is next quiet is a violation. So being early fails at once, and being late fails only if
+delivery did not hold messages back. Only what is alive or owed is kept, so memory does not grow
+with the length of a battle.
 """
 
 from collections.abc import Callable, Hashable
 from enum import StrEnum, auto
+from math import inf
+from operator import itemgetter
 from typing import TypeAlias
 
 from attrs import Factory, define, frozen
 
 from ..journal import Json
+from .books import Ability, Combatant, Granted, Landing, Round, Source
+
+# The latest revision of the engine to have made new promises.
+REVISION = 2
 
 
 class Invariant(StrEnum):
@@ -36,6 +44,20 @@ class Invariant(StrEnum):
     DIES_ONCE = auto()
     DEAD_HOLD_NOTHING = auto()
     SNAPSHOT_AGREES = auto()
+    VERDICT_FOLLOWS = auto()
+    COOLDOWN_IS_KEPT = auto()
+    ATTRIBUTES_ADD_UP = auto()
+    DAMAGE_ADDS_UP = auto()
+    SHIELDS_ADD_UP = auto()
+    CLOCK_IS_KEPT = auto()
+    LANDS_WHEN_DUE = auto()
+    TRIGGERS_FIRE = auto()
+    TURNS_COUNT_ONCE = auto()
+    CREDIT_IS_DUE = auto()
+    ONLY_THE_DEAD_REVIVE = auto()
+    SIDES_ARE_KEPT = auto()
+    VICTORY_IS_EARNED = auto()
+    ORDER_OF_A_TICK = auto()
 
 
 @frozen
@@ -47,108 +69,94 @@ class Violation:
     message: str
 
 
-@frozen
-class Timeline:
-    """An ability's cues as `(name, at)`, ending in the finish, which has no name."""
-
-    clip: str
-    cues: tuple[tuple[str | None, int], ...]
-    priority: int
-    cost: dict[str, int]
-    cooldown_group: str
-
-
-@define
-class Running:
-    """`grounds` is the ending that a cancel or an interrupt has just ordered."""
-
-    ability: str
-    timeline: Timeline
-    started: int
-    source: str
-    landed: int = 0
-    grounds: str | None = None
-    listeners: set[str] = Factory(set)
-
-
-@define
-class Combatant:
-    health: int
-    resources: dict[str, int]
-    dead: bool = False
-    gone: bool = False  # dead or left
-    action: int = 0
-    shown: int = 0
-    transitions: int = 0
-    presented: dict[int, int] = Factory(dict)  # the record's seq -> its action
-    running: dict[int, Running] = Factory(dict)
-    cooled: set[str] = Factory(set)
-    queued: dict[int, str] = Factory(dict)  # the input's seq -> its ability
-    sources: dict[str, dict[str | None, int | None]] = Factory(dict)  # tag -> source -> expiry
-    published: set[str] = Factory(set)
-
-
-@define
-class Granted:
-    who: int
-    status: str
-    stacks: int
-    remaining: int
-
-
-@define
-class Round:
-    """A settlement under way. `due` are the instances that must pay in it, if they last."""
-
-    due: set[int]
-    paid: set[int] = Factory(set)
-    decayed: bool = False
-
-
 @define
 class Model:
-    timelines: dict[str, Timeline] = Factory(dict)
+    revision: int = 1
+    rules: Json = Factory(dict)  # those in force
+    abilities: dict[str, Ability] = Factory(dict)
+    superseded: set[str] = Factory(set)  # abilities that a reload has changed since the last quiet
     caps: dict[str, int] = Factory(dict)  # the highest that each status has had
-    grace: int = 0
+
+    tick: int = 0
+    quiet_tick: int = -1  # all that was due up to this tick has happened
+    held_back_at: int = -1
+    disturbed: bool = False  # delivery has held messages back since the last quiet
 
     combatants: dict[int, Combatant] = Factory(dict)
     leaving: list[int] = Factory(list)
+    unsettled: dict[int, Json] = Factory(dict)  # whose attributes a record may have changed
     statuses: dict[int, Granted] = Factory(dict)
+    removed: dict[int, Granted] = Factory(dict)  # since the last quiet
     settling: Round | None = None
     fact_ids: set[str | int] = Factory(set)  # bounded by `limits.fact_ids`
     facts: dict[int, set[int | None]] = Factory(dict)  # the input's seq -> whom it has reached
-    holders: dict[str, set[tuple[int, str]]] = Factory(dict)  # a live source -> (who, tag)
+    holders: dict[str, Source] = Factory(dict)
     unanswered: dict[int, Json] = Factory(dict)
     unresolved: set[int] = Factory(set)
     proposal: Json | None = None
     looks: list[Json] = Factory(list)
-    held_back_at: int = -1
 
-    debts: dict[Hashable, tuple[Invariant, Json, str]] = Factory(dict)
+    landings: dict[int, Landing] = Factory(dict)  # since the last quiet, by the firing record
+    delayed: dict[int, tuple[int, int]] = Factory(dict)  # the record's seq -> due tick and stem
+    reached: tuple[tuple[float, int], int] | None = None  # a place in the tick's order, and when
+    heeding: dict[tuple[int, int], Json] = Factory(dict)  # (instance, trigger) -> what set it off
+    chain_cut: bool = False
+
+    sides: set[str] = Factory(set)  # that have been in the battle
+    claims: set[str] = Factory(set)
+    fall: Json | None = None  # a death, a departure or a claim that may have decided the battle
+    over: bool = False
+
+    debts: dict[Hashable, tuple[int, Invariant, Json, str]] = Factory(dict)
+    soonest: float = inf  # no debt is due before this tick
     violations: list[Violation] = Factory(list)
 
     def fail(self, invariant: Invariant, record: Json, message: str) -> None:
         self.violations.append(Violation(invariant.value, record["seq"], message))
 
-    def owe(self, key: Hashable, invariant: Invariant, record: Json, message: str) -> None:
-        self.debts[key] = invariant, record, message
+    def expect(self, invariant: Invariant, record: Json, key: str, value: object) -> None:
+        """Fail unless the record's field is what the earlier ones add up to."""
+        if (said := record.get(key)) != value and not ("abridged" in record and type(said) is list):
+            self.fail(invariant, record, f"its {key} is {said}; the records say {value}")
+
+    def owe(
+        self, key: Hashable, invariant: Invariant, record: Json, message: str, by: int = 0
+    ) -> None:
+        """Something must follow by the end of the tick `by`, or else before the next quiet."""
+        self.debts[key] = by, invariant, record, message
+        if by < self.soonest:
+            self.soonest = by
 
     def pay(self, key: Hashable) -> bool:
         return self.debts.pop(key, None) is not None
 
+    def collect(self, tick: int) -> None:
+        """The battle is quiet, so each debt that was due by `tick` is a violation."""
+        debts = self.debts
+        self.soonest = min(map(_DUE, debts.values())) if debts else inf
+        if self.soonest <= tick:
+            for key in [key for key, debt in debts.items() if debt[0] <= tick]:
+                by, invariant, record, message = debts.pop(key)
+                self.fail(invariant, record, f"{message}, as of tick {by}" if by else message)
+
+
+_DUE = itemgetter(0)
 
 Check: TypeAlias = Callable[[Model, Json], None]
 
-# event -> reason -> the checks that care. The header and the footer have no reason.
-CHECKS: dict[str, dict[str | None, list[Check]]] = {}
+# revision -> event -> reason -> the checks that care. The header and the footer have no reason.
+CHECKS: dict[int, dict[str, dict[str | None, list[Check]]]] = {
+    revision: {} for revision in range(1, REVISION + 1)
+}
 
 
-def on(event: str, *reasons: str) -> Callable[[Check], Check]:
-    """Have a check called for these records."""
+def on(event: str, *reasons: str, since: int = 1) -> Callable[[Check], Check]:
+    """Have a check called for these records, if the engine's revision was `since` or later."""
 
     def register(check: Check) -> Check:
-        for reason in reasons or (None,):
-            CHECKS.setdefault(event, {}).setdefault(reason, []).append(check)
+        for revision in range(since, REVISION + 1):
+            for reason in reasons or (None,):
+                CHECKS[revision].setdefault(event, {}).setdefault(reason, []).append(check)
         return check
 
     return register

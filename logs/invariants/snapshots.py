@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from ..journal import Json
+from .books import Combatant
 from .model import Invariant, Model, on
 
 
@@ -22,9 +23,36 @@ def _looked(model: Model, record: Json) -> None:
     _compare(model, said, Invariant.REFUSAL_IS_FREE, {"resources": who.resources})
     listeners = sum(len(each.listeners) for each in who.running.values())
     _compare(model, said, Invariant.NO_SUBSCRIPTION_LEFT, {"listeners": listeners})
+    if model.revision > 1:
+        _check_numbers(model, who, record)
     if model.looks and model.looks[-1]["seq"] != record["seq"] - 1:
         model.looks.clear()
     model.looks.append(record)
+
+
+def _check_numbers(model: Model, who: Combatant, look: Json) -> None:
+    """Unless delivery held messages back, news of statuses and of a reload has arrived too."""
+    names = look["attributes"] if model.disturbed else model.rules["attributes"]
+    attributes = {name: who.attributes.get(name, look["attributes"].get(name)) for name in names}
+    expected = {"max_health": who.attributes["max_health"], "attributes": attributes}
+    _compare(model, look, Invariant.SNAPSHOT_AGREES, expected)
+    if not model.disturbed:
+        _check_statuses(model, who, look)
+        absorbed = [each.get("absorbed", 0) for each in look["statuses"]]
+        spent = {"absorbed": [each.absorbed for each in who.statuses.values()]}
+        _compare(model, look | {"absorbed": absorbed}, Invariant.SHIELDS_ADD_UP, spent)
+
+
+def _check_statuses(model: Model, who: Combatant, look: Json) -> None:
+    said = [
+        (each["instance"], each["status"], each["stacks"], each["remaining"])
+        for each in look["statuses"]
+    ]
+    lines = [
+        (number, each.status, each.stacks, each.left(look["tick"]))
+        for number, each in who.statuses.items()
+    ]
+    _compare(model, look | {"statuses": said}, Invariant.SNAPSHOT_AGREES, {"statuses": lines})
 
 
 def check_final(model: Model, footer: Json) -> None:
@@ -36,27 +64,20 @@ def check_final(model: Model, footer: Json) -> None:
         return
     for look in looks:
         who = model.combatants[look["who"]]
-        lines = [
-            (each["instance"], each["status"], each["stacks"], each["remaining"])
-            for each in look["statuses"]
-        ]
         expected = {
-            "queued": list(who.queued.values()),
+            "queued": [ability for ability, _ in who.queued.values()],
             "transitions": who.transitions,
-            "statuses": [
-                (number, each.status, each.stacks, each.remaining)
-                for number, each in model.statuses.items()
-                if each.who == look["who"]
-            ],
             **({} if who.running else {"phase": "idle"}),
         }
-        _compare(model, look | {"statuses": lines}, Invariant.SNAPSHOT_AGREES, expected)
+        _compare(model, look, Invariant.SNAPSHOT_AGREES, expected)
+        if model.revision == 1:
+            _check_statuses(model, who, look)
 
 
 def _compare(
     model: Model, said: Json, invariant: Invariant, expected: Mapping[str, object]
 ) -> None:
     for key, value in expected.items():
-        if said[key] != value:
+        if said[key] != value and not ("abridged" in said and type(value) is list):
             message = f"{said['who']} says {key} is {said[key]}; the records say {value}"
             model.fail(invariant, said, message)

@@ -1,124 +1,156 @@
-"""Facts, grants and the order of a settlement."""
+"""A status instance: its grants, its layers and its removal."""
 
 from ..journal import Json
-from . import tags
-from .model import Granted, Invariant, Model, Round, on
+from . import clocks, tags
+from .books import Granted, Source
+from .model import Invariant, Model, on
 
-_GIVEN = ("created", "stacked", "extended")
-_WASTED = ("at_max_stack", "unknown_status", "wrong_side", "dead", "no_target", "too_many")
-
-
-@on("header")
-@on("reload", "reloaded")
-def _read_table(model: Model, record: Json) -> None:
-    """A grant on its way to the pool may predate a reload, so the older caps still count."""
-    rows = record["rules"]["statuses"] if record["event"] == "header" else record["changed"]
-    for name, row in rows.items():
-        model.caps[name] = max(model.caps.get(name, 1), row["max_stack"])
+_CLOCKS = ("duration_settlements", "duration_ticks", "duration_turns")
+_MERGES = {"accumulate": ("extended",), "refresh": ("refreshed",), "stack": ("stacked", "at_max_stack")}
 
 
-@on("fact", "queued")
-def _reported(model: Model, record: Json) -> None:
-    model.facts[record["answers"]] = set()
-    if (id := record.get("command")) is not None:
-        if id in model.fact_ids:
-            model.fail(Invariant.FACT_GRANTED_ONCE, record, f"the fact {id} is taken twice")
-        model.fact_ids.add(id)
+@on("grant", "created", "stacked", "extended", "refreshed", "at_max_stack", since=2)
+def _check_policy(model: Model, record: Json) -> None:
+    """It merges into the oldest instance that it can, in the way that today's row says."""
+    who, row = model.combatants[record["who"]], model.rules["statuses"][record["status"]]
+    merges, reason = _MERGES.get(row.get("stack_policy", "refresh")), "created"
+    for each in who.statuses.values() if merges else ():
+        theirs = not row.get("per_caster") or each.by == record["issuer"]
+        if merges and each.status == record["status"] and theirs and _clock(each.row) == _clock(row):
+            reason = merges[-1 if each.stacks >= row["max_stack"] else 0]
+            model.expect(Invariant.STACKS_WITHIN_CAP, record, "instance", each.number)
+            break
+    model.expect(Invariant.STACKS_WITHIN_CAP, record, "reason", reason)
+    if who.gone:
+        model.fail(Invariant.DEAD_HOLD_NOTHING, record, "the dead are granted a status")
+    if row.get("target_side", "any") not in ("any", who.side):
+        model.fail(Invariant.SIDES_ARE_KEPT, record, f"it is not for the side {who.side}")
 
 
-@on("grant", *_GIVEN, *_WASTED)
-def _fact_used(model: Model, record: Json) -> None:
-    if (fact := record["input"]) is None:
-        return
-    reached = model.facts.get(fact)
-    if reached is None or record["who"] in reached:
-        message = f"the fact at {fact} was granted before, or was never taken"
-        model.fail(Invariant.FACT_GRANTED_ONCE, record, message)
-    else:
-        reached.add(record["who"])
+def _clock(row: Json) -> list[bool]:
+    return [key in row for key in _CLOCKS]
 
 
 @on("grant", "created")
 def _created(model: Model, record: Json) -> None:
-    number, status, who = record["instance"], record["status"], record["who"]
-    model.statuses[number] = Granted(who, status, record["stacks"], record["remaining"])
-    model.holders[f"@status:{number}:{status}"] = set()
+    number, status, now = record["instance"], record["status"], record["tick"]
+    row = model.rules["statuses"][status]
+    instance = Granted(number, record["who"], status, row, now, now)
+    add(model, instance)
     if record["stacks"] != 1:
         model.fail(Invariant.STACKS_WITHIN_CAP, record, f"{status} begins with several layers")
-    if model.settling and record["input"] is not None:  # A fact's status pays at once.
-        model.settling.due.add(number)
-    if model.combatants[who].gone:  # The grant was on its way, and the removal follows it.
-        owe_removal(model, number, record)
+    _take_grant(model, instance, record)
+    clocks.wind(model, instance, record, record.get("duration", record.get("remaining")))
+    clocks.owe_payout(model, instance, record)
+    if model.revision > 1:
+        tags.owe_holds(model, instance.source, row["holds"], record)
+    if model.settling and record["input"] is not None and pays_in_settlements(instance):
+        model.settling.due.add(number)  # A fact's status pays at once.
+    if model.combatants[instance.who].gone:  # The grant was on its way, and the removal follows it.
+        owe_removal(model, instance, record)
 
 
-@on("grant", "stacked", "extended")
+def add(model: Model, instance: Granted) -> None:
+    model.statuses[instance.number] = instance
+    model.combatants[instance.who].statuses[instance.number] = instance
+    model.holders[instance.source] = Source()
+
+
+def pays_in_settlements(instance: Granted) -> bool:
+    row = instance.row
+    return "period" not in row and bool(
+        "duration_settlements" in row or "unit" in row or row["on_payout"]
+    )
+
+
+@on("grant", "stacked", "extended", "refreshed")
 def _merged(model: Model, record: Json) -> None:
-    instance, stacks = model.statuses[record["instance"]], record["stacks"]
-    cap = min(record["max_stack"], model.caps[instance.status])
-    stacked = record["reason"] == "stacked"
-    if stacks != instance.stacks + stacked or (stacked and stacks > cap):
+    instance, stacks, reason = model.statuses[record["instance"]], record["stacks"], record["reason"]
+    most = model.rules["statuses"][instance.status]["max_stack"]
+    cap = min(record["max_stack"], most if model.revision > 1 else model.caps[instance.status])
+    rises = reason == "stacked" or (reason == "refreshed" and instance.stacks < cap)
+    if stacks != instance.stacks + rises or (rises and stacks > cap):
         message = f"{instance.status} goes from {instance.stacks} to {stacks} layers, of {cap}"
         model.fail(Invariant.STACKS_WITHIN_CAP, record, message)
-    instance.stacks, instance.remaining = stacks, record["remaining"]
+    instance.stacks = stacks
+    _take_grant(model, instance, record)
+    left, duration = instance.left(record["tick"]) or 0, instance.duration
+    if model.revision == 1:
+        instance.remaining = record["remaining"]
+    elif reason == "stacked":
+        model.expect(Invariant.CLOCK_IS_KEPT, record, "remaining", instance.left(record["tick"]))
+    else:
+        instance.absorbed = 0
+        longer = duration and (left + duration if reason == "extended" else max(left, duration))
+        clocks.wind(model, instance, record, longer)
 
 
-def owe_removal(model: Model, number: int, record: Json) -> None:
-    instance = model.statuses[number]
-    message = f"{instance.who} is gone, but still has {instance.status}"
-    model.owe(("status", number), Invariant.DEAD_HOLD_NOTHING, record, message)
+def _take_grant(model: Model, instance: Granted, record: Json) -> None:
+    row, values = instance.row, record.get("values", [])
+    instance.by, instance.duration, instance.values = record["issuer"], record.get("duration"), values
+    instance.magnitude = record["value"] // record["stacks"]
+    if model.revision == 1:
+        return
+    model.expect(Invariant.CREDIT_IS_DUE, record, "issuer", record["origin"]["by"])
+    if isinstance(magnitude := row.get("magnitude", 0), int):
+        model.expect(Invariant.ATTRIBUTES_ADD_UP, record, "value", magnitude * instance.stacks)
+    for modifier, value in zip(row.get("modifiers", ()), values, strict=True):
+        if any(type(each) is int and each != value for each in modifier.values()):
+            message = f"a modifier of {modifier['attribute']} is {value}, against its row"
+            model.fail(Invariant.ATTRIBUTES_ADD_UP, record, message)
+    _unsettle(model, instance, record)
+
+
+def _unsettle(model: Model, instance: Granted, record: Json) -> None:
+    if model.revision > 1 and (instance.values or instance.modifies == "armour"):
+        model.unsettled[instance.who] = record
+
+
+@on("layer", "expired", "dispelled", since=2)
+def _shed(model: Model, record: Json) -> None:
+    instance, lost = model.statuses[record["instance"]], record["lost"]
+    expired = record["reason"] == "expired"
+    if not 0 < lost < instance.stacks or (expired and (lost > 1 or not _sheds(instance))):
+        message = f"{instance.status} cannot lose {lost} of its {instance.stacks} layers like this"
+        model.fail(Invariant.STACKS_WITHIN_CAP, record, message)
+    instance.stacks -= lost
+    model.expect(Invariant.STACKS_WITHIN_CAP, record, "stacks", instance.stacks)
+    if expired:
+        clocks.check_run_out(model, instance, record)
+        clocks.wind(model, instance, record, instance.duration)
+    else:
+        model.expect(Invariant.CLOCK_IS_KEPT, record, "remaining", instance.left(record["tick"]))
+    _unsettle(model, instance, record)
+
+
+def _sheds(instance: Granted) -> bool:
+    return instance.row.get("expires") == "layer" and instance.stacks > 1
+
+
+def owe_removal(
+    model: Model,
+    instance: Granted,
+    record: Json,
+    invariant: Invariant = Invariant.DEAD_HOLD_NOTHING,
+    why: str = "has lost its owner or its battle",
+) -> None:
+    message = f"{instance.status} on {instance.who} {why}, but was never removed"
+    model.owe(("status", instance.number), invariant, record, message)
 
 
 @on("status_removed", "expired", "dispelled", "depleted", "died", "left", "battle_over")
 def _removed(model: Model, record: Json) -> None:
-    number = record["instance"]
-    instance = model.statuses.pop(number)
-    model.pay(("status", number))
-    tags.source_ended(model, f"@status:{number}:{instance.status}", record)
-    if record["reason"] == "expired" and instance.remaining:
-        message = f"{instance.status} expires with {instance.remaining} to go"
-        model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, message)
-
-
-@on("settlement", "began")
-def _began(model: Model, record: Json) -> None:
-    if model.settling:
-        model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, "a settlement begins inside another")
-    model.settling = Round(set(model.statuses))
-    model.owe("settlement", Invariant.PAYOUT_BEFORE_DECAY, record, "the round was never settled")
-
-
-@on("payout", "paid")
-def _paid(model: Model, record: Json) -> None:
-    round, number = model.settling, record["instance"]
-    if round is None or round.decayed or number in round.paid:
-        message = f"{record['status']} pays twice, after the decay, or outside a settlement"
-        model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, message)
-    else:
-        round.paid.add(number)
-
-
-@on("decay", "decayed")
-def _decayed(model: Model, record: Json) -> None:
-    round = model.settling
-    if round is None or round.decayed:
-        message = "the pool decays twice, or outside a settlement"
-        model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, message)
-        return
-    round.decayed = True
-    for number, instance in model.statuses.items():
-        if number in round.due and number not in round.paid:
-            message = f"{instance.status} decays before it has paid"
-            model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, message)
-        instance.remaining -= 1
-        if not instance.remaining:
-            message = f"{instance.status} ran out, and was never removed"
-            model.owe(("status", number), Invariant.PAYOUT_BEFORE_DECAY, record, message)
-
-
-@on("settlement", "settled")
-def _settled(model: Model, record: Json) -> None:
-    if not (model.settling and model.settling.decayed):
-        model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, "the round is settled with no decay")
-    model.settling = None
-    model.facts.clear()
-    model.pay("settlement")
+    number, reason = record["instance"], record["reason"]
+    instance = model.removed[number] = model.statuses.pop(number)
+    del model.combatants[instance.who].statuses[number]
+    owed = model.pay(("status", number))
+    tags.source_ended(model, instance.source, record)
+    if reason == "expired":
+        clocks.check_run_out(model, instance, record)
+        if _sheds(instance):
+            model.fail(Invariant.STACKS_WITHIN_CAP, record, "its layers should go one at a time")
+    elif model.revision > 1 and reason != "dispelled" and not owed:
+        invariant = Invariant.SHIELDS_ADD_UP if reason == "depleted" else Invariant.DEAD_HOLD_NOTHING
+        model.fail(invariant, record, f"nothing has brought it about that it goes as {reason}")
+    clocks.stop(model, instance)
+    _unsettle(model, instance, record)

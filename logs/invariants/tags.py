@@ -4,9 +4,43 @@ A fix counts as the source None.
 """
 
 from ..journal import Json
+from .books import Combatant
 from .model import Invariant, Model, on
 
 _MORTAL = ("@ability:", "@status:")
+
+
+def has(who: Combatant, query: str) -> bool:
+    """Whether it has this tag, or one below it."""
+    for tag in who.sources:
+        if tag.startswith(query) and tag[len(query) : len(query) + 1] in ("", "."):
+            return True
+    return False
+
+
+def failings(who: Combatant, condition: Json | None) -> list[str]:
+    """The reasons that a combatant would be given for not meeting a condition."""
+    if condition is None:
+        return []
+    blocked = bool(condition["any"])
+    for tag in condition["any"]:
+        blocked = blocked and not has(who, tag)
+    for tag in condition["all"]:
+        blocked = blocked or not has(who, tag)
+    for tag in condition["none"]:
+        blocked = blocked or has(who, tag)
+    found = ["tags_blocked"] if blocked else []
+    if "health_below" in condition or "health_at_least" in condition:
+        percent = who.health * 100 // who.attributes["max_health"]
+        if not condition.get("health_at_least", 0) <= percent < condition.get("health_below", 101):
+            found.append("health_blocked")
+    return found
+
+
+def owe_holds(model: Model, source: str, held: list[str], record: Json) -> None:
+    for tag in held:
+        message = f"{source} never took its hold of {tag}"
+        model.owe((source, tag), Invariant.HOLD_FOLLOWS_SOURCE, record, message)
 
 
 def add(model: Model, record: Json, tag: str, source: str | None) -> None:
@@ -61,13 +95,20 @@ def _unfixed(model: Model, record: Json) -> None:
 
 
 @on("hold", "held")
-def _held(model: Model, record: Json) -> None:
+def take(model: Model, record: Json) -> None:
     number, tag, source = record["who"], record["tag"], record["source"]
     who = model.combatants[number]
     add(model, record, tag, source)
-    if source in model.holders:
-        model.holders[source].add((number, tag))
-    elif source.startswith(_MORTAL):  # The news of its end may still be on the way.
+    model.pay((source, tag))
+    ends = record.get("until")
+    if holder := model.holders.get(source):
+        holder.holds.add((number, tag))
+        ends = holder.ends
+    if ends is not None:
+        message = f"{source} still holds {tag} past its time"
+        key = "hold", number, source, tag
+        model.owe(key, Invariant.HOLD_FOLLOWS_SOURCE, record, message, ends)
+    elif not holder and source.startswith(_MORTAL):  # The news of its end may still be on the way.
         _owe_release(model, number, source, tag, record)
     if who.dead:
         model.fail(Invariant.DEAD_HOLD_NOTHING, record, f"the dead take a hold of {tag}")
@@ -81,7 +122,7 @@ def _released(model: Model, record: Json) -> None:
     until = _remove(model, record, tag, source)
     model.pay(("hold", number, source, tag))
     if source in model.holders:
-        model.holders[source].discard((number, tag))
+        model.holders[source].holds.discard((number, tag))
     if not _may_release(model, record, until):
         message = f"{source} loses its hold of {tag} as {record['because']}, which is not so"
         model.fail(Invariant.HOLD_FOLLOWS_SOURCE, record, message)
@@ -94,8 +135,7 @@ def _may_release(model: Model, record: Json, until: int | None) -> bool:
             return source.startswith(_MORTAL)
         case "source_ended" if source.startswith("@ability:"):
             owner, action = map(int, source.split(":")[1].split("."))
-            instance = model.combatants[owner].running[action]
-            return bool(record["tick"] >= instance.started + instance.timeline.cues[-1][1])
+            return bool(record["tick"] >= model.combatants[owner].running[action].ends)
         case "expired":
             return until is not None and record["tick"] >= until
         case "released":
@@ -107,7 +147,7 @@ def _may_release(model: Model, record: Json, until: int | None) -> bool:
 
 
 def source_ended(model: Model, source: str, record: Json) -> None:
-    for who, tag in model.holders.pop(source):
+    for who, tag in model.holders.pop(source).holds:
         _owe_release(model, who, source, tag, record)
 
 
@@ -121,12 +161,3 @@ def owe_releases(model: Model, who: int, record: Json) -> None:
         for source in filter(None, sources):
             message = f"{who} is gone, but {source} still holds {tag} on it"
             model.owe(("hold", who, source, tag), Invariant.DEAD_HOLD_NOTHING, record, message)
-
-
-def check_expiries(model: Model, footer: Json) -> None:
-    for number, who in model.combatants.items():
-        for tag, sources in who.sources.items():
-            for source, until in sources.items():
-                if until is not None and until <= footer["tick"]:
-                    message = f"{source} still holds {tag} on {number}, past tick {until}"
-                    model.fail(Invariant.HOLD_FOLLOWS_SOURCE, footer, message)

@@ -1,0 +1,143 @@
+"""What the checks remember of rules, combatants and statuses. Nothing here judges."""
+
+from fractions import Fraction
+
+from attrs import Factory, define, field, frozen
+
+from ..journal import Json
+
+Cues = tuple[tuple[str | None, int], ...]
+
+
+@frozen
+class Ability:
+    """A `row` of the rules. Its `cues` are `(name, at)`, ending in the finish, which has no name."""
+
+    row: Json
+    clip: str
+    cues: Cues
+    priority: int
+    group: str
+    effects: dict[str, list[Json]]  # by marker
+    on_single: frozenset[str]  # what they do to `single`
+
+
+@define
+class Running:
+    """An instance whose end is not on record. From the tick `ends` it may count for nothing.
+
+    `grounds` is the ending that a cancel or an interrupt has just ordered. One that started while a
+    reload was on its way may follow either definition, so it is not `sure`.
+    """
+
+    name: str
+    ability: Ability
+    cues: Cues
+    started: int
+    ends: int
+    source: str
+    stem: int
+    sure: bool = True
+    landed: int = 0
+    window: str | None = None  # the phase that it has reached
+    grounds: str | None = None
+    listeners: set[str] = Factory(set)
+    early: set[str | None] = Factory(set)
+
+
+@define
+class Source:
+    """An instance or a status that is alive, what it `holds` as (who, tag), and when it `ends`."""
+
+    ends: int | None = None
+    holds: set[tuple[int, str]] = Factory(set)
+
+
+@define
+class Granted:
+    """A status instance. Its clock has so much `remaining`, or runs `until` a tick, or is neither.
+
+    `by`, `duration`, `magnitude` and `values` are its latest grant's. It has paid by its period up
+    to the tick `paid`. `fired` has each trigger's count and the tick at which it is ready again.
+    """
+
+    number: int
+    who: int
+    status: str
+    row: Json
+    created: int
+    paid: int
+    stacks: int = 1
+    remaining: int | None = None
+    until: int | None = None
+    by: int = 0
+    duration: int | None = None
+    magnitude: int = 0
+    values: list[int] = Factory(list)
+    absorbed: int = 0
+    fired: dict[int, tuple[int, int]] = Factory(dict)
+    modifies: str | None = field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        self.modifies = self.row.get("modifies", "armour") if "unit" in self.row else None
+
+    @property
+    def source(self) -> str:
+        return f"@status:{self.number}:{self.status}"
+
+    def left(self, now: int) -> int | None:
+        return self.remaining if self.until is None else max(0, self.until - now)
+
+
+@define
+class Combatant:
+    """`cooldowns` are `(ready, full)` by group and unit. Those of `doubted` groups are unknown."""
+
+    fighter: Json
+    health: int
+    resources: dict[str, int]
+    attributes: dict[str, int]
+    added: dict[str, int] = Factory(dict)
+    share: Fraction | None = None
+    dead: bool = False
+    gone: bool = False  # dead or left
+    action: int = 0
+    shown: int = 0
+    transitions: int = 0
+    presented: dict[int, int] = Factory(dict)  # the record's seq -> its action
+    running: dict[int, Running] = Factory(dict)
+    cooldowns: dict[tuple[str, str], tuple[int, int]] = Factory(dict)
+    doubted: set[str] = Factory(set)
+    queued: dict[int, tuple[str, int]] = Factory(dict)  # the input's seq -> ability and priority
+    sources: dict[str, dict[str | None, int | None]] = Factory(dict)  # tag -> source -> expiry
+    published: set[str] = Factory(set)
+    statuses: dict[int, Granted] = Factory(dict)
+
+    @property
+    def side(self) -> str:
+        return str(self.fighter["side"])
+
+
+@define
+class Round:
+    """A settlement under way. The instances that are `due` must pay in it, if they last, and those
+    that are `counting` must count a turn. `acted` and `counted` are combatants.
+    """
+
+    due: set[int]
+    counting: set[int]
+    paid: set[int] = Factory(set)
+    latest: int = 0  # to have paid
+    acted: set[int] = Factory(set)
+    rank: tuple[int, int] = (0, 0)  # of the latest turn, by side and number
+    counted: set[int] = Factory(set)
+    decayed: bool = False
+
+
+@define
+class Landing:
+    """One that has been fired. `output` is the part that its caster's statuses then had in a hit."""
+
+    stem: int | None
+    output: list[Json]
+    effects: list[Json]

@@ -1,0 +1,67 @@
+"""What an animation is shown, and the verdicts on what it proposes."""
+
+from ..journal import Json
+from .books import Running
+from .model import Invariant, Model, on
+
+_TAKEN = ("accepted", "held_early")
+_REFUSED = ("stale_action", "wrong_clip", "unknown_marker", "duplicate")
+
+# A stopped clip leaves no record, so presentations are forgotten by age.
+_PRESENTATIONS_KEPT = 32
+
+
+@on("presentation", "presented")
+def _presented(model: Model, record: Json) -> None:
+    who = model.combatants[record["who"]]
+    if record["action"] <= who.shown:
+        message = f"action {record['action']} is shown after action {who.shown}"
+        model.fail(Invariant.SHOWN_ONCE, record, message)
+    who.shown = record["action"]
+    who.transitions += record["request"]
+    who.presented[record["seq"]] = record["action"]
+    if len(who.presented) > _PRESENTATIONS_KEPT:
+        del who.presented[next(iter(who.presented))]
+
+
+@on("animation", *_TAKEN, *_REFUSED)
+def _judged(model: Model, record: Json) -> None:
+    who, action, reason = model.combatants[record["who"]], record["action"], record["reason"]
+    model.proposal = record
+    # A client's proposal is caused by its input, and the bridge's own by the clip's presentation.
+    asked = model.unanswered.get(record["cause"])
+    began_as = asked["action"] if asked else who.presented.get(record["cause"], action)
+    if began_as != action:
+        message = f"a proposal made for action {began_as} is judged as one for action {action}"
+        model.fail(Invariant.PROPOSAL_KEEPS_ITS_ID, record, message)
+    instance = who.running.get(action)
+    if instance and not instance.sure:
+        return
+    verdict = _verdict(instance, record) if instance else "stale_action"
+    if verdict != reason and (model.revision > 1 or (reason in _TAKEN and verdict in _REFUSED)):
+        message = f"a proposal for action {action} is judged {reason}, but is {verdict}"
+        model.fail(Invariant.STALE_CHANGES_NOTHING, record, message)
+    if instance and reason == "held_early":
+        instance.early.add(record.get("name"))
+
+
+def _verdict(instance: Running, proposal: Json) -> str:
+    if proposal["clip"] != instance.ability.clip:
+        return "wrong_clip"
+    name, cues = proposal.get("name"), instance.cues
+    for outstanding, at in cues[instance.landed :]:
+        if outstanding == name:
+            if name in instance.early:
+                return "duplicate"
+            return "held_early" if proposal["tick"] < instance.started + at else "accepted"
+    return "duplicate" if any(each == name for each, _ in cues) else "unknown_marker"
+
+
+def check_cause(model: Model, record: Json) -> None:
+    """What a proposal causes follows it at once, so only the last need be kept."""
+    proposal = model.proposal
+    if not proposal or proposal["seq"] != record["cause"]:
+        return
+    if proposal["reason"] != "accepted" or proposal["action"] != record["action"]:
+        message = f"a proposal for action {proposal['action']} moves action {record['action']} on"
+        model.fail(Invariant.STALE_CHANGES_NOTHING, record, message)

@@ -1,0 +1,140 @@
+"""A settlement: each fact is granted, each status pays, each turn counts, and all decay, once."""
+
+from collections.abc import Iterable
+
+from ..journal import Json
+from . import clocks
+from .books import Granted, Round
+from .model import Invariant, Model, on
+from .statuses import pays_in_settlements
+
+_GIVEN = ("created", "stacked", "extended", "refreshed")
+_WASTED = ("at_max_stack", "unknown_status", "wrong_side", "dead", "no_target", "too_many")
+_STOPPED = ("gated", "failed", "invalid")
+
+
+@on("fact", "queued")
+def _reported(model: Model, record: Json) -> None:
+    model.facts[record["answers"]] = set()
+    if (id := record.get("command")) is not None:
+        if id in model.fact_ids:
+            model.fail(Invariant.FACT_GRANTED_ONCE, record, f"the fact {id} is taken twice")
+        model.fact_ids.add(id)
+
+
+@on("grant", *_GIVEN, *_WASTED, *_STOPPED)
+def _fact_used(model: Model, record: Json) -> None:
+    if (fact := record["input"]) is None:
+        return
+    reached = model.facts.get(fact)
+    if reached is None or record["who"] in reached:
+        message = f"the fact at {fact} was granted before, or was never taken"
+        model.fail(Invariant.FACT_GRANTED_ONCE, record, message)
+    else:
+        reached.add(record["who"])
+
+
+@on("settlement", "began")
+def _began(model: Model, record: Json) -> None:
+    if model.settling:
+        model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, "a settlement begins inside another")
+    awake = [each for each in model.statuses.values() if not model.combatants[each.who].dead]
+    model.settling = Round(
+        {each.number for each in awake if pays_in_settlements(each)},
+        {each.number for each in awake if "duration_turns" in each.row},
+    )
+    model.owe("settlement", Invariant.PAYOUT_BEFORE_DECAY, record, "the round was never settled")
+
+
+@on("payout", "paid")
+def _paid(model: Model, record: Json) -> None:
+    round, number = model.settling, record["instance"]
+    if model.revision > 1:
+        instance = model.statuses[number]
+        _check_payout(model, instance, record)
+        if "period" in instance.row:
+            clocks.paid_by_period(model, instance, record)
+            return
+        if round and (round.acted or number < round.latest or not pays_in_settlements(instance)):
+            model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, "it pays out of its turn")
+    if round is None or round.decayed or number in round.paid:
+        message = f"{record['status']} pays twice, after the decay, or outside a settlement"
+        model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, message)
+    else:
+        round.paid.add(number)
+        round.latest = number
+
+
+def _check_payout(model: Model, instance: Granted, record: Json) -> None:
+    model.expect(Invariant.CREDIT_IS_DUE, record, "by", instance.by)
+    model.expect(Invariant.STACKS_WITHIN_CAP, record, "stacks", instance.stacks)
+    model.expect(Invariant.STACKS_WITHIN_CAP, record, "value", instance.stacks * instance.magnitude)
+    model.expect(Invariant.CLOCK_IS_KEPT, record, "remaining", instance.left(record["tick"]))
+    if model.combatants[instance.who].gone:
+        model.fail(Invariant.DEAD_HOLD_NOTHING, record, "a status of the dead pays")
+
+
+@on("turn", "struck", "used", "lost", since=2)
+def _acted(model: Model, record: Json) -> None:
+    round, number = model.settling, record["who"]
+    if round is None or round.decayed or number in round.acted or model.combatants[number].gone:
+        message = "it has a turn twice, when dead, or outside a settlement's turns"
+        model.fail(Invariant.TURNS_COUNT_ONCE, record, message)
+        return
+    rank = model.rules["sides"].index(model.combatants[number].side), number
+    if "turn_order" not in model.rules and rank < round.rank:
+        model.fail(Invariant.TURNS_COUNT_ONCE, record, f"its turn was before {round.rank[1]}'s")
+    round.acted.add(number)
+    round.rank = rank
+
+
+@on("countdown", "counted", since=2)
+def _counted(model: Model, record: Json) -> None:
+    round, number, numbers = model.settling, record["who"], record["instances"]
+    instances = [model.combatants[number].statuses[each] for each in dict.fromkeys(numbers)]
+    by_turns = all("duration_turns" in each.row for each in instances)
+    if round is None or round.decayed or number in round.counted or not by_turns:
+        message = "a turn counts twice, outside a settlement's turns, or on another kind of clock"
+        model.fail(Invariant.TURNS_COUNT_ONCE, record, message)
+        return
+    round.counted.add(number)
+    round.counting.difference_update(numbers)
+    _count_down(model, instances, record)
+
+
+def _count_down(model: Model, instances: Iterable[Granted], record: Json) -> None:
+    for each in instances:
+        each.remaining = (each.remaining or 0) - 1
+        if not each.remaining:
+            clocks.owe_expiry(model, each, record)
+
+
+@on("decay", "decayed")
+def _decayed(model: Model, record: Json) -> None:
+    round = model.settling
+    if round is None or round.decayed:
+        message = "the pool decays twice, or outside a settlement"
+        model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, message)
+        return
+    round.decayed = True
+    for number in sorted((round.due - round.paid) & model.statuses.keys()):
+        message = f"{model.statuses[number].status} decays before it has paid"
+        model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, message)
+    for number in sorted(round.counting & model.statuses.keys()):
+        message = f"{model.statuses[number].status} has not counted its owner's turn"
+        model.fail(Invariant.TURNS_COUNT_ONCE, record, message)
+    decaying = [each for each in model.statuses.values() if "duration_settlements" in each.row]
+    model.expect(Invariant.PAYOUT_BEFORE_DECAY, record, "instances", len(decaying))
+    _count_down(model, decaying, record)
+
+
+@on("settlement", "settled")
+def _settled(model: Model, record: Json) -> None:
+    if not (model.settling and model.settling.decayed):
+        model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, "the round is settled with no decay")
+    for fact, reached in model.facts.items() if model.revision > 1 else ():
+        if not reached:
+            model.fail(Invariant.FACT_GRANTED_ONCE, record, f"the fact at {fact} came to no grant")
+    model.settling = None
+    model.facts.clear()
+    model.pay("settlement")

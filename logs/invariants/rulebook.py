@@ -1,0 +1,60 @@
+"""The rules in force: the header's, as each reload has changed them."""
+
+from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
+
+from ..journal import Json
+from .books import Ability
+from .model import Model, on
+
+_NOT_IN_FORMAT_1: Json = {"sides": ["hero", "enemy"], "attributes": {}, "damage": {}}
+
+
+def read_rules(model: Model, rules: Json) -> None:
+    model.rules = _NOT_IN_FORMAT_1 | rules
+    model.abilities = {name: ability_of(name, row) for name, row in rules["abilities"].items()}
+    _raise_caps(model, rules["statuses"])
+
+
+def ability_of(name: str, row: Json) -> Ability:
+    marks = [(marker["name"], marker["at"]) for marker in row.get("markers", ())]
+    marks += zip((WINDOW_OPEN, WINDOW_CLOSE), row.get("window", ()), strict=False)
+    cues = *sorted(marks, key=lambda mark: mark[1]), (None, row.get("ticks", 0))
+    effects = {marker["name"]: marker["effects"] for marker in row.get("markers", ())}
+    group = row.get("cooldown_group", name)
+    on_single = frozenset(
+        each["do"]
+        for fired in effects.values()
+        for each in fired
+        if each["to"] == "single" and "selector" not in each
+    )
+    return Ability(row, row.get("clip", name), cues, row["priority"], group, effects, on_single)
+
+
+def _raise_caps(model: Model, rows: Json) -> None:
+    """Under revision 1 a grant on its way to the pool may predate a reload."""
+    for name, row in rows.items():
+        model.caps[name] = max(model.caps.get(name, 1), row["max_stack"])
+
+
+@on("reload", "reloaded")
+def _reloaded(model: Model, record: Json) -> None:
+    rules = model.rules
+    _raise_caps(model, record["changed"])
+    removed = record["removed"] if model.revision > 1 else ()  # See `_raise_caps`.
+    changes = record | {"statuses": record["changed"] | dict.fromkeys(removed)}
+    for key in ("statuses", "attributes", "damage"):
+        table = rules[key] | changes.get(key, {})
+        rules[key] = {name: row for name, row in table.items() if row is not None}
+    for name, row in record.get("abilities", {}).items():
+        model.superseded.add(name)
+        if known := model.abilities.pop(name, None):
+            model.superseded.add(known.group)
+        if row is not None:
+            model.abilities[name] = ability_of(name, row)
+            model.superseded.add(model.abilities[name].group)
+    for name, row in record.get("attributes", {}).items():
+        for number, who in model.combatants.items():
+            model.unsettled[number] = record
+            if row is None and name not in ("max_health", "armour"):
+                who.attributes.pop(name, None)
+                who.added.pop(name, None)

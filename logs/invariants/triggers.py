@@ -1,0 +1,111 @@
+"""A trigger is judged on what it heeds, and fires only within its cooldown and its uses."""
+
+from ..journal import Json
+from . import statuses
+from .books import Combatant, Granted
+from .model import Invariant, Model, on
+
+_OF_A_VICTIM = ("hurt", "damaged", "death")  # These count whatever becomes of their status.
+_EXPIRY = "expiry", "expired"
+_UNUSED = 0, 0
+
+
+def _triggers(instance: Granted) -> list[Json]:
+    row = instance.row
+    shorthands = [{"on": name} for name in ("damaged", "expiry") if row[f"on_{name}"]]
+    return [*row.get("triggers", ()), *shorthands]
+
+
+def set_off(model: Model, who: Combatant, happening: str, record: Json) -> None:
+    for number, instance in () if who.gone or model.revision == 1 else who.statuses.items():
+        if instance.row.get("triggers") or instance.row["on_damaged"]:
+            for place, trigger in enumerate(_triggers(instance)):
+                if trigger["on"] == happening:
+                    model.heeding[number, place] = record
+
+
+def set_off_by_hit(model: Model, victim: Combatant, record: Json) -> None:
+    fatal = not record["health"]
+    if victim.statuses:
+        set_off(model, victim, "hurt", record)
+        if fatal or record["health"] < record["before"]:
+            set_off(model, victim, "death" if fatal else "damaged", record)
+    attacker = model.combatants.get(record["by"])
+    if attacker and attacker.statuses and attacker is not victim:
+        for happening in ("hit", "kill")[: 1 + fatal]:
+            set_off(model, attacker, happening, record)
+
+
+@on("activation", "started", since=2)
+def _started(model: Model, record: Json) -> None:
+    who = model.combatants[record["who"]]
+    if who.statuses and not model.disturbed:
+        set_off(model, who, "started", record)
+
+
+@on("death", "no_health", since=2)
+@on("roster", "left", since=2)
+def _silenced(model: Model, record: Json) -> None:
+    for instance in (*model.combatants[record["who"]].statuses.values(), *model.removed.values()):
+        if instance.who == record["who"]:
+            _excuse(model, instance)
+
+
+@on("status_removed", "expired", "dispelled", "depleted", "battle_over", since=2)
+def _removed(model: Model, record: Json) -> None:
+    instance = model.statuses.get(record["instance"]) or model.removed[record["instance"]]
+    _excuse(model, instance)
+    if record["reason"] != "battle_over" and not model.combatants[instance.who].gone:
+        for place, trigger in enumerate(_triggers(instance)):
+            if trigger["on"] == "removed" or (trigger["on"], record["reason"]) == _EXPIRY:
+                model.heeding[instance.number, place] = record
+
+
+def _excuse(model: Model, instance: Granted) -> None:
+    for place, trigger in enumerate(_triggers(instance)) if model.heeding else ():
+        if trigger["on"] not in _OF_A_VICTIM:
+            model.heeding.pop((instance.number, place), None)
+
+
+@on("trigger", "chain_limit", since=2)
+def _cut(model: Model, record: Json) -> None:
+    """Once a chain has run out of steps, its other triggers are passed over with no record."""
+    model.chain_cut = True
+
+
+@on("trigger", "fired", "condition_unmet", "on_cooldown", "self_triggered", since=2)
+def _judged(model: Model, record: Json) -> None:
+    number, place, reason = record["instance"], record["trigger"], record["reason"]
+    instance, invariant = model.statuses.get(number) or model.removed[number], Invariant.TRIGGERS_FIRE
+    trigger, (times, ready) = _triggers(instance)[place], instance.fired.get(place, _UNUSED)
+    model.heeding.pop((number, place), None)
+    model.expect(invariant, record, "on", trigger["on"])
+    if reason != "self_triggered" and (reason == "on_cooldown") != (record["tick"] < ready):
+        model.fail(invariant, record, f"it is judged {reason}, but is ready at tick {ready}")
+    if reason != "fired":
+        return
+    if model.combatants[instance.who].dead and trigger["on"] not in _OF_A_VICTIM:
+        model.fail(Invariant.DEAD_HOLD_NOTHING, record, "a trigger of the dead fires")
+    if record["depth"] > model.rules["limits"]["chain_depth"]:
+        model.fail(invariant, record, "it fires deeper than a chain may go")
+    if "cooldown" in trigger or "uses" in trigger:
+        times, ready = times + 1, record["tick"] + trigger.get("cooldown", 0)
+        instance.fired[place] = times, ready
+        model.expect(invariant, record, "times", times)
+        model.expect(invariant, record, "ready", ready)
+    if times > trigger.get("uses", times):
+        model.fail(invariant, record, f"it fires {times} times, which is past its uses")
+    elif times == trigger.get("uses") and number in model.statuses:
+        statuses.owe_removal(model, instance, record, invariant, "is used up")
+
+
+def check_heeded(model: Model) -> None:
+    """The battle is quiet, so each trigger that was set off has had its verdict."""
+    for (number, place), record in () if model.chain_cut else model.heeding.items():
+        instance = model.statuses.get(number) or model.removed[number]
+        used_up = instance.fired.get(place, _UNUSED)[0] == _triggers(instance)[place].get("uses")
+        if not used_up:
+            message = f"trigger {place} of {instance.status} heeds this, but was never judged"
+            model.fail(Invariant.TRIGGERS_FIRE, record, message)
+    model.heeding.clear()
+    model.chain_cut = False

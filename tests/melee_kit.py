@@ -173,10 +173,11 @@ def melee(seed, steps=90, saves=0, **options):
                     battle.submit(Wait(ticks=dice.randint(1, 9)))
             if part == saves:
                 battle.submit(dice.choice((End(), Apply(effects=(effects.End(),)), Look())))
-                return logs
+                break
             state = battle.save()
         logs.append(Log())
         battle = SyncBattle(state, taps=[logs[-1].append])
+    return logs
 
 
 def _command(dice):

@@ -100,8 +100,9 @@ def _change(model: Model, who: Combatant, record: Json, name: str, before: int, 
 @on("activation", *_BLOCKED, "bad_target", "too_many")
 def _refused(model: Model, record: Json) -> None:
     who, name, first = model.combatants[record["who"]], record["ability"], record["blockers"][0]
-    if record["reason"] == "on_cooldown" and (group := first["group"]) not in who.doubted:
-        if (group, "tick") not in who.cooldowns and (group, "round") not in who.cooldowns:
+    if record["reason"] == "on_cooldown":
+        started = who.doubted.union(group for group, _ in who.cooldowns)
+        if first["group"] not in started:
             message = f"{name} is cooling down, but never started"
             model.fail(Invariant.REFUSAL_IS_FREE, record, message)
     if model.revision == 1 or (model.disturbed and name in model.superseded):

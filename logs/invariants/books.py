@@ -11,7 +11,7 @@ Cues = tuple[tuple[str | None, int], ...]
 
 @frozen
 class Ability:
-    """A `row` of the rules. Its `cues` are `(name, at)`, ending in the finish, which has no name."""
+    """A `row` of the rules. Its `cues` are `(name, at)`. The last is the nameless finish."""
 
     row: Json
     clip: str
@@ -136,7 +136,7 @@ class Round:
 
 @define
 class Landing:
-    """One that has been fired. `output` is the part that its caster's statuses then had in a hit."""
+    """One that has been fired. `output` is the part that its caster's statuses had then."""
 
     stem: int | None
     output: list[Json]

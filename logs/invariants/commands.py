@@ -3,7 +3,6 @@
 from ..journal import Json
 from .model import Invariant, Model, on
 
-
 _QUEUEING = ("buffered", "higher_cancels", "post_window_cancels", "replaced_queued")
 _TURNED_AWAY = ("first_input_wins", "replacement_refused", "cannot_start")
 

@@ -1,4 +1,4 @@
-"""A second, plain evaluator of expressions, so that a fault in the rules' own cannot hide itself."""
+"""A second, plain evaluator of expressions, so that a fault in the rules' own cannot hide."""
 
 import ast
 import operator
@@ -85,7 +85,9 @@ def _value(node: ast.expr, operands: dict[str, str], read: Reader) -> Any:
         case ast.UnaryOp():
             return _APPLY[type(node.op)](of(node.operand))
         case ast.BinOp():
-            return _bounded(_APPLY[type(node.op)](_bounded(of(node.left)), _bounded(of(node.right))))
+            return _bounded(
+                _APPLY[type(node.op)](_bounded(of(node.left)), _bounded(of(node.right)))
+            )
         case ast.Compare():
             left = of(node.left)
             for sign, each in zip(node.ops, node.comparators, strict=True):

@@ -78,7 +78,11 @@ def _check_amount(model: Model, who: Combatant, record: Json) -> None:
 
 def _usual(model: Model, who: Combatant, terms: Json, record: Json) -> int:
     """What the default formula gives, once its terms are checked against the live statuses."""
-    landing, armour, die = model.landings.get(record["cause"]), who.attributes["armour"], terms["die"]
+    landing, armour, die = (
+        model.landings.get(record["cause"]),
+        who.attributes["armour"],
+        terms["die"],
+    )
     if landing or "periodic" in record:
         parts = landing.output if landing else []
     else:
@@ -152,7 +156,9 @@ def _term(formula: int | str, name: str, who: Combatant, known: Json, record: Js
             rolled = next(dice, 0)
             return bool(rolled) if 0 < arguments[0] < 100 else arguments[0] > 0
         if word == "typed":
-            return any(f"{each}.".startswith(f"{arguments[0]}.") for each in record.get("types", ()))
+            return any(
+                f"{each}.".startswith(f"{arguments[0]}.") for each in record.get("types", ())
+            )
         if word.startswith("target."):
             return attributes.read(who, word.removeprefix("target."), *arguments)
         text = f'{word}("{arguments[0]}")' if arguments else word

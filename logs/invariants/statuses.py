@@ -6,7 +6,11 @@ from .books import Granted, Source
 from .model import Invariant, Model, on
 
 _CLOCKS = ("duration_settlements", "duration_ticks", "duration_turns")
-_MERGES = {"accumulate": ("extended",), "refresh": ("refreshed",), "stack": ("stacked", "at_max_stack")}
+_MERGES = {
+    "accumulate": ("extended",),
+    "refresh": ("refreshed",),
+    "stack": ("stacked", "at_max_stack"),
+}
 
 
 @on("grant", "created", "stacked", "extended", "refreshed", "at_max_stack", since=2)
@@ -16,7 +20,12 @@ def _check_policy(model: Model, record: Json) -> None:
     merges, reason = _MERGES.get(row.get("stack_policy", "refresh")), "created"
     for each in who.statuses.values() if merges else ():
         theirs = not row.get("per_caster") or each.by == record["issuer"]
-        if merges and each.status == record["status"] and theirs and _clock(each.row) == _clock(row):
+        if (
+            merges
+            and each.status == record["status"]
+            and theirs
+            and _clock(each.row) == _clock(row)
+        ):
             reason = merges[-1 if each.stacks >= row["max_stack"] else 0]
             model.expect(Invariant.STACKS_WITHIN_CAP, record, "instance", each.number)
             break
@@ -65,7 +74,11 @@ def pays_in_settlements(instance: Granted) -> bool:
 
 @on("grant", "stacked", "extended", "refreshed")
 def _merged(model: Model, record: Json) -> None:
-    instance, stacks, reason = model.statuses[record["instance"]], record["stacks"], record["reason"]
+    instance, stacks, reason = (
+        model.statuses[record["instance"]],
+        record["stacks"],
+        record["reason"],
+    )
     most = model.rules["statuses"][instance.status]["max_stack"]
     cap = min(record["max_stack"], most if model.revision > 1 else model.caps[instance.status])
     rises = reason == "stacked" or (reason == "refreshed" and instance.stacks < cap)
@@ -87,7 +100,11 @@ def _merged(model: Model, record: Json) -> None:
 
 def _take_grant(model: Model, instance: Granted, record: Json) -> None:
     row, values = instance.row, record.get("values", [])
-    instance.by, instance.duration, instance.values = record["issuer"], record.get("duration"), values
+    instance.by, instance.duration, instance.values = (
+        record["issuer"],
+        record.get("duration"),
+        values,
+    )
     instance.magnitude = record["value"] // record["stacks"]
     if model.revision == 1:
         return
@@ -150,7 +167,9 @@ def _removed(model: Model, record: Json) -> None:
         if _sheds(instance):
             model.fail(Invariant.STACKS_WITHIN_CAP, record, "its layers should go one at a time")
     elif model.revision > 1 and reason != "dispelled" and not owed:
-        invariant = Invariant.SHIELDS_ADD_UP if reason == "depleted" else Invariant.DEAD_HOLD_NOTHING
+        invariant = (
+            Invariant.SHIELDS_ADD_UP if reason == "depleted" else Invariant.DEAD_HOLD_NOTHING
+        )
         model.fail(invariant, record, f"nothing has brought it about that it goes as {reason}")
     clocks.stop(model, instance)
     _unsettle(model, instance, record)

@@ -76,7 +76,10 @@ def _cut(model: Model, record: Json) -> None:
 @on("trigger", "fired", "condition_unmet", "on_cooldown", "self_triggered", since=2)
 def _judged(model: Model, record: Json) -> None:
     number, place, reason = record["instance"], record["trigger"], record["reason"]
-    instance, invariant = model.statuses.get(number) or model.removed[number], Invariant.TRIGGERS_FIRE
+    instance, invariant = (
+        model.statuses.get(number) or model.removed[number],
+        Invariant.TRIGGERS_FIRE,
+    )
     trigger, (times, ready) = _triggers(instance)[place], instance.fired.get(place, _UNUSED)
     model.heeding.pop((number, place), None)
     model.expect(invariant, record, "on", trigger["on"])

@@ -1,19 +1,33 @@
 """No check objects to a battle that the engine played, however its messages were delivered."""
 
 import pytest
-from kit import CONFORMANCE
+from kit import CONFORMANCE, ROOT
 from log_kit import brawl, records_of
 from melee_kit import Unruly, melee, violations
 
-from tiltyard.actors import bundled_scenarios, load_scenario, play
+from tiltyard.actors import SyncBattle, bundled_scenarios, load_scenario
+from tiltyard.logs import audit
 
-SCENARIOS = [*sorted(CONFORMANCE.glob("*/*.toml")), *bundled_scenarios()]
+FILES = *CONFORMANCE.glob("*/*.toml"), *ROOT.glob("examples/*/scenario.toml")
+SCENARIOS = [*sorted(FILES), *bundled_scenarios()]
+RELEASED = sorted(ROOT.glob("tests/released/*/*.jsonl.gz"))
 
 
 @pytest.mark.parametrize("name", SCENARIOS, ids=lambda name: getattr(name, "stem", name))
-async def test_a_scenario_breaks_no_invariant(name):
+def test_a_scenario_breaks_no_invariant(name):
+    scenario = load_scenario(name)
     for seam in (None, Unruly(0, 0), Unruly(1, 0.3)):
-        assert violations((await play(load_scenario(name), seam=seam)).records) == []
+        log = []
+        options = {"seed": scenario.seed, "seam": seam, "taps": [log.append]}
+        with SyncBattle(scenario.rules, scenario.combatants, **options) as battle:
+            for commands in scenario.steps:
+                battle.submit_together(*commands)
+        assert violations(log) == []
+
+
+@pytest.mark.parametrize("log", RELEASED, ids=lambda log: log.name)
+def test_a_log_of_format_1_breaks_none(log):
+    assert audit(log).violations == ()
 
 
 @pytest.mark.parametrize("holding_back", [0, 0.05, 0.4])

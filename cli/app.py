@@ -18,6 +18,7 @@ from .commands.check import check
 from .commands.demo import demo
 from .commands.export import export
 from .commands.inspect import inspect
+from .commands.recap import recap
 from .commands.replay import replay
 from .commands.run import run
 from .commands.schema import schema
@@ -46,7 +47,7 @@ def _about(
     """The combat core of an async game server."""
 
 
-for _command in (demo, run, check, schema, chaos, why, replay, audit, inspect, export, serve):
+for _command in (demo, run, check, schema, chaos, why, recap, replay, audit, inspect, export, serve):
     app.command()(_command)
 
 

@@ -1,9 +1,15 @@
 """The terminal. Whatever is printed here is text: no markup, and no escape from a user's names."""
 
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
 from rich.console import Console
+from rich.progress import track
 from rich.text import Text
 
 from tiltyard.logs import printable
+
+T = TypeVar("T")
 
 
 class PipeClosed(Exception):
@@ -23,3 +29,8 @@ def say(*parts: str | tuple[str, str], to: Console = out) -> None:
     """Print one line of plain parts and `(text, style)` parts."""
     styled = (part if isinstance(part, tuple) else (part, "") for part in parts)
     to.print(Text.assemble(*((printable(text), style) for text, style in styled)))
+
+
+def tracked(logs: Sequence[T]) -> Iterable[T]:
+    """The same logs, under a progress bar if a person is watching."""
+    return track(logs, "Reading", console=err, transient=True, disable=not err.is_terminal)

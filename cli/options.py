@@ -11,6 +11,10 @@ from tiltyard.combat import Hooks
 from tiltyard.combat.hooks import describe_error
 from tiltyard.messages import BadInput, Problem
 
+LogsArgument: TypeAlias = Annotated[
+    list[Path], typer.Argument(metavar="LOG_OR_FOLDER...", help="Logs, plain or gzipped.")
+]
+JsonOption: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 LogOption: TypeAlias = Annotated[
     Path | None, typer.Option("--log", metavar="FILE", help="Write the log to this new file.")
 ]

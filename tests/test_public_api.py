@@ -27,6 +27,9 @@ PUBLIC = {
     "logs.inspector": """
         Inspection inspect_log render_page write_page
     """,
+    "logs.recap": """
+        Recap recap recap_of
+    """,
     "actors": """
         Answer BaseBattle Battle BattleClosed BattleStatistics Difference Ending FellBehind
         HostFailure Listener Options Overloaded Pacer Played Promise Replayed Scenario SyncBattle

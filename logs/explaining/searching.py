@@ -1,24 +1,24 @@
 """Finding commands in many logs by what a player can tell you: who, which ability and when."""
 
 import os
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from datetime import timedelta, tzinfo
 from functools import lru_cache
 from math import inf
 from pathlib import Path
 from typing import Any
 
-import orjson
 from attrs import Factory, define, evolve, frozen
 
 from tiltyard.messages import Command, Fighter, Plan, Press, Reason
 from tiltyard.messages.commands import About
 from tiltyard.messages.decisions import Activation, Buffering, Entered, RosterChange
-from tiltyard.messages.problems import quote, unknown
+from tiltyard.messages.problems import unknown
 
 from ..entries import Entry, given, read_entry, read_header
 from ..files import LogError
 from ..journal import Json
+from ..players import is_among, labels_in, labels_of, nobody
 from ..reader import LogReader, find_logs
 from ..wording.names import Names
 from ..wording.sentences import request, sentence
@@ -123,19 +123,6 @@ def _subject(command: Command) -> int:
     return command.who if isinstance(command, About) else 0
 
 
-def _labels(meta: Any, key: str | None = None) -> Iterator[str]:
-    """Each value in a `meta`, alone and as `key=value`."""
-    if isinstance(meta, dict):
-        for inner, value in meta.items():
-            yield from _labels(value, inner)
-    elif isinstance(meta, list):
-        for value in meta:
-            yield from _labels(value, key)
-    elif meta is not None:
-        text = meta if isinstance(meta, str) else orjson.dumps(meta).decode()
-        yield from (text,) if key is None else (text, f"{key}={text}")
-
-
 @define
 class _Asked:
     """`gap` is by how much it misses the time asked about; `fits`, that the ability is right."""
@@ -168,7 +155,7 @@ class _Finder:
             self.abilities.update(header.rules.abilities)
             names.meet(header.state)
             for who, member in header.state.members.items() if header.state else ():
-                self._meet(who, member.combatant.fighter, names, players)
+                self._meet(who, member.combatant.fighter, players)
             for line in lines:
                 if not self._may_matter(line, waiting):
                     continue
@@ -181,7 +168,7 @@ class _Finder:
                 elif isinstance(change := entry.decision, RosterChange):
                     names.note(entry)
                     if change.reason is Reason.JOINED:
-                        self._meet(given(change.who), given(change.fighter), names, players)
+                        self._meet(given(change.who), given(change.fighter), players)
                 if pending := waiting.get(entry.decides):
                     # In a combo the button that was pressed is not the ability that it meant.
                     pending.fits |= self._names_it(entry)
@@ -204,13 +191,12 @@ class _Finder:
         decides = line.get("answers", line.get("resolves"))
         return decides in waiting or line["event"] == RosterChange.event
 
-    def _meet(self, who: int, fighter: Fighter, names: Names, players: dict[int, Any]) -> None:
-        labels = fighter.name, str(who), f"#{who}", names.name(who), *_labels(fighter.meta)
-        if self._is_player(*labels):
+    def _meet(self, who: int, fighter: Fighter, players: dict[int, Any]) -> None:
+        if self._is_player(labels_of(who, fighter)):
             players[who] = fighter.meta
 
-    def _is_player(self, *labels: str) -> bool:
-        found = self.who is None or self.who.casefold() in map(str.casefold, labels)
+    def _is_player(self, labels: Iterable[str]) -> bool:
+        found = self.who is None or is_among(self.who, labels)
         self.known |= found
         return found
 
@@ -222,7 +208,7 @@ class _Finder:
             wanted = isinstance(command, Press | Plan)
         else:
             wanted = command.id is not None and str(command.id) in spellings
-        theirs = who in players or self._is_player(*_labels(command.meta))
+        theirs = who in players or self._is_player(labels_in(command.meta))
         return wanted and theirs
 
     def _names_it(self, entry: Entry) -> bool:
@@ -250,7 +236,7 @@ class _Finder:
     def summary(self, logs: int) -> str:
         where = f"in {logs} log{'s' * (logs != 1)}"
         if self.who is not None and not self.known:
-            return f"Nobody {where} has {quote(self.who)} as a name, a spawn number or in `meta`."
+            return nobody(self.who, where)
         one = self.total in (0, 1)
         parts = [
             f"{self.total or 'No'} press{'' if one else 'es'}"

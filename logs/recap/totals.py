@@ -26,8 +26,18 @@ class Total:
 
     @property
     def excess(self) -> int:
-        """Overkill, or healing past the maximum."""
+        """Overkill. A heal has none, as its record has only what was gained."""
         return self.amount - self.absorbed - self.health
+
+    def add(self, decision: Hit | Healing) -> None:
+        if decision.reason is Reason.MISSED:
+            self.misses += 1
+        elif decision.reason is not Reason.DEAD:
+            self.count += 1
+            self.amount += decision.amount
+            self.health += abs(decision.health - decision.before)
+            if isinstance(decision, Hit):
+                self.absorbed += decision.absorbed or 0
 
     def __add__(self, other: "Total") -> "Total":
         return Total(
@@ -45,15 +55,5 @@ class Totals:
     healing: defaultdict[Flow, Total] = Factory(lambda: defaultdict(Total))
 
     def add(self, decision: Hit | Healing) -> None:
-        flow = decision.by, decision.via, decision.who
-        if isinstance(decision, Hit):
-            total = self.damage[flow]
-            total.absorbed += decision.absorbed or 0
-        else:
-            total = self.healing[flow]
-        if decision.reason is Reason.MISSED:
-            total.misses += 1
-        elif decision.reason is not Reason.DEAD:
-            total.count += 1
-            total.amount += decision.amount
-            total.health += abs(decision.health - decision.before)
+        flows = self.damage if isinstance(decision, Hit) else self.healing
+        flows[decision.by, decision.via, decision.who].add(decision)

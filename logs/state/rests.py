@@ -1,6 +1,6 @@
 """The last point of a log from which its battle can go on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
@@ -69,7 +69,7 @@ def ending_of(lines: Iterable[Line]) -> Ending:
             later[:] = [line]
             take_later()
             continue
-        if later and not holds_back(later[-1]) and _proves_rest(line, later[-1].tick):
+        if later and _rests_before(line, later[-1]):
             take_later()
             if isinstance(line, Footer) or (isinstance(line, Entry) and opens_batch(line)):
                 rebuilt.state.tick = line.tick
@@ -78,6 +78,26 @@ def ending_of(lines: Iterable[Line]) -> Ending:
     proven, unproven = rest(), tuple(later)
     take_later()
     return Ending(header, proven, unproven, rest())
+
+
+def standing(lines: Iterable[Line]) -> Iterator[Line]:
+    """A log less the entries that a resumption sets aside, whose inputs then enter again."""
+    later: list[Entry] = []
+    for line in lines:
+        if isinstance(line, Entry) and isinstance(line.decision, Resumption):
+            later = [each for each in later if each.seq < line.decision.rest]
+        elif later and (isinstance(line, Footer) or _rests_before(line, later[-1])):
+            yield from later
+            later = []
+        if isinstance(line, Entry):
+            later.append(line)
+        else:
+            yield line
+    yield from later
+
+
+def _rests_before(line: Line, last: Entry) -> bool:
+    return not holds_back(last) and _proves_rest(line, last.tick)
 
 
 def _proves_rest(line: Line, tick: int) -> bool:

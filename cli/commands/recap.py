@@ -1,0 +1,93 @@
+"""`tiltyard recap`: who dealt and took what, and how each death came about."""
+
+from typing import Annotated
+
+import typer
+from rich.table import Column, Table
+from rich.text import Text
+
+from tiltyard.logs import printable
+from tiltyard.logs import recap as recaps
+from tiltyard.logs.players import nobody
+from tiltyard.logs.recap import tables
+from tiltyard.logs.recap.figures import Death
+from tiltyard.logs.reports import dumps
+
+from ..console import err, out, say, tracked
+from ..options import JsonOption, LogsArgument
+
+_MOST_DEATHS = 20
+_MOST_CAVEATS = 3
+_LEAST_WIDTH = 16
+
+
+def recap(
+    paths: LogsArgument,
+    who: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PLAYER", help="A name, a spawn number, or VALUE or KEY=VALUE in meta."
+        ),
+    ] = None,
+    json: JsonOption = False,
+) -> None:
+    """Sum damage, healing, statuses and refusals, and tell each death.
+
+    Exits 1 if nobody fits --who, 2 for a log that cannot be read.
+    """
+    found = recaps.recap(paths, who=who, progress=tracked)
+    unknown = who is not None and not found.combatants
+    if json:
+        out.out(dumps(found))
+    elif found.battles and who is not None and unknown:
+        say(nobody(who, "there"))
+    elif found.battles:
+        _tell(found)
+    for error in found.errors:
+        say(("error: ", "bold red"), error, to=err)
+    raise typer.Exit(2 if found.errors else 1 if unknown else 0)
+
+
+def _tell(found: recaps.Recap) -> None:
+    say((f"{tables.summary(found)}.", "bold"))
+    for table in tables.tables(found):
+        say()
+        out.print(_drawn(table))
+    shown = found.deaths[-_MOST_DEATHS:]
+    if (deaths := sum(each.deaths for each in found.combatants.values())) > len(shown):
+        say()
+        say(f"The last {len(shown)} of {deaths:,} deaths. Choose with --who, or use --json.")
+    for death in shown:
+        say()
+        _tell_death(death)
+    for caveat in found.caveats[:_MOST_CAVEATS]:
+        say((caveat, "yellow"))
+    if rest := found.caveats[_MOST_CAVEATS:]:
+        say((f"... and {len(rest)} more logs are unfinished.", "yellow"))
+    if found.errors:
+        say(("A damaged log counts only as far as it could be read.", "yellow"))
+
+
+def _drawn(table: tables.Table) -> Table:
+    columns = (
+        Column(heading, justify="right", no_wrap=True)
+        if place < table.numbers
+        else Column(heading, overflow="fold")
+        for place, heading in enumerate(table.headings)
+    )
+    drawn = Table(Column(table.title, overflow="fold", min_width=_LEAST_WIDTH), *columns, box=None, pad_edge=False)
+    for row in table.rows:
+        name = row.who if row.part is None else f"  {row.part}"
+        cells = (", ".join(figure.text for figure in cell) for cell in row.cells)
+        texts = (Text(printable(text)) for text in (name, *cells))
+        drawn.add_row(*texts, style="cyan" if row.part is None else "")
+    return drawn
+
+
+def _tell_death(death: Death) -> None:
+    say((tables.headline(death), "bold"), (f"  {death.log} {death.seq}", "dim"))
+    if death.cut:
+        say(("  ... and more before these", "dim"))
+    for each in death.moments:
+        place = f"  {-each.seconds or 0:>5.2f}s {each.seq:>6}  "
+        say((place, "dim"), (each.sentence, "red" if each.refused else ""))

@@ -1,0 +1,65 @@
+"""The last seconds of a life."""
+
+from collections import deque
+from pathlib import Path
+
+from tiltyard.messages import Reason
+from tiltyard.messages import decisions as d
+
+from ..entries import Entry
+from ..wording.hits import brief_terms
+from ..wording.names import Names
+from ..wording.sentences import sentence
+from .figures import Death, Moment
+
+LAST_SECONDS = 5
+MOST_MOMENTS = 30
+
+
+class LastSeconds:
+    """Show it the entries that are about one combatant."""
+
+    def __init__(self, names: Names, tick_rate: int, log: Path | None) -> None:
+        self._names = names
+        self._tick_rate = tick_rate
+        self._log = log
+        self._latest: deque[Entry] = deque(maxlen=MOST_MOMENTS + 1)  # one more, to tell a cut
+
+    def follow(self, entry: Entry) -> None:
+        if _bears_on_life(entry):
+            self._latest.append(entry)
+
+    def death(self, entry: Entry, death: d.Death) -> Death:
+        since, name = entry.tick - LAST_SECONDS * self._tick_rate, self._names.name
+        last = [each for each in self._latest if each.tick >= since]
+        self._latest.clear()
+        blows = (each.decision.via for each in reversed(last) if isinstance(each.decision, d.Hit))
+        moments = tuple(self._moment(each, entry.tick) for each in last[-MOST_MOMENTS:])
+        where = self._log, entry.seq, entry.tick, entry.round
+        via, cut = next(blows, None), len(last) > MOST_MOMENTS
+        return Death(*where, name(death.who), name(death.by), via, moments, cut)
+
+    def _moment(self, entry: Entry, died: int) -> Moment:
+        told = sentence(entry, self._names)
+        if isinstance(entry.decision, d.Hit) and (terms := brief_terms(entry.decision)):
+            told = f"{told} ({terms})"
+        seconds = round((died - entry.tick) / self._tick_rate, 2)
+        return Moment(entry.seq, entry.tick, entry.round, seconds, told, not entry.accepted)
+
+
+def _bears_on_life(entry: Entry) -> bool:
+    """What was done to it, and what it tried to do."""
+    match decision := entry.decision:
+        case d.Hit() | d.Healing() | d.Activation():
+            return decision.reason is not Reason.DEAD
+        case d.Granting() | d.Interruption():
+            return entry.accepted
+        case d.Removal():
+            return entry.accepted and decision.reason is not Reason.DIED
+        case d.Buffering() | d.Turn():
+            return not entry.accepted and decision.reason is not Reason.DEAD
+        case d.Holding(Reason.HELD, by=int(by)):
+            return by != decision.who
+        case d.AttributeChange(health=int()) | d.RosterChange(Reason.REVIVED):
+            return True
+    return False

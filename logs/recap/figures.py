@@ -1,0 +1,140 @@
+"""What a recap holds. Each table has a bound, past which the rest share the row `OTHERS`."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+from attrs import Factory, define, frozen
+
+from ..auditing import MOST_NAMES, OTHERS
+from .totals import Total
+
+MOST_DEATHS = 1000
+
+T = TypeVar("T")
+
+# The way to one figure, such as ("knight#1", "damage_dealt", "strike", "absorbed").
+Place: TypeAlias = tuple[str, ...]
+Cite: TypeAlias = Callable[[Place, int], object]  # is told that a record counts towards a figure
+
+
+class Way(StrEnum):
+    DAMAGE_TAKEN = "damage_taken"
+    DAMAGE_DEALT = "damage_dealt"
+    HEALING_TAKEN = "healing_taken"
+    HEALING_DEALT = "healing_dealt"
+
+
+@define
+class Term:
+    """A term of the damage formula. `hits` worked it out, and in `nonzero` it was not 0."""
+
+    hits: int = 0
+    nonzero: int = 0
+    total: int = 0
+
+
+@define
+class Source(Total):
+    """What one ability or status came to. `amount` is `health` + `absorbed` + `overkill`.
+
+    `others` splits the `health` among those at the other end.
+    """
+
+    overkill: int = 0
+    kills: int = 0
+    others: dict[str, int] = Factory(dict)
+    terms: dict[str, Term] = Factory(dict)
+
+
+@define
+class Sum:
+    total: Source = Factory(Source)
+    sources: dict[str, Source] = Factory(dict)
+
+
+@define
+class Time:
+    """A round counts if this held at any moment of its settlement."""
+
+    ticks: int = 0
+    rounds: int = 0
+
+
+@define
+class Uptime(Time):
+    """How long the living owner had at least one instance. `grants` were accepted."""
+
+    grants: int = 0
+
+
+@define
+class Combatant:
+    """`refusals` are counted by what was asked for, and then by reason."""
+
+    battles: int = 0
+    deaths: int = 0
+    alive: Time = Factory(Time)
+    damage_taken: Sum = Factory(Sum)
+    damage_dealt: Sum = Factory(Sum)
+    healing_taken: Sum = Factory(Sum)
+    healing_dealt: Sum = Factory(Sum)
+    statuses: dict[str, Uptime] = Factory(dict)
+    refusals: dict[str, dict[str, int]] = Factory(dict)
+
+    def sum(self, way: Way) -> Sum:
+        found: Sum = getattr(self, way)
+        return found
+
+
+@frozen
+class Moment:
+    """One record on the way to a death, so many `seconds` before it."""
+
+    seq: int
+    tick: int
+    round: int
+    seconds: float
+    sentence: str
+    refused: bool
+
+
+@frozen
+class Death:
+    """`moments` end with the killing blow. If they are `cut`, its last seconds had more."""
+
+    log: Path | None
+    seq: int
+    tick: int
+    round: int
+    who: str
+    by: str
+    via: str | None
+    moments: tuple[Moment, ...]
+    cut: bool
+
+
+@define
+class Recap:
+    """`combatants` are by `name#number`, or by name alone where several logs are summed.
+
+    `deaths` are the last `MOST_DEATHS` that were read. `caveats` names the unfinished logs, and
+    `errors` those that could not be read to their end.
+    """
+
+    battles: int = 0
+    ticks: int = 0
+    rounds: int = 0
+    combatants: dict[str, Combatant] = Factory(dict)
+    deaths: list[Death] = Factory(list)
+    caveats: list[str] = Factory(list)
+    errors: list[str] = Factory(list)
+
+
+def row(table: dict[str, T], name: str, blank: Callable[[], T]) -> str:
+    """The name of the row that counts `name`, which is made if need be."""
+    if name not in table:
+        name = name if len(table) < MOST_NAMES else OTHERS
+        table.setdefault(name, blank())
+    return name

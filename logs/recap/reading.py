@@ -1,0 +1,66 @@
+"""A recap of logs, or of one battle's records, in one pass."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from pathlib import Path
+
+from ..entries import Header, Line, read_lines
+from ..files import LogError
+from ..journal import Json
+from ..reader import LogReader, find_logs
+from ..state import standing
+from .figures import Recap
+from .recapper import Recapper
+
+
+def recap(
+    paths: Iterable[str | os.PathLike[str]],
+    *,
+    who: str | None = None,
+    progress: Callable[[Sequence[Path]], Iterable[Path]] = iter,
+) -> Recap:
+    """The sum of these logs, and of all in these folders. `progress` may wrap the list of them.
+
+    `who` is a name, a spawn number, `name#number`, or a value or `key=value` from a fighter's
+    `meta`. A log that is damaged counts as far as it can be read, and is named in `errors`.
+    """
+    logs, summed = find_logs(paths), Recap()
+    for log in progress(logs):
+        reader = LogReader(log)
+        begin = partial(Recapper, summed, log=log, who=who, by_name=len(logs) > 1)
+        try:
+            with reader.blaming():
+                records = (record for _, record in reader.in_order())
+                add_up(read_lines(records), begin, reader.blaming)
+        except LogError as error:
+            summed.errors.append(str(error))
+        else:
+            summed.caveats += [f"{log}: {reader.caveat}"] if reader.caveat else []
+    return summed
+
+
+def recap_of(records: Iterable[Json], *, who: str | None = None) -> Recap:
+    """Of one battle, from its records as a tap or a `LogReader` gives them, header first."""
+    summed = Recap()
+    add_up(read_lines(records), partial(Recapper, summed, who=who))
+    return summed
+
+
+def add_up(
+    lines: Iterable[Line],
+    begin: Callable[[Header], Recapper],
+    blaming: Callable[[int], AbstractContextManager[object]] = nullcontext,
+) -> None:
+    stream = standing(lines)
+    if not isinstance(header := next(stream, None), Header):
+        raise ValueError("a battle's records start with its header")
+    recapper = begin(header)
+    try:
+        for line in stream:
+            if not isinstance(line, Header):
+                with blaming(line.seq):
+                    recapper.follow(line)
+    finally:
+        recapper.finish()

@@ -1,0 +1,183 @@
+"""Adding one battle's entries to a recap."""
+
+from pathlib import Path
+
+from attrs import Factory, define
+
+from tiltyard.messages import Fighter, Plan, Press, Reason
+from tiltyard.messages import decisions as d
+from tiltyard.messages.commands import About
+
+from ..entries import Entry, Footer, Header, given
+from ..players import is_among, labels_of
+from ..wording.names import Names
+from . import sums
+from .deaths import LastSeconds
+from .figures import MOST_DEATHS, Cite, Combatant, Recap, Uptime, Way, row
+from .stopwatch import Now, Stopwatch
+
+
+@define
+class _Life:
+    """One who is in the battle. `instances` has the row of each status that it has, by number."""
+
+    alive: bool
+    lifetime: Stopwatch
+    last: LastSeconds
+    instances: dict[int, str] = Factory(dict)
+    uptimes: dict[str, Stopwatch] = Factory(dict)
+
+    def time(self) -> None:
+        """After any change. A permanent status is dormant while its owner is dead."""
+        self.lifetime.run(self.alive)
+        on = set(self.instances.values())
+        for status, uptime in self.uptimes.items():
+            uptime.run(self.alive and status in on)
+
+
+class Recapper:
+    """Show it the entries that stand, in order, and then `finish`.
+
+    It counts only those whom `who` names. `by_name` sums namesakes, as spawn numbers differ from
+    one battle to the next.
+    """
+
+    def __init__(
+        self,
+        recap: Recap,
+        header: Header,
+        *,
+        log: Path | None = None,
+        who: str | None = None,
+        by_name: bool = False,
+        cite: Cite | None = None,
+    ) -> None:
+        self._recap, self._log, self._who, self._by_name = recap, log, who, by_name
+        self._cite = cite
+        self._tick_rate = header.rules.tick_rate
+        self._names = Names()
+        self._rows: dict[int, str] = {}  # of all who are counted: a departed one's poison still is
+        self._lives: dict[int, _Life] = {}
+        self._began = header.state.tick if header.state else 0
+        self._now = Now(self._began)
+        if saved := header.state:
+            for number, member in saved.members.items():
+                self._meet(number, member.combatant.fighter, member.combatant.alive)
+                for each in saved.pool.owned.get(number, {}).values():
+                    self._gain(number, each.number, each.name)
+
+    def follow(self, line: Entry | Footer) -> None:
+        self._now.tick = line.tick
+        if isinstance(line, Footer):
+            return
+        who = line.input.who if isinstance(line.input, About) else line.who or 0
+        match decision := line.decision:
+            case d.Hit() | d.Healing() if decision.reason is not Reason.DEAD:
+                self._sum(line.seq, decision)
+            case d.Settlement(Reason.BEGAN):
+                self._now.begun += 1
+            case d.Settlement():
+                self._now.settled += 1
+            case d.RosterChange(Reason.JOINED):
+                self._meet(who, given(decision.fighter))
+        if who in self._rows and _is_refusal(line):
+            self._refuse(self._rows[who], line)
+        if life := self._lives.get(who):
+            life.last.follow(line)
+            self._live(who, life, line)
+
+    def finish(self) -> None:
+        for who in tuple(self._lives):
+            self._part(who)
+        recap = self._recap
+        for name in set(self._rows.values()):
+            recap.combatants[name].battles += 1
+        recap.battles += 1
+        recap.ticks += self._now.tick - self._began
+        recap.rounds += self._now.begun
+
+    def _name(self, who: int) -> str:
+        return (self._by_name and self._names.names.get(who)) or self._names.name(who)
+
+    def _counts(self, seq: int, *place: str) -> None:
+        if self._cite:
+            self._cite(place, seq)
+
+    def _meet(self, who: int, fighter: Fighter, alive: bool = True) -> None:
+        self._names.names[who] = fighter.name
+        if self._who is None or is_among(self._who, labels_of(who, fighter)):
+            name = self._rows[who] = row(self._recap.combatants, self._name(who), Combatant)
+            lifetime = Stopwatch(self._recap.combatants[name].alive, self._now)
+            last = LastSeconds(self._names, self._tick_rate, self._log)
+            self._lives[who] = _Life(alive, lifetime, last)
+            lifetime.run(alive)
+
+    def _part(self, who: int) -> None:
+        life = self._lives.pop(who)
+        life.alive = False
+        life.time()
+
+    def _live(self, who: int, life: _Life, entry: Entry) -> None:
+        name = self._rows[who]
+        own = self._recap.combatants[name]
+        match decision := entry.decision:
+            case d.Granting() if entry.accepted:
+                status = self._gain(who, given(decision.instance), decision.status)
+                own.statuses[status].grants += 1
+                self._counts(entry.seq, name, "statuses", status, "grants")
+                self._counts(entry.seq, name, "statuses", status)
+            case d.Removal(instance=int(instance)):
+                self._counts(entry.seq, name, "statuses", life.instances.pop(instance))
+                life.time()
+            case d.Death():
+                own.deaths += 1
+                self._counts(entry.seq, name, "deaths")
+                self._recap.deaths.append(life.last.death(entry, decision))
+                del self._recap.deaths[:-MOST_DEATHS]
+                life.alive = False
+                life.time()
+            case d.RosterChange(Reason.REVIVED):
+                life.alive = True
+                life.time()
+            case d.RosterChange(Reason.LEFT):
+                self._part(who)
+
+    def _gain(self, who: int, instance: int, status: str) -> str:
+        if life := self._lives.get(who):
+            statuses = self._recap.combatants[self._rows[who]].statuses
+            status = life.instances[instance] = row(statuses, status, Uptime)
+            life.uptimes.setdefault(status, Stopwatch(statuses[status], self._now))
+            life.time()
+        return status
+
+    def _sum(self, seq: int, decision: d.Hit | d.Healing) -> None:
+        hurts = isinstance(decision, d.Hit)
+        for way, own, other in (
+            (Way.DAMAGE_TAKEN if hurts else Way.HEALING_TAKEN, decision.who, decision.by),
+            (Way.DAMAGE_DEALT if hurts else Way.HEALING_DEALT, decision.by, decision.who),
+        ):
+            if (name := self._rows.get(own)) is not None:
+                sum = self._recap.combatants[name].sum(way)
+                for place in sums.count(sum, decision, self._name(other)):
+                    self._counts(seq, name, way, *place)
+
+    def _refuse(self, name: str, entry: Entry) -> None:
+        refusals = self._recap.combatants[name].refusals
+        what = row(refusals, _asked_for(entry), dict)
+        reason = entry.reason.value
+        refusals[what][reason] = refusals[what].get(reason, 0) + 1
+        self._counts(entry.seq, name, "refusals", what, reason)
+
+
+def _is_refusal(entry: Entry) -> bool:
+    """Of a command or of a turn. A miss, or an `if` that does not hold, refuses nobody."""
+    asked = entry.decides or isinstance(entry.decision, d.Activation | d.Turn)
+    return bool(asked) and not entry.accepted
+
+
+def _asked_for(entry: Entry) -> str:
+    """The ability of a press or a plan, or else the kind of command."""
+    about = entry.input or entry.decision
+    if isinstance(about, Press | Plan | d.Activation | d.Buffering | d.Refusal) and about.ability:
+        return about.ability
+    return entry.input.do if entry.input else entry.event

@@ -1,0 +1,33 @@
+"""Measuring how long something held, in ticks and in rounds at once."""
+
+from attrs import define
+
+from .figures import Time
+
+
+@define
+class Now:
+    """So many settlements have `begun`, and so many are `settled`, since the log began."""
+
+    tick: int = 0
+    begun: int = 0
+    settled: int = 0
+
+
+@define
+class Stopwatch:
+    """Adds to `time` whenever it stops. A round in which it runs twice counts once."""
+
+    time: Time
+    now: Now
+    _since: int | None = None
+    _counted: int = 0  # the last round that it has counted, or was not there for
+
+    def run(self, running: bool) -> None:
+        now = self.now
+        if running and self._since is None:
+            self._since, self._counted = now.tick, max(self._counted, now.settled)
+        elif not running and self._since is not None:
+            self.time.ticks += now.tick - self._since
+            self.time.rounds += now.begun - self._counted
+            self._since, self._counted = None, now.begun

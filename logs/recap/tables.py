@@ -1,0 +1,154 @@
+"""A recap in words, as tables that the terminal and the inspector both draw."""
+
+from collections.abc import Iterator, Mapping
+from typing import TypeAlias
+
+from attrs import frozen
+
+from ..wording.text import counted
+from .figures import Combatant, Death, Place, Recap, Source, Term, Uptime, Way
+from .sums import ALL
+
+_MOST_OTHERS = 3
+_DAMAGE = {
+    "health": "lost",
+    "absorbed": "absorbed",
+    "overkill": "overkill",
+    "count": "hits",
+    "misses": "misses",
+    "kills": "kills",
+}
+_HEALING = {"health": "gained", "count": "heals"}
+
+
+@frozen
+class Figure:
+    """One with a `place` is a total of records, and `about` says which."""
+
+    text: str
+    place: Place | None = None
+    about: str | None = None
+
+
+Cell: TypeAlias = list[Figure]
+
+
+@frozen
+class Row:
+    """About the combatant `who`: its own line, or one `part` of that."""
+
+    who: str
+    part: str | None
+    cells: list[Cell]
+
+
+@frozen
+class Table:
+    """The first so many of its columns are `numbers`."""
+
+    title: str
+    headings: list[str]
+    numbers: int
+    rows: list[Row]
+
+
+def tables(recap: Recap) -> list[Table]:
+    """Those that have any row, with the largest first in each."""
+    everyone = recap.combatants
+    found = (*(_sums(way, everyone) for way in Way), _statuses(recap), _refusals(everyone))
+    return [table for table in found if table.rows]
+
+
+def summary(recap: Recap) -> str:
+    deaths = sum(each.deaths for each in recap.combatants.values())
+    parts = (recap.battles, "battles"), (recap.ticks, "ticks"), (recap.rounds, "rounds")
+    return ", ".join([*(counted(*part) for part in parts if part[0]), counted(deaths, "deaths")])
+
+
+def headline(death: Death) -> str:
+    killer = death.by if death.via is None else f"{death.by}'s {death.via}"
+    return f"{death.who} dies of {killer} at tick {death.tick}, round {death.round}"
+
+
+def _sums(way: Way, everyone: Mapping[str, Combatant]) -> Table:
+    sums = {name: own.sum(way) for name, own in everyone.items() if own.sum(way).sources}
+    hurts = way in (Way.DAMAGE_TAKEN, Way.DAMAGE_DEALT)
+    columns = {
+        field: heading
+        for field, heading in (_DAMAGE if hurts else _HEALING).items()
+        if field == "health" or any(getattr(each.total, field) for each in sums.values())
+    }
+    title = way.replace("_", " ").capitalize()
+    toward = "from" if way in (Way.DAMAGE_TAKEN, Way.HEALING_TAKEN) else "to"
+    has_terms = any(term.nonzero for each in sums.values() for term in each.total.terms.values())
+
+    def line(name: str, via: str, source: Source) -> Row:
+        def figure(text: str, what: str, *place: str) -> Figure:
+            about = ", ".join(filter(None, (f"{title} by {name}", via, what)))
+            return Figure(text, (name, way, via, *place), about)
+
+        cells = [
+            [figure(f"{number:,}", heading, field)] if (number := getattr(source, field)) else []
+            for field, heading in columns.items()
+        ]
+        others = sorted(source.others.items(), key=lambda each: -each[1])
+        cells.append(
+            [
+                figure(f"{other} {health:,}", f"{toward} {other}", "others", other)
+                for other, health in others[:_MOST_OTHERS]
+            ]
+        )
+        if rest := others[_MOST_OTHERS:]:
+            cells[-1].append(Figure(f"{len(rest)} more"))
+        if has_terms:
+            terms = ((term, each) for term, each in source.terms.items() if each.nonzero)
+            cells.append([figure(_term(term, each), term, "terms", term) for term, each in terms])
+        return Row(name, via or None, cells)
+
+    rows = []
+    for name, each in sorted(sums.items(), key=lambda each: -each[1].total.health):
+        sources = sorted(each.sources.items(), key=lambda each: -each[1].health)
+        rows += [line(name, via, source) for via, source in ((ALL, each.total), *sources)]
+    return Table(title, [*columns.values(), toward, *["terms"] * has_terms], len(columns), rows)
+
+
+def _term(name: str, term: Term) -> str:
+    """One that is only ever 0 or 1, such as a crit, is counted."""
+    if term.total == term.nonzero:
+        return f"{name} {term.nonzero:,}/{term.hits:,}"
+    return f"mean {name} {term.total / term.hits:,.1f}".removesuffix(".0")
+
+
+def _statuses(recap: Recap) -> Table:
+    units = [unit for unit in ("ticks", "rounds") if getattr(recap, unit)]
+
+    def cells(name: str, status: str, uptime: Uptime) -> Iterator[Cell]:
+        place, about = (name, "statuses", status), f"{status} on {name}"
+        grants = Figure(f"{uptime.grants:,}", (*place, "grants"), f"{about}, grants")
+        yield [grants] if uptime.grants else []
+        for unit in units:
+            on, of = getattr(uptime, unit), getattr(recap.combatants[name].alive, unit)
+            text = f"{on:,} of {of:,} ({on / of:.0%})" if of else "0"
+            yield [Figure(text, place, f"{about}, grants and removals")]
+
+    rows = []
+    for name, own in recap.combatants.items():
+        statuses = sorted(own.statuses.items(), key=lambda each: (-each[1].ticks, -each[1].rounds))
+        rows += [Row(name, None, [])] if statuses else []
+        rows += [Row(name, status, [*cells(name, status, each)]) for status, each in statuses]
+    headings = ["grants", *(f"{unit} of its life" for unit in units)]
+    return Table("Status uptime", headings, len(headings), rows)
+
+
+def _refusals(everyone: Mapping[str, Combatant]) -> Table:
+    rows = []
+    for name, own in everyone.items():
+        rows += [Row(name, None, [])] if own.refusals else []
+        for what, reasons in sorted(own.refusals.items(), key=lambda each: -sum(each[1].values())):
+            about = f"Refused to {name}, {what}"
+            figures = [
+                Figure(f"{reason} {count:,}", (name, "refusals", what, reason), f"{about}, {reason}")
+                for reason, count in sorted(reasons.items(), key=lambda each: -each[1])
+            ]
+            rows.append(Row(name, what, [figures]))
+    return Table("Refusals", ["reasons"], 0, rows)

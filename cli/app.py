@@ -47,7 +47,20 @@ def _about(
     """The combat core of an async game server."""
 
 
-for _command in (demo, run, check, schema, chaos, why, recap, replay, audit, inspect, export, serve):
+for _command in (
+    demo,
+    run,
+    check,
+    schema,
+    chaos,
+    why,
+    recap,
+    replay,
+    audit,
+    inspect,
+    export,
+    serve,
+):
     app.command()(_command)
 
 

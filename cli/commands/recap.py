@@ -75,7 +75,12 @@ def _drawn(table: tables.Table) -> Table:
         else Column(heading, overflow="fold")
         for place, heading in enumerate(table.headings)
     )
-    drawn = Table(Column(table.title, overflow="fold", min_width=_LEAST_WIDTH), *columns, box=None, pad_edge=False)
+    drawn = Table(
+        Column(table.title, overflow="fold", min_width=_LEAST_WIDTH),
+        *columns,
+        box=None,
+        pad_edge=False,
+    )
     for row in table.rows:
         name = row.who if row.part is None else f"  {row.part}"
         cells = (", ".join(figure.text for figure in cell) for cell in row.cells)

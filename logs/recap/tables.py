@@ -147,7 +147,9 @@ def _refusals(everyone: Mapping[str, Combatant]) -> Table:
         for what, reasons in sorted(own.refusals.items(), key=lambda each: -sum(each[1].values())):
             about = f"Refused to {name}, {what}"
             figures = [
-                Figure(f"{reason} {count:,}", (name, "refusals", what, reason), f"{about}, {reason}")
+                Figure(
+                    f"{reason} {count:,}", (name, "refusals", what, reason), f"{about}, {reason}"
+                )
                 for reason, count in sorted(reasons.items(), key=lambda each: -each[1])
             ]
             rows.append(Row(name, what, [figures]))

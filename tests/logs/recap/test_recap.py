@@ -16,7 +16,7 @@ from tiltyard.logs.recap.figures import Term, Time, Uptime
 from tiltyard.messages import Apply, Leave, Press, Settle, To, Wait, effects
 
 RULES = """
-victory = "never"
+victory = "host"
 attributes = { crit = {}, evasion = {} }
 
 [damage]
@@ -27,7 +27,8 @@ dealt = "amount * (2 if critical else 1)"
 [abilities]
 poke.markers = [{ name = "hit", at = 0, effects = [{ do = "damage", amount = 10 }] }]
 crush.markers = [{ name = "hit", at = 0, effects = [{ do = "damage", amount = 500 }] }]
-rest = { cooldown = 999, markers = [{ name = "m", at = 0, effects = [{ do = "heal", amount = 25 }] }] }
+rest.cooldown = 999
+rest.markers = [{ name = "m", at = 0, effects = [{ do = "heal", amount = 25 }] }]
 
 [statuses]
 keen = { duration_ticks = 10, modifiers = [{ attribute = "crit", set = 100 }] }
@@ -56,7 +57,13 @@ def test_what_hurt_most_is_what_took_most_health_and_not_the_largest_number():
     found = recap_of(fought(grant("ward"), *[POKE] * 8, CRUSH))
     taken = found.combatants["hero#1"].damage_taken
     poke, crush = taken.sources["poke"], taken.sources["crush"]
-    assert (poke.count, poke.amount, poke.health, poke.absorbed, poke.overkill) == (8, 80, 66, 14, 0)
+    assert (poke.count, poke.amount, poke.health, poke.absorbed, poke.overkill) == (
+        8,
+        80,
+        66,
+        14,
+        0,
+    )
     assert (crush.amount, crush.health, crush.overkill, crush.kills) == (500, 34, 466, 1)
     assert (taken.total.health, taken.total.others) == (100, {"goblin#2": 100})
     assert found.combatants["goblin#2"].damage_dealt.total.others == {"hero#1": 100}

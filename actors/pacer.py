@@ -29,22 +29,44 @@ class Pacer:
     def __init__(self) -> None:
         self._alarms: TimerQueue[float, Alarm] = TimerQueue()
         self._sleep = trio.CancelScope()
+        self._lost_seconds = 0.0
+        self._stopped_at: float | None = None
+
+    def now(self) -> float:
+        """trio's time, less all the time for which this pacer has been stopped."""
+        if self._stopped_at is not None:
+            return self._stopped_at
+        return trio.current_time() - self._lost_seconds
+
+    def stop(self) -> None:
+        """No time passes for any of its battles until `go`."""
+        self._stopped_at = self.now()
+
+    def go(self) -> None:
+        self._lost_seconds, self._stopped_at = trio.current_time() - self.now(), None
+        self._sleep.cancel()
 
     def call_at(self, deadline: float, ring: Callable[[], None]) -> Alarm:
         alarm = Alarm(ring)
         self._alarms.add(deadline, alarm)
-        if deadline < self._sleep.deadline:
-            self._sleep.deadline = deadline
+        if (wake_at := self._on_trios_clock(deadline)) < self._sleep.deadline:
+            self._sleep.deadline = wake_at
         return alarm
 
     async def run(self) -> NoReturn:
         while True:
-            due = self._alarms.next_due()
-            with trio.CancelScope(deadline=math.inf if due is None else due) as self._sleep:
+            due = self._alarms.next_due() if self._stopped_at is None else None
+            deadline = math.inf if due is None else self._on_trios_clock(due)
+            with trio.CancelScope(deadline=deadline) as self._sleep:
                 await trio.sleep_forever()
-            for alarm in self._alarms.pop_due(trio.current_time()):
+            for alarm in self._alarms.pop_due(self.now()):
                 if alarm.ring:
                     alarm.ring()
+
+    def _on_trios_clock(self, time: float) -> float:
+        """Rounded up, or a mock clock could stand for ever just short of it."""
+        lost = self._lost_seconds
+        return math.nextafter(time + lost, math.inf) if lost else time
 
 
 class Pace:
@@ -76,7 +98,7 @@ class Pace:
         self._behind = self._stride = 0
 
     def tick(self) -> int:
-        return math.floor(trio.current_time() * self._rate + _ROUNDING) - self._origin
+        return math.floor(self._pacer.now() * self._rate + _ROUNDING) - self._origin
 
     def next_stop(self, due: int | None) -> tuple[int, bool]:
         """How far to move a battle that next has work at `due`, and whether that is the present.

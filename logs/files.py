@@ -2,12 +2,36 @@
 
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Protocol
+from typing import IO, Literal, Protocol, runtime_checkable
 
 
 class LogError(Exception):
     """A log cannot be written or read. The message names the file and the cause."""
+
+
+class NoSuchBattle(LogError):
+    """A folder or a database has no log of that id."""
+
+
+class StorageDown(LogError):
+    """A folder or a database fails for now. The same call may work later."""
+
+
+@runtime_checkable
+class LogPath(Protocol):
+    """Where a log is read from: a `Path`, or what stands for one. Its `str` is safe to show."""
+
+    @property
+    def name(self) -> str: ...
+
+    def open(self, mode: Literal["rb"]) -> AbstractContextManager[IO[bytes]]: ...
+
+
+def owner_only(path: str, flags: int) -> int:
+    """An `opener` for a file with a seed in it, from which any reader could foresee the dice."""
+    return os.open(path, flags, 0o600)
 
 
 class Store(Protocol):
@@ -31,7 +55,7 @@ class LogFile:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = Path(path)
         try:
-            self._file = self._path.open("ab", buffering=0)
+            self._file = open(self._path, "ab", buffering=0, opener=owner_only)  # noqa: SIM115
         except OSError as error:
             raise self._failure(error) from None
         if os.fstat(self._file.fileno()).st_size:

@@ -114,6 +114,15 @@ def warn(failure: HostFailure, logger: StructLogger | None, counts: BattleCounts
         _standard_error().warning(failure.event, exc_info=failure.error, **fields)
 
 
+def tell(level: Literal["info", "warning"], event: str, **fields: Any) -> None:
+    """An event of an arena or a server. With no structlog set-up, only warnings are shown."""
+    with suppress(Exception):
+        if structlog.is_configured():
+            getattr(structlog.get_logger("tiltyard"), level)(event, **fields)
+        elif level == "warning":
+            _standard_error().warning(event, **fields)
+
+
 def _standard_error() -> Any:
     """Left to itself structlog prints to standard output, which may be a command's result."""
     renderer = structlog.dev.ConsoleRenderer(

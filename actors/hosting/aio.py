@@ -9,13 +9,13 @@ import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
-from typing import Self, Unpack
+from typing import IO, Self, TypeVar, Unpack
 from weakref import WeakValueDictionary
 
 import trio
 
 from tiltyard.combat import Hooks
-from tiltyard.logs.journal import Logger
+from tiltyard.logs.journal import Json, Logger
 from tiltyard.messages import BattleState, Command, Record, Rules, Wait
 from tiltyard.messages.decisions import Outcome
 
@@ -26,8 +26,11 @@ from ..opening import FighterList, Options
 from . import arena as hosted
 from . import collector, guest
 from .recovery import Recovery
+from .storage import StoredBattle
 
 __all__ = ["Arena", "Battle", "Events", "manage_collector", "open_arena", "open_battle"]
+
+T = TypeVar("T")
 
 
 class Events:
@@ -123,7 +126,11 @@ class Arena:
     def __init__(self, arena: hosted.Arena) -> None:
         self._arena = arena
         self._wrappers: WeakValueDictionary[on_trio.Battle, Battle] = WeakValueDictionary()
-        self.folder, self.statistics = arena.folder, arena.statistics
+        self.name, self.folder, self.statistics = arena.name, arena.folder, arena.statistics
+
+    @property
+    def healthy(self) -> bool:
+        return self._arena.healthy
 
     async def open(
         self,
@@ -141,6 +148,14 @@ class Arena:
         battle = self._arena.get(id)
         return self._wrap(battle) if battle else None
 
+    async def wake(
+        self, id: str, hooks: Hooks | None = None, logger: Logger | None = None
+    ) -> Battle:
+        return self._wrap(await guest.call(partial(self._arena.wake, id, hooks, logger)))
+
+    async def sleep(self, id: str) -> None:
+        await guest.call(partial(self._arena.sleep, id))
+
     async def close(self, id: str) -> None:
         await guest.call(partial(self._arena.close, id))
 
@@ -151,6 +166,18 @@ class Arena:
 
     async def drain(self) -> None:
         await guest.call(self._arena.drain)
+
+    async def listing(self) -> list[StoredBattle]:
+        return await guest.call(self._arena.listing)
+
+    async def read_log(self, id: str, read: Callable[[IO[bytes]], T]) -> T:
+        return await guest.call(partial(self._arena.read_log, id, read))
+
+    async def header(self, id: str) -> Json:
+        return await guest.call(partial(self._arena.header, id))
+
+    async def outcome(self, id: str) -> Outcome | None:
+        return await guest.call(partial(self._arena.outcome, id))
 
     def _wrap(self, battle: on_trio.Battle) -> Battle:
         return self._wrappers.get(battle) or self._wrappers.setdefault(battle, Battle(battle))
@@ -174,9 +201,16 @@ async def open_battle(
 
 @asynccontextmanager
 async def open_arena(
-    folder: str | os.PathLike[str], *, on_leave: Callable[[hosted.Departure], object] | None = None
+    folder: str | os.PathLike[str],
+    *,
+    on_leave: Callable[[hosted.Departure], object] | None = None,
+    keep_finished_seconds: float | None = None,
+    synced: bool = True,
 ) -> AsyncIterator[Arena]:
-    async with guest.enter(hosted.open_arena(folder, on_leave=on_leave)) as arena:
+    opening = hosted.open_arena(
+        folder, on_leave=on_leave, keep_finished_seconds=keep_finished_seconds, synced=synced
+    )
+    async with guest.enter(opening) as arena:
         yield Arena(arena)
 
 

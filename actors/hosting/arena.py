@@ -1,36 +1,50 @@
 """Many battles in one process, under one pacer and one log writer.
 
-Each battle has a task of the arena's, which runs it until it is over, fails or is drained, waits
-for its log, and then forgets it. An id is taken from before its file is touched until after.
+Each battle has a task of the arena's, which runs it until it is over, fails or is put to sleep,
+waits for its log, and then forgets it. An id is taken from before its log is touched until after.
 """
 
 import os
+import threading
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from copy import copy
+from functools import partial
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import IO, Any, NoReturn, TypedDict, TypeVar, Unpack
 
 import trio
 from attrs import define, field, frozen
 
 from tiltyard.combat import Hooks
 from tiltyard.combat.hooks import describe_error
-from tiltyard.logs import LogError
+from tiltyard.logs import Json, LogError
+from tiltyard.logs.files import NoSuchBattle, StorageDown
 from tiltyard.logs.forwarding import checked_logger
 from tiltyard.logs.journal import Logger, Tap
-from tiltyard.logs.warning import OnFailure
-from tiltyard.messages import BadInput, End, Rules
+from tiltyard.logs.warning import OnFailure, tell
+from tiltyard.messages import BadInput, End, Problem, Rules
 from tiltyard.messages.decisions import Outcome
 
 from ..battle import Battle, run_battle
 from ..engine.answers import BattleClosed
-from ..engine.waves import Engine
 from ..grouping import ungrouped
 from ..opening import FighterList, prepare
 from ..pacer import Pacer
-from .folder import claim, log_path
-from .recovery import Recovery, recover, unfinished
-from .writer import IdTaken, QueuedLog, Writer
+from .ends import header_of, outcome_of, read_log
+from .folder import Folder, check_id
+from .health import Health
+from .recovery import Recovery, recover
+from .storage import BattleFinished, Claim, IdTaken, Storage, StoredBattle, TakenOver
+from .writer import STUCK_SECONDS, QueuedLog, Writer
+
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 10  # of a drain, with a storage that is down
+CLAIM_CHECK_SECONDS = 1
+_SWEEP_SECONDS = 3600
+_MOST_WAKING = 16
+_MOST_READING = 8
 
 
 class ArenaClosed(Exception):
@@ -50,7 +64,7 @@ class ArenaOptions(TypedDict, total=False):
 
 @frozen
 class Departure:
-    """A battle has left the arena, and its file is closed. With neither, it was drained."""
+    """A battle has left the arena, and its log is closed. With neither, it is asleep."""
 
     id: str
     outcome: Outcome | None
@@ -75,29 +89,59 @@ class ArenaStatistics:
 class _Place:
     """An id that is taken. It is `settled` once it has a battle, or is known to get none."""
 
+    id: str
+    new: bool = False
     battle: Battle | None = None
+    log: QueuedLog | None = None
     error: Exception | None = None
+    recovering: trio.CancelScope | None = None
     stay: trio.CancelScope = field(factory=trio.CancelScope)
     settled: trio.Event = field(factory=trio.Event)
     left: trio.Event = field(factory=trio.Event)
 
+    @property
+    def stays(self) -> bool:
+        running = self.battle and self.log and not (self.battle.closed or self.log.error)
+        return bool(running) and not self.stay.cancel_called
+
+    def touch_log(self) -> None:
+        """Have the battle commit, though it has no record: it then hears of its log's error."""
+        if self.battle and not self.battle.closed:
+            self.battle.observe(lambda: None, lambda _: None)
+
 
 class Arena:
-    """The battles of one folder, as `open_arena` gives them."""
+    """The battles of one folder or database, as `open_arena` gives them."""
 
     def __init__(
-        self, folder: Path, nursery: trio.Nursery, on_leave: Callable[[Departure], object] | None
+        self,
+        storage: Storage,
+        nursery: trio.Nursery,
+        on_leave: Callable[[Departure], object] | None,
     ) -> None:
-        self.folder = folder
+        self.name = storage.name
+        self.folder = storage.path if isinstance(storage, Folder) else None
+        self._storage = storage
         self._nursery = nursery
         self._on_leave = on_leave
         self._pacer = Pacer()
-        self._writer = Writer()
+        self._health = Health(storage.name, self._pacer)
+        self._writer = Writer(storage, partial(self._health.report, "writing"))
         self._places: dict[str, _Place] = {}
         self._resuming = trio.Lock()
+        self._waking = trio.CapacityLimiter(_MOST_WAKING)
+        self._reading = trio.CapacityLimiter(_MOST_READING)
         self._draining = False
         self._battles = self._opened = self._resumed = self._finished = self._failed = 0
         nursery.start_soon(self._pacer.run)
+        if storage.shared:
+            nursery.start_soon(self._check_claims)
+
+    @property
+    def healthy(self) -> bool:
+        """False while the storage fails: answers are held, and paced battles stand still."""
+        self._writer.check_progress()
+        return self._health.trouble is None
 
     async def open(
         self,
@@ -113,12 +157,16 @@ class Arena:
         self._check_open()
         if strays := options.keys() - ArenaOptions.__annotations__.keys():
             raise TypeError(f"a battle in an arena has no option {min(strays)!r}")
-        log = QueuedLog(self._writer, str(log_path(self.folder, id)), new=True)
-        if id in self._places:
+        check_id(id)
+        while (place := self._places.get(id)) and not (place.new or place.battle):
+            await place.settled.wait()  # One who tries to wake it may find that there is none.
+            self._check_open()
+        if place:
             raise IdTaken(f"battle {id!r} is already running")
+        log = QueuedLog(self._writer, Claim(id))
         engine, _ = prepare(rules, roster, paced, id=id, log=log, **options)
-        place = self._places[id] = _Place()
-        self._nursery.start_soon(self._host, place, engine, log, paced, name=id)
+        place = self._places[id] = _Place(id, new=True)
+        self._nursery.start_soon(self._host, place, Ready(engine, paced, log.claim), name=id)
         await place.settled.wait()
         if place.battle is None:
             raise place.error or ArenaClosed("the arena was cancelled")
@@ -128,6 +176,40 @@ class Arena:
         """The battle, from its opening until it leaves."""
         place = self._places.get(id)
         return place.battle if place else None
+
+    async def wake(
+        self, id: str, hooks: Hooks | None = None, logger: Logger | None = None
+    ) -> Battle:
+        """The battle, resumed from its log unless it is running here already.
+
+        In a database, that takes it from any other arena. It wakes even if this caller is
+        cancelled, and once for all who ask meanwhile.
+        """
+        await trio.lowlevel.checkpoint()
+        check_id(id)
+        logger = None if logger is None else checked_logger(logger)
+        while True:
+            self._check_open()
+            if (place := self._places.get(id)) is None:
+                place = self._places[id] = _Place(id, recovering=trio.CancelScope())
+                self._nursery.start_soon(self._wake, place, hooks, logger, name=id)
+            if place.battle:
+                if await self._confirm(place):
+                    return place.battle
+                await place.left.wait()
+                continue
+            await place.settled.wait()
+            if place.battle:
+                return place.battle
+            if place.error and not place.new:
+                raise copy(place.error)
+
+    async def sleep(self, id: str) -> None:
+        """Drain one battle: it leaves, until it is woken. Harmless if it is not here."""
+        await trio.lowlevel.checkpoint()
+        if place := await self._running(id):
+            place.stay.cancel()
+            await place.left.wait()
 
     async def close(self, id: str) -> None:
         """End a battle with no winner, and wait until it has left. Harmless if it is not here."""
@@ -141,7 +223,7 @@ class Arena:
     async def resume(
         self, hooks: Hooks | Callable[[str], Hooks] | None = None, logger: Logger | None = None
     ) -> Recovery:
-        """Go on with every unfinished log in the folder. `hooks` may be a function of the id.
+        """Wake every unfinished battle. `hooks` may be a function of the id.
 
         They all start together at the end, so that no fight runs on before its host is ready.
         """
@@ -149,29 +231,26 @@ class Arena:
         async with self._resuming:
             self._check_open()
             taken: dict[str, _Place] = {}
-            engines: dict[str, tuple[Engine, bool]] = {}
+            ready: dict[str, Ready] = {}
             failed: dict[str, str] = {}
             try:
-                for id in await trio.to_thread.run_sync(unfinished, self.folder):
+                for id in [each.id for each in await self.listing() if not each.finished]:
                     if await self._running(id):
                         continue
-                    taken[id] = self._places[id] = _Place()
+                    taken[id] = self._places[id] = _Place(id)
                     try:
-                        its_hooks = hooks(id) if callable(hooks) else hooks
-                        if found := await recover(log_path(self.folder, id), its_hooks, logger):
-                            engines[id] = found
-                    except (LogError, BadInput) as error:
+                        ready[id] = await self._recover(id, hooks, logger)
+                    except (BattleFinished, NoSuchBattle):
+                        pass
+                    except LogError as error:
                         failed[id] = str(error)
-                    except Exception as error:  # Not even a bug may cost the other battles.
-                        failed[id] = f"{id}: cannot be resumed: {describe_error(error)}"
                     self._check_open()
-                started = {id: taken.pop(id) for id in engines}
+                started = {id: taken.pop(id) for id in ready}
             finally:
-                for id in taken:
-                    self._vacate(id)
-            for id, (engine, paced) in engines.items():
-                log = QueuedLog(self._writer, str(log_path(self.folder, id)), new=False)
-                self._nursery.start_soon(self._host, started[id], engine, log, paced, name=id)
+                for place in taken.values():
+                    self._vacate(place)
+            for id, place in started.items():
+                self._nursery.start_soon(self._host, place, ready.pop(id), name=id)
                 await trio.lowlevel.cancel_shielded_checkpoint()
             for id, place in started.items():
                 await place.settled.wait()
@@ -182,15 +261,39 @@ class Arena:
     async def drain(self) -> None:
         """Take no more battles or commands, answer those that wait, and write everything.
 
-        The battles that are not over leave with no footer, for the next arena to `resume`.
+        The battles that are not over leave with no footer, for the next arena to wake.
         """
         self._draining = True
         places = list(self._places.values())
         for place in places:
             place.stay.cancel()
+            if place.recovering:
+                place.recovering.cancel()
         await trio.lowlevel.checkpoint()
-        for place in places:
-            await place.left.wait()
+        if places:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._lose_patience)
+                for place in places:
+                    await place.left.wait()
+                nursery.cancel_scope.cancel()
+
+    async def listing(self) -> list[StoredBattle]:
+        """Every battle that has a log, in order of id."""
+        return await self._in_thread(self._storage.listing)
+
+    async def read_log(self, id: str, read: Callable[[IO[bytes]], T]) -> T:
+        """What `read` makes of the open log, in a thread. It wakes nothing."""
+        check_id(id)
+        return await self._in_thread(partial(read_log, self._storage.log(id), read))
+
+    async def header(self, id: str) -> Json:
+        """The first record of a battle's log, which has its `meta`. It wakes nothing."""
+        check_id(id)
+        return await self._in_thread(partial(header_of, self._storage.log(id)))
+
+    async def outcome(self, id: str) -> Outcome | None:
+        """How a battle ended, if its log is finished and says so. It wakes nothing."""
+        return await self.read_log(id, outcome_of)
 
     def statistics(self) -> ArenaStatistics:
         return ArenaStatistics(
@@ -200,13 +303,16 @@ class Arena:
             finished=self._finished,
             failed=self._failed,
             unwritten_bytes=self._writer.unwritten_bytes,
-            open_files=len(self._writer.files),
+            open_files=self._storage.open_files,
             draining=self._draining,
         )
 
     def _check_open(self) -> None:
         if self._draining:
-            raise ArenaClosed(f"the arena of {self.folder} takes no more battles")
+            raise ArenaClosed(f"the arena of {self.name} takes no more battles")
+
+    async def _in_thread(self, work: Callable[[], T]) -> T:
+        return await trio.to_thread.run_sync(work, abandon_on_cancel=True, limiter=self._reading)
 
     async def _running(self, id: str) -> _Place | None:
         """The place of that battle. If one is on its way, see first whether it comes."""
@@ -214,55 +320,174 @@ class Arena:
             await place.settled.wait()
         return place
 
-    async def _host(self, place: _Place, engine: Engine, log: QueuedLog, paced: bool) -> None:
-        id, new = engine.setup.id, log.new
+    # ---- A battle's stay
+
+    async def _recover(
+        self, id: str, hooks: Hooks | Callable[[str], Hooks] | None, logger: Logger | None
+    ) -> "Ready":
         try:
-            async with run_battle(engine, log, paced and self._pacer, resumable=True) as battle:
+            check_id(id)
+            claim, _ = await self._in_thread(partial(self._storage.claim, id))
+            path = Path(str(self._storage.log(id)))
+            found = await recover(path, hooks(id) if callable(hooks) else hooks, logger)
+            if not found:
+                raise BattleFinished(f"{path}: the battle is finished")
+            claim.size = (await trio.Path(path).stat()).st_size
+            await trio.to_thread.run_sync(self._storage.mend, claim, claim.size)
+            return Ready(*found, claim)
+        except (BattleFinished, NoSuchBattle, StorageDown):
+            raise
+        except Exception as error:  # Not even a bug may cost the other battles.
+            expected = isinstance(error, LogError | BadInput)
+            cause = str(error) if expected else f"{id}: cannot be resumed: {describe_error(error)}"
+            tell("warning", "battle_unreadable", battle=id, cause=cause)
+            raise LogError(cause) from None
+
+    async def _wake(self, place: _Place, hooks: Hooks | None, logger: Logger | None) -> None:
+        ready = None
+        try:
+            with place.recovering or trio.CancelScope():
+                async with self._waking:
+                    ready = await self._recover(place.id, hooks, logger)
+        except LogError as error:
+            place.error = error
+        finally:
+            if not ready:
+                self._vacate(place)
+        if ready:
+            await self._host(place, ready)
+
+    async def _host(self, place: _Place, ready: "Ready") -> None:
+        log = place.log = QueuedLog(self._writer, ready.claim)
+        pacer = ready.paced and self._pacer
+        try:
+            async with run_battle(ready.engine, log, pacer, resumable=True) as battle:
                 place.battle = battle
                 place.settled.set()
                 self._battles += 1
-                self._opened += new
-                self._resumed += not new
+                self._opened += place.new
+                self._resumed += not place.new
+                tell("info", "battle_opened" if place.new else "battle_woken", battle=place.id)
                 with place.stay:
                     await battle.wait_over()
+                place.stay.cancel()
         except Exception as error:
             place.error = error
         finally:
             await log.aclose()
-            self._vacate(id)
+            self._vacate(place)
         if place.battle:
-            self._depart(Departure(id, place.battle.outcome, place.error or log.error))
+            self._depart(Departure(place.id, place.battle.outcome, place.error or log.error))
 
-    def _vacate(self, id: str) -> None:
-        place = self._places.pop(id)
+    async def _confirm(self, place: _Place) -> bool:
+        """Whether a battle is here to stay: it is not leaving, and nobody has taken it over."""
+        if self._storage.shared and place.log and place.stays:
+            checked = trio.Event()
+            place.log.append(b"", lambda _: checked.set())
+            await checked.wait()
+            if place.log.error:
+                place.touch_log()
+        return place.stays
+
+    def _vacate(self, place: _Place) -> None:
+        del self._places[place.id]
         self._battles -= place.battle is not None
         place.settled.set()
         place.left.set()
 
     def _depart(self, departure: Departure) -> None:
-        if departure.error:
+        id, error = departure.id, departure.error
+        if isinstance(error, TakenOver):
+            tell("info", "battle_taken_over", battle=id)
+        elif error:
             self._failed += 1
+            tell("warning", "battle_failed", battle=id, cause=describe_error(error))
         elif departure.outcome:
             self._finished += 1
+            tell("info", "battle_finished", battle=id, reason=str(departure.outcome.reason))
+        else:
+            tell("info", "battle_asleep", battle=id)
         if self._on_leave:
             self._on_leave(departure)
+
+    # ---- The arena's own tasks
+
+    async def _lose_patience(self) -> None:
+        """By the real clock, as a mock one jumps while a thread is at work."""
+        drained = threading.Event()
+        wait = partial(drained.wait, PATIENCE_SECONDS)
+        try:
+            while True:
+                limiter = trio.CapacityLimiter(1)
+                await trio.to_thread.run_sync(wait, abandon_on_cancel=True, limiter=limiter)
+                if not self.healthy:
+                    self._writer.give_up(LogError(str(self._health.trouble)))
+        finally:
+            drained.set()
+
+    async def _check_claims(self) -> NoReturn:
+        """A battle that writes nothing would not learn that it was taken over."""
+        while True:
+            await trio.sleep(CLAIM_CHECK_SECONDS)
+            places = {id: place for id, place in self._places.items() if place.battle}
+            claims = [place.log.claim for place in places.values() if place.log]
+            trouble: StorageDown | None = StorageDown(f"{self.name}: does not answer")
+            with trio.move_on_after(STUCK_SECONDS):
+                try:
+                    for id in await self._in_thread(partial(self._storage.lost, claims)):
+                        places[id].touch_log()
+                    trouble = None
+                except StorageDown as error:
+                    trouble = error
+            self._health.report("checking", trouble)
+            del places
+
+    async def _remove_finished(self, seconds: float) -> NoReturn:
+        while True:
+            try:
+                if count := await self._in_thread(partial(self._storage.remove_finished, seconds)):
+                    tell("info", "logs_removed", storage=self.name, count=count)
+            except StorageDown as error:
+                tell("warning", "logs_not_removed", storage=self.name, cause=str(error))
+            await trio.sleep(min(seconds, _SWEEP_SECONDS))
+
+
+@frozen
+class Ready:
+    engine: Any
+    paced: bool
+    claim: Claim
 
 
 @asynccontextmanager
 async def open_arena(
-    folder: str | os.PathLike[str], *, on_leave: Callable[[Departure], object] | None = None
+    folder: str | os.PathLike[str],
+    *,
+    on_leave: Callable[[Departure], object] | None = None,
+    keep_finished_seconds: float | None = None,
+    synced: bool = True,
 ) -> AsyncIterator[Arena]:
-    """Host battles for the length of the block, with their logs in `folder`. Leaving drains.
+    """Host battles for the length of the block. Leaving drains.
 
-    `on_leave` is called for each battle that ends, fails or is drained.
+    Their logs go in `folder`, or in the database that a `postgresql://` URL names in its place.
+    `on_leave` is called for each battle that ends, fails, falls asleep or is taken over.
     """
-    with claim(Path(folder)) as path, ungrouped():
-        async with trio.open_nursery() as nursery:
-            arena = Arena(path, nursery, on_leave)
-            try:
-                yield arena
-                await arena.drain()
-            finally:
-                nursery.cancel_scope.cancel()
-                with trio.CancelScope(shield=True):  # Keep the folder while anything may write.
+    if keep_finished_seconds is not None and not keep_finished_seconds > 0:
+        raise BadInput([Problem(("keep_finished_seconds",), "must be more than 0")])
+    storage = await trio.to_thread.run_sync(partial(Folder, Path(folder), synced=synced))
+    try:
+        with ungrouped():
+            async with trio.open_nursery() as nursery:
+                arena = Arena(storage, nursery, on_leave)
+                if keep_finished_seconds is not None:
+                    nursery.start_soon(arena._remove_finished, keep_finished_seconds)
+                try:
+                    yield arena
                     await arena.drain()
+                finally:
+                    nursery.cancel_scope.cancel()
+                    with trio.CancelScope(shield=True):  # Keep the storage while any may write.
+                        await arena.drain()
+    finally:
+        with trio.CancelScope(shield=True):
+            await trio.to_thread.run_sync(storage.close)

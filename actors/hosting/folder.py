@@ -1,18 +1,39 @@
-"""An arena's folder: one log for each battle, named by its id, and one owner at a time."""
+"""An arena's folder: one log for each battle, named by its id, and one owner at a time.
 
+A batch is first committed to the write-ahead store, which is its one sync, and then appended to
+the logs. Now and then another thread syncs the logs, and the store forgets what they now hold.
+Whatever it still has when the folder is next opened is written again.
+"""
+
+import errno
 import os
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
+from threading import Lock
 
 from tiltyard.logs import LogError
+from tiltyard.logs.files import NoSuchBattle, StorageDown, owner_only
 from tiltyard.messages import BadInput, Problem
 from tiltyard.messages.problems import quote
 
+from .ends import has_footer
+from .open_files import OpenFiles
+from .storage import BattleFinished, Claim, IdTaken, StoredBattle, Write
+from .write_ahead import WriteAhead
+
 SUFFIX = ".jsonl"
 
+# The logs are synced once so much is unsynced. If twice as much follows meanwhile, writes wait.
+SYNC_BYTES = 32 * 2**20
+
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+_ONE_FILES_FAULT = (errno.ENOENT, errno.EACCES, errno.EPERM, errno.EISDIR)
 
 
 def check_id(id: object) -> None:
@@ -27,19 +48,213 @@ def log_path(folder: Path, id: str) -> Path:
     return folder / f"{id}{SUFFIX}"
 
 
-@contextmanager
-def claim(folder: Path) -> Iterator[Path]:
-    """Create the folder if need be, and keep other arenas out. The lock dies with its process."""
-    import fcntl  # Windows has none, and can still use the rest of this package.
+def list_folder(folder: Path) -> list[StoredBattle]:
+    """It takes no lock, and reads only the end of each log. An empty file is no battle yet."""
+    found = []
+    for path in sorted(folder.iterdir()):
+        if path.suffix == SUFFIX and not path.name.startswith("."):
+            with suppress(FileNotFoundError):
+                if (status := path.stat()).st_size:
+                    written = datetime.fromtimestamp(status.st_mtime, UTC)
+                    found.append(StoredBattle(path.stem, _finished(path), status.st_size, written))
+    return found
 
-    with ExitStack() as stack:
+
+class Folder:
+    """A `Storage`. Opening it creates it if need be, locks it, and makes its logs whole."""
+
+    shared = False
+
+    def __init__(self, path: Path, *, synced: bool) -> None:
+        self.name = str(path)
+        self.path = path.absolute()  # Logs are reopened by name, and the host may change directory.
+        self._synced = synced
+        self._writing = Lock()  # A drain that has given up may close it in mid-write.
+        self._files = OpenFiles()
+        self._created: set[Claim] = set()  # whose header has yet to be written
+        self._unsynced: set[str] = set()
+        self._unsynced_bytes = 0
+        self._syncer = ThreadPoolExecutor(1, "tiltyard log syncer")
+        self._syncing: Future[int] | None = None
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            descriptor = os.open(folder, os.O_RDONLY)
-            stack.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise LogError(f"{folder}: another arena is using it; give each its own") from None
+            missing = [each for each in (self.path, *self.path.parents) if not each.exists()]
+            self.path.mkdir(0o700, parents=True, exist_ok=True)
+            for each in missing:
+                _sync_folder(each.parent)
+            self._ahead = WriteAhead(self.path)
+            try:
+                self._restore()
+            except BaseException:
+                self._ahead.close()
+                raise
+        except (OSError, sqlite3.Error) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                raise LogError(f"{path}: another arena is using it; give each its own") from None
+            raise LogError(f"{path}: cannot keep logs there: {_cause(error)}") from None
+
+    @property
+    def open_files(self) -> int:
+        return len(self._files)
+
+    def log(self, id: str) -> Path:
+        return log_path(self.path, id)
+
+    def write(self, writes: Sequence[Write]) -> None:
+        with self._writing:
+            try:
+                self._write(writes)
+            except StorageDown:
+                self._files.close_all()  # in case it is descriptors that have run out
+                raise
+
+    def _write(self, writes: Sequence[Write]) -> None:
+        with self._or_down():
+            self._tend()
+            self._create([each for each in writes if each.data and not each.claim.size])
+            appends = [each for each in writes if each.data and not each.error]
+            self._ahead.commit(appends if self._synced else (), [w for w in writes if not w.error])
+        for write in appends:
+            claim = write.claim
+            if self._synced:
+                self._unsynced.add(claim.id)
+                self._unsynced_bytes += len(write.data)
+            with self._blaming(write):
+                self._files.append(claim, self.log(claim.id), write.data)
+                self._created.discard(claim)
+        for write in writes:
+            if write.closes and not isinstance(write.error, StorageDown):
+                self._files.close(write.claim)
+                self._created.discard(write.claim)
+
+    def claim(self, id: str) -> tuple[Claim, bytes | None]:
+        path = self.log(id)
+        with self._or_down():
+            if not (path.exists() and (size := path.stat().st_size)):
+                raise NoSuchBattle(f"{path}: there is no such battle")
+            if _finished(path):
+                raise BattleFinished(f"{path}: the battle is finished")
+            return Claim(id, size), self._ahead.checkpoint(id)
+
+    def mend(self, claim: Claim, size: int) -> None:
+        """It is synced too, as it may be the work of a process that never did that."""
+        with self.log(claim.id).open("r+b", buffering=0) as file:
+            if size < claim.size:
+                file.truncate(size)
+            file.seek(size - 1)
+            claim.size = size + (0 if file.read(1) == b"\n" else file.write(b"\n"))
+            os.fsync(file.fileno())
+        _sync_folder(self.path)
+
+    def lost(self, claims: Sequence[Claim]) -> list[str]:
+        return []
+
+    def listing(self) -> list[StoredBattle]:
+        with self._or_down():
+            return list_folder(self.path)
+
+    def remove_finished(self, seconds: float) -> int:
+        before, removed = time.time() - seconds, 0
+        with self._or_down():
+            for path in self.path.glob(f"[!.]*{SUFFIX}"):
+                with suppress(FileNotFoundError):
+                    if path.stat().st_mtime <= before and _finished(path):
+                        path.unlink()
+                        removed += 1
+        return removed
+
+    def close(self) -> None:
+        """If the logs cannot be synced now, the next arena will see to it."""
+        with self._writing:
+            self._files.close_all()
+            self._syncer.shutdown()
+            with suppress(OSError, sqlite3.Error):
+                self._restore()
+            self._ahead.close()
+
+    def _create(self, firsts: list[Write]) -> None:
+        """A file is there for good before it has data. So one that is missing was removed."""
+        for write in firsts:
+            if write.claim not in self._created:
+                path = self.log(write.claim.id)
+                with self._blaming(write), open(path, "ab", opener=owner_only) as file:
+                    if file.tell():
+                        write.error = IdTaken(f"{path}: already exists, and a log never overwrites")
+                    else:
+                        self._created.add(write.claim)
+        if firsts and self._synced:
+            _sync_folder(self.path)
+
+    def _tend(self) -> None:
+        """Keep the write-ahead store within its bound."""
+        if self._syncing and (self._syncing.done() or self._unsynced_bytes > 2 * SYNC_BYTES):
+            if self._syncing.exception():  # The system may have dropped what it failed to sync.
+                self._restore()
+            else:
+                self._ahead.forget(self._syncing.result())
+            self._syncing = None
+        if not self._syncing and self._unsynced_bytes > SYNC_BYTES:
+            self._syncing = self._syncer.submit(self._sync, self._unsynced, self._ahead.last_batch)
+            self._unsynced, self._unsynced_bytes = set(), 0
+
+    def _sync(self, ids: Iterable[str], last_batch: int) -> int:
+        for id in ids:
+            with suppress(FileNotFoundError):
+                _sync(self.log(id), os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+        return last_batch
+
+    def _restore(self) -> None:
+        """Write again what the write-ahead store has, sync that, and empty the store."""
+        for id, (start, end) in self._ahead.ends().items():
+            with suppress(FileNotFoundError), self.log(id).open("r+b") as file:
+                if file.seek(0, os.SEEK_END) < start:
+                    continue  # Somebody has put another file in its place.
+                file.seek(start)
+                whole = file.read(len(end)) == end
+                file.seek(start)
+                file.write(end)
+                if not whole:
+                    file.truncate()
+                file.flush()
+                os.fsync(file.fileno())
+        self._ahead.clear()
+        self._unsynced, self._unsynced_bytes = set(), 0
+
+    @contextmanager
+    def _or_down(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            raise StorageDown(f"{self.name}: cannot keep logs there: {_cause(error)}") from None
+
+    @contextmanager
+    def _blaming(self, write: Write) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
-            raise LogError(f"{folder}: cannot keep logs there: {error.strerror}") from None
-        yield folder.absolute()  # Logs are reopened by name, and the host may change directory.
+            self._files.close_all()
+            kind = LogError if error.errno in _ONE_FILES_FAULT else StorageDown
+            write.error = kind(f"{self.log(write.claim.id)}: cannot write the log: {_cause(error)}")
+
+
+def _cause(error: OSError | sqlite3.Error) -> str:
+    return getattr(error, "strerror", None) or str(error)
+
+
+def _finished(path: Path) -> bool:
+    """False for what cannot be read: waking it will say why."""
+    with suppress(OSError), path.open("rb") as file:
+        return has_footer(file)
+    return False
+
+
+def _sync(path: Path, flags: int) -> None:
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _sync_folder(path: Path) -> None:
+    with suppress(PermissionError):  # Windows opens no folder, and journals their entries.
+        _sync(path, os.O_RDONLY)

@@ -1,171 +1,167 @@
-"""Writing many logs from one thread, so that a slow disk never holds up the tick.
+"""Writing many logs from one thread, so that a slow storage never holds up the tick.
 
 Appends gather while a batch is being written, and all go in the next: one hop to the thread and
-back for all battles, and one write for each log. The thread alone touches the descriptors.
+back, and one sync, for all battles. What fails because the storage is down goes in the next too.
 """
 
-import errno
-import os
-from collections import OrderedDict
+import time
 from collections.abc import Callable
-from contextlib import suppress
 
 import trio
 from attrs import define, field
 
-from tiltyard.logs import LogError
+from tiltyard.logs.files import StorageDown
 
-MOST_OPEN_FILES = 128
+from .ends import ends_in_footer
+from .storage import Claim, Storage, Write
+
+RETRY_SECONDS = 0.1
+STUCK_SECONDS = 5  # A batch that takes this long counts as failing.
 
 Done = Callable[[Exception | None], None]
 
 
-class IdTaken(LogError):
-    """There is a battle with this id, or the log of one."""
-
-
 @define
 class _Job:
-    """One log's part of a batch. `error` is set by the thread."""
+    """One log's part of a batch."""
 
     chunks: list[bytes] = field(factory=list)
     callbacks: list[Done] = field(factory=list)
-    last: bool = False
-    error: Exception | None = None
+    checkpoint: bytes | None = None
+    closes: bool = False
+
+    def take_on(self, later: "_Job") -> None:
+        self.chunks += later.chunks
+        self.callbacks += later.callbacks
+        self.checkpoint = later.checkpoint or self.checkpoint
+        self.closes |= later.closes
 
 
 class QueuedLog:
-    """A `Store` that is written by a `Writer`. After one failure, nothing more is written."""
+    """A `Store` that is written by a `Writer`. Once it has an `error`, nothing more is written."""
 
-    __slots__ = ("_closing", "_writer", "closed", "error", "jobs", "new", "path")
+    __slots__ = ("_closing", "_writer", "claim", "closed", "error")
 
-    def __init__(self, writer: "Writer", path: str, *, new: bool) -> None:
-        self.path = path
-        self.new = new
+    def __init__(self, writer: "Writer", claim: Claim) -> None:
+        self.claim = claim
         self.error: Exception | None = None
-        self.jobs = 0
         self.closed = trio.Event()
         self._closing = False
         self._writer = writer
 
-    def append(self, data: bytes, done: Done) -> None:
-        if data or self.jobs:
-            self._writer.append(self, data, done)
-        else:
-            done(self.error)
+    def append(self, data: bytes, done: Done, checkpoint: bytes | None = None) -> None:
+        self._writer.append(self, data, done, checkpoint)
 
-    def close(self) -> None:
+    def close(self, checkpoint: bytes | None = None) -> None:
         if not self._closing:
             self._closing = True
-            self._writer.close(self)
+            self._writer.close(self, checkpoint)
 
     async def aclose(self) -> None:
-        """Close it, and wait for the thread to have done with the file, even if cancelled."""
+        """Close it, and wait for the thread to have done with it, even if cancelled."""
         self.close()
         with trio.CancelScope(shield=True):
             await self.closed.wait()
 
 
 class Writer:
-    """It has no task, and holds a thread and descriptors only while it has logs to write."""
+    """It has no task, and holds a thread only while it has logs to write.
 
-    def __init__(self) -> None:
+    `on_trouble` is told why the storage is failing, or None when it is not, after each batch.
+    """
+
+    def __init__(self, storage: Storage, on_trouble: Callable[[StorageDown | None], None]) -> None:
         self.unwritten_bytes = 0
-        self.files = _Files()
+        self._storage = storage
+        self._on_trouble = on_trouble
         self._token = trio.lowlevel.current_trio_token()
         self._batch: dict[QueuedLog, _Job] = {}
         self._writing: dict[QueuedLog, _Job] = {}
+        self._began = 0.0  # by the real clock, as a mock one jumps while a thread is at work
+        self._given_up: Exception | None = None
 
-    def append(self, log: QueuedLog, data: bytes, done: Done) -> None:
-        job = self._job(log)
-        job.chunks.append(data)
-        job.callbacks.append(done)
+    def append(self, log: QueuedLog, data: bytes, done: Done, checkpoint: bytes | None) -> None:
+        # In a shared storage, an answer that has no record must also prove its claim.
+        if not (data or checkpoint or self._storage.shared or self._has(log)):
+            done(log.error)
+            return
         self.unwritten_bytes += len(data)
+        self._add(log, _Job([data], [done], checkpoint))
+
+    def close(self, log: QueuedLog, checkpoint: bytes | None) -> None:
+        self._add(log, _Job(checkpoint=checkpoint, closes=True))
+
+    def check_progress(self) -> None:
+        if self._writing and time.monotonic() - self._began > STUCK_SECONDS:
+            self._on_trouble(StorageDown(f"{self._storage.name}: does not answer"))
+
+    def give_up(self, error: Exception) -> None:
+        """Fail all that waits, and all that comes, without waiting for the thread."""
+        self._given_up = error
+        self._answer([Write(log.claim, b"", None, False, False, error) for log in self._writing])
+
+    def _has(self, log: QueuedLog) -> bool:
+        return log in self._batch or log in self._writing
+
+    def _add(self, log: QueuedLog, job: _Job) -> None:
+        if (earlier := self._batch.setdefault(log, job)) is not job:
+            earlier.take_on(job)
+        self.check_progress()
         self._hand_over()
 
-    def close(self, log: QueuedLog) -> None:
-        self._job(log).last = True
-        self._hand_over()
-
-    def _job(self, log: QueuedLog) -> _Job:
-        if (job := self._batch.get(log)) is None:
-            job = self._batch[log] = _Job()
-            log.jobs += 1
-        return job
-
-    def _hand_over(self) -> None:
+    def _hand_over(self, pause_seconds: float = 0) -> None:
         if self._writing or not self._batch:
             return
-        self._writing, self._batch = self._batch, {}
+        self._writing, self._batch, self._began = self._batch, {}, time.monotonic()
+        writes = [self._as_write(log, job) for log, job in self._writing.items()]
+        if self._given_up:
+            self._token.run_sync_soon(self._answer, writes)
+            return
         try:
-            trio.lowlevel.start_thread_soon(self._write, self._come_back, "tiltyard log writer")
+            trio.lowlevel.start_thread_soon(
+                lambda: self._write(writes, pause_seconds), lambda _: None, "tiltyard log writer"
+            )
         except RuntimeError:  # The process may start no more threads, and the logs cannot wait.
-            self._write()
-            self._come_back(None)
+            self._write(writes, pause_seconds)
 
-    def _write(self) -> None:
-        for log, job in self._writing.items():
-            try:
-                if job.chunks and not log.error:
-                    self.files.write(log, b"".join(job.chunks))
-            except OSError as error:
-                job.error = LogError(f"{log.path}: cannot write the log: {error.strerror}")
-            except Exception as error:
-                job.error = error
-            if job.last:
-                self.files.close(log)
+    def _as_write(self, log: QueuedLog, job: _Job) -> Write:
+        if error := log.error or self._given_up:
+            return Write(log.claim, b"", None, False, job.closes, error)
+        data = b"".join(job.chunks)
+        return Write(log.claim, data, job.checkpoint, ends_in_footer(data), job.closes)
 
-    def _come_back(self, _: object) -> None:
-        self._token.run_sync_soon(self._answer)
+    def _write(self, writes: list[Write], pause_seconds: float) -> None:
+        if pause_seconds:
+            time.sleep(pause_seconds)
+        try:
+            self._storage.write(writes)
+        except Exception as error:
+            for write in writes:
+                write.error = write.error or error
+        if not self._given_up:
+            self._token.run_sync_soon(self._come_back, writes)
 
-    def _answer(self) -> None:
-        for log, job in self._writing.items():
-            log.error = log.error or job.error
+    def _come_back(self, writes: list[Write]) -> None:
+        if not self._given_up:
+            self._answer(writes)
+
+    def _answer(self, writes: list[Write]) -> None:
+        down = None
+        for (log, job), write in zip(self._writing.items(), writes, strict=True):
+            if isinstance(write.error, StorageDown) and not self._given_up:
+                down = write.error
+                if later := self._batch.get(log):
+                    job.take_on(later)
+                self._batch[log] = job
+                continue
+            log.error = log.error or write.error
+            log.claim.size += len(write.data)
             self.unwritten_bytes -= sum(map(len, job.chunks))
             for done in job.callbacks:
                 done(log.error)
-            log.jobs -= 1
-            if job.last:
+            if job.closes:
                 log.closed.set()
         self._writing = {}
-        self._hand_over()
-
-
-class _Files:
-    """The descriptors of the logs that were written last. The rest are reopened when needed."""
-
-    def __init__(self) -> None:
-        self._open: OrderedDict[QueuedLog, int] = OrderedDict()
-
-    def __len__(self) -> int:
-        return len(self._open)
-
-    def write(self, log: QueuedLog, data: bytes) -> None:
-        if log not in self._open:
-            self._reopen(log)
-        self._open.move_to_end(log)
-        descriptor = self._open[log]
-        if log.new and os.fstat(descriptor).st_size:
-            raise IdTaken(f"{log.path}: already exists, and a log never overwrites")
-        log.new = False
-        while data:
-            data = data[os.write(descriptor, data) :]
-
-    def close(self, log: QueuedLog) -> None:
-        if log in self._open:
-            with suppress(OSError):  # The descriptor is gone all the same.
-                os.close(self._open.pop(log))
-
-    def _reopen(self, log: QueuedLog) -> None:
-        # A log that has vanished must not be begun again in the middle.
-        flags = os.O_WRONLY | os.O_APPEND | (os.O_CREAT if log.new else 0)
-        if len(self._open) == MOST_OPEN_FILES:
-            self.close(next(iter(self._open)))
-        while log not in self._open:
-            try:
-                self._open[log] = os.open(log.path, flags, 0o666)
-            except OSError as error:
-                # The host's sockets may have taken every spare descriptor.
-                if error.errno != errno.EMFILE or not self._open:
-                    raise
-                self.close(next(iter(self._open)))
+        if not self._given_up:
+            self._on_trouble(down)
+        self._hand_over(RETRY_SECONDS if down else 0)

@@ -12,6 +12,7 @@ class Disk:
     def __init__(self):
         self.writes = 0
         self.full_for = None
+        self.error = errno.ENOSPC
         self._moving = threading.Event()
         self._moving.set()
         self._write = os.write
@@ -24,7 +25,7 @@ class Disk:
         self.writes += 1
         if self.full_for and f'"battle":"{self.full_for}"'.encode() in data:
             self._write(descriptor, data[:10])
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            raise OSError(self.error, os.strerror(self.error))
         return self._write(descriptor, data[:4096])
 
 

@@ -1,3 +1,4 @@
+import errno
 import gc
 import os
 import resource
@@ -13,7 +14,7 @@ from trio.testing import wait_all_tasks_blocked
 
 from tiltyard.actors import BattleClosed, FellBehind, Overloaded
 from tiltyard.actors.hosting import ArenaClosed, ArenaStatistics, Departure, IdTaken, open_arena
-from tiltyard.actors.hosting.writer import MOST_OPEN_FILES
+from tiltyard.actors.hosting.open_files import MOST_OPEN_FILES
 from tiltyard.logs import LogError
 from tiltyard.messages import Apply, BadInput, Look, Press, Reason, Side, effects
 
@@ -61,7 +62,7 @@ async def test_an_id_that_is_not_a_plain_name_touches_no_file(tmp_path, id):
     async with open_arena(tmp_path / "logs") as arena:
         with pytest.raises(BadInput, match="is no battle id"):
             await arena.open(id, RULES, DUEL)
-    assert [name for _, _, names in os.walk(tmp_path) for name in names] == []
+    assert [name for _, _, names in os.walk(tmp_path) for name in names] == [".arena.sqlite"]
 
 
 async def test_an_id_is_refused_while_it_runs_and_once_it_has_a_log(tmp_path):
@@ -99,8 +100,8 @@ async def test_a_battle_opens_even_if_its_caller_is_cancelled(tmp_path, disk):
 
 
 async def test_a_folder_has_one_arena_at_a_time(tmp_path):
-    rival = "import sys, pathlib; from tiltyard.actors.hosting.folder import claim\n"
-    rival += "claim(pathlib.Path(sys.argv[1])).__enter__()"
+    rival = "import sys, pathlib; from tiltyard.actors.hosting.folder import Folder\n"
+    rival += "Folder(pathlib.Path(sys.argv[1]), synced=True)"
     async with open_arena(tmp_path):
         with pytest.raises(LogError, match="another arena"):
             await open_arena(tmp_path / ".." / tmp_path.name).__aenter__()
@@ -227,12 +228,13 @@ async def test_a_flood_and_a_stuck_subscriber_harm_no_other_battle(tmp_path):
 
 
 async def test_a_failed_write_stops_one_battle_which_can_then_resume(tmp_path, disk):
+    disk.error = errno.EACCES
     tell, departures = trio.open_memory_channel(3)
     async with open_arena(tmp_path, on_leave=tell.send_nowait) as arena:
         healthy, doomed = [await arena.open(id, RULES, DUEL) for id in ("healthy", "doomed")]
         disk.full_for = "doomed"
         lost, kept = doomed.submit(SLASH), healthy.submit(SLASH)
-        with pytest.raises(BattleClosed, match="No space left"):
+        with pytest.raises(BattleClosed, match="Permission denied"):
             await doomed.wait(lost)
         assert (await healthy.wait(kept)).accepted
         assert isinstance((await departures.receive()).error, LogError)
@@ -337,7 +339,7 @@ async def test_descriptors_do_not_limit_the_number_of_battles(
 
 
 async def test_a_log_that_was_removed_is_not_begun_again_in_the_middle(tmp_path, monkeypatch):
-    monkeypatch.setattr("tiltyard.actors.hosting.writer.MOST_OPEN_FILES", 1)
+    monkeypatch.setattr("tiltyard.actors.hosting.open_files.MOST_OPEN_FILES", 1)
     async with open_arena(tmp_path) as arena:
         battle, _ = [await arena.open(id, RULES, DUEL) for id in ("a", "b")]
         (tmp_path / "a.jsonl").unlink()

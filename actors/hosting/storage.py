@@ -1,0 +1,96 @@
+"""What an arena asks of the place that keeps its logs: a folder, or a database."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from secrets import token_hex
+from typing import Protocol
+
+from attrs import define, field, frozen
+
+from tiltyard.logs import LogError
+from tiltyard.logs.files import LogPath
+
+
+class IdTaken(LogError):
+    """There is a battle with this id, or the log of one."""
+
+
+class BattleFinished(LogError):
+    """Its log has a footer, so it cannot go on."""
+
+
+class TakenOver(LogError):
+    """Another arena has woken the battle, and this one may no longer write or answer for it."""
+
+
+@frozen
+class StoredBattle:
+    """A log of `size` bytes. One that is not `finished` is running or asleep."""
+
+    id: str
+    finished: bool
+    size: int
+    written: datetime
+
+
+@define(eq=False)
+class Claim:
+    """The right to append to one log, which has `size` bytes. `token` is this claim's alone."""
+
+    id: str
+    size: int = 0
+    token: str = field(factory=lambda: token_hex(12))
+
+
+@define
+class Write:
+    """One log's part of a batch. The storage sets `error` if that part has failed.
+
+    A `checkpoint` replaces the log's last one, and a footer makes it needless.
+    """
+
+    claim: Claim
+    data: bytes
+    checkpoint: bytes | None
+    has_footer: bool
+    closes: bool
+    error: Exception | None = None
+
+
+class Storage(Protocol):
+    """Every method blocks, and is for threads. Any may raise `StorageDown`.
+
+    `name` is safe to show. In a `shared` storage, another arena may claim any log at any time.
+    """
+
+    name: str
+    shared: bool
+
+    @property
+    def open_files(self) -> int: ...
+
+    def write(self, writes: Sequence[Write]) -> None:
+        """Append to many logs, and sync them all at once. One thread at a time may.
+
+        What has failed with `StorageDown` comes again, perhaps with more data after it. That must
+        be harmless even if the first try did arrive.
+        """
+
+    def claim(self, id: str) -> tuple[Claim, bytes | None]:
+        """Take an unfinished log over. Also gives its checkpoint."""
+
+    def mend(self, claim: Claim, size: int) -> None:
+        """Before the first write: drop what follows the last whole record, which ends at `size`."""
+
+    def lost(self, claims: Sequence[Claim]) -> list[str]:
+        """The ids of those that another claim has replaced."""
+
+    def log(self, id: str) -> LogPath:
+        """Where to read a log. It does not block."""
+
+    def listing(self) -> list[StoredBattle]: ...
+
+    def remove_finished(self, seconds: float) -> int:
+        """Remove the logs that have been finished for so long, and count them."""
+
+    def close(self) -> None: ...

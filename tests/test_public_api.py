@@ -40,7 +40,8 @@ PUBLIC = {
         Strategy Unlisten campaign explore repeat
     """,
     "actors.hosting": """
-        Arena ArenaClosed ArenaOptions ArenaStatistics Departure IdTaken Recovery check_id
+        Arena ArenaClosed ArenaOptions ArenaStatistics BattleFinished Departure IdTaken NoSuchBattle
+        Recovery StorageDown StoredBattle TakenOver check_id
         manage_collector open_arena
     """,
     "actors.hosting.aio": """

@@ -12,7 +12,7 @@ from tiltyard.messages.scalars import CommandId
 from ...battle import Battle
 from ...engine.answers import BattleClosed
 from ..arena import ArenaClosed
-from ..writer import IdTaken
+from ..storage import IdTaken
 from . import requests
 from .link import Link
 from .registry import FAILED, Registry

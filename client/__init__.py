@@ -1,0 +1,20 @@
+"""Players and hosts of `tiltyard serve`, on trio or asyncio. It needs the extra `client`."""
+
+from .driver import Pending
+from .host import Host, open_host
+from .player import Player, open_player
+from .sessions.base import Connection
+from .sessions.requests import Answer, ClientError
+from .sessions.state import State
+
+__all__ = [
+    "Answer",
+    "ClientError",
+    "Connection",
+    "Host",
+    "Pending",
+    "Player",
+    "State",
+    "open_host",
+    "open_player",
+]

@@ -1,0 +1,207 @@
+"""A session on a WebSocket, under trio or asyncio, and waiting for what it learns."""
+
+import logging
+import math
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from copy import copy
+from http import HTTPStatus
+from ssl import SSLCertVerificationError
+from typing import Any, TypeAlias
+
+import anyio
+import trio
+from websockets import ConnectionClosed, InvalidProxy, InvalidStatus, InvalidURI, WebSocketException
+from websockets.asyncio import client as on_asyncio
+from websockets.trio import client as on_trio
+
+from tiltyard.actors.grouping import ungrouped
+
+from .sessions.base import Connection, Session
+from .sessions.requests import Answer, ClientError, Json, Request
+
+_Socket: TypeAlias = on_asyncio.ClientConnection | on_trio.ClientConnection
+
+_CLOSE_SECONDS = 0.2
+_TRY_AGAIN = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+
+# At DEBUG, websockets logs every frame, and so the token.
+_logger = logging.getLogger("tiltyard.client")
+_logger.setLevel(logging.WARNING)
+
+
+class Client:
+    """What a `Player` and a `Host` have in common."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._waiting: dict[anyio.Event, Callable[[], object]] = {}
+        self._pause = anyio.CancelScope()
+
+    @property
+    def connection(self) -> Connection:
+        return self._session.connection
+
+    @property
+    def ending(self) -> ClientError | None:
+        """Why it is closed, once it is. The `code` is `over` if the battle came to its end."""
+        return self._session.ending
+
+    @property
+    def gaps(self) -> int:
+        """How often it came back to find that some events could no longer be told."""
+        return self._session.gaps
+
+    def send(self, do: str, **fields: Any) -> "Pending":
+        """Send any command of the protocol. It gets an id, and is sent until it is answered."""
+        return Pending(self, self._request(do, **fields))
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        """Wait for a condition, which is tried after each frame. Raises if it ends before that."""
+        if not (holds := condition()) and not self.ending:
+            met = anyio.Event()
+            self._waiting[met] = condition
+            try:
+                await met.wait()
+            finally:
+                holds = self._waiting.pop(met, None) is None
+        else:
+            await anyio.lowlevel.checkpoint()
+        if not holds and self.ending:
+            raise copy(self.ending)
+
+    async def ended(self) -> ClientError:
+        await self.until(lambda: self.ending)
+        assert self.ending
+        return self.ending
+
+    def _request(self, do: str, **fields: Any) -> Request:
+        self._pause.cancel()
+        return self._session.request(do, **fields)
+
+    async def _reply(self, request: Request, *, last: bool = True) -> Json:
+        def reply() -> Json | None:
+            return request.last if last else request.first
+
+        await self.until(lambda: reply() or request.error)
+        if found := reply():
+            return found
+        assert request.error
+        raise copy(request.error)
+
+    def _changed(self) -> None:
+        self._pause.cancel()
+        for met, condition in tuple(self._waiting.items()):
+            if condition():
+                del self._waiting[met]
+                met.set()
+            elif self.ending:
+                met.set()
+
+    @asynccontextmanager
+    async def _running(self, url: str) -> AsyncIterator[None]:
+        """Stay connected for the length of the block, which begins once the server has greeted."""
+        try:
+            with ungrouped():
+                async with anyio.create_task_group() as tasks:
+                    tasks.start_soon(self._stay, url)
+                    await self.until(lambda: self.connection is Connection.CONNECTED)
+                    yield
+                    tasks.cancel_scope.cancel()
+        finally:
+            self._session.end(ClientError("closed", "the client was closed"))
+            self._changed()
+
+    async def _stay(self, url: str) -> None:
+        session = self._session
+        while not session.ending:
+            await anyio.sleep_until(session.dial_at)
+            trouble = await self._visit(url)
+            session.lost(anyio.current_time(), trouble)
+            self._changed()
+
+    async def _visit(self, url: str) -> str:
+        """Use one socket for as long as it lasts, and say what became of it."""
+        connect = on_trio.connect if trio.lowlevel.in_trio_task() else on_asyncio.connect
+        with anyio.CancelScope() as closing:
+            async with AsyncExitStack() as stack:
+                try:
+                    dialing = connect(
+                        url,
+                        compression=None,
+                        open_timeout=self._session.patience(anyio.current_time()),
+                        ping_interval=None,
+                        close_timeout=_CLOSE_SECONDS,
+                        logger=_logger,
+                    )
+                    socket: _Socket = await stack.enter_async_context(dialing)
+                except (OSError, WebSocketException) as error:
+                    if _is_final(error):
+                        self._session.end(ClientError("rejected", str(error)))
+                    return str(error)
+                try:
+                    await self._converse(socket)
+                finally:
+                    closing.shield = True  # Cancelled, asyncio would leave the socket open.
+        return "the connection was lost"
+
+    async def _converse(self, socket: _Socket) -> None:
+        session = self._session
+        session.opened()
+        # The session bounds what waits here. A frozen server blocks a send, but not this loop.
+        post, posted = anyio.create_memory_object_stream[bytes](math.inf)
+        with ungrouped(), post, posted:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._read, socket, tasks.cancel_scope)
+                tasks.start_soon(_write, socket, posted)
+                while session.wants_socket:
+                    with anyio.CancelScope() as self._pause:
+                        for frame in session.poll(now := anyio.current_time()):
+                            post.send_nowait(frame)
+                        if session.wants_socket:
+                            await anyio.sleep_until(session.wake_at(now))
+                self._changed()
+                tasks.cancel_scope.cancel()
+
+    async def _read(self, socket: _Socket, conversation: anyio.CancelScope) -> None:
+        session = self._session
+        while True:
+            try:
+                message = await socket.recv(decode=False)
+            except ConnectionClosed:
+                return conversation.cancel()
+            session.receive(message, anyio.current_time())
+            self._changed()
+
+
+class Pending:
+    """A command that is on its way. Await it for its `Answer`, or never: it is sent either way."""
+
+    def __init__(self, client: Client, request: Request) -> None:
+        self.id: str = request.frame["id"]
+        self._client = client
+        self._request = request
+
+    def __await__(self) -> Generator[Any, None, Answer]:
+        return self._answer(last=False).__await__()
+
+    async def verdict(self) -> Answer:
+        """What finally came of it: the answer itself, unless that was `queued`."""
+        return await self._answer(last=True)
+
+    async def _answer(self, *, last: bool) -> Answer:
+        return Answer.of(await self._client._reply(self._request, last=last))
+
+
+async def _write(socket: _Socket, frames: AsyncIterable[bytes]) -> None:
+    with suppress(ConnectionClosed):  # The reader has yet to get to the server's last word.
+        async for frame in frames:
+            await socket.send(frame, text=True)
+
+
+def _is_final(error: Exception) -> bool:
+    """Whether dialing again cannot help. A proxy whose server is away answers 502."""
+    if isinstance(error, InvalidStatus):
+        status = error.response.status_code
+        return status < HTTPStatus.INTERNAL_SERVER_ERROR and status not in _TRY_AGAIN
+    return isinstance(error, InvalidURI | InvalidProxy | SSLCertVerificationError)

@@ -1,0 +1,57 @@
+"""A game's back end, in charge of one battle."""
+
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from random import Random
+from typing import Unpack
+
+import anyio
+
+from tiltyard.messages import Fighter, Rules, to_json
+
+from .driver import Client
+from .sessions.base import Options
+from .sessions.host import HostSession
+from .sessions.requests import Json
+
+
+class Host(Client):
+    _session: HostSession
+
+    @property
+    def running(self) -> bool:
+        """False while the battle has yet to be opened."""
+        return self._session.running
+
+    async def open(
+        self,
+        combatants: Iterable[Fighter | Json],
+        rules: Rules | Json | None = None,
+        *,
+        seed: int | None = None,
+        meta: object = None,
+    ) -> dict[int, str]:
+        """Begin the battle, and return each combatant's token by its number."""
+        roster = [to_json(each) if isinstance(each, Fighter) else each for each in combatants]
+        written = to_json(rules) if isinstance(rules, Rules) else rules
+        opening = self._request("open", combatants=roster, rules=written, seed=seed, meta=meta)
+        return _by_number(await self._reply(opening))
+
+    async def tokens(self) -> dict[int, str]:
+        return _by_number(await self._reply(self._request("tokens")))
+
+    async def watch(self) -> None:
+        """Have `on_event` called with every later record, but those made while it is away."""
+        await self._reply(self._request("watch"))
+
+
+def _by_number(reply: Json) -> dict[int, str]:
+    return {each["who"]: each["token"] for each in reply["tokens"]}
+
+
+@asynccontextmanager
+async def open_host(url: str, secret: str, **options: Unpack[Options]) -> AsyncIterator[Host]:
+    """Host the battle at `url`, such as `ws://127.0.0.1:8765/battles/cave-1`."""
+    host = Host(HostSession(secret, anyio.current_time(), Random(), **options))
+    async with host._running(f"{url}/host"):
+        yield host

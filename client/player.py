@@ -1,0 +1,62 @@
+"""One combatant's player: a bot, or one of a load test's many."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from random import Random
+from typing import Unpack
+
+import anyio
+import cattrs
+
+from .driver import Client, Pending
+from .sessions.player import PlayerOptions, PlayerSession
+from .sessions.state import Own, State
+
+
+class Player(Client):
+    _session: PlayerSession
+
+    @property
+    def state(self) -> State:
+        return self._session.state
+
+    @property
+    def tick(self) -> float:
+        """The tick to show, which is the one that a press made now enters at."""
+        return self._session.clock.tick(anyio.current_time())
+
+    @property
+    def round_trip_seconds(self) -> float:
+        return self._session.clock.round_trip
+
+    def press(self, ability: str, target: int | None = None, *, at: int | None = None) -> Pending:
+        """Press at the tick that is shown now, or `at` one up to a second ahead."""
+        self._pause.cancel()
+        return Pending(self, self._session.press(ability, target, at, anyio.current_time()))
+
+    def plan(self, ability: str, target: int | None = None) -> Pending:
+        return self.send("plan", ability=ability, target=target)
+
+    async def look(self, target: int | None = None) -> Own:
+        """A fresh `you`, whose buttons say what a press at this target would come to."""
+        view = await self._reply(self._request("look", target=target))
+        return cattrs.structure(view["you"], Own)
+
+    async def reach(self, tick: float) -> None:
+        """Sleep until the clock shows this tick."""
+        await anyio.lowlevel.checkpoint()
+        while not self.ending and self.tick < tick:
+            seconds = self._session.clock.seconds_until(tick, anyio.current_time())
+            # In steps, as the clock may be running fast to correct itself.
+            await anyio.sleep(min(seconds * 0.9, 0.1) + 0.0005)
+        await self.until(lambda: not self.ending)
+
+
+@asynccontextmanager
+async def open_player(
+    url: str, token: str, **options: Unpack[PlayerOptions]
+) -> AsyncIterator[Player]:
+    """Play in the battle at `url`, such as `ws://127.0.0.1:8765/battles/cave-1`."""
+    player = Player(PlayerSession(token, anyio.current_time(), Random(), **options))
+    async with player._running(f"{url}/play"):
+        yield player

@@ -1,0 +1,1 @@
+"""All that a client decides, with no I/O: the same under trio and asyncio."""

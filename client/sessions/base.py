@@ -1,0 +1,281 @@
+"""What players and hosts have in common, with no I/O: coming back, resending, and pacing.
+
+Whoever drives a session dials at `dial_at`, and reports what happens by `opened`, `receive` and
+`lost`. While a socket is open it sends what `poll` gives, calls that again by `wake_at` or after
+any change, and hangs up once `wants_socket` is false. Times are seconds on any steady clock.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from enum import StrEnum, auto
+from itertools import count
+from random import Random
+from typing import Any, ClassVar, TypedDict, Unpack
+
+import orjson
+
+from .requests import ClientError, Json, Request
+
+PROTOCOL = 1
+MOST_WAITING = 1024
+
+# After any other error that closes the connection, coming back may help.
+_FINAL = frozenset(
+    {
+        "bad_frame",
+        "battle_failed",
+        "forbidden",
+        "left",
+        "replaced",
+        "unauthorized",
+        "unsupported_protocol",
+    }
+)
+_LONGEST_PATIENCE_SECONDS = 10
+_LEAST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 5
+
+
+class Connection(StrEnum):
+    """`away` has no connection, and `stalled` had one that went silent. Both are coming back."""
+
+    AWAY = auto()
+    CONNECTED = auto()
+    STALLED = auto()
+    CLOSED = auto()
+
+
+class Options(TypedDict, total=False):
+    on_event: Callable[[Json], object]
+    on_connection: Callable[[Connection], object]
+    stall_seconds: float
+    give_up_seconds: float
+
+
+class Session:
+    most_bytes: ClassVar[int]
+    most_unanswered: ClassVar[int]
+
+    def __init__(self, token: str, now: float, dice: Random, **options: Unpack[Options]) -> None:
+        self.connection = Connection.AWAY
+        self.ending: ClientError | None = None
+        self.gaps = 0
+        self.dial_at = now
+        self.wants_socket = False
+        self._token = token
+        self._dice = dice
+        self._on_event = options.get("on_event", _ignore)
+        self._on_connection = options.get("on_connection", _ignore)
+        self._stall_seconds = options.get("stall_seconds", 2)
+        self._give_up_seconds = options.get("give_up_seconds", 60)
+        # Random, so that a client that restarts does not spend the ids of its last life.
+        self._prefix, self._numbers = f"{dice.getrandbits(64):016x}", count(1)
+        self._requests: dict[str, Request] = {}
+        self._away_since = now
+        self._stray_hello_until = -math.inf
+        self._reset(now)
+
+    def _reset(self, now: float) -> None:
+        """Forget all that belongs to one socket."""
+        self._unsent = deque(self._requests.values())
+        self._unanswered: set[str] = set()
+        self._parts: list[str] = []
+        self._probes: dict[int, float] = {}
+        self._probe_at = self._heard_at = now
+        self._hello_at: float | None = None
+        self._stalls_at = self._expected_at = math.inf
+        self._trouble = ""
+
+    # ---- For the user
+
+    def request(self, do: str, **fields: Any) -> Request:
+        id = f"{self._prefix}-{next(self._numbers)}"
+        given = {key: value for key, value in fields.items() if value is not None}
+        request = Request({"do": do, "id": id} | given)
+        if self.ending:
+            request.error = self.ending
+        elif (size := len(orjson.dumps(request.frame))) > self.most_bytes:
+            detail = f"a frame may have {self.most_bytes} bytes, and this `{do}` has {size}"
+            request.error = ClientError("bad_frame", detail)
+        elif len(self._requests) >= MOST_WAITING:
+            request.error = ClientError("full", f"{MOST_WAITING} requests are waiting already")
+        else:
+            self._requests[request.frame["id"]] = request
+            self._unsent.append(request)
+        return request
+
+    def end(self, ending: ClientError) -> None:
+        if self.ending:
+            return
+        self.ending, self.wants_socket = ending, False
+        for request in self._requests.values():
+            request.error = ending
+        self._requests.clear()
+        self._become(Connection.CLOSED)
+
+    # ---- For the driver
+
+    def patience(self, now: float) -> float:
+        """How long to wait for a socket or a greeting. It grows, or a slow line would never do."""
+        grown = min((now - self._away_since) / 3, _LONGEST_PATIENCE_SECONDS)
+        return max(self._stall_seconds, grown)
+
+    def opened(self) -> None:
+        self.wants_socket = not self.ending
+
+    def lost(self, now: float, trouble: str) -> None:
+        """The socket has closed, or could not be opened."""
+        trouble, self.wants_socket = self._trouble or trouble, False
+        if was_connected := self.connection is Connection.CONNECTED:
+            self._away_since = now
+        self._reset(now)
+        if was_connected:
+            self._become(Connection.AWAY)
+        if (away := now - self._away_since) >= self._give_up_seconds:
+            self.end(ClientError("unreachable", f"no server for {away:.0f} seconds: {trouble}"))
+        # Eager while a failover may be under way, and never in step with the other clients.
+        pause = max(_LEAST_PAUSE_SECONDS, min(away / 5, _LONGEST_PAUSE_SECONDS))
+        self.dial_at = max(now + pause * self._dice.uniform(0.5, 1), self._may_greet_at())
+
+    def poll(self, now: float) -> list[bytes]:
+        """The frames to send now."""
+        # While this process was itself held up, it could not have heard anything.
+        self._stalls_at += max(0, now - self._expected_at)
+        if self.wants_socket and now >= self._stalls_at:
+            self._stall(now)
+        frames = []
+        while self.wants_socket and (frame := self._next_frame(now)):
+            frames.append(orjson.dumps(frame))
+        self._expected_at = max(now, self.wake_at(now))
+        return frames
+
+    def wake_at(self, now: float) -> float:
+        if self.connection is not Connection.CONNECTED:
+            return self._stalls_at
+        return min(self._stalls_at, max(self._next_frame_at(now), self._may_send_at()))
+
+    def receive(self, message: str | bytes, now: float) -> None:
+        if not self.wants_socket:
+            return
+        self._heard_at = now
+        connected = self.connection is Connection.CONNECTED
+        self._stalls_at = math.inf if connected else now + self.patience(now)
+        try:
+            frame = orjson.loads(message)
+            if frame["type"] == "part":
+                self._parts.append(frame["text"])
+                if not frame["last"]:
+                    return
+                frame, self._parts = orjson.loads("".join(self._parts)), []
+        except (ValueError, TypeError, KeyError):
+            self.end(ClientError("rejected", "the server does not speak tiltyard's protocol"))
+        else:
+            self._take(frame, now)
+
+    # ---- Sending
+
+    def _next_frame(self, now: float) -> Json | None:
+        if self._hello_at is None:
+            self._hello_at, self._stalls_at = now, now + self.patience(now)
+            return {"do": "hello", "protocol": PROTOCOL, "token": self._token, **self._hello(now)}
+        if self.connection is not Connection.CONNECTED:
+            return None
+        if now < max(self._next_frame_at(now), self._may_send_at()):
+            return None
+        self._spend(1, now)
+        return self._probe(now) if now >= self._probe_at else self._next_request(now)
+
+    def _next_frame_at(self, now: float) -> float:
+        return now if self._has_request() else self._probe_at
+
+    def _has_request(self) -> bool:
+        return bool(self._unsent) and len(self._unanswered) < self.most_unanswered
+
+    def _next_request(self, now: float) -> Json:
+        frame = self._unsent.popleft().frame
+        self._unanswered.add(frame["id"])
+        return frame
+
+    def _probe(self, now: float) -> Json:
+        """Ask the time. The server's own loop must answer, so this also shows that it is alive."""
+        half, id = self._stall_seconds / 2, next(self._numbers)
+        self._probes[id] = now
+        self._probe_at = now + self._probe_seconds()
+        self._stalls_at = min(self._stalls_at, max(self._heard_at + half, now) + half)
+        return {"do": "time", "id": id}
+
+    def _probe_seconds(self) -> float:
+        return min(1, self._stall_seconds / 2)
+
+    def _stall(self, now: float) -> None:
+        if self.connection is Connection.CONNECTED:
+            self._away_since = now
+        else:
+            self._stray_hello_until = now + _LONGEST_PATIENCE_SECONDS
+        self._trouble, self.wants_socket = "it has gone silent", False
+        self._become(Connection.STALLED)
+
+    # ---- Receiving
+
+    def _take(self, frame: Json, now: float) -> None:
+        match frame:
+            case {"type": "over", "reason": reason, "winner": winner}:
+                self.end(ClientError("over", f"the battle was {reason}", winner))
+            case {"id": int(id)} if id in self._probes:
+                self._told_time(frame, self._probes.pop(id), now)
+            case {"id": str(id)} if id in self._requests:
+                self._settle(self._requests[id], frame, now)
+            case {"type": "error", "id": None, "code": code, "detail": detail}:
+                self._dismissed(ClientError(code, detail), now)
+
+    def _send_again(self, request: Request) -> None:
+        self._unanswered.discard(request.frame["id"])
+        self._unsent.appendleft(request)
+
+    def _settle(self, request: Request, reply: Json, now: float) -> None:
+        self._unanswered.discard(reply["id"])
+        if reply["type"] == "verdict" and request in self._unsent:  # It came with the greeting.
+            self._unsent.remove(request)
+        if reply["type"] == "error":
+            request.error = ClientError(reply["code"], reply["detail"])
+        else:
+            request.first = request.first or reply
+            if reply["type"] == "answer" and reply["queued"]:
+                return  # It is sent again after a reconnect, which asks for its verdict anew.
+            request.last = reply
+        del self._requests[reply["id"]]
+
+    def _dismissed(self, error: ClientError, now: float) -> None:
+        self._trouble, self.wants_socket = str(error), False
+        if error.code == "replaced" and now < self._stray_hello_until:
+            self._stray_hello_until = -math.inf  # A hello that we gave up on has got there.
+        elif error.code in _FINAL:
+            self.end(error)
+
+    def _become(self, connection: Connection) -> None:
+        if connection is Connection.CONNECTED:
+            self._stalls_at = math.inf
+        if connection is not self.connection:
+            self.connection = connection
+            self._on_connection(connection)
+
+    # ---- What a player does differently
+
+    def _hello(self, now: float) -> Json:
+        return {}
+
+    def _told_time(self, reply: Json, asked_at: float, now: float) -> None:
+        pass
+
+    def _spend(self, frames: int, now: float) -> None:
+        pass
+
+    def _may_send_at(self) -> float:
+        return -math.inf
+
+    def _may_greet_at(self) -> float:
+        return -math.inf
+
+
+def _ignore(_: object) -> None:
+    pass

@@ -1,0 +1,47 @@
+"""A host's session: what it takes to make `open` and `watch` outlast a connection."""
+
+from .base import Connection, Session
+from .requests import Json, Request
+
+
+class HostSession(Session):
+    """`running` is whether the battle had been opened, when the server last said."""
+
+    most_bytes = 65_535
+    most_unanswered = 60  # At 64 the server stops reading, and would seem to have stalled.
+
+    running = False
+    _watching = False
+    _opening: Request | None = None  # an `open` that went out while there was no such battle
+
+    def _next_request(self, now: float) -> Json:
+        if self._unsent[0].frame["do"] == "open" and not (self.running or self._opening):
+            self._opening = self._unsent[0]
+        return super()._next_request(now)
+
+    def _take(self, frame: Json, now: float) -> None:
+        match frame:
+            case {"type": "welcome", "running": running}:
+                self._arrive(running)
+            case {"type": "events", "events": records}:
+                for record in records:
+                    self._on_event(record)
+            case _:
+                super()._take(frame, now)
+
+    def _arrive(self, running: bool) -> None:
+        self.running = running
+        if running and (opening := self._opening):  # It worked, and only the reply was lost.
+            opening.frame = {"do": "tokens", "id": opening.frame["id"]}
+        if self._watching and not (watch := self.request("watch")).error:
+            self.gaps += 1
+            self._unsent.remove(watch)
+            self._send_again(watch)  # First, so as to see what the other requests cause.
+        self._become(Connection.CONNECTED)
+
+    def _settle(self, request: Request, reply: Json, now: float) -> None:
+        if request is self._opening:
+            self._opening = None
+        self.running |= reply["type"] == "tokens"
+        self._watching |= reply["type"] == "watching"
+        super()._settle(request, reply, now)

@@ -39,6 +39,9 @@ PUBLIC = {
         EVERYTHING USUAL Case ChaosFailure Failure Game Gate Held Listen Property Report Step
         Strategy Unlisten campaign explore repeat
     """,
+    "client": """
+        Answer ClientError Connection Host Pending Player State open_host open_player
+    """,
     "actors.hosting": """
         Arena ArenaClosed ArenaOptions ArenaStatistics BattleFinished Departure IdTaken NoSuchBattle
         Recovery StorageDown StoredBattle TakenOver check_id

@@ -36,7 +36,7 @@ from .replies import Code, Error, Refused
 from .requests import read_hello
 from .schema import protocol_schema
 from .tokens import Keyring
-from .web import Origin, origin_allowed, respond
+from .web import Origin, client_script, origin_allowed, respond
 from .wire import BoundedListener, open_gates, with_room_for
 
 Channel: TypeAlias = Callable[[ServerConnection], Awaitable[None]]
@@ -103,6 +103,8 @@ class Server:
             return respond(HTTPStatus.SERVICE_UNAVAILABLE, "draining")
         if path == "/health":
             return respond(HTTPStatus.OK, "ok")
+        if script := client_script(path.partition("?")[0]):
+            return script
         if page := self._pages.get(path.partition("?")[0]):
             return respond(HTTPStatus.OK, *page)
         if not (match := _BATTLE_PATH.fullmatch(path)) and path not in self._channels:

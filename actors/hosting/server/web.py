@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Collection
+from functools import cache
 from http import HTTPStatus
+from importlib.resources import files
 from ipaddress import ip_address
 from typing import Annotated, TypeAlias
 from urllib.parse import urlsplit
@@ -34,6 +36,22 @@ def respond(status: HTTPStatus, body: str | bytes, content_type: str = PLAIN) ->
         "X-Content-Type-Options": "nosniff",
     }
     return Response(status.value, status.phrase, Headers(headers), data)
+
+
+def client_script(path: str) -> Response | None:
+    """A file of the JavaScript client. It holds no secret, so any page may import it."""
+    if (script := _client_scripts().get(path)) is None:
+        return None
+    response = respond(HTTPStatus.OK, script, "text/javascript; charset=utf-8")
+    response.headers["Access-Control-Allow-Origin"] = "*"
+    return response
+
+
+@cache
+def _client_scripts() -> dict[str, bytes]:
+    # By way of the namespace, as importing `tiltyard.client` needs another extra.
+    scripts = (files("tiltyard") / "client" / "js").iterdir()
+    return {f"/client/{it.name}": it.read_bytes() for it in scripts if it.name.endswith(".js")}
 
 
 def origin_allowed(request: Request, origins: Collection[str]) -> bool:

@@ -16,7 +16,8 @@ from .reader import LogReader, envelope_fault
 MOST_VIOLATIONS = 100
 MOST_NAMES = 1000
 OTHERS = "(others)"
-_BATCH = 4096
+_BATCH_BYTES = 2**20
+_ENDS = frozenset({"header", "footer"})
 
 Kind: TypeAlias = tuple[str, str]  # an event and its reason
 
@@ -65,8 +66,8 @@ class Finding:
 class Audit:
     """`violations` has the first `MOST_VIOLATIONS` of `violation_count`.
 
-    `sealed` says that the footer's digest fits the lines. An unfinished log has no digest, and
-    `caveat` says so.
+    `sealed` says that the footer's digest fits the lines. A log that is not whole has no digest,
+    and `caveat` says so: anything may have been cut off it, with no violation.
     """
 
     log: Path
@@ -83,6 +84,8 @@ def audit(log: str | os.PathLike[str], progress: Callable[[int], object] | None 
     reader, counter, found = LogReader(log), _Counter(), _Findings()
     feed, digest, kinds = Checker().feed, sha256(), counter.kinds
     records, expected, footer, sealed = 0, 0, None, False
+    batch: list[bytes] = []  # lines that the digest has yet to take
+    batch_ends = _BATCH_BYTES
     with reader.blaming():
         for number, line, record in reader.lines():
             seq, event = record["seq"], record["event"]
@@ -91,32 +94,45 @@ def audit(log: str | os.PathLike[str], progress: Callable[[int], object] | None 
             if seq != expected:
                 message = f"record {expected} belongs here, so a line was lost or moved"
                 found.add(number, seq, "sequence", message)
-            records, expected = records + 1, seq + 1
-            for each in feed(record):
-                found.add(number, each.seq, each.invariant, each.message)
-            if event == "header":
-                digest.update(digested_header(record))
-            elif event == "footer":
-                digest.update(digested_footer(footer := record))
-                sealed = footer.get("digest") == f"sha256:{digest.hexdigest()}"
-                if not sealed:
-                    found.add(number, seq, "digest", _unsealed(footer))
-            else:
+            records += 1
+            expected = seq + 1
+            if violations := feed(record):
+                for each in violations:
+                    found.add(number, each.seq, each.invariant, each.message)
+            if event not in _ENDS:
                 if fault := envelope_fault(record):
                     found.add(number, seq, "well_formed", fault)
-                digest.update(line + b"\n")
+                batch.append(line)
                 kinds[event, record["reason"], record.get("ability"), record.get("who")] += 1
                 if event == "roster":
                     counter.learn(record)
-            if not records % _BATCH:
+            elif event == "header":
+                digest.update(_taken(batch) + digested_header(record))
+                expected = reader.first
+                counter.learn_saved(record.get("state"))
+            else:
+                digest.update(_taken(batch) + digested_footer(footer := record))
+                sealed = footer.get("digest") == f"sha256:{digest.hexdigest()}"
+                if not sealed:
+                    found.add(number, seq, "digest", _unsealed(footer))
+            if reader.size >= batch_ends:
+                batch_ends = reader.size + _BATCH_BYTES
+                digest.update(_taken(batch))
                 counter.fold()
                 if progress:
                     progress(reader.position)
     counter.fold()
     if footer and (reader.cut or record is not footer):
-        found.add(reader.line_of(records), records, "sequence", "this comes after the footer")
+        found.add(reader.line_of(expected), expected, "sequence", "this comes after the footer")
     caveat = None if footer else reader.caveat
     return Audit(Path(log), records, sealed, caveat, tuple(found.kept), found.count, counter.counts)
+
+
+def _taken(batch: list[bytes]) -> bytes:
+    """Empties the batch. One call for many lines is quicker than one for each."""
+    joined = b"\n".join([*batch, b""])
+    batch.clear()
+    return joined
 
 
 def _unsealed(footer: Json) -> str:
@@ -145,8 +161,16 @@ class _Counter:
     names: dict[object, str] = Factory(dict)
 
     def learn(self, change: Json) -> None:
-        if change["reason"] == "joined" and len(self.names) < MOST_NAMES:
-            self.names[change["who"]] = f"{change['fighter']['name']}#{change['who']}"
+        if change["reason"] == "joined":
+            self._name(change["who"], change["fighter"])
+
+    def learn_saved(self, state: Json | None) -> None:
+        for who, member in state["members"].items() if state else ():
+            self._name(int(who), member["combatant"]["fighter"])
+
+    def _name(self, who: int, fighter: Json) -> None:
+        if len(self.names) < MOST_NAMES:
+            self.names[who] = f"{fighter['name']}#{who}"
 
     def fold(self) -> None:
         counts = self.counts

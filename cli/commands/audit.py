@@ -26,11 +26,14 @@ def audit(
     paths: Annotated[
         list[Path], typer.Argument(metavar="LOG_OR_FOLDER...", help="Logs, plain or gzipped.")
     ],
+    live: Annotated[
+        bool, typer.Option("--live", help="Accept a log that has no footer yet.")
+    ] = False,
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Check invariants and digests, and count decisions.
 
-    Exits 1 for a violation or a changed line, 2 for a log that cannot be read.
+    Exits 1 for a violation, a changed line or a log that is not whole, 2 for an unreadable one.
     """
     audits, errors, counts = [], [], logs.Counts()
     for result in _each(logs.find_logs(paths)):
@@ -40,21 +43,24 @@ def audit(
             counts.update(result.counts)
             audits.append(attrs.evolve(result, counts=logs.Counts()))
     failed = sum(bool(each.violations) for each in audits)
+    cut = 0 if live else sum(bool(each.caveat) for each in audits)
+    code = 2 if errors else 1 if failed or cut else 0
     if json:
         listed = [attrs.asdict(each, filter=lambda f, _: f.name != "counts") for each in audits]
         out.out(dumps({"logs": listed, "errors": errors, "counts": counts}))
     elif audits:
         _count(counts)
         for each in audits:
-            _report(each)
+            _report(each, live)
         records = sum(each.records for each in audits)
         verdict = f"{failed} with violations" if failed else "no violation"
+        verdict += f", {cut} not whole" if cut else ""
         unread = f", {len(errors)} not readable" if errors else ""
         checked = f"{len(audits)} log{'s' * (len(audits) != 1)}, {records:,} records"
-        say((f"{checked}: {verdict}{unread}.", "bold red" if failed or errors else "green"))
+        say((f"{checked}: {verdict}{unread}.", "bold red" if code else "green"))
     for error in errors:
         say(("error: ", "bold red"), error, to=err)
-    raise typer.Exit(2 if errors else 1 if failed else 0)
+    raise typer.Exit(code)
 
 
 def _each(paths: list[Path]) -> Iterator[logs.Audit | logs.LogError]:
@@ -76,14 +82,15 @@ def _each(paths: list[Path]) -> Iterator[logs.Audit | logs.LogError]:
             show(0)
 
 
-def _report(audit: logs.Audit) -> None:
+def _report(audit: logs.Audit, live: bool) -> None:
     for each in audit.violations[:_MOST_SHOWN]:
         place = f"{audit.log}:{each.line}: {each.invariant}, record {each.seq}: "
         say((place, "red"), each.message)
     if audit.violation_count > _MOST_SHOWN:
         say((f"{audit.log}: ... and {audit.violation_count - _MOST_SHOWN:,} more", "red"))
     if audit.caveat:
-        say((f"{audit.log}: {audit.caveat}; there is no digest to check", "yellow"))
+        caveat = f"{audit.log}: {audit.caveat}; there is no digest to check"
+        say((caveat, "yellow") if live else (f"{caveat}. If it is in use, pass --live", "red"))
 
 
 def _count(counts: logs.Counts) -> None:

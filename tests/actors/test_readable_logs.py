@@ -165,4 +165,5 @@ def test_raised_limits_make_no_line_too_long(path, monkeypatch):
     assert max(len(line) for _, line, _ in lines) < most
     cut = {record["event"] for _, _, record in lines if "abridged" in record}
     assert cut == {"grant", "attribute", "delay", "snapshot"}
+    assert audit(path).violations == ()
     assert replay(LogReader(path)).difference is None

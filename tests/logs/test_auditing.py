@@ -12,8 +12,9 @@ from kit import GOBLIN, Fight
 from log_kit import brawl, forge, records_of, write
 from seams import Shuffle
 
+from tiltyard.actors import SyncBattle
 from tiltyard.logs import audit, auditing
-from tiltyard.messages import Fighter, Leave, Press, Side, Spawn
+from tiltyard.messages import Apply, Fighter, Leave, Press, Side, Spawn, effects
 
 
 def broken(log):
@@ -77,9 +78,38 @@ def test_a_forged_digest_does_not_hide_a_broken_invariant(log, tiltyard):
 
 def test_a_cut_log_is_audited_as_far_as_it_goes(log, tiltyard):
     log.write_bytes(log.read_bytes()[:-3000])
-    done = tiltyard("audit", log)
+    done = tiltyard("audit", log, "--live")
     assert done.code == 0
     assert "last whole record; there is no digest to check" in done.out
+    assert tiltyard("audit", log).code == 1
+
+
+def test_a_log_that_has_lost_its_killing_blow_and_footer_fails_unless_it_is_live(path, tiltyard):
+    with Fight(log=path) as fight:
+        fight.send(Apply(effects=(effects.Damage(amount=999),)))
+    assert tiltyard("audit", path).code == 0
+    write(path, fight.log[: fight.log.one("damage")["seq"]])
+    done = tiltyard("audit", path)
+    assert done.code == tiltyard("audit", path, "--json").code == 1
+    assert "no violation, 1 not whole." in done.out
+    assert "--live" in done.out
+    assert tiltyard("audit", path, "--live").code == 0
+
+
+def test_live_excuses_no_violation(log, tiltyard):
+    records = records_of(log)[:-1]
+    next(each for each in records if each["event"] == "damage")["health"] += 1
+    assert tiltyard("audit", write(log, records), "--live").code == 1
+
+
+def test_a_log_that_goes_on_from_a_save_is_clean_and_counted_by_name(path):
+    with SyncBattle(Fight().save(), log=path) as battle:
+        battle.send(Press(ability="kick"))
+    result = audit(path)
+    assert (result.violations, result.sealed) == ((), True)
+    assert list(result.counts.by_combatant) == ["hero#1"]
+    header, _, *rest = records_of(path)
+    assert "sequence" in broken(write(path, [header, *rest]))
 
 
 def test_a_folder_is_audited_past_a_damaged_log(tmp_path, tiltyard):
@@ -96,7 +126,7 @@ def test_a_folder_is_audited_past_a_damaged_log(tmp_path, tiltyard):
 
 def test_memory_does_not_grow_with_a_battle_of_ever_new_names(tmp_path, monkeypatch):
     monkeypatch.setattr(auditing, "MOST_NAMES", 20)
-    monkeypatch.setattr(auditing, "_BATCH", 100)
+    monkeypatch.setattr(auditing, "_BATCH_BYTES", 10_000)
 
     def peak(waves):
         log = tmp_path / f"{waves}.jsonl"
@@ -116,7 +146,7 @@ def test_memory_does_not_grow_with_a_battle_of_ever_new_names(tmp_path, monkeypa
 
 
 def test_progress_is_told_in_bytes_of_the_file(log, monkeypatch):
-    monkeypatch.setattr(auditing, "_BATCH", 1)
+    monkeypatch.setattr(auditing, "_BATCH_BYTES", 1)
     positions = []
     audit(log, positions.append)
     assert positions == sorted(set(positions))

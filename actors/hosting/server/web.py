@@ -40,7 +40,7 @@ def respond(status: HTTPStatus, body: str | bytes, content_type: str = PLAIN) ->
 
 def client_script(path: str) -> Response | None:
     """A file of the JavaScript client. It holds no secret, so any page may import it."""
-    if (script := _client_scripts().get(path)) is None:
+    if not (script := path.startswith("/client/") and _client_scripts().get(path)):
         return None
     response = respond(HTTPStatus.OK, script, "text/javascript; charset=utf-8")
     response.headers["Access-Control-Allow-Origin"] = "*"

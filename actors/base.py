@@ -11,7 +11,7 @@ from attrs import define, evolve, frozen
 from tiltyard.combat import Option
 from tiltyard.logs import Store
 from tiltyard.logs.warning import HostFailure
-from tiltyard.messages import BattleState, Command, Look, Record, Rules, Wait
+from tiltyard.messages import BattleState, Command, Look, Record, Rules, Sheet, Wait
 from tiltyard.messages.commands import Subscribe, Unsubscribe
 from tiltyard.messages.decisions import Outcome, Snapshot
 
@@ -112,6 +112,15 @@ class BaseBattle(ABC):
     def combatants(self) -> tuple[int, ...]:
         """The spawn numbers of those in the battle, living or dead."""
         return tuple(self._engine.directory.members)
+
+    @property
+    def next_due(self) -> int | None:
+        """The next tick at which anything happens by itself, such as a marker or an expiry."""
+        return self._engine.alarms.next_due()
+
+    def sheet(self, who: int) -> Sheet:
+        """A combatant as expressions see it, which is less than a `view` and much quicker."""
+        return self._member(who).combatant.sheet()
 
     def view(self, who: int, *ask: str) -> Snapshot:
         """What `Look` would record, without a record: for bots and HUDs. `ask` queries tags."""

@@ -5,22 +5,29 @@ from typing import Self, Unpack
 
 from tiltyard.messages import BattleState, Command, Rules, Wait
 
-from .base import RECORDS_PER_WRITE, BaseBattle, Commit
+from .base import RECORDS_PER_WRITE, BaseBattle, Commit, Watcher
 from .engine.answers import Answer, Promise
 from .opening import FighterList, Options, prepare
 
 
 class SyncBattle(BaseBattle):
-    """Each call runs until the battle is quiet. Use it in a `with`, which finishes the log."""
+    """Each call runs until the battle is quiet. Use it in a `with`, which finishes the log.
+
+    It is quiet as it opens, too, so only a `watcher` given here hears what `on_spawn` does.
+    """
 
     def __init__(
         self,
         rules: Rules | BattleState,
         roster: FighterList | None = None,
+        *,
+        watcher: Watcher | None = None,
         **options: Unpack[Options],
     ) -> None:
         super().__init__(*prepare(rules, roster, **options))
         self._running = False
+        if watcher:
+            self.watch(watcher)
         self._wake()
 
     def send(self, command: Command) -> Answer:

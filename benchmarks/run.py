@@ -12,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 import density
 import forking
 import long_battles
+import simulation
 import throughput
 import websocket
 from workload import Figures, compare
@@ -19,7 +20,13 @@ from workload import Figures, compare
 from tiltyard.actors.chaos import Game, campaign
 from tiltyard.combat import bundled_rules
 
-AT_LEAST = {"vs_showdown": 1.0, "vs_no_tasks": 0.5, "audit_vs_parse": 0.2}
+AT_LEAST = {
+    "simulated_vs_showdown": 2.0,
+    "simulated_two_cores_vs_one": 1.8,
+    "vs_showdown": 1.0,
+    "vs_no_tasks": 0.5,
+    "audit_vs_parse": 0.2,
+}
 AT_MOST = {
     "cost_5000_vs_100": 1.3,
     "p99_5000_vs_100": 3,
@@ -55,6 +62,7 @@ MEASURES = (
     long_battles.memory_10x_longer,
     long_battles.audit_and_resume,
     forking.measure,
+    simulation.measure,
     chaos_runs,
     websocket.measure,
 )

@@ -62,7 +62,7 @@ def vs_no_tasks(quick: bool) -> Figures:
 
 
 @contextmanager
-def _showdown() -> Iterator[Callable[[int], float]]:
+def open_showdown() -> Iterator[Callable[[int], float]]:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(Path(__file__).with_name("showdown"), folder, dirs_exist_ok=True)
         subprocess.run(["npm", "install", "--silent"], cwd=folder, check=True)
@@ -80,7 +80,7 @@ def vs_showdown(quick: bool) -> Figures:
     """Needs Node.js and npm. A turn is two moves, so each side makes 60 in each battle."""
     if quick or not shutil.which("npm"):
         return {"vs_showdown": None}
-    with _showdown() as showdown:
+    with open_showdown() as showdown:
         for _ in range(3):  # until its JIT is warm
             showdown(30)
         ratio, _, moves = compare(7, lambda: on_tasks(60), lambda: showdown(30))

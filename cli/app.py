@@ -23,6 +23,7 @@ from .commands.replay import replay
 from .commands.run import run
 from .commands.schema import schema
 from .commands.serve import serve
+from .commands.simulate import simulate
 from .commands.why import why
 from .console import PipeClosed, err, say
 
@@ -53,6 +54,7 @@ for _command in (
     check,
     schema,
     chaos,
+    simulate,
     why,
     recap,
     replay,

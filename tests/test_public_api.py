@@ -42,6 +42,10 @@ PUBLIC = {
     "client": """
         Answer ClientError Connection Host Pending Player State open_host open_player
     """,
+    "actors.simulation": """
+        Action Aim Bot BotView Choice Comparison Estimate Fight Lengths Policy Result Simulation
+        Source Summary Use Variant play_fight render_report simulate vary
+    """,
     "actors.hosting": """
         Arena ArenaClosed ArenaOptions ArenaStatistics BattleFinished Departure IdTaken NoSuchBattle
         Recovery StorageDown StoredBattle TakenOver check_id

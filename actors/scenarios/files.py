@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeAlias
 
 import attrs
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from tiltyard.combat.loading.checks import applied_problems, command_problems
 from tiltyard.combat.loading.files import read_toml
@@ -27,6 +27,7 @@ from tiltyard.messages.problems import MOST_PROBLEMS, Place, quote, unknown
 from tiltyard.messages.scalars import Amount, Between, Name, Opaque, Seed, Text
 
 from ..engine.setup import Fighters, roster_problems
+from .bots import Bot, Bots, bot_problems
 
 
 @frozen(kw_only=True)
@@ -49,6 +50,7 @@ class ScenarioFile:
     seed: Seed = 0
     rules: Text | None = None
     combatants: Fighters
+    bots: Bots = field(factory=dict)
     steps: tuple[Step, ...] = ()
     expect: tuple[Expectation, ...] = ()
 
@@ -62,6 +64,7 @@ class Scenario:
     seed: int = 0
     rules: Rules
     combatants: tuple[Fighter, ...]
+    bots: Mapping[str, Bot] = field(factory=dict)
     steps: tuple[tuple[Command, ...], ...] = ()
     expect: tuple[Mapping[str, Any], ...] = ()
 
@@ -74,8 +77,13 @@ def bundled_scenarios() -> dict[str, Path]:
     return {path.stem: path for path in sorted((BUNDLED / "scenarios").glob("*.toml"))}
 
 
-def load_scenario(name_or_path: str | os.PathLike[str]) -> Scenario:
-    """A scenario from a file, or a bundled one by name. `BadInput` has every problem at once."""
+def load_scenario(
+    name_or_path: str | os.PathLike[str], *, rules_file: str | os.PathLike[str] | None = None
+) -> Scenario:
+    """A scenario from a file, or a bundled one by name. `BadInput` has every problem at once.
+
+    A `rules_file` takes the place of the one that it names, or if it names none, of its own rules.
+    """
     path, bundled = Path(name_or_path), bundled_scenarios()
     if not os.path.isfile(path) and str(path) == path.stem:  # noqa: PTH113
         if path.stem not in bundled:
@@ -88,11 +96,12 @@ def load_scenario(name_or_path: str | os.PathLike[str]) -> Scenario:
     _number_combatants(own.get("steps"), _names(own.get("combatants")), ("steps",), problems)
     file: ScenarioFile = reader(ScenarioFile)(own, (), problems)
     try:
-        rules = _read_rules(data, file.rules, path, problems)
+        rules = _read_rules(data, file.rules, path, rules_file, problems)
     except BadInput as refused:
         problems += refused.problems
     else:
         problems += roster_problems(file.combatants, rules)
+        problems += bot_problems(file.bots, file.combatants, rules)
         problems += _applied_problems(file.steps, rules)
     for place, command in _commands(file.steps):
         problems += command_problems(command, place)
@@ -106,16 +115,24 @@ def load_scenario(name_or_path: str | os.PathLike[str]) -> Scenario:
         seed=file.seed,
         rules=rules,
         combatants=file.combatants,
+        bots=file.bots,
         steps=tuple(step.steps if isinstance(step, Together) else (step,) for step in file.steps),
         expect=file.expect,
     )
 
 
 def _read_rules(
-    data: dict[str, Any], named: str | None, path: Path, problems: list[Problem]
+    data: dict[str, Any],
+    named: str | None,
+    path: Path,
+    instead: str | os.PathLike[str] | None,
+    problems: list[Problem],
 ) -> Rules:
     source = RuleSource.of({key: data[key] for key in RULE_KEYS if key in data}, path)
-    if named is not None and sound(named):
+    if instead is not None:
+        other = RuleSource.load(Path(instead))
+        source = other if named is None else other.under(source)
+    elif named is not None and sound(named):
         source = RuleSource.load(path.parent / named).under(source)
     rules, found = source.read()
     problems += found

@@ -13,6 +13,7 @@ from tiltyard.messages import (
     ProposeMarker,
     Reason,
     Release,
+    Sheet,
     Unfix,
     effects,
     mail,
@@ -150,6 +151,9 @@ class Combatant:
         origin = self._performer.origin("apply", out.stem, applied)
         fired = effects.untargeted(fired) if apply.target is None else fired
         self._performer.fire(mail.Fire(fired, origin, apply.target), applied)
+
+    def sheet(self) -> Sheet:
+        return self._vitals.sheet()
 
     def snapshot(self, looking: mail.Looking, now: int) -> Snapshot:
         vitals, state, ledger = self._vitals, self._vitals.state, self._holds.ledger

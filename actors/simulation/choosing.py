@@ -1,0 +1,216 @@
+"""How a bot chooses what to do: by its list of actions, or by a policy in Python."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias, TypeVar, assert_never
+
+from attrs import frozen
+
+from tiltyard.combat import Option
+from tiltyard.combat.dice import Dice
+from tiltyard.combat.hooks import describe_error
+from tiltyard.combat.situation import NoValue, Situation
+from tiltyard.messages import Ability, BadInput, MayTarget, Problem, Rules, Sheet
+from tiltyard.messages.decisions import Snapshot
+from tiltyard.messages.evidence import CoolingDown
+from tiltyard.messages.problems import quote, unknown
+from tiltyard.messages.scalars import MAX_EXACT_INT, MAX_TICKS
+
+from ..scenarios.bots import Action, Aim, Bot
+from ..sync import SyncBattle
+from .scoreboard import Scoreboard
+
+T = TypeVar("T")
+
+
+@frozen
+class Choice:
+    """A button, and the spawn number of whom it names."""
+
+    ability: str
+    target: int | None = None
+
+
+class BotView:
+    """What a policy is given: all that a player might see, and no way to the battle's dice.
+
+    `who` is its combatant, `enemies` and `allies` are the living, and `dice` are its own.
+    """
+
+    def __init__(self, battle: SyncBattle, who: int, board: Scoreboard, seed: int) -> None:
+        self.who = who
+        self.side = board.fighters[who].side
+        self.tick, self.round = battle.tick, battle.round
+        self.rules: Rules = battle.rules
+        self.enemies = tuple(board.against(self.side))
+        self.allies = tuple(board.on_side(self.side))
+        self.dice = bots_dice(seed, battle, who)
+        self._battle, self._seed = battle, seed
+
+    def options(self, target: int | None = None) -> dict[str, Option]:
+        return self._battle.options(self.who, target)
+
+    def view(self, who: int, *ask: str) -> Snapshot:
+        return self._battle.view(who, *ask)
+
+    def sheet(self, who: int) -> Sheet:
+        return self._battle.sheet(who)
+
+    def fork(self, guess: int = 0) -> SyncBattle:
+        """A future with other dice than the real ones. Forks of one `guess` roll alike."""
+        dice = bots_dice(self._seed, self._battle, f"{self.who}/guess {guess}")
+        return self._battle.fork(seed=dice.roll(0, MAX_EXACT_INT))
+
+
+Policy: TypeAlias = Callable[[BotView], Choice | str | None]
+
+
+def bots_dice(seed: int, battle: SyncBattle, purpose: int | str) -> Dice:
+    """Dice for this moment alone, so that how often a bot has looked before changes no roll."""
+    return Dice(seed, f"bots/{purpose}/{battle.round}/{battle.tick}")
+
+
+def shuffled(items: Sequence[T], dice: Dice) -> list[T]:
+    left = list(items)
+    return [left.pop(dice.roll(0, last)) for last in range(len(left) - 1, 0, -1)] + left
+
+
+class Chooser:
+    """One combatant's bot.
+
+    If it chose nothing, it may choose otherwise once anything happens, or else at the tick `again`.
+    """
+
+    def __init__(
+        self,
+        battle: SyncBattle,
+        who: int,
+        bot: Bot,
+        policy: Policy | None,
+        board: Scoreboard,
+        seed: int,
+    ) -> None:
+        self.who = who
+        self.again: int | None = None
+        self._battle = battle
+        self._bot = bot
+        self._policy = policy
+        self._board = board
+        self._seed = seed
+        self._fighter = board.fighters[who]
+
+    @property
+    def is_data(self) -> bool:
+        """Whether it can be asked at any time, with no effect and at little cost."""
+        return self._policy is None
+
+    def choose(self) -> Choice | None:
+        options = self._battle.options(self.who)
+        self.again = None
+        for option in options.values():
+            for blocker in option.blockers:
+                if type(blocker) is CoolingDown and blocker.ready_at is not None:
+                    self._look_again(blocker.ready_at)
+        if self._policy:
+            return self._ask(self._policy, options)
+        if self._bot.actions is None:
+            actions = [Action(ability=name) for name, each in options.items() if each.starts]
+            return self._first_of(actions, options) if actions else None
+        return self._first_of(self._bot.actions, options)
+
+    def reaction(self) -> int:
+        if isinstance(ticks := self._bot.reaction, int):
+            return ticks
+        try:
+            return self._situation(self._dice("reaction"), self.who).number(ticks, 0, MAX_TICKS)
+        except NoValue:
+            self._board.failures += 1
+            return 0
+
+    def _first_of(self, actions: Sequence[Action], options: dict[str, Option]) -> Choice | None:
+        for place, action in enumerate(actions):
+            option = options.get(action.ability)
+            if option is None or option.blockers:
+                continue
+            if not (option.accepted if action.queue else option.starts):
+                continue
+            if not (action.if_ or action.target):
+                return Choice(action.ability)
+            ability = self._battle.rules.abilities[option.ability]
+            if action.target:
+                candidates = self._candidates(action.target, ability.revives, place)
+            else:
+                candidates = self._meant_by_single(ability)
+            if (target := self._first_for_whom(action.if_, candidates, place)) is not None:
+                return Choice(action.ability, target if action.target else None)
+        return None
+
+    def _meant_by_single(self, ability: Ability) -> list[int]:
+        """Whom a press that names nobody is for."""
+        board, side = self._board, self._fighter.side
+        if ability.revives:
+            return board.on_side(side, alive=False)[:1]
+        return [self.who] if ability.targets is MayTarget.ALLY else board.against(side)[:1]
+
+    def _candidates(self, aim: Aim, dead: bool, place: int) -> list[int]:
+        """Those whom it might name, the best first. The dice settle a tie, to favour no side."""
+        board, side = self._board, self._fighter.side
+        among = board.on_side(side, alive=not dead) if aim.at_allies else board.against(side)
+        match aim:
+            case Aim.SELF:
+                return [self.who] if self.who in among else []
+            case Aim.FRONTMOST:
+                return among
+            case Aim.RANDOM_ENEMY | Aim.RANDOM_ALLY:
+                return shuffled(among, self._dice(f"aim {place}"))
+            case Aim.WEAKEST_ENEMY | Aim.WEAKEST_ALLY | Aim.STRONGEST_ENEMY:
+                return sorted(
+                    shuffled(among, self._dice(f"aim {place}")),
+                    key=lambda who: self._battle.sheet(who).health,
+                    reverse=aim is Aim.STRONGEST_ENEMY,
+                )
+            case _:
+                assert_never(aim)
+
+    def _first_for_whom(self, test: str | None, candidates: list[int], place: int) -> int | None:
+        if test is None:
+            return next(iter(candidates), None)
+        dice = self._dice(f"if {place}")
+        for target in candidates:
+            try:
+                if self._situation(dice, target).holds(test):
+                    return target
+            except NoValue:
+                self._board.failures += 1
+        if dice.rolls:
+            self._look_again(self._battle.tick + 1)
+        return None
+
+    def _ask(self, policy: Policy, options: dict[str, Option]) -> Choice | None:
+        view = BotView(self._battle, self.who, self._board, self._seed)
+        try:
+            answer = policy(view)
+        except Exception as error:
+            raise self._policy_fault(f"raised {describe_error(error)}") from error
+        choice = Choice(answer) if isinstance(answer, str) else answer
+        if choice is None:
+            if view.dice.rolls:
+                self._look_again(view.tick + 1)
+        elif not isinstance(choice, Choice):
+            raise self._policy_fault(f"gave {quote(choice)}, not a Choice, a button or None")
+        elif choice.ability not in view.rules.abilities:
+            raise self._policy_fault(f"chose an {unknown('ability', str(choice.ability), options)}")
+        return choice
+
+    def _policy_fault(self, cause: str) -> BadInput:
+        moment = f"tick {self._battle.tick}, round {self._battle.round} of seed {self._seed}"
+        return BadInput([Problem(("policies", self._fighter.name), f"at {moment} it {cause}")])
+
+    def _look_again(self, tick: int) -> None:
+        self.again = tick if self.again is None else min(self.again, tick)
+
+    def _dice(self, purpose: str) -> Dice:
+        return bots_dice(self._seed, self._battle, f"{self.who}/{purpose}")
+
+    def _situation(self, dice: Dice, target: int) -> Situation:
+        battle = self._battle
+        return Situation(battle.rules, dice, battle.sheet(self.who), battle.sheet(target))

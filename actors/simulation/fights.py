@@ -1,0 +1,199 @@
+"""One fight between bots, from its opening to its end or its limit.
+
+All the bots choose from the same moment, and their presses enter together in an order that their
+own dice decide, so no seat is better than another. Then time jumps to the next tick at which a bot
+might choose otherwise: the fight is the one that asking them at every tick would give.
+"""
+
+import os
+from collections.abc import Iterator
+from enum import StrEnum
+
+from attrs import frozen
+
+from tiltyard.combat import Hooks
+from tiltyard.messages import Command, Plan, Press, Record, Settle
+
+from ..scenarios.bots import Bot
+from ..scenarios.files import Scenario
+from ..sync import SyncBattle
+from .choosing import Choice, Chooser, bots_dice, shuffled
+from .scoreboard import Scoreboard, Tally
+from .variants import Variant
+
+MAX_TICKS = 18_000
+MAX_ROUNDS = 200
+
+_PLAIN = Bot()
+_SETTLE = Settle()
+
+
+class Result(StrEnum):
+    WON = "won"
+    DRAWN = "drawn"
+    AT_LIMIT = "at_limit"
+
+
+@frozen
+class Fight:
+    """Its `length` is in rounds if it was fought in turns, or else in ticks."""
+
+    seed: int
+    result: Result
+    winner: str | None
+    length: int
+
+
+def in_turns(scenario: Scenario) -> bool:
+    """Whether somebody takes turns, and no clock brings them."""
+    rules = scenario.rules
+    return not rules.round_ticks and bool(
+        rules.turn_order
+        or rules.turn_requires
+        or any(each.turn or each.round_attack for each in scenario.combatants)
+        or any(each.plans for each in scenario.bots.values())
+    )
+
+
+class Fighting:
+    """`_reacting` has each press that is chosen and not yet made, with its tick."""
+
+    def __init__(
+        self, variant: Variant, seed: int, hooks: Hooks, log: str | os.PathLike[str] | None
+    ) -> None:
+        scenario = variant.scenario
+        self._seed = seed
+        self._variant = variant
+        self._in_turns = in_turns(scenario)
+        self._board = Scoreboard(scenario.combatants)
+        self._unheard: list[Record] = []
+        self._choosers: dict[int, Chooser | None] = {}
+        self._planners: set[int] = set()
+        self._reacting: dict[int, tuple[int, Choice]] = {}
+        self._battle = SyncBattle(
+            scenario.rules,
+            scenario.combatants,
+            watcher=self._unheard.extend,
+            seed=seed,
+            id=scenario.id,
+            hooks=hooks,
+            log=log,
+        )
+
+    def play(self, max_ticks: int, max_rounds: int) -> tuple[Fight, Tally]:
+        with self._battle as battle:
+            self._catch_up()
+            if self._in_turns:
+                length = self._play_turns(max_ticks, max_rounds)
+            else:
+                length = self._play_in_real_time(max_ticks)
+        winner = str(battle.outcome.winner) if battle.outcome and battle.outcome.winner else None
+        result = Result.WON if winner else Result.DRAWN if battle.outcome else Result.AT_LIMIT
+        return Fight(self._seed, result, winner, length), self._board.tally()
+
+    def _play_turns(self, max_ticks: int, max_rounds: int) -> int:
+        battle, rounds = self._battle, 0
+        while not battle.outcome and rounds < max_rounds and battle.tick < max_ticks:
+            self._send(list(self._plans()))
+            self._send([_SETTLE])
+            rounds += 1
+            while not battle.outcome and battle.tick < max_ticks and self._is_playing_out():
+                self._advance_to(max_ticks)
+        return rounds
+
+    def _is_playing_out(self) -> bool:
+        """Whether an ability of the last round still runs, or a projectile flies."""
+        battle, board = self._battle, self._board
+        return battle.next_due is not None and (
+            battle.tick < board.last_arrival
+            or any(battle.view(who).running for who in board.living)
+        )
+
+    def _play_in_real_time(self, max_ticks: int) -> int:
+        battle = self._battle
+        while not battle.outcome and battle.tick < max_ticks:
+            commands = self._presses()
+            if self._planners and (battle.tick + 1) % battle.rules.round_ticks == 0:
+                commands += self._plans()
+            self._send(commands)
+            if not battle.outcome:
+                self._advance_to(min([max_ticks, *self._next_looks(bool(commands))]))
+        return battle.tick
+
+    def _presses(self) -> list[Command]:
+        now, reacting = self._battle.tick, self._reacting
+        presses: list[Command] = []
+        for chooser in self._bots(planning=False):
+            who = chooser.who
+            if who not in reacting and (choice := chooser.choose()):
+                reacting[who] = now + chooser.reaction(), choice
+            if who in reacting and reacting[who][0] <= now:
+                _, choice = reacting.pop(who)
+                presses.append(Press(who=who, ability=choice.ability, target=choice.target))
+        return presses
+
+    def _plans(self) -> Iterator[Command]:
+        for chooser in self._bots(planning=True):
+            if choice := chooser.choose():
+                yield Plan(who=chooser.who, ability=choice.ability, target=choice.target)
+
+    def _next_looks(self, changed: bool) -> Iterator[int]:
+        """Ticks at which a bot may act, though nothing has happened by itself until then."""
+        now = self._battle.tick
+        if self._planners:
+            every = self._battle.rules.round_ticks
+            yield now + every - (now + 1) % every
+        for chooser in self._bots(planning=False):
+            if chooser.who in self._reacting:
+                yield self._reacting[chooser.who][0]
+            elif changed and (not chooser.is_data or chooser.choose()):
+                yield now + 1
+            elif chooser.again is not None:
+                yield chooser.again
+
+    def _bots(self, *, planning: bool) -> list[Chooser]:
+        living, planners = self._board.living, self._planners
+        return [
+            chooser
+            for who, chooser in self._choosers.items()
+            if chooser and who in living and (who in planners) == planning
+        ]
+
+    def _send(self, commands: list[Command]) -> None:
+        if len(commands) > 1:
+            commands = shuffled(commands, bots_dice(self._seed, self._battle, "order"))
+        # More at once would be refused as `overloaded`.
+        most = self._battle.rules.limits.waiting_inputs
+        for start in range(0, len(commands), most):
+            self._battle.submit_together(*commands[start : start + most])
+            self._catch_up()
+
+    def _advance_to(self, latest: int) -> None:
+        """Stop sooner if anything is due."""
+        due = self._battle.next_due
+        self._battle.advance((latest if due is None else min(due, latest)) - self._battle.tick)
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        board = self._board
+        board.hear(self._unheard)
+        self._unheard.clear()
+        for who in range(len(self._choosers) + 1, len(board.fighters) + 1):
+            self._choosers[who] = self._seat(who)
+        if self._reacting:
+            self._reacting = {
+                who: each for who, each in self._reacting.items() if who in board.living
+            }
+
+    def _seat(self, who: int) -> Chooser | None:
+        """One who is told nothing, and has a turn of its own to take, is left to that."""
+        fighter = self._board.fighters[who]
+        bot = self._variant.scenario.bots.get(fighter.name, _PLAIN)
+        policy = self._variant.policies.get(fighter.name)
+        plans = self._in_turns or (bot.plans and self._battle.rules.round_ticks > 0)
+        own_turn = fighter.turn or (plans and fighter.round_attack)
+        if own_turn and bot.actions is None and policy is None:
+            return None
+        if plans:
+            self._planners.add(who)
+        return Chooser(self._battle, who, bot, policy, self._board, self._seed)

@@ -1,0 +1,116 @@
+"""Fighting every variant at the same seeds, on one core or on any executor."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from typing import TypeAlias
+
+from attrs import frozen
+
+from tiltyard.combat import Hooks
+from tiltyard.combat.loading.named_hooks import check_hooks
+from tiltyard.messages import read
+from tiltyard.messages.scalars import Positive, Seed, SomeTicks
+
+from ..scenarios.files import Scenario
+from ..spreading import Progress, spread
+from .fights import MAX_ROUNDS, MAX_TICKS, Fight, Fighting
+from .scoreboard import Tally
+from .summaries import Simulation, compare, summarise
+from .variants import Variant, checked
+
+RUNS = 1000
+
+HookSource: TypeAlias = Hooks | Callable[[], Hooks | None] | None
+
+
+@frozen
+class _Terms:
+    """What all the fights of a simulation share."""
+
+    max_ticks: int
+    max_rounds: int
+    hooks: HookSource
+
+    def check(self, variants: Sequence[Variant]) -> None:
+        read(SomeTicks, self.max_ticks, ("max_ticks",))
+        read(Positive, self.max_rounds, ("max_rounds",))
+        for each in variants:
+            check_hooks(each.scenario.rules, self._make_hooks(), each.scenario.combatants)
+
+    def fight(
+        self, variant: Variant, seed: int, log: str | os.PathLike[str] | None = None
+    ) -> tuple[Fight, Tally]:
+        fighting = Fighting(variant, seed, self._make_hooks(), log)
+        return fighting.play(self.max_ticks, self.max_rounds)
+
+    def _make_hooks(self) -> Hooks:
+        return (self.hooks() if callable(self.hooks) else self.hooks) or Hooks()
+
+
+def simulate(
+    variants: Scenario | Variant | Sequence[Scenario | Variant],
+    runs: int = RUNS,
+    *,
+    seed: int | None = None,
+    max_ticks: int = MAX_TICKS,
+    max_rounds: int = MAX_ROUNDS,
+    hooks: HookSource = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Simulation:
+    """Fight each variant at `runs` seeds, and compare the others with the first.
+
+    The seeds count up from `seed`, by default the first scenario's. `hooks` that keep state are
+    given as a function that makes them for each fight. `progress` is told how many more seeds are
+    done. For an `executor` of processes, hooks and policies must pickle.
+    """
+    listed = [*map(checked, [variants] if isinstance(variants, Scenario | Variant) else variants)]
+    if not listed:
+        raise ValueError("a simulation needs at least one scenario")
+    first, terms = listed[0].scenario, _Terms(max_ticks, max_rounds, hooks)
+    terms.check(listed)
+    seed = read(Seed, first.seed if seed is None else seed, ("seed",))
+    seeds = range(seed, seed + read(Positive, runs, ("runs",)))
+    read(Seed, seeds[-1], ("seed + runs",))
+    totals: list[tuple[list[Fight], Tally]] = [([], Tally()) for _ in listed]
+    for batch in spread(partial(_batch, listed, terms), seeds, executor):
+        for (fights, tally), (more, their_tally) in zip(totals, batch, strict=True):
+            fights += more
+            tally.add(their_tally)
+        if progress:
+            progress(len(more))
+    summaries = [summarise(each, *total) for each, total in zip(listed, totals, strict=True)]
+    comparisons = tuple(compare(summaries[0], each) for each in summaries[1:])
+    title = first.title or first.id
+    return Simulation(title, seed, runs, max_ticks, max_rounds, tuple(summaries), comparisons)
+
+
+def play_fight(
+    variant: Scenario | Variant,
+    seed: int,
+    *,
+    log: str | os.PathLike[str] | None = None,
+    max_ticks: int = MAX_TICKS,
+    max_rounds: int = MAX_ROUNDS,
+    hooks: HookSource = None,
+) -> Fight:
+    """The very fight that `simulate` has at this seed, with a `log` in a new file."""
+    variant, terms = checked(variant), _Terms(max_ticks, max_rounds, hooks)
+    terms.check([variant])
+    return terms.fight(variant, seed, log)[0]
+
+
+def _batch(
+    variants: Sequence[Variant], terms: _Terms, seeds: Sequence[int]
+) -> list[tuple[list[Fight], Tally]]:
+    totals = []
+    for variant in variants:
+        fights, total = [], Tally()
+        for seed in seeds:
+            fight, tally = terms.fight(variant, seed)
+            fights.append(fight)
+            total.add(tally)
+        totals.append((fights, total))
+    return totals

@@ -1,0 +1,19 @@
+"""Many independent jobs, on one core or on any executor, with the same result."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+Progress = Callable[[int], object]
+
+JOBS_A_BATCH = 25
+
+
+def spread(
+    work: Callable[[Sequence[Job]], Result], jobs: Sequence[Job], executor: Executor | None
+) -> Iterator[Result]:
+    """Results come in order, from batches that do not depend on who runs them."""
+    batches = [jobs[start : start + JOBS_A_BATCH] for start in range(0, len(jobs), JOBS_A_BATCH)]
+    return (executor.map if executor else map)(work, batches)

@@ -1,0 +1,1 @@
+"""A duel in turns: its rules, and a bot that looks ahead."""

@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Annotated, Any, TypeAlias
@@ -11,7 +11,7 @@ import typer
 from rich.progress import Progress
 
 from tiltyard.combat import Hooks
-from tiltyard.combat.hooks import describe_error
+from tiltyard.combat.hooks import describe_error, never_runs
 from tiltyard.messages import BadInput, Problem
 
 from .console import err
@@ -31,12 +31,14 @@ def working(jobs: int) -> Iterator[tuple[Executor | None, Progress]]:
             console=err, transient=True, disable=not err.is_terminal, auto_refresh=False
         ) as bar,
     ):
-        yield pool, bar
+        try:
+            yield pool, bar
+        except BrokenExecutor:
+            cause = "a process ended before its work was done: it crashed, or ran out of memory"
+            raise BadInput([Problem(("--jobs",), cause)]) from None
 
 
 def load_function(option: str, name: str, jobs: int) -> Callable[..., Any]:
-    from tiltyard.actors.chaos.games import never_runs
-
     function = imported(option, name)
     if not callable(function) or never_runs(function):
         raise BadInput([Problem((option,), f"{name} is not a plain function")])

@@ -5,6 +5,7 @@ host code, and one that raises or returns nonsense costs only the effect that as
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction
 from itertools import islice
 from traceback import format_exception_only
 from typing import Annotated, Any, TypeAlias
@@ -97,6 +98,11 @@ def describe_error(error: BaseException) -> str:
     """A host's exception as one bounded line of valid Unicode, fit for a record."""
     text = "".join(format_exception_only(error)).strip()[:1000]
     return text.encode(errors="replace").decode()
+
+
+def never_runs(code: object) -> bool:
+    """Whether calling it only makes something to await or to iterate."""
+    return iscoroutinefunction(code) or isgeneratorfunction(code) or isasyncgenfunction(code)
 
 
 # Given a hook's kind and name, and whom it is asked about: the record of its answer, if any.

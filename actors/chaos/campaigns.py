@@ -2,13 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from itertools import islice
 from math import ceil
 from random import Random
-from typing import TypeVar
 
 import trio
 from attrs import evolve, field, frozen
@@ -18,6 +17,7 @@ from tiltyard.messages import CATALOGUE
 from tiltyard.messages.catalogue import ANY_COMMAND
 
 from ..battle import Battle
+from ..spreading import Progress, spread
 from .cases import Case, Property, Run, Step
 from .courier import Order
 from .failures import ChaosFailure, Failure
@@ -29,12 +29,7 @@ from .properties import check
 from .running import run_case, run_steps
 from .shrinking import Shrinking, shrink
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
-Progress = Callable[[int], object]
-
 RUNS = 1000
-RUNS_A_BATCH = 25
 PROPERTY_SHARE = 0.25
 
 
@@ -81,20 +76,6 @@ def shrunk(game: Game, run: Run, shrinking: Shrinking | None) -> Failure:
     return Failure.of(game, trio.run(shrink, game, run, shrinking))
 
 
-def spread(
-    work: Callable[[Sequence[Job]], Awaitable[Result]],
-    jobs: Sequence[Job],
-    executor: Executor | None,
-) -> Iterator[Result]:
-    """Results come in order, from batches that do not depend on who runs them."""
-    batches = [jobs[start : start + RUNS_A_BATCH] for start in range(0, len(jobs), RUNS_A_BATCH)]
-    return (executor.map if executor else map)(partial(_in_trio, work), batches)
-
-
-def _in_trio(work: Callable[[Job], Awaitable[Result]], batch: Job) -> Result:
-    return trio.run(work, batch)
-
-
 def campaign(
     game: Game,
     runs: int = RUNS,
@@ -118,7 +99,8 @@ def campaign(
         raise ValueError("a campaign needs at least one run and one input")
     if not 0 <= properties <= 1:
         raise ValueError("`properties` is a share of the runs, from 0 to 1")
-    work = partial(_batch, game, seed, inputs, strategy and Strategy(strategy), properties)
+    strategy = strategy and Strategy(strategy)
+    work = partial(trio.run, _batch, game, seed, inputs, strategy, properties)
     total = Report()
     for report, failed in spread(work, range(runs), executor):
         total += report

@@ -14,12 +14,14 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import TypeAlias
 
+import trio
 from attrs import evolve
 
 from tiltyard.combat.addresses import REFEREE
 from tiltyard.combat.outbox import Envelope
 
-from .campaigns import Progress, Report, report_of, shrunk, spread
+from ..spreading import Progress, spread
+from .campaigns import Report, report_of, shrunk
 from .cases import Run
 from .games import Game
 from .running import run_steps
@@ -74,12 +76,13 @@ def explore(
     """
     if game.steps is None:
         raise ValueError("an exhaustive search needs a game with steps")
+    work = partial(trio.run, _batch, game, seed)
     total, complete = Report(), True
     level: list[Deviations] = [{}]
     while level:
         tries -= len(level)
         further: list[Deviations] = []
-        for tried, report, failed, found in spread(partial(_batch, game, seed), level, executor):
+        for tried, report, failed, found in spread(work, level, executor):
             total += report
             if progress:
                 progress(tried)

@@ -1,13 +1,13 @@
 """What chaos is aimed at."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction
 from itertools import count, cycle
 from typing import TypedDict, Unpack
 
 from attrs import evolve, field, frozen
 
 from tiltyard.combat import Hooks
+from tiltyard.combat.hooks import never_runs
 from tiltyard.logs.journal import Json
 from tiltyard.messages import Animation, BadInput, Fighter, Problem, Rules, To, effects, read
 from tiltyard.messages.problems import unknown
@@ -88,11 +88,6 @@ class Game:
             together = entry if isinstance(entry, tuple) else (entry,)
             for place, each in enumerate(together, start=1):
                 yield Step(next(numbers), each, with_next=place < len(together))
-
-
-def never_runs(code: object) -> bool:
-    """Whether calling it only makes something to await or to iterate."""
-    return iscoroutinefunction(code) or isgeneratorfunction(code) or isasyncgenfunction(code)
 
 
 def fighters_of(rules: Rules, roster: FighterList | None) -> tuple[Fighter, ...]:

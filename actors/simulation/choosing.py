@@ -75,10 +75,7 @@ def shuffled(items: Sequence[T], dice: Dice) -> list[T]:
 
 
 class Chooser:
-    """One combatant's bot.
-
-    If it chose nothing, it may choose otherwise once anything happens, or else at the tick `again`.
-    """
+    """One combatant's bot."""
 
     def __init__(
         self,
@@ -90,7 +87,7 @@ class Chooser:
         seed: int,
     ) -> None:
         self.who = who
-        self.again: int | None = None
+        self._again: int | None = None
         self._battle = battle
         self._bot = bot
         self._policy = policy
@@ -98,24 +95,31 @@ class Chooser:
         self._seed = seed
         self._fighter = board.fighters[who]
 
-    @property
-    def is_data(self) -> bool:
-        """Whether it can be asked at any time, with no effect and at little cost."""
-        return self._policy is None
-
     def choose(self) -> Choice | None:
+        if self._policy:
+            return self._ask(self._policy)
         options = self._battle.options(self.who)
-        self.again = None
+        self._again = None
         for option in options.values():
             for blocker in option.blockers:
                 if type(blocker) is CoolingDown and blocker.ready_at is not None:
                     self._look_again(blocker.ready_at)
-        if self._policy:
-            return self._ask(self._policy, options)
-        if self._bot.actions is None:
-            actions = [Action(ability=name) for name, each in options.items() if each.starts]
-            return self._first_of(actions, options) if actions else None
-        return self._first_of(self._bot.actions, options)
+        if self._bot.actions is not None:
+            return self._first_of(self._bot.actions, options)
+        for button, option in options.items():
+            if option.starts:
+                return Choice(button)
+        return None
+
+    def next_look(self, changed: bool) -> int | None:
+        """When it might next choose something, unless anything happens sooner.
+
+        `changed` says that the battle has, since it last chose. Nobody can tell what a policy
+        waits for, so one is asked at every tick.
+        """
+        if self._policy or (changed and self.choose()):
+            return self._battle.tick + 1
+        return self._again
 
     def reaction(self) -> int:
         if isinstance(ticks := self._bot.reaction, int):
@@ -185,7 +189,7 @@ class Chooser:
             self._look_again(self._battle.tick + 1)
         return None
 
-    def _ask(self, policy: Policy, options: dict[str, Option]) -> Choice | None:
+    def _ask(self, policy: Policy) -> Choice | None:
         view = BotView(self._battle, self.who, self._board, self._seed)
         try:
             answer = policy(view)
@@ -193,20 +197,25 @@ class Chooser:
             raise self._policy_fault(f"raised {describe_error(error)}") from error
         choice = Choice(answer) if isinstance(answer, str) else answer
         if choice is None:
-            if view.dice.rolls:
-                self._look_again(view.tick + 1)
-        elif not isinstance(choice, Choice):
+            return None
+        if not isinstance(choice, Choice):
             raise self._policy_fault(f"gave {quote(choice)}, not a Choice, a button or None")
-        elif choice.ability not in view.rules.abilities:
-            raise self._policy_fault(f"chose an {unknown('ability', str(choice.ability), options)}")
+        if not isinstance(choice.ability, str) or choice.ability not in view.rules.abilities:
+            cause = unknown("ability", str(choice.ability), view.options())
+            raise self._policy_fault(f"chose an {cause}")
+        if choice.target is not None and not self._has_joined(choice.target):
+            raise self._policy_fault(f"named {quote(choice.target)}, which is no spawn number here")
         return choice
+
+    def _has_joined(self, who: object) -> bool:
+        return type(who) is int and who in self._board.fighters
 
     def _policy_fault(self, cause: str) -> BadInput:
         moment = f"tick {self._battle.tick}, round {self._battle.round} of seed {self._seed}"
         return BadInput([Problem(("policies", self._fighter.name), f"at {moment} it {cause}")])
 
     def _look_again(self, tick: int) -> None:
-        self.again = tick if self.again is None else min(self.again, tick)
+        self._again = tick if self._again is None else min(self._again, tick)
 
     def _dice(self, purpose: str) -> Dice:
         return bots_dice(self._seed, self._battle, f"{self.who}/{purpose}")

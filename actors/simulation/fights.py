@@ -146,10 +146,8 @@ class Fighting:
         for chooser in self._bots(planning=False):
             if chooser.who in self._reacting:
                 yield self._reacting[chooser.who][0]
-            elif changed and (not chooser.is_data or chooser.choose()):
-                yield now + 1
-            elif chooser.again is not None:
-                yield chooser.again
+            elif (tick := chooser.next_look(changed)) is not None:
+                yield tick
 
     def _bots(self, *, planning: bool) -> list[Chooser]:
         living, planners = self._board.living, self._planners

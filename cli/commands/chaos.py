@@ -1,11 +1,8 @@
 """`tiltyard chaos`: hunt for a violation, or repeat a saved one."""
 
-import pickle
 import shlex
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import nullcontext
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -14,14 +11,12 @@ from attrs import define
 from rich.progress import Progress, TaskID
 
 from tiltyard.actors import load_scenario
-from tiltyard.combat import Hooks, load_rules
-from tiltyard.combat.hooks import describe_error
+from tiltyard.combat import load_rules
 from tiltyard.combat.loading.files import bad_file, read_toml
-from tiltyard.messages import BadInput, Problem
 from tiltyard.messages.scalars import MAX_INT
 
 from ..console import err, say
-from ..options import imported
+from ..working import JobsOption, load_function, make_hooks, working
 
 if TYPE_CHECKING:
     from tiltyard.actors.chaos import Case, Failure, Report
@@ -52,7 +47,7 @@ def chaos(
     exhaustive: Annotated[
         bool, typer.Option("--exhaustive", help="Try every order of a scenario's steps.")
     ] = False,
-    jobs: Annotated[int, typer.Option(min=1, max=256, help="How many processes to use.")] = 1,
+    jobs: JobsOption = 1,
     properties: Annotated[
         float | None,
         typer.Option(min=0, max=1, metavar="SHARE", help="Runs that check one. By default 0.25."),
@@ -82,10 +77,10 @@ def chaos(
 
     path = Path(file)
     code: HostCode = {
-        "hooks": partial(_hooks, hooks) if hooks else None,
-        "host": _function("--host", host, jobs) if host else None,
-        "frame": _function("--frame", frame, jobs) if frame else None,
-        "invariants": [_function("--invariant", each, jobs) for each in invariant or ()],
+        "hooks": partial(make_hooks, hooks) if hooks else None,
+        "host": load_function("--host", host, jobs) if host else None,
+        "frame": load_function("--frame", frame, jobs) if frame else None,
+        "invariants": [load_function("--invariant", each, jobs) for each in invariant or ()],
         "commands": [kind for each in commands.split(",") for kind in _kinds(each.strip(), jobs)],
     }
     if path.suffix.lower() == ".json":
@@ -104,12 +99,7 @@ def chaos(
     share = PROPERTY_SHARE if properties is None else properties
     search: Callable[..., Report] = explore if exhaustive else partial(campaign, properties=share)
     runs = runs or (TRIES if exhaustive else RUNS)
-    with (
-        ProcessPoolExecutor(jobs) if jobs > 1 else nullcontext() as pool,
-        Progress(
-            console=err, transient=True, disable=not err.is_terminal, auto_refresh=False
-        ) as bar,
-    ):
+    with working(jobs) as (pool, bar):
         task = bar.add_task("Playing", total=runs)
         report = search(
             game,
@@ -185,35 +175,5 @@ def _kinds(word: str, jobs: int) -> "Sequence[Kind]":
     from tiltyard.actors.chaos import EVERYTHING, USUAL
 
     if ":" in word:
-        return [_function("--commands", word, jobs)]
+        return [load_function("--commands", word, jobs)]
     return {"usual": USUAL, "everything": EVERYTHING}.get(word, [word])
-
-
-def _function(option: str, name: str, jobs: int) -> Callable[..., Any]:
-    from tiltyard.actors.chaos.games import never_runs
-
-    function = imported(option, name)
-    if not callable(function) or never_runs(function):
-        raise BadInput([Problem((option,), f"{name} is not a plain function")])
-    try:
-        pickle.dumps(function if jobs > 1 else None)
-    except (pickle.PicklingError, AttributeError, TypeError):
-        cause = f"{name} cannot go to other processes: define it with `def`, or leave out --jobs"
-        raise BadInput([Problem((option,), cause)]) from None
-    return function
-
-
-def _hooks(name: str) -> Hooks:
-    """Each process imports the hooks for itself, so they need not pickle."""
-    found = _imported_once("--hooks", name)
-    try:
-        hooks = found() if callable(found) else found
-    except Exception as error:
-        raise BadInput([Problem(("--hooks",), f"{name}: {describe_error(error)}")]) from None
-    if not isinstance(hooks, Hooks):
-        cause = f"{name} is not a Hooks object, or a function that makes one; write MODULE:NAME"
-        raise BadInput([Problem(("--hooks",), cause)])
-    return hooks
-
-
-_imported_once = cache(imported)

@@ -99,10 +99,9 @@ def campaign(
         raise ValueError("a campaign needs at least one run and one input")
     if not 0 <= properties <= 1:
         raise ValueError("`properties` is a share of the runs, from 0 to 1")
-    strategy = strategy and Strategy(strategy)
-    work = partial(trio.run, _batch, game, seed, inputs, strategy, properties)
+    work = partial(_batch, game, seed, inputs, strategy and Strategy(strategy), properties)
     total = Report()
-    for report, failed in spread(work, range(runs), executor):
+    for report, failed in spread(partial(trio.run, work), range(runs), executor):
         total += report
         if progress:
             progress(report.runs)

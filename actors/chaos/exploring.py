@@ -76,13 +76,13 @@ def explore(
     """
     if game.steps is None:
         raise ValueError("an exhaustive search needs a game with steps")
-    work = partial(trio.run, _batch, game, seed)
+    work = partial(_batch, game, seed)
     total, complete = Report(), True
     level: list[Deviations] = [{}]
     while level:
         tries -= len(level)
         further: list[Deviations] = []
-        for tried, report, failed, found in spread(work, level, executor):
+        for tried, report, failed, found in spread(partial(trio.run, work), level, executor):
             total += report
             if progress:
                 progress(tried)

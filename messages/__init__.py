@@ -37,7 +37,7 @@ from .landings import Sheet
 from .problems import BadInput, Problem
 from .reasons import Reason
 from .records import Record
-from .scalars import Phase, Side, To
+from .scalars import Phase, Side, To, Visible
 from .state import BattleState
 from .statuses import (
     AttributeModifier,
@@ -104,6 +104,7 @@ __all__ = [
     "Unfix",
     "Unit",
     "Victory",
+    "Visible",
     "Wait",
     "decisions",
     "effects",

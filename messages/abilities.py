@@ -10,7 +10,7 @@ from attrs import field, frozen
 from . import effects
 from .effects import Condition, Effect, Effects
 from .freezing import deeply
-from .scalars import Amount, Between, Formula, Name, Names, Positive, Tags, Ticks
+from .scalars import Amount, Between, Formula, Name, Names, Positive, Tags, Ticks, Visible
 
 WINDOW_OPEN = "window_open"
 WINDOW_CLOSE = "window_close"
@@ -59,6 +59,7 @@ class Ability:
     may_target: MayTarget | None = None
     window: Annotated[tuple[Ticks, ...], Between(2, 2)] | None = None
     combo: Names = ()
+    visible: Visible | None = None
     markers: Annotated[tuple[Marker, ...], Between(0, 64)] = ()
 
     def timeline(self, pace: int = USUAL_PACE) -> tuple[Cue, ...]:

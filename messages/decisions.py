@@ -23,7 +23,7 @@ from .evidence import (
 )
 from .landings import Fire, Origin
 from .reasons import Reason
-from .scalars import CommandId, Phase, SideName
+from .scalars import CommandId, Phase, SideName, Visible
 from .statuses import Status, StatusClock, Unit
 
 
@@ -145,7 +145,10 @@ class Subscription(Decision):
 
 @frozen
 class Holding(Decision):
-    """`because` says why a hold was released: `released`, `expired`, `source_ended`, `died`..."""
+    """`because` says why a hold was released: `released`, `expired`, `source_ended`, `died`...
+
+    It is as `visible` as the ability or status that takes it, if that is hidden.
+    """
 
     event = "hold"
     who: int
@@ -154,6 +157,7 @@ class Holding(Decision):
     until: int | None = None
     by: int | None = None
     because: Reason | None = None
+    visible: Visible | None = None
 
 
 @frozen

@@ -41,6 +41,7 @@ class Attribute:
     formula: Formula | None = None
     min: Number | None = None
     max: Number | None = None
+    public: bool | None = None
 
 
 class Animation(StrEnum):

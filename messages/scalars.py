@@ -108,6 +108,14 @@ class To(StrEnum):
     CASTER = "caster"
 
 
+class Visible(StrEnum):
+    """Who may see an ability or a status, from the most to the fewest. A status's owner has it."""
+
+    ALL = "all"
+    SIDE = "side"
+    OWNER = "owner"
+
+
 class Phase(StrEnum):
     """The input buffer's phases, in the only order that it may pass through them."""
 

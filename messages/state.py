@@ -18,7 +18,7 @@ from .evidence import Attribution, StatusLine
 from .landings import Cause, Fire, Origin
 from .reasons import Reason
 from .records import Record
-from .scalars import CommandId, Meta, Phase, SideName
+from .scalars import CommandId, Meta, Phase, SideName, Visible
 from .statuses import MAX_HEALTH, Status
 
 STATE_FORMAT = 1
@@ -76,6 +76,7 @@ class Held:
     source: str
     until: int | None
     cause: Cause
+    visible: Visible | None = None
 
 
 @frozen

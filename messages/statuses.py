@@ -21,6 +21,7 @@ from .scalars import (
     Tags,
     Text,
     Ticks,
+    Visible,
 )
 
 # Of a row of the status table: a status with a magnitude and a duration in settlements.
@@ -174,6 +175,7 @@ class Status:
     holds: Tags = ()
     abilities: Names = ()
     taunts: bool = False
+    visible: Visible | None = None
     triggers: Annotated[tuple[Trigger, ...], Between(0, 16)] = ()
     on_payout: Effects = ()
     on_damaged: Effects = ()

@@ -12,6 +12,8 @@ PUBLIC = {
         Problem ProposeFinish ProposeMarker Reason Record Release Reload Rules Settle Side Spawn
         StackPolicy Status StatusRow TargetSide To Unfix Unit Victory Wait decisions effects
         evidence explain read to_json
+        StackPolicy Status StatusRow TargetSide To Unfix Unit Victory Visible Wait decisions effects
+        evidence explain read read_state to_json
     """,
     "combat": """
         Blow EffectRequest Hooks Option Selection bundled_rules default_damage load_rules
@@ -45,6 +47,9 @@ PUBLIC = {
     "actors.simulation": """
         Action Aim Bot BotView Choice Comparison Estimate Fight Lengths Policy Result Simulation
         Source Summary Use Variant play_fight render_report simulate vary
+    """,
+    "actors.visibility": """
+        Projection VisibleState own_view visible_answer visible_state
     """,
     "actors.hosting": """
         Arena ArenaClosed ArenaOptions ArenaStatistics BattleFinished Departure IdTaken NoSuchBattle

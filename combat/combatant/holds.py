@@ -7,7 +7,7 @@ The battle names its own sources, with an `@` that a host's names may not have:
     @timed:NUMBER:NAME          a timed hold that an effect placed
 """
 
-from tiltyard.messages import Reason
+from tiltyard.messages import Reason, Visible
 from tiltyard.messages.decisions import Fixing, Holding, TagEdge
 from tiltyard.messages.state import CombatantState, Held, StatusInstance
 
@@ -33,7 +33,7 @@ class Holds:
         self._limit = limit
 
     def hold(
-        self, source: str, tag: str, out: Outbox, ticks: int | None = None, by: int | None = None
+        self, source: str, tag: str, out: Outbox, ticks: int | None = None, by: int | None = None, visible: Visible | None = None
     ) -> None:
         """A hold that the host or an effect asks for."""
         if not self._state.alive:
@@ -41,10 +41,10 @@ class Holds:
         elif len(self.ledger) >= self._limit and not self.ledger.has_hold(source, tag):
             out.answer(Holding(Reason.TOO_MANY, self._who, source, tag, by=by))
         else:
-            self.take(source, tag, out, None if ticks is None else out.now + ticks, by)
+            self.take(source, tag, out, None if ticks is None else out.now + ticks, by, visible)
 
     def take(
-        self, source: str, tag: str, out: Outbox, until: int | None = None, by: int | None = None
+        self, source: str, tag: str, out: Outbox, until: int | None = None, by: int | None = None, visible: Visible | None = None
     ) -> None:
         """A hold past the limit: an instance's or a status's own, which their limits bound.
 
@@ -54,8 +54,8 @@ class Holds:
             out.answer(Holding(Reason.ALREADY_HELD, self._who, source, tag, by=by))
             return
         was = self.ledger.effective(tag)
-        held = out.answer(Holding(Reason.HELD, self._who, source, tag, until, by))
-        self.ledger.holds.append(Held(tag, source, until, held.cause))
+        held = out.answer(Holding(Reason.HELD, self._who, source, tag, until, by, None, visible))
+        self.ledger.holds.append(Held(tag, source, until, held.cause, visible))
         self._publish(tag, was, held)
 
     def timed_source(self, via: str) -> str:

@@ -72,4 +72,4 @@ class Life:
 
     def _hold_for(self, instance: StatusInstance, out: Outbox) -> None:
         for tag in instance.definition.holds:
-            self.holds.take(status_source(instance), tag, out)
+            self.holds.take(status_source(instance), tag, out, visible=instance.definition.visible)

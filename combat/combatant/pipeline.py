@@ -4,7 +4,7 @@ from typing import assert_never
 
 from attrs import define, evolve
 
-from tiltyard.messages import Reason, effects, mail
+from tiltyard.messages import Reason, Visible, effects, mail
 from tiltyard.messages.decisions import (
     BaseChange,
     Claim,
@@ -139,7 +139,18 @@ class Pipeline:
         if delivery.lapsed and state.alive:
             out.decide(Holding(Reason.SOURCE_ENDED, state.who, source, hold.tag, by=origin.by))
         else:
-            self.holds.hold(source, hold.tag, out, ticks, origin.by)
+            self.holds.hold(source, hold.tag, out, ticks, origin.by, self._visible(origin))
+
+    def _visible(self, origin: Origin) -> Visible | None:
+        """A hold is as hidden as what fired it, unless that is an opponent's."""
+        vitals, name = self.vitals, origin.via
+        ours = origin.side == vitals.state.fighter.side
+        if origin.action is not None:
+            ability = vitals.rules.abilities.get(name)
+            return ability.visible if ability and ours else None
+        own = next((each.definition for each in vitals.statuses if each.name == name), None)
+        status = own or (vitals.rules.statuses.get(name) if ours else None)
+        return status.visible if status else None
 
     def _resource(self, change: effects.Resource, origin: Origin, out: Outbox) -> None:
         state, name = self.vitals.state, change.name

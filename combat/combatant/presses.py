@@ -25,6 +25,7 @@ class Option:
     reason: Reason
     blockers: tuple[Blocker, ...]
     charges: int
+    cooldown: int = 0  # in ticks, for each charge
 
     @property
     def starts(self) -> bool:
@@ -104,7 +105,7 @@ class Presses:
             charges = self._performer.cooldowns.charges(
                 attempt.group, attempt.ability, attempt.cooldown, tick, round
             )
-            options[button] = Option(button, attempt.name, reason, blockers, charges)
+            options[button] = Option(button, attempt.name, reason, blockers, charges, attempt.cooldown)
         return options
 
     def attempt(self, button: str, meant: str | None = None) -> Attempt | None:

@@ -55,6 +55,8 @@ def table_problems(rules: Rules) -> Iterator[Problem]:
         low, high = attribute.min, attribute.max
         if low is not None and high is not None and sound(low, high) and low > high:
             yield Problem((*place, "min"), f"{low} is above `max`, {high}")
+        if attribute.public is False and name == MAX_HEALTH:
+            yield Problem((*place, "public"), "cannot be false: everybody sees `max_health`")
         if attribute.default and name in (MAX_HEALTH, ARMOUR):
             yield Problem((*place, "default"), f"is no use: each combatant has its own `{name}`")
         elif attribute.default and attribute.formula:

@@ -186,7 +186,8 @@ class MemberBooks:
         if (source := parse_source(change.source)) and source.kind == "timed":
             own.timed = max(own.timed, source.number)  # One that is refused has its number too.
         if change.reason is Reason.HELD:
-            own.holds.append(Held(given(change.tag), change.source, change.until, Cause(seq)))
+            held = Held(given(change.tag), change.source, change.until, Cause(seq), change.visible)
+            own.holds.append(held)
             self.provenance.set(self.who, Aspect.HOLD, key)
         elif change.reason is Reason.RELEASED:
             own.holds = [each for each in own.holds if (each.tag, each.source) != key]

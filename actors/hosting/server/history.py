@@ -1,0 +1,116 @@
+"""A battle's events: as they happen, and again from its log for a player who was away.
+
+A projection cannot start in the middle, so copies of it are kept as bookmarks. Only the first to
+ask for what came before them all, as after a restart, has the log read from its header.
+"""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from typing import IO
+
+import orjson
+
+from tiltyard.logs import FORMAT, Json
+from tiltyard.logs.entries import Entry, read_entry, read_header
+from tiltyard.messages import BadInput, BattleState, Record
+from tiltyard.messages.decisions import Resumption
+
+from ...visibility import Projection
+
+_RECORDS_PER_BOOKMARK = 1024
+_LEAST_RECORD_BYTES = 100
+_FIRST_STEP_BYTES = 2**14
+
+
+class History:
+    """It goes on from `state`. What is further back in the log than `most_bytes` is too old."""
+
+    def __init__(self, state: BattleState, most_bytes: int) -> None:
+        self._live = Projection(state)
+        self._most_bytes = most_bytes
+        self._most_records = most_bytes // _LEAST_RECORD_BYTES
+        self._bookmarks: tuple[Projection, ...] = (self._live.copy(),)
+        self._earliest: Projection | None = None
+        self._from_header = threading.Lock()
+        self._format = FORMAT
+
+    def events(self, records: list[Record], viewers: Iterable[int]) -> dict[int, list[Json]]:
+        seen, bookmarks = self._live.events(records, viewers), self._bookmarks
+        if self._live.seq - bookmarks[-1].seq >= _RECORDS_PER_BOOKMARK:
+            kept = self._most_records // _RECORDS_PER_BOOKMARK + 2
+            self._bookmarks = *bookmarks[-kept:], self._live.copy()
+        return seen
+
+    def missed(self, who: int, since: int, until: int, log: IO[bytes]) -> tuple[list[Json], bool]:
+        """The events after `since` up to `until`, and whether any are lacking. For a thread."""
+        try:
+            return self._missed(who, since, until, log)
+        except (BadInput, LookupError, ValueError):  # A damaged log costs only its old events.
+            return [], True
+
+    def _missed(self, who: int, since: int, until: int, log: IO[bytes]) -> tuple[list[Json], bool]:
+        too_old = log.seek(0, os.SEEK_END) - self._most_bytes
+        projection = self._bookmark(max(since, until - self._most_records), until, log).copy()
+        events: list[Json] = []
+        gap = projection.seq > since
+        for place, entry in self._entries(log, projection.seq, until):
+            if isinstance(entry.decision, Resumption):  # It set some records aside, to do again.
+                events = [each for each in events if each["seq"] < entry.decision.rest]
+                projection = self._resumed(entry, log)
+            gap = gap or (entry.seq > since and place < too_old)
+            viewers = [who] if entry.seq > since and place >= too_old else []
+            events += projection.events([entry], viewers).get(who, ())
+        return events, gap
+
+    def _bookmark(self, seq: int, until: int, log: IO[bytes]) -> Projection:
+        """The last that is not past `seq`, unless what lies between is too old."""
+        if usable := list(takewhile(lambda each: each.seq <= seq, self._bookmarks)):
+            return usable[-1]
+        with self._from_header:
+            if not self._earliest:
+                projection = self._at_header(log)
+                for _, entry in self._entries(log, projection.seq, until - self._most_records):
+                    if isinstance(entry.decision, Resumption):
+                        projection = self._resumed(entry, log)
+                    projection.events([entry], ())
+                self._earliest = projection
+            return self._earliest
+
+    def _at_header(self, log: IO[bytes]) -> Projection:
+        log.seek(0)
+        header = read_header(orjson.loads(log.readline()))
+        self._format = header.format
+        blank = BattleState(id=header.battle, seed=header.seed, rules=header.rules)
+        return Projection(header.state or blank)
+
+    def _resumed(self, resumption: Entry, log: IO[bytes]) -> Projection:
+        if resumption.state:
+            return Projection(resumption.state)
+        place, afresh = log.tell(), self._at_header(log)
+        log.seek(place)
+        return afresh
+
+    def _entries(self, log: IO[bytes], after: int, until: int) -> Iterator[tuple[int, Entry]]:
+        """Each with its place in the file."""
+        if after >= until:
+            return
+        place = _line_before(log, after + 1)
+        while (record := orjson.loads(line := log.readline()))["seq"] < until:
+            if record["seq"] > after:
+                yield place, read_entry(record, self._format)
+            place += len(line)
+        yield place, read_entry(record, self._format)
+
+
+def _line_before(log: IO[bytes], seq: int) -> int:
+    """Move to the start of a line that is not past that record, in growing steps from the end."""
+    size, back = log.seek(0, os.SEEK_END), _FIRST_STEP_BYTES
+    while back < size:
+        log.seek(size - back)
+        place, line = size - back + len(log.readline()), log.readline()
+        if line.endswith(b"\n") and orjson.loads(line)["seq"] <= seq:
+            return log.seek(place)
+        back *= 2
+    return log.seek(0)

@@ -175,6 +175,13 @@ class BaseBattle(ABC):
         self._take(list(map(Submission, map(checked, commands), promises)))
         return promises
 
+    def verdicts(self, who: int, after: int) -> list[tuple[Command, Promise]]:
+        """A combatant's queued presses that are undecided, or whose verdict is past that `seq`.
+
+        Each comes with the promise of its verdict. Only a press with an id is remembered for long.
+        """
+        return self._engine.intake.verdicts(who, after)
+
     def listen(self, who: int, action: int, callback: Callable[[Ending], object]) -> Listener:
         """Call `callback` once, when that instance ends or is cancelled, or has already."""
         _check_plain(callback)

@@ -4,7 +4,7 @@ No task coordinates the others. Whichever actor is the last to finish its part o
 that wave and sends out the next, which spares a task switch for every hop.
 """
 
-from bisect import insort
+from bisect import bisect_right, insort
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from operator import itemgetter
@@ -87,6 +87,11 @@ class Battle(BaseBattle):
             return engine.clock.tick
         due, now = self._next_due(), self._pace.tick()
         return max(engine.clock.tick, now if due is None else min(now, due - 1))
+
+    @property
+    def time(self) -> float:
+        """The tick with its fraction, by real time if the battle is paced: for a client's clock."""
+        return self._pace.time() if self._pace and not (self.closed or self.outcome) else self.tick
 
     def statistics(self) -> BattleStatistics:
         return evolve(super().statistics(), slipped_ticks=self._pace.slipped if self._pace else 0)
@@ -233,9 +238,8 @@ class Battle(BaseBattle):
             return False
         if engine.waits:  # It has paused, until what it wrote has been heard.
             return not self._unwritten and engine.admit()
-        while self._held and (self._held[0][0] <= engine.clock.tick or engine.outcome):
-            engine.intake.waiting.append(self._held.pop(0)[1])
-            self._caught_up = True
+        if self._held:
+            self._release_held()
         may_enter = bool(engine.intake.waiting) and self._unwritten <= MOST_UNWRITTEN_BYTES
         if may_enter and engine.pauses and type(engine.intake.waiting[0].command) is Wait:
             may_enter = not self._unwritten
@@ -247,6 +251,15 @@ class Battle(BaseBattle):
                 return True
         self._caught_up = False
         return may_enter and engine.admit()
+
+    def _release_held(self) -> None:
+        """Those whose tick has come go ahead of the inputs that came while it was being reached."""
+        engine, held = self._engine, self._held
+        until = held[-1][0] if engine.outcome else engine.clock.tick
+        if due := bisect_right(held, until, key=itemgetter(0)):
+            engine.intake.waiting[:0] = (submission for _, submission in held[:due])
+            del held[:due]
+            self._caught_up = True
 
     def _catch_up(self, pace: Pace, due: int | None) -> None:
         stop, self._caught_up = pace.next_stop(due)

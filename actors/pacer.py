@@ -100,6 +100,9 @@ class Pace:
     def tick(self) -> int:
         return math.floor(self._pacer.now() * self._rate + _ROUNDING) - self._origin
 
+    def time(self) -> float:
+        return trio.current_time() * self._rate - self._origin
+
     def next_stop(self, due: int | None) -> tuple[int, bool]:
         """How far to move a battle that next has work at `due`, and whether that is the present.
 

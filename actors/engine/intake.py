@@ -153,6 +153,17 @@ class Intake:
         if not answer.final:
             del self.open[ticket.seq]
 
+    def verdicts(self, who: int, after: int) -> list[tuple[Command, Promise]]:
+        found = []
+        for first in self._ids.players.get(who, {}).values():
+            if first.verdict and first.verdict.seq > after:
+                found.append((first.command, final := Promise()))
+                final.keep(Answer.of(first.verdict))
+        for ticket in self.open.values():
+            if ticket.final and id_key(ticket.command)[0] == who:
+                found.append((ticket.command, ticket.final))
+        return found
+
     def forget(self, who: int) -> None:
         self._ids.disown(who, self._limits.command_ids)
 

@@ -257,7 +257,9 @@ class Projection:
         if cut.ready is None or cut.full is None:
             return _only(cut.who, record) if self._names(record, cut, cut.who) else None
         you = self._members[cut.who].shorten(cut.group, Cooldown(cut.ready, cut.full))
-        return _only(cut.who, record, you) if cut.amount or self._names(record, cut, cut.who) else None
+        return (
+            _only(cut.who, record, you) if cut.amount or self._names(record, cut, cut.who) else None
+        )
 
     # ---- Tags and statuses
 

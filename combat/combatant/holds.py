@@ -33,7 +33,13 @@ class Holds:
         self._limit = limit
 
     def hold(
-        self, source: str, tag: str, out: Outbox, ticks: int | None = None, by: int | None = None, visible: Visible | None = None
+        self,
+        source: str,
+        tag: str,
+        out: Outbox,
+        ticks: int | None = None,
+        by: int | None = None,
+        visible: Visible | None = None,
     ) -> None:
         """A hold that the host or an effect asks for."""
         if not self._state.alive:
@@ -44,7 +50,13 @@ class Holds:
             self.take(source, tag, out, None if ticks is None else out.now + ticks, by, visible)
 
     def take(
-        self, source: str, tag: str, out: Outbox, until: int | None = None, by: int | None = None, visible: Visible | None = None
+        self,
+        source: str,
+        tag: str,
+        out: Outbox,
+        until: int | None = None,
+        by: int | None = None,
+        visible: Visible | None = None,
     ) -> None:
         """A hold past the limit: an instance's or a status's own, which their limits bound.
 

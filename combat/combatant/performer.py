@@ -100,7 +100,9 @@ class Performer:
             action, name, ability, button, target, now, started.cause, out.stem, attempt.pace
         )
         for tag in ability.holds:
-            self._holds.take(ability_source(self._who, action, name), tag, started, visible=ability.visible)
+            self._holds.take(
+                ability_source(self._who, action, name), tag, started, visible=ability.visible
+            )
         for other in tuple(state.running.values()):
             if other.ability.priority < ability.priority:
                 self.end(other, Reason.PREEMPTED, started, successor=action)

@@ -105,7 +105,9 @@ class Presses:
             charges = self._performer.cooldowns.charges(
                 attempt.group, attempt.ability, attempt.cooldown, tick, round
             )
-            options[button] = Option(button, attempt.name, reason, blockers, charges, attempt.cooldown)
+            options[button] = Option(
+                button, attempt.name, reason, blockers, charges, attempt.cooldown
+            )
         return options
 
     def attempt(self, button: str, meant: str | None = None) -> Attempt | None:

@@ -4,7 +4,7 @@ A schema says what each field allows. It cannot see faults between fields, such 
 its ability's end, so what it accepts may still be refused on loading.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from inspect import cleandoc
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
@@ -15,7 +15,7 @@ from ..scalars import Between, Opaque, Spelling, key_of
 from .writing import Json, to_json
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
-_PLAIN = {bool: "boolean", str: "string", NoneType: "null"}
+_PLAIN = {float: "number", bool: "boolean", str: "string", NoneType: "null"}
 
 
 def json_schema(shape: Any) -> Json:
@@ -47,7 +47,7 @@ def _schema(shape: Any, definitions: Json) -> Json:
         return {"type": _PLAIN[shape]}
     if shape is Any:
         return {}
-    if origin is tuple:
+    if origin in (tuple, Sequence):
         items = _schema(args[0], definitions)
         return {"type": "array", "items": items, **_between(bound, "minItems", "maxItems")}
     if origin is Mapping:

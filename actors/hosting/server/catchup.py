@@ -1,4 +1,4 @@
-"""What a battle's log tells a client that was away: the same before and after a restart."""
+"""What the log of a battle that is not running tells a client."""
 
 import os
 from collections.abc import Iterator
@@ -13,23 +13,6 @@ from tiltyard.messages import Reason
 from .replies import Over
 
 _AFTERMATH_BYTES = 2**23  # room for what follows an outcome: every instance and status ending
-
-
-def records_between(log: Path, since: int, until: int, most_bytes: int) -> list[Json]:
-    """The records after `since` up to `until`, or as many of the latest as lie in `most_bytes`."""
-    records = []
-    for record in _backwards(log, most_bytes):
-        if record["seq"] <= since:
-            break
-        if record["seq"] <= until:
-            records.append(record)
-    return records[::-1]
-
-
-def standing(records: list[Json]) -> list[Json]:
-    """Less those that another revision of the engine set aside, and did again, as it resumed."""
-    set_aside = [range(each["rest"], each["seq"]) for each in records if each["event"] == "engine"]
-    return [each for each in records if not any(each["seq"] in span for span in set_aside)]
 
 
 def header_meta(log: Path) -> object:

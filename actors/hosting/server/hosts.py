@@ -6,7 +6,7 @@ import trio
 from attrs import evolve
 
 from tiltyard.logs import LogError
-from tiltyard.messages import BadInput
+from tiltyard.messages import BadInput, to_json
 from tiltyard.messages.scalars import CommandId
 
 from ...battle import Battle
@@ -16,7 +16,7 @@ from ..storage import IdTaken
 from . import requests
 from .link import Link
 from .registry import FAILED, Registry
-from .replies import Code, Refused, Token, Tokens, Watching, Welcome
+from .replies import Code, Refused, Time, Token, Tokens, Watching, Welcome
 from .room import Room
 
 
@@ -72,6 +72,9 @@ class _Host:
     async def _obey(self, request: requests.HostRequest) -> None:
         if isinstance(request, requests.Open):
             await self._open(request)
+        elif isinstance(request, requests.GetTime):
+            room = self._enter()
+            self._link.post(Time(request.id, room.battle.time if room else None))
         elif not (room := self._enter()):
             raise Refused(Code.NO_BATTLE, f"battle {self._id!r} is not running")
         elif isinstance(request, requests.GetTokens):
@@ -82,7 +85,7 @@ class _Host:
                 lambda: room.battle.statistics().records - 1, partial(self._watch, room, request.id)
             )
         else:
-            room.submit(self._link, request, request.id, lambda record: record)
+            room.submit(self._link, request, request.id, to_json)
 
     async def _open(self, request: requests.Open) -> None:
         try:

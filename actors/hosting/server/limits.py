@@ -11,6 +11,7 @@ MAX_FRAME_BYTES = 65_535  # either way: the most that a Godot client takes by de
 MAX_PLAYER_FRAME_BYTES = 2048
 MAX_NESTING = 32
 MAX_UNANSWERED = 64
+MAX_HELD_PRESSES = 16
 
 
 @frozen(kw_only=True)

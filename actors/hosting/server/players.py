@@ -1,20 +1,25 @@
 """A player's conversation: its presses, plans and proposals, its own view, and nothing else."""
 
+import re
 from contextlib import suppress
 from functools import partial
 from typing import assert_never
 
 import trio
-from attrs import evolve
+from attrs import asdict, evolve
 
-from tiltyard.messages import Command, Plan, Press, ProposeFinish, ProposeMarker
+from tiltyard.logs import Json
+from tiltyard.logs.entries import given
+from tiltyard.messages import Command, Plan, Press, ProposeFinish, ProposeMarker, Record
+from tiltyard.messages.scalars import MAX_EXACT_INT, CommandId
 
-from ...engine.answers import BattleClosed
-from . import catchup, requests, visibility
+from ...engine.answers import BattleClosed, Promise
+from ...visibility import VisibleState, own_view, visible_answer, visible_state
+from . import requests
 from .limits import MAX_PLAYER_FRAME_BYTES, Allowance
 from .link import Link
 from .registry import FAILED, Registry
-from .replies import Code, Events, Refused, Reply, Snapshot, View
+from .replies import Code, Events, Refused, Reply, Snapshot, Time, Verdict, View
 from .room import LEFT, Room
 
 # In frames of a player's allowance: what it costs to be caught up, and to be told of a fault.
@@ -39,6 +44,12 @@ async def serve_player(registry: Registry, id: str, link: Link, hello: requests.
         room.forget(link, who)
 
 
+def _as_sent(id: str) -> CommandId:
+    """The log has a player's id as a text, and 17 is more often sent than "17"."""
+    whole = re.fullmatch("0|-?[1-9][0-9]*", id) and abs(int(id)) <= MAX_EXACT_INT
+    return int(id) if whole else id
+
+
 class _Player:
     def __init__(self, registry: Registry, room: Room, link: Link, who: int) -> None:
         self._registry = registry
@@ -46,6 +57,8 @@ class _Player:
         self._link = link
         self._who = who
         self._battle = room.battle
+        # The host's commands about this combatant share its ids, which a player must not spend.
+        self._prefix = f"@{who}:"
         self._allowance = room.allowances.setdefault(
             who, Allowance(registry.limits.frames_per_second)
         )
@@ -73,33 +86,47 @@ class _Player:
 
     async def _join(self, since: int | None) -> None:
         """Send the events that were missed, then a snapshot, then everything after it."""
-        link = self._link
+        link, battle, who = self._link, self._battle, self._who
         tell, told = trio.open_memory_channel[Snapshot](1)
 
-        def sit(snapshot: Snapshot | None) -> None:
-            if snapshot is None:
+        def look() -> tuple[VisibleState, list[tuple[Command, Promise]]] | None:
+            if who not in battle.combatants:
+                return None
+            return visible_state(battle, who), [] if since is None else battle.verdicts(who, since)
+
+        def sit(seen: tuple[VisibleState, list[tuple[Command, Promise]]] | None) -> None:
+            if seen is None:
                 link.end(LEFT)
             elif link in self._room.links:
+                state, verdicts = seen
                 link.pause()
-                self._room.seat(self._who, link)
-                tell.send_nowait(snapshot)
+                self._room.seat(who, link)
+                for press, verdict in verdicts:
+                    self._owe_verdict(press, verdict)
+                tell.send_nowait(Snapshot(**asdict(state, recurse=False)))
 
-        self._battle.observe(self._snapshot, sit)
+        battle.observe(look, sit)
         snapshot = await told.receive()
         link.resume([snapshot] if since is None else await self._missed(since, snapshot))
 
-    def _snapshot(self) -> Snapshot | None:
-        present = self._who in self._battle.combatants
-        return visibility.snapshot(self._battle, self._who) if present else None
+    def _owe_verdict(self, press: Command, verdict: Promise) -> None:
+        """The press came by an earlier connection, or else from the host."""
+        if isinstance(press.id, str) and press.id.startswith(self._prefix):
+            id = _as_sent(press.id.removeprefix(self._prefix))
+            verdict.when_done(
+                partial(self._room.tell, self._link, Verdict, press, id, self._shown, verdict)
+            )
 
     async def _missed(self, since: int, snapshot: Snapshot) -> list[Reply]:
-        log, most_bytes = self._registry.log(self._battle.id), self._registry.limits.history_bytes
-        records = await trio.to_thread.run_sync(
-            catchup.records_between, log, since, snapshot.seq, most_bytes
-        )
-        snapshot = evolve(snapshot, gap=len(records) < snapshot.seq - since)
-        events = visibility.seen_by(self._who, catchup.standing(records))
+        if since == snapshot.seq:
+            return [snapshot]
+        missed = partial(given(self._room.history).missed, self._who, since, snapshot.seq)
+        events, gap = await self._registry.read_log(self._battle.id, missed)
+        snapshot = evolve(snapshot, gap=gap)
         return [Events(events), snapshot] if events else [snapshot]
+
+    def _shown(self, answer: Record) -> Json:
+        return visible_answer(answer, self._battle.rules)
 
     @staticmethod
     def _read(data: bytes) -> requests.PlayerRequest:
@@ -109,12 +136,12 @@ class _Player:
         return requests.read_player(data)
 
     def _obey(self, request: requests.PlayerRequest) -> None:
-        # The host's commands about this combatant share its ids, which a player must not spend.
-        who, id = self._who, None if request.id is None else f"@{self._who}:{request.id}"
+        who, id, at = self._who, None if request.id is None else f"{self._prefix}{request.id}", 0
         command: Command
         match request:
             case requests.Press(ability=ability, target=target):
                 command = Press(who=who, id=id, ability=ability, target=target)
+                at = self._stamp(request)
             case requests.Plan(ability=ability, target=target):
                 command = Plan(who=who, id=id, ability=ability, target=target)
             case requests.Marker(action=action, clip=clip, name=name):
@@ -124,15 +151,26 @@ class _Player:
             case requests.Look():
                 self._battle.observe(partial(self._view, request), self._show)
                 return
+            case requests.GetTime():
+                self._link.post(Time(request.id, self._battle.time))
+                return
             case _:
                 assert_never(request)
-        self._room.submit(self._link, command, request.id, visibility.own_record)
+        self._room.submit(self._link, command, request.id, self._shown, at)
+
+    def _stamp(self, press: requests.Press) -> int:
+        if not press.at:
+            return 0
+        if press.at > (latest := int(self._battle.time) + self._battle.rules.tick_rate):
+            detail = f"`at` may be a second ahead, which is tick {latest}, but not {press.at}"
+            raise Refused(Code.TOO_EARLY, detail, press.id)
+        return press.at
 
     def _view(self, look: requests.Look) -> View | None:
         battle = self._battle
         if self._who not in battle.combatants:
             return None
-        you = visibility.own_view(battle, self._who, look.target)
+        you = own_view(battle, self._who, look.target)
         return View(look.id, battle.statistics().records - 1, battle.tick, you)
 
     def _show(self, view: View | None) -> None:

@@ -1,6 +1,6 @@
 """The frames that a server sends. Each is a JSON object whose `type` says which."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from enum import StrEnum, auto
 from typing import Any, ClassVar, TypeAlias
 
@@ -8,10 +8,10 @@ import attrs
 import orjson
 from attrs import frozen
 
-from tiltyard.messages import Phase, Reason
+from tiltyard.messages import Reason
 from tiltyard.messages.scalars import CommandId, SideName
-from tiltyard.messages.statuses import StatusClock
 
+from ...visibility.views import Own, VisibleState
 from .limits import MAX_FRAME_BYTES
 
 # A character of JSON takes at most four bytes when it is put inside a JSON text.
@@ -30,6 +30,7 @@ class Code(StrEnum):
     UNAUTHORIZED = auto()
     NO_HELLO = auto()
     BAD_SINCE = auto()
+    TOO_EARLY = auto()
     TOO_FAST = auto()
     TOO_SLOW = auto()
     REPLACED = auto()
@@ -57,76 +58,20 @@ class Refused(Exception):
 
 
 @frozen
-class Running:
-    action: int
-    ability: str
-
-
-@frozen
-class StatusLine:
-    """One status instance. `remaining` is in the unit of its `clock`, and null if permanent."""
-
-    status: str
-    instance: int
-    stacks: int
-    remaining: int | None
-    value: int
-    absorbed: int | None
-    clock: StatusClock
-
-
-@frozen
-class Combatant:
-    """What every player may know of a combatant."""
-
-    who: int
-    name: str
-    side: SideName
-    health: int
-    max_health: int
-    action: int
-    running: tuple[Running, ...]
-    tags: tuple[str, ...]
-    statuses: tuple[StatusLine, ...]
-
-
-@frozen
-class Button:
-    """What a press would come to now. `ready_at` is a tick, and set while it has no charge."""
-
-    button: str
-    ability: str
-    reason: Reason
-    charges: int
-    ready_at: int | None
-    ready_round: int | None
-
-
-@frozen
-class Own:
-    """What only its player may know of a combatant."""
-
-    who: int
-    resources: Mapping[str, int]
-    max_resources: Mapping[str, int]
-    phase: Phase
-    queued: tuple[str, ...]
-    buttons: tuple[Button, ...]
-    attributes: Mapping[str, int]
-
-
-@frozen
-class Snapshot:
+class Snapshot(VisibleState):
     """The battle after record `seq`. `gap` says that events after `since` were too old to send."""
 
     type: ClassVar[str] = "snapshot"
-    seq: int
-    tick: int
-    round: int
-    tick_rate: int
-    you: Own
-    combatants: tuple[Combatant, ...]
     gap: bool = False
+
+
+@frozen
+class Time:
+    """The battle's clock as the request was read, with its fraction. Null if it is not running."""
+
+    type: ClassVar[str] = "time"
+    id: CommandId | None
+    tick: float | None
 
 
 @frozen
@@ -145,7 +90,7 @@ class Events:
     """Records in order: whole for a host, and for a player only what it may know."""
 
     type: ClassVar[str] = "events"
-    events: tuple[Any, ...]
+    events: Sequence[Any]
 
 
 @frozen
@@ -218,7 +163,18 @@ class Part:
 
 
 Reply: TypeAlias = (
-    Snapshot | View | Events | Answer | Verdict | Welcome | Tokens | Watching | Over | Error | Part
+    Snapshot
+    | Time
+    | View
+    | Events
+    | Answer
+    | Verdict
+    | Welcome
+    | Tokens
+    | Watching
+    | Over
+    | Error
+    | Part
 )
 
 

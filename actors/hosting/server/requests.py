@@ -48,12 +48,13 @@ class Hello:
 
 @frozen(kw_only=True)
 class Press:
-    """Ask for an ability to start."""
+    """Ask for an ability to start: now, or `at` a tick that is up to a second ahead."""
 
     do: ClassVar[str] = "press"
     id: PlayerId | None = None
     ability: Name
     target: Number | None = None
+    at: Annotated[int, Between(-MAX_EXACT_INT, MAX_EXACT_INT)] | None = None
 
 
 @frozen(kw_only=True)
@@ -97,6 +98,14 @@ class Look:
 
 
 @frozen(kw_only=True)
+class GetTime:
+    """Ask for the battle's clock. It leaves no record."""
+
+    do: ClassVar[str] = "time"
+    id: PlayerId | None = None
+
+
+@frozen(kw_only=True)
 class Open:
     """Begin the battle, on the server's rules unless it brings its own."""
 
@@ -124,9 +133,9 @@ class Watch:
     id: CommandId | None = None
 
 
-PlayerRequest: TypeAlias = Press | Plan | Marker | Finish | Look
+PlayerRequest: TypeAlias = Press | Plan | Marker | Finish | Look | GetTime
 # Not `Wait`, as the server moves the clock, nor the commands that belong to listeners.
-HostRequest: TypeAlias = Open | GetTokens | Watch | commands.Order
+HostRequest: TypeAlias = Open | GetTokens | Watch | GetTime | commands.Order
 
 _EVERY_VERB = frozenset(kind.do for kind in get_args(Command | HostRequest))
 

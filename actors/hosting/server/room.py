@@ -1,18 +1,22 @@
 """The clients of one running battle, and what goes out to them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from typing import TypeAlias
 
 from tiltyard.logs import Json, Teller
-from tiltyard.messages import Command, Reason, Record, to_json
+from tiltyard.messages import BattleState, Command, Press, Reason, Record, to_json
 from tiltyard.messages.scalars import CommandId
 
 from ...battle import Battle
-from ...engine.answers import Overloaded, Promise
-from .limits import Allowance
+from ...engine.answers import BattleClosed, Overloaded, Promise
+from .history import History
+from .limits import MAX_HELD_PRESSES, Allowance, ServerLimits
 from .link import Link
 from .replies import Answer, Code, Error, Events, Over, Refused, Verdict
-from .visibility import in_words, seen_by
+
+Shown: TypeAlias = Callable[[Record], Json]
 
 LEFT = Error(Code.LEFT, "your combatant has left the battle")
 
@@ -20,15 +24,19 @@ LEFT = Error(Code.LEFT, "your combatant has left the battle")
 class Room:
     """All `links` are told when the battle leaves. `players` and `watchers` get its records."""
 
-    def __init__(self, battle: Battle) -> None:
+    def __init__(self, battle: Battle, limits: ServerLimits) -> None:
         self.battle = battle
         self.links: set[Link] = set()
         self.players: dict[int, Link] = {}
         self.watchers: set[Link] = set()
         # By combatant, not by connection: coming back does not refill it.
         self.allowances: dict[int, Allowance] = {}
+        self.history: History | None = None
+        self._held: dict[int, dict[Promise, Press]] = {}
         self._teller = Teller()
         battle.watch(self._relay)
+        with suppress(BattleClosed):
+            battle.observe(battle.save, partial(self._begin, limits))
 
     def seat(self, who: int, link: Link) -> None:
         if earlier := self.players.get(who):
@@ -46,34 +54,64 @@ class Room:
             link.end(farewell)
 
     def submit(
-        self, link: Link, command: Command, id: CommandId | None, shown: Callable[[Json], Json]
+        self, link: Link, command: Command, id: CommandId | None, shown: Shown, at: int = 0
     ) -> None:
         """Hand in a command. Its answer and verdict go to `link`, as much of them as is `shown`."""
-
-        def tell(kind: type[Answer], promise: Promise) -> None:
-            if answer := promise.answer:  # Otherwise the battle has closed, and that will be said.
-                record = shown(to_json(answer))
-                why = None if answer.accepted else self._why(to_json(answer), command)
-                link.post(kind(id, answer.accepted, answer.queued, why, record))
-                if answer.final:
-                    answer.final.when_done(partial(tell, Verdict, answer.final))
-
         try:
-            promise = self.battle.submit(command)
+            promise = self._hand_in(command, id, at)
         except Overloaded:
             raise Refused(Code.FULL, "the battle is waiting for its disk", id) from None
-        link.owe(promise, partial(tell, Answer, promise))
+        link.owe(promise, partial(self.tell, link, Answer, command, id, shown, promise))
+
+    def tell(
+        self,
+        link: Link,
+        kind: type[Answer],
+        command: Command,
+        id: CommandId | None,
+        shown: Shown,
+        promise: Promise,
+    ) -> None:
+        if answer := promise.answer:  # Otherwise the battle has closed, and that will be said.
+            record, accepted = shown(answer), answer.accepted
+            why = None if accepted else self._why(to_json(answer) | record, command)
+            link.post(kind(id, accepted, answer.queued, why, record))
+            if final := answer.final:
+                final.when_done(partial(self.tell, link, Verdict, command, id, shown, final))
+
+    def _hand_in(self, command: Command, id: CommandId | None, at: int) -> Promise:
+        """A press that is sent again while it is held keeps its first place."""
+        if not isinstance(command, Press) or not (at or command.who in self._held):
+            return self.battle.submit(command)
+        held = self._held.get(command.who, {})
+        if again := next((each for each in held if id is not None and held[each] == command), None):
+            return again
+        if at <= self.battle.tick:
+            return self.battle.submit(command)
+        if len(held) >= MAX_HELD_PRESSES:
+            raise Refused(Code.FULL, f"only {MAX_HELD_PRESSES} presses may wait for their `at`", id)
+        promise = self.battle.submit_at(at, command)
+        self._held.setdefault(command.who, held)[promise] = command
+        promise.when_done(partial(self._let_go, command.who, promise))
+        return promise
+
+    def _let_go(self, who: int, promise: Promise) -> None:
+        del self._held[who][promise]
+        if not self._held[who]:
+            del self._held[who]
 
     def _why(self, record: Json, command: Command) -> str:
         names = self._teller.names
         for who in self.battle.combatants:
             if who not in names:
                 names[who] = self.battle.view(who).name
-        return in_words(record, command, self._teller)
+        return self._teller.sentence(to_json(command) | {"command": command.id} | record)
+
+    def _begin(self, limits: ServerLimits, state: BattleState) -> None:
+        self.history = History(state, limits.history_bytes)
 
     def _relay(self, batch: list[Record]) -> None:
-        if self.players or self.watchers:
-            self._send(batch)
+        self._send(batch)
         for record in batch:
             if record.reason is Reason.LEFT and record.event == "roster" and (who := record.who):
                 self.allowances.pop(who, None)
@@ -82,9 +120,12 @@ class Room:
                     leaver.end(LEFT)
 
     def _send(self, batch: list[Record]) -> None:
-        records = tuple(map(to_json, batch))
-        for link in self.watchers:
-            link.post(Events(records))
-        for who, link in self.players.items():
-            if events := seen_by(who, records):
-                link.post(Events(events))
+        if self.watchers:
+            whole = Events(list(map(to_json, batch)))
+            for link in self.watchers:
+                link.post(whole)
+        # It is there before any player is seated, as a battle shows its observers in order.
+        if self.history:
+            for who, events in self.history.events(batch, self.players).items():
+                if events:
+                    self.players[who].post(Events(events))

@@ -1,20 +1,57 @@
 """The protocol as one JSON Schema, made from the classes and lists that the server uses."""
 
+from collections.abc import Mapping
 from typing import Any, get_args
 
 import attrs
 
-from tiltyard.messages import Reason, decisions
+from tiltyard.messages import Phase, Reason, decisions
 from tiltyard.messages.codec.schema import DIALECT, definition_name, json_schema
 from tiltyard.messages.codec.writing import Json
+from tiltyard.messages.scalars import SideName
 
-from . import replies, requests, visibility
+from ...visibility import fields, views
+from . import replies, requests
 
 _FRAMES = {
     "hello": requests.Hello,
     "player": requests.PlayerRequest,
     "host": requests.HostRequest,
     "server": replies.Reply,
+}
+
+
+@attrs.frozen
+class Changed:
+    """Each of these replaces its namesake in the snapshot's `you`."""
+
+    phase: Phase | None = None
+    queued: tuple[str, ...] | None = None
+    cooldowns: Mapping[str, views.Recharge] | None = None
+    attributes: Mapping[str, int] | None = None
+
+
+@attrs.frozen
+class Absorption:
+    instance: int
+    value: int
+
+
+@attrs.frozen
+class Newcomer:
+    name: str
+    side: SideName
+    health: int
+    max_health: int
+    attributes: Mapping[str, int]
+
+
+# The fields that an event has and its record does not, or has in another shape.
+_ADDED: dict[str, Any] = {"clip": str, "timeline": views.Timeline, "value": int, "you": Changed}
+_REMADE: dict[str, Any] = {
+    "shields": tuple[Absorption, ...],
+    "fighter": Newcomer,
+    "attributes": Mapping[str, Mapping[str, int]],
 }
 
 
@@ -28,7 +65,7 @@ def protocol_schema() -> Json:
         reply["properties"] = {"type": {"const": kind.type}, **reply["properties"]}
         reply["required"] = list(reply["properties"])
     definitions["reason"] = _schema_of(Reason, definitions)
-    events = ["input", *(visibility.PUBLIC | visibility.OWN)]  # An `input` is only ever an answer.
+    events = ["input", *(fields.PUBLIC | fields.OWN)]  # An `input` is only ever an answer.
     definitions["event"] = {"anyOf": [_event(name, definitions) for name in events]}
     return {
         "$schema": DIALECT,
@@ -46,8 +83,9 @@ def _schema_of(shape: Any, definitions: Json) -> Json:
 
 
 def _event(name: str, definitions: Json) -> Json:
-    types = {field.name: field.type for field in attrs.fields(decisions.BY_EVENT[name])}
-    shown = dict.fromkeys(visibility.PUBLIC.get(name, ()) + visibility.OWN.get(name, ()))
+    recorded = {field.name: field.type for field in attrs.fields(decisions.BY_EVENT[name])}
+    types = _ADDED | recorded | _REMADE
+    shown = dict.fromkeys(fields.PUBLIC.get(name, ()) + fields.OWN.get(name, ()))
     properties = {
         "seq": {"type": "integer"},
         "tick": {"type": "integer"},
@@ -58,6 +96,6 @@ def _event(name: str, definitions: Json) -> Json:
     return {
         "type": "object",
         "properties": properties,
-        "required": list(visibility.ENVELOPE),
+        "required": list(fields.ENVELOPE),
         "additionalProperties": False,
     }

@@ -64,7 +64,7 @@ class Client:
         return frame
 
     async def reply(self):
-        return await self.until("answer", "error", "view", "tokens", "watching")
+        return await self.until("answer", "error", "view", "time", "tokens", "watching")
 
     async def ask(self, do, **fields):
         await self.send(do, **fields)

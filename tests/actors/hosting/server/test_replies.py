@@ -7,7 +7,8 @@ from actors.hosting.server.harness import DUMMY, HERO, SECRET, get, hosting, ope
 from jsonschema import Draft202012Validator
 from kit import ROOT
 
-from tiltyard.actors.hosting.server import protocol_schema, replies, visibility
+from tiltyard.actors.hosting.server import protocol_schema, replies
+from tiltyard.actors.visibility import fields
 
 
 def validator(schema, name):
@@ -61,6 +62,7 @@ async def test_every_frame_of_a_whole_battle_fits_the_schema_that_is_served(serv
             {"do": "press", "ability": "swing"},
             {"do": "finish", "action": 1, "clip": "rare"},
             {"do": "look"},
+            {"do": "time"},
         ],
         "host": [
             {"do": "watch"},
@@ -104,7 +106,7 @@ def test_the_docs_list_exactly_what_a_player_is_shown_and_every_error():
         has_own = row.split("|")[3].strip()
         documented[event] = tuple(public), tuple(public + own) if has_own else ()
     assert documented == {
-        event: (visibility.PUBLIC.get(event, ()), visibility.OWN.get(event, ()))
-        for event in visibility.PUBLIC | visibility.OWN
+        event: (fields.PUBLIC.get(event, ()), fields.OWN.get(event, ()))
+        for event in fields.PUBLIC | fields.OWN
     }
     assert [code for code in replies.Code if f"`{code}`" not in page] == []

@@ -101,7 +101,7 @@ class Pace:
         return math.floor(self._pacer.now() * self._rate + _ROUNDING) - self._origin
 
     def time(self) -> float:
-        return trio.current_time() * self._rate - self._origin
+        return self._pacer.now() * self._rate - self._origin
 
     def next_stop(self, due: int | None) -> tuple[int, bool]:
         """How far to move a battle that next has work at `due`, and whether that is the present.

@@ -121,7 +121,7 @@ class _Player:
         if since == snapshot.seq:
             return [snapshot]
         missed = partial(given(self._room.history).missed, self._who, since, snapshot.seq)
-        events, gap = await self._registry.read_log(self._battle.id, missed)
+        events, gap = await self._registry.arena.read_log(self._battle.id, missed)
         snapshot = evolve(snapshot, gap=gap)
         return [Events(events), snapshot] if events else [snapshot]
 

@@ -1,8 +1,8 @@
 """A server's battles: opening them, their tokens, and the room of each that has had a client."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
-from typing import IO, TypeVar, Unpack
+from typing import Unpack
 
 import trio
 
@@ -19,8 +19,6 @@ from .meta import salt_of, salted, with_hosts_meta
 from .replies import Code, Error, Over, Refused
 from .room import Room
 from .tokens import Keyring
-
-T = TypeVar("T")
 
 FAILED = Error(Code.BATTLE_FAILED, "the battle has failed; the server's operator can tell why")
 SHUTTING_DOWN = Error(Code.SHUTTING_DOWN, "the server is shutting down; connect again later")
@@ -70,13 +68,6 @@ class Registry:
 
     def log(self, id: str) -> Path:
         return log_path(self.arena.folder, id)
-
-    async def read_log(self, id: str, read: Callable[[IO[bytes]], T]) -> T:
-        def in_thread() -> T:
-            with self.log(id).open("rb") as file:
-                return read(file)
-
-        return await trio.to_thread.run_sync(in_thread)
 
     def token(self, battle: Battle, who: int) -> str:
         return self.keyring.token(battle.id, salt_of(battle.meta), who)

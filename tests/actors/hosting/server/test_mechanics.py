@@ -95,7 +95,13 @@ async def test_everybody_sees_misses_healths_revivals_and_the_winning_side(playe
         for before, after in ((100, 200), (200, 100))  # The status goes as the battle ends.
     ]
     joined, revived = without_place(blue.events, "roster")
-    assert joined["fighter"] == {"name": "imp", "side": "red", "health": 250, "max_health": 500}
+    assert joined["fighter"] == {
+        "name": "imp",
+        "side": "red",
+        "health": 250,
+        "max_health": 500,
+        "attributes": {"max_health": 500},
+    }
     assert revived == {"reason": "revived", "who": 4, "by": 1, "via": "apply", "health": 7}
     assert [each["side"] for each in blue.late["combatants"]] == ["red", "blue", "green", "red"]
     assert blue.frames[-1] == {"type": "over", "reason": "won", "winner": "green"}

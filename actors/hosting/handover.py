@@ -8,6 +8,7 @@ stand. Otherwise they are set aside, and happen again under today's rules.
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import TypeAlias
 
 import orjson
 from attrs import evolve
@@ -24,6 +25,7 @@ from tiltyard.messages import (
     BadInput,
     BattleState,
     Command,
+    Phase,
     Problem,
     Reason,
     Victory,
@@ -45,6 +47,8 @@ _BOOKKEEPING = frozenset(
 )
 _ENVELOPE_BYTES = 4096
 
+_Kinds: TypeAlias = Counter[tuple[str, str, int | None]]  # by event, reason and combatant
+
 
 class Handover:
     """`opening` is what the log's header starts from. Run `examine`, and then `resume`."""
@@ -55,11 +59,11 @@ class Handover:
         self._later = [to_json(each.record()) for each in ending.later]
         self._whole = _mend(ending.if_whole.state) <= _mend(ending.proven.state)
         received = (each for each in ending.later if each.reason is Reason.RECEIVED)
-        self._inputs = [
-            each.input
+        self._inputs = {
+            each.seq: each.input
             for each in received
             if each.input and not any(command_problems(each.input, ()))
-        ]
+        }
 
     def examine(self) -> Iterator[None]:
         """The last records were cut short if they lack what today's engine would add to them.
@@ -80,11 +84,17 @@ class Handover:
         engine.begin()
         yield from come_to_rest(engine)
         overdue = _kinds(made if engine.setup.saved else ())
-        commands = [each for each in self._inputs if not isinstance(each, Wait)]
-        yield from send(engine, [*commands, Wait(ticks=later[-1].tick - engine.clock.tick)])
+        commands = {seq: each for seq, each in self._inputs.items() if not isinstance(each, Wait)}
+        entered = range(journal.seq, journal.seq + len(commands))
+        rest_of_it = Wait(ticks=later[-1].tick - engine.clock.tick)
+        yield from send(engine, [*commands.values(), rest_of_it])
         told, everything = _kinds(self._later), _kinds(made)
         own = everything - overdue
-        self._whole = not told < (own if told <= own else everything)
+        each_input = zip(
+            _kinds_by_input(self._later, commands), _kinds_by_input(made, entered), strict=True
+        )
+        pairs = [(told, own if told <= own else everything), *each_input]
+        self._whole = not any(theirs < ours for theirs, ours in pairs)
 
     def resume(self, journal: Journal, hooks: Hooks) -> tuple[Engine, tuple[Command, ...]]:
         """Write the resumption. Gives the engine, and what must now be sent to it."""
@@ -92,7 +102,7 @@ class Handover:
         set_aside = () if self._whole else self._ending.later
         state, seq = rest.state, journal.seq
         # Those that an earlier resumption sent again are among the inputs, or else still owed.
-        again = [*([] if self._whole else self._inputs), *self._ending.if_whole.owed]
+        again = [*([] if self._whole else self._inputs.values()), *self._ending.if_whole.owed]
         if state and not state.outcome and rest.until > state.tick:
             again.append(Wait(ticks=rest.until - state.tick))
         first = set_aside[0].seq if set_aside else seq
@@ -116,12 +126,23 @@ class Handover:
         return Setup.resuming(rest.state, None, None, None) if rest.state else self._opening
 
 
-def _kinds(records: Iterable[Json]) -> Counter[tuple[str, str, int | None]]:
+def _kinds(records: Iterable[Json]) -> _Kinds:
     return Counter(
         (each["event"], each["reason"], each.get("who"))
         for each in records
         if each["event"] not in _BOOKKEEPING
     )
+
+
+def _kinds_by_input(records: Iterable[Json], inputs: Iterable[int]) -> Iterator[_Kinds]:
+    """What came of each of these inputs."""
+    stems = {seq: seq for seq in inputs}
+    outcomes: dict[int, list[Json]] = {seq: [] for seq in stems}
+    for each in records:
+        if stem := stems.get(each["cause"]):
+            stems[each["seq"]] = stem
+            outcomes[stem].append(each)
+    return map(_kinds, outcomes.values())
 
 
 def _leaves_undone(later: tuple[Entry, ...], after: BattleState) -> bool:
@@ -137,8 +158,18 @@ def _leaves_undone(later: tuple[Entry, ...], after: BattleState) -> bool:
                 ability = after.rules.abilities.get(name)
                 fires = ability and any(at.name == marker and at.effects for at in ability.markers)
                 undone = bool(fires) and entry.seq not in causes
-            case d.Trigger(reason=Reason.FIRED) | d.Turn(reason=Reason.STRUCK | Reason.USED):
+            case (
+                d.Trigger(reason=Reason.FIRED)
+                | d.Turn(reason=Reason.STRUCK | Reason.USED)
+                | d.Cancellation(reason=Reason.ACCEPTED)
+                | d.Buffering(reason=Reason.RELEASED)
+            ):
                 undone = entry.seq not in causes
+            case d.Buffering(who=who, phase_after=Phase.AWAITING_RELEASE) if who in after.members:
+                window = after.members[who].buffer.window
+                undone = bool(window and window.phase is Phase.AWAITING_RELEASE)
+            case d.Death(who=who) if who in after.pool.owned:
+                undone = True
             case d.Death():
                 standing = {
                     each.combatant.fighter.side

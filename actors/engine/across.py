@@ -64,7 +64,7 @@ class Across:
         self._theirs: dict[tuple[str, int], Json] = {}
         self._ours: dict[tuple[str, int], Json] = {}
         self._unlogged_blows = 0  # hits and heals since the last rest: the replay's, less the log's
-        self._rested = _healths(logged.state)
+        self._proven = _healths(logged.state)  # at the last rest that the log proves
         self._held_back = False
 
     def steps(self) -> Iterator[Json | None]:
@@ -75,11 +75,11 @@ class Across:
         while (record := script.peek()) and record["event"] != "footer":
             entry = read_entry(record, self._format)
             if entry.tick > engine.clock.tick and entry.tick > self._logged.state.tick:
-                self._compare()
+                self._rest()
                 yield from self._reach(entry.tick)
             self._logged.follow(entry)
             if opens_batch(entry):
-                self._compare()
+                self._rest()
                 yield from self._enter(entry)
             self._take(entry, record)
             yield script.pop()
@@ -91,7 +91,7 @@ class Across:
 
     def check(self, resumed: Entry, record: Json) -> None:
         """The state that a resumption goes on from must have the healths that the log told."""
-        told = (_healths(self._logged.rest(paused=True)), self._rested)
+        told = (_healths(self._logged.rest(paused=True)), self._proven)
         if resumed.state and _healths(resumed.state) not in told:
             raise Stop(Difference(resumed.seq, {**record, "state": "other healths"}, None))
 
@@ -135,12 +135,18 @@ class Across:
             if _seen(theirs) != _seen(ours):
                 raise Stop(Difference(theirs["seq"], theirs, ours))
 
+    def _logged_healths(self) -> dict[int, int]:
+        healths = _healths(self._logged.state)
+        return {who: each for who, each in healths.items() if who not in self._logged.leaving}
+
+    def _rest(self) -> None:
+        if not self._held_back:
+            self._proven = self._logged_healths()
+        self._compare()
+
     def _compare(self, *, at_the_end: bool = False) -> None:
         """Both are at rest, unless the log's delivery was holding messages back."""
-        logged, ours = self._logged, _healths(self._engine.state)
-        self._rested = _healths(logged.state)
-        for who in logged.leaving:
-            del self._rested[who]
+        logged, told, ours = self._logged, self._logged_healths(), _healths(self._engine.state)
         if self._held_back or (_is_behind(logged.state) and not at_the_end):
             return
         self._unlogged_blows = 0
@@ -148,14 +154,14 @@ class Across:
             raise Stop(Difference(theirs["seq"], theirs, None))
         for (_, input), answer in self._ours.items():
             raise Stop(Difference(input, None, answer))
-        for who in {**self._rested, **ours}:
-            if self._rested.get(who) != ours.get(who):
+        for who in {**told, **ours}:
+            if told.get(who) != ours.get(who):
                 since = logged.provenance.set_by(Subject(who, Aspect.HEALTH))
                 at = {"tick": logged.state.tick, "who": who}
                 raise Stop(
                     Difference(
                         logged.state.records - 1,
-                        at | {"health": self._rested.get(who), "since_seq": since},
+                        at | {"health": told.get(who), "since_seq": since},
                         at | {"health": ours.get(who)},
                     )
                 )

@@ -13,7 +13,7 @@ from tiltyard.logs.state import Aspect, Reconstruction, Subject
 from tiltyard.logs.state.reconstruction import holds_back, opens_batch
 from tiltyard.logs.upgrading import FIRST_REVISION
 from tiltyard.messages import BattleState, Reason, Wait
-from tiltyard.messages.decisions import Healing, Hit, HookCall, Judgement
+from tiltyard.messages.decisions import Healing, Hit, HookCall, Judgement, RosterChange
 from tiltyard.messages.scalars import MAX_TICKS
 
 from .driving import come_to_rest, send
@@ -26,7 +26,7 @@ _ROLES = ("answers", "resolves")
 _SEEN = ("event", "reason", "who", "ability", "action", "after", "health", "resources", "winner")
 # A cue takes effect on its own tick, so these all tell a client that its proposal's time has come.
 _IN_TIME = (Reason.ACCEPTED, Reason.DUPLICATE, Reason.STALE_ACTION)
-_OF_HEALTH = (Hit.event, Healing.event)
+_OF_HEALTH = (Hit.event, Healing.event, RosterChange.event)
 
 
 def _seen(answer: Json) -> list[object]:
@@ -63,7 +63,8 @@ class Across:
         # What one side has said of an input, by role and logged `seq`, and the other has yet to.
         self._theirs: dict[tuple[str, int], Json] = {}
         self._ours: dict[tuple[str, int], Json] = {}
-        self._unlogged_blows = 0  # hits and heals since the last rest: the replay's, less the log's
+        # Records of health since the last rest: the replay's, less the log's.
+        self._unlogged = 0
         self._proven = _healths(logged.state)  # at the last rest that the log proves
         self._held_back = False
 
@@ -86,7 +87,7 @@ class Across:
         if record and record.get("quiet"):
             yield from self._reach(self._logged.rest().tick)
             self._compare(at_the_end=True)
-        elif self._unlogged_blows <= 0 and not self._ours:  # Otherwise it may have been cut short.
+        elif self._unlogged <= 0 and not self._ours:  # Otherwise it may have been cut short.
             self._compare()
 
     def check(self, resumed: Entry, record: Json) -> None:
@@ -118,13 +119,13 @@ class Across:
             yield from come_to_rest(engine)
 
     def _note(self, record: Json) -> None:
-        self._unlogged_blows += record["event"] in _OF_HEALTH
+        self._unlogged += record["event"] in _OF_HEALTH
         for role in _ROLES:
             if input := self._inputs.get(record.get(role, 0)):
                 self._ours[role, input] = record
 
     def _take(self, entry: Entry, record: Json) -> None:
-        self._unlogged_blows -= record["event"] in _OF_HEALTH
+        self._unlogged -= record["event"] in _OF_HEALTH
         self._held_back = holds_back(entry)
         if entry.decides in self._waits:
             self._waits.remove(entry.decides)
@@ -149,7 +150,7 @@ class Across:
         logged, told, ours = self._logged, self._logged_healths(), _healths(self._engine.state)
         if self._held_back or (_is_behind(logged.state) and not at_the_end):
             return
-        self._unlogged_blows = 0
+        self._unlogged = 0
         for theirs in self._theirs.values():
             raise Stop(Difference(theirs["seq"], theirs, None))
         for (_, input), answer in self._ours.items():

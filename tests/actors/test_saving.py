@@ -18,6 +18,7 @@ from tiltyard.messages import (
     Marker,
     Press,
     Rules,
+    To,
     effects,
     mail,
     to_json,
@@ -123,6 +124,14 @@ def test_a_battle_with_a_message_in_flight_is_not_saved():
         fight.save()
 
 
+def hero(data):
+    return data["members"]["1"]["combatant"]
+
+
+def status(data):
+    return data["pool"]["owned"]["2"]["1"]
+
+
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
@@ -130,10 +139,24 @@ def test_a_battle_with_a_message_in_flight_is_not_saved():
         (lambda data: data.update(state_format=99), "state_format: is 99"),
         (lambda data: data.update(tick="7"), "tick: expected int, found '7'"),
         (lambda data: data["members"]["1"]["combatant"].pop("health"), "health: is missing"),
+        (lambda data: data.update(tick=-1), "tick: must be at least 0"),
+        (lambda data: hero(data).update(health=101), "health: must be 1 to 100, found 101"),
+        (lambda data: hero(data).update(who=2), "who: is 2, but it is filed under 1"),
+        (lambda data: hero(data)["attributes"].clear(), "max_health: is missing"),
+        (lambda data: hero(data)["running"]["1"].update(landed=99), "landed: must be 0 to"),
+        (lambda data: hero(data)["running"].clear(), "window: belongs to no instance"),
+        (lambda data: data["members"].pop("2"), "owned.2: is no combatant in the battle"),
+        (lambda data: status(data).update(stacks=0), "stacks: must be 1 to 999"),
+        (lambda data: status(data).pop("remaining"), "remaining: must be at least 1"),
+        (lambda data: status(data)["definition"].update(magnitude="open('x')"), "magnitude"),
     ],
 )
 def test_a_damaged_state_is_refused_by_place(edit, cause):
-    data = to_json(Fight().save())
+    fight = Fight()
+    fight.send(Apply(who=2, effects=(effects.Grant(status="whetted", to=To.SELF),)))
+    fight.send(Press(ability="slash"))
+    fight.advance(12)
+    data = json.loads(json.dumps(to_json(fight.save())))
     edit(data)
     with pytest.raises(BadInput, match=cause):
         read_state(data)

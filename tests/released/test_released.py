@@ -123,7 +123,8 @@ def under_todays_rules(name):
     if "wave" in name:  # Its press is sent again, and so is queued where it was refused.
         now["2"]["view"]["queued"], reasons["priority_blocked"] = ["thrust"], "first_input_wins"
         later["2"]["view"] |= {"action": 2, "transitions": 2, "resources": {"stamina": 30}}
-        later["4"]["view"]["health"] -= 13
+        later["3"]["view"]["health"] -= 9
+        later["2"]["view"]["health"] -= 2  # by the briar's thorns
     for option in now["2"]["options"]:
         option["reason"] = reasons.get(option["reason"], option["reason"])
         option["blockers"] = [each for each in option["blockers"] if "running" not in each]

@@ -24,6 +24,7 @@ from .commands.run import run
 from .commands.schema import schema
 from .commands.serve import serve
 from .commands.simulate import simulate
+from .commands.whatif import whatif
 from .commands.why import why
 from .console import PipeClosed, err, say
 
@@ -57,6 +58,7 @@ for _command in (
     simulate,
     why,
     recap,
+    whatif,
     replay,
     audit,
     inspect,

@@ -118,13 +118,14 @@ class HookCaller:
     """The referee sees to it that one actor at a time calls hooks, in the order of the tick.
 
     `on_failure` is given the record of a hook that has failed, and its exception. In a replay the
-    answers are `recorded`, until the log runs out.
+    answers are `recorded`, until the log runs out. `on_call` sees each request before that.
     """
 
     hooks: Hooks
     battle: BattleState
     on_failure: Callable[[HookCall, Exception], object]
     recorded: Recorded | None = None
+    on_call: Callable[[HookRequest], object] | None = None
 
     def effect(
         self,
@@ -220,6 +221,8 @@ class HookCaller:
     ) -> tuple[Any, Outbox]:
         """A hook's checked answer, or None if it failed; and the record of either, as a cause."""
         self.battle.hook_calls += 1
+        if self.on_call:
+            self.on_call(request)
         record = self.recorded(kind, name, who) if self.recorded else None
         if record and (error := record.get("error")):
             return None, out.decide(HookCall(Reason.FAILED, who, kind, name, error=error))

@@ -51,6 +51,9 @@ PUBLIC = {
     "actors.visibility": """
         Projection VisibleState own_view visible_answer visible_state
     """,
+    "actors.whatif": """
+        Survey WhatIf survey whatif
+    """,
     "actors.hosting": """
         Arena ArenaClosed ArenaOptions ArenaStatistics BattleFinished Departure IdTaken NoSuchBattle
         Recovery StorageDown StoredBattle TakenOver check_id

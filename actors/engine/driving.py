@@ -10,8 +10,10 @@ from .waves import Engine
 
 
 def come_to_rest(engine: Engine) -> Iterator[None]:
-    """Nobody must be watching, so that a wait runs to its end."""
-    while not engine.at_rest:
+    """A wait runs to its end, past its pause for a queued press's verdict, which nobody awaits."""
+    while not engine.at_rest or engine.waits:
+        if engine.at_rest:
+            engine.go_on_waiting()
         engine.run_wave()
         yield
 

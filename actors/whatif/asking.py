@@ -1,0 +1,119 @@
+"""Asking what if: of one log, or of many."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from tiltyard.combat import Hooks
+from tiltyard.logs import LogError, Store, find_logs
+from tiltyard.logs.files import LogFile
+from tiltyard.messages import BadInput, Rules
+
+from ..engine.setup import REVISION
+from .changes import Changes, read_changes
+from .comparing import Comparison, any_outcome, health
+from .history import History
+from .original import Original
+from .results import Survey, WhatIf
+from .witness import NeedsHooks, Witness
+
+
+def whatif(
+    log: str | os.PathLike[str],
+    *,
+    at: int | None = None,
+    press: Iterable[str] = (),
+    plan: Iterable[str] = (),
+    drop: Iterable[str] = (),
+    rules: Rules | None = None,
+    hooks: Hooks | None = None,
+    out: str | os.PathLike[str] | None = None,
+) -> WhatIf:
+    """Play a log's inputs again with changes. Raises `BadInput` for those, and `LogError`.
+
+    at: the tick at which the changes begin. Without it, `rules` hold from the start.
+    press, plan: each `WHO:ABILITY[:TARGET][@TICK]`, or with `@#SEQ`, just before that input.
+    drop: each the `SEQ` of an input, or `WHO:ABILITY[@TICK]`. The ability `*` is any.
+    out: a new file for the other history's log. It is kept only if that is played to its end.
+    """
+    original = Original(log)
+    changes = read_changes(original, at, press, plan, drop, rules)
+    if out is None:
+        return _play(original, changes, hooks, None, rules is not None)
+    store = LogFile(out)
+    with ExitStack() as unless_whole:
+        unless_whole.callback(Path(out).unlink)
+        with closing(store):
+            answer = _play(original, changes, hooks, store, rules is not None)
+        if not answer.needs_hooks:
+            unless_whole.pop_all()
+    return answer
+
+
+def survey(
+    paths: Iterable[str | os.PathLike[str]],
+    rules: Rules | None,
+    *,
+    hooks: Hooks | None = None,
+    progress: Callable[[Sequence[Path]], Iterable[Path]] = iter,
+) -> Survey:
+    """Play each log in these folders under `rules`. `progress` may wrap the list of them."""
+    battles, errors = [], []
+    for log in progress(find_logs(paths)):
+        try:
+            battles.append(whatif(log, rules=rules, hooks=hooks))
+        except LogError as error:
+            errors.append(str(error))
+        except BadInput as misfit:
+            errors.append(f"{log}: does not fit these rules: {misfit.problems[0]}")
+    return Survey(tuple(battles), tuple(errors))
+
+
+def _play(
+    log: Original, changes: Changes, hooks: Hooks | None, store: Store | None, patched: bool
+) -> WhatIf:
+    was, would_be = History(log, Changes(log.setup), hooks), History(log, changes, hooks, store)
+    witness = Witness(log, was, would_be, hooks)
+    comparisons = [Comparison(was, would_be, view) for view in (any_outcome, health)]
+    needs_hooks = None
+    try:
+        while not (was.over and would_be.over):
+            (was if was.progress <= would_be.progress else would_be).advance()
+        witness.finish()
+    except NeedsHooks as stopped:
+        needs_hooks = str(stopped)
+    first, first_in_health = (each.divergence(log) for each in comparisons)
+    unmade = 0 if needs_hooks else len(changes.added) - len(would_be.verdicts)
+    return WhatIf(
+        log=log.path,
+        added=tuple(would_be.verdicts.values()),
+        dropped=tuple(changes.dropped.values()),
+        unsent=would_be.unsent,
+        divergence=first,
+        health=first_in_health,
+        was=None if needs_hooks else was.ending(),
+        would_be=None if needs_hooks else would_be.ending(),
+        needs_hooks=needs_hooks,
+        caveats=tuple(_caveats(log, changes, witness.departs, patched, unmade)),
+    )
+
+
+def _caveats(
+    log: Original, changes: Changes, departs: int | None, patched: bool, unmade: int
+) -> Iterator[str]:
+    if log.caveat:
+        yield f"The log {log.caveat}."
+    if revision := log.other_revision:
+        yield f"Revision {revision} of the engine wrote the log; {REVISION} plays both histories."
+    if log.reordered:
+        yield "The log's messages were reordered, and both histories deliver theirs in order."
+    if departs is not None:
+        yield (
+            f"From tick {departs} on, health is not the log's even with no change,"
+            " so what was is shown as it comes out today."
+        )
+    if patched and log.reloaded_at and log.reloaded_at not in changes.dropped:
+        yield f"The log reloads its rules, last at input {log.reloaded_at}, which may undo yours."
+    if unmade:
+        yield f"Of the changes, {unmade} came after the battle's end, or without their combatant."

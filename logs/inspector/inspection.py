@@ -1,14 +1,17 @@
 """Everything that the page shows of one log."""
 
 import os
+from collections.abc import Iterable, Iterator
 
 from attrs import evolve, frozen
 
 from tiltyard.messages import Reason, explain
+from tiltyard.messages.codec.stored import stored
 from tiltyard.messages.commands import About
 from tiltyard.messages.decisions import Activation, Buffering, Granting, Hit, RosterChange, Snapshot
 
-from ..entries import Entry, Header, given, read_entry, read_header
+from ..entries import Entry, Footer, Header, Line, given, read_entry, read_header
+from ..journal import Json
 from ..reader import LogReader
 from ..state import Aspect, Reconstruction, Subject
 from ..wording.comparisons import FROM, Comparison
@@ -19,6 +22,7 @@ from ..wording.rounds import origin
 from ..wording.sentences import sentence
 from ..wording.terms import terms_of
 from .links import Link, Links
+from .recap import CitedRecap, cited_recap
 from .rounds import Round, Rounds
 from .spans import Change, Span, Spans
 
@@ -111,6 +115,7 @@ class Inspection:
     spans: list[Span]
     grants: list[Grant]
     rounds: list[Round]
+    recap: CitedRecap
 
 
 def inspect_log(log: str | os.PathLike[str]) -> Inspection:
@@ -120,15 +125,13 @@ def inspect_log(log: str | os.PathLike[str]) -> Inspection:
     with reader.blaming():
         header = read_header(next(lines)[1])
         gathering = _Gathering(header, reader.first)
-        for line, record in lines:
-            if record["event"] != "footer":
-                gathering.take(read_entry(record, header.format), line.decode())
-    return gathering.finish(reader)
+        recap = cited_recap(gathering.taking(lines), reader)
+    return gathering.finish(reader, recap)
 
 
 class _Gathering:
     def __init__(self, header: Header, first: int) -> None:
-        self._about = header.battle, header.version, header.seed
+        self._header = header
         self._names = Names()
         self._names.meet(header.state)
         self._rebuilt = Reconstruction(header)
@@ -142,7 +145,18 @@ class _Gathering:
         for who in self._rebuilt.state.members:
             self._meet(who)
 
-    def take(self, entry: Entry, raw: str) -> None:
+    def taking(self, lines: Iterable[tuple[bytes, Json]]) -> Iterator[Line]:
+        """Take the lines after the header, and pass the whole log on as types."""
+        yield self._header
+        for line, record in lines:
+            if record["event"] == "footer":
+                yield stored(Footer, record)
+            else:
+                entry = read_entry(record, self._header.format)
+                self._take(entry, line.decode())
+                yield entry
+
+    def _take(self, entry: Entry, raw: str) -> None:
         names, decision, command = self._names, entry.decision, entry.input
         who = command.who if isinstance(command, About) else entry.who
         names.note(entry)
@@ -206,15 +220,14 @@ class _Gathering:
                 theirs = str(hold.value)
         return Columns(compared.check, compared.ours, compared.sign, theirs, since)
 
-    def finish(self, reader: LogReader) -> Inspection:
-        battle, version, seed = self._about
-        links = self._links.of
+    def finish(self, reader: LogReader, recap: CitedRecap) -> Inspection:
+        header, links = self._header, self._links.of
         steps = [evolve(e, links=links[e.seq]) if e.seq in links else e for e in self._steps]
         return Inspection(
-            battle,
+            header.battle,
             reader.path.name,
-            version,
-            seed,
+            header.version,
+            header.seed,
             reader.caveat,
             reader.first,
             self._rebuilt.state.rules.sides,
@@ -224,6 +237,7 @@ class _Gathering:
             self._spans.all,
             self._grants,
             self._rounds.settled,
+            recap,
         )
 
 

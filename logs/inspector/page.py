@@ -24,6 +24,7 @@ SCRIPTS = (
     "cursor",
     "address",
     "search",
+    "totals",
     "records",
     "axis",
     "timeline",
@@ -33,6 +34,7 @@ SCRIPTS = (
     "attributes",
     "pool",
     "rounds",
+    "recap",
     "controls",
     "main",
 )

@@ -131,7 +131,6 @@ class Recapper:
                 life.time()
             case d.Death():
                 own.deaths += 1
-                self._counts(entry.seq, name, "deaths")
                 self._recap.deaths.append(life.last.death(entry, decision))
                 del self._recap.deaths[:-MOST_DEATHS]
                 life.alive = False

@@ -9,7 +9,6 @@ from ..wording.text import counted
 from .figures import Combatant, Death, Place, Recap, Source, Term, Uptime, Way
 from .sums import ALL
 
-_MOST_OTHERS = 3
 _DAMAGE = {
     "health": "lost",
     "absorbed": "absorbed",
@@ -52,16 +51,17 @@ class Table:
     rows: list[Row]
 
 
-def tables(recap: Recap) -> list[Table]:
-    """Those that have any row, with the largest first in each."""
+def tables(recap: Recap, most_others: int = 3) -> list[Table]:
+    """Those that have any row, with the largest first. A row names so many of the `others`."""
     everyone = recap.combatants
-    found = (*(_sums(way, everyone) for way in Way), _statuses(recap), _refusals(everyone))
+    found = (*(_sums(way, everyone, most_others) for way in Way), _statuses(recap), _refusals(everyone))
     return [table for table in found if table.rows]
 
 
 def summary(recap: Recap) -> str:
     deaths = sum(each.deaths for each in recap.combatants.values())
-    parts = (recap.battles, "battles"), (recap.ticks, "ticks"), (recap.rounds, "rounds")
+    battles = 0 if recap.battles == 1 else recap.battles
+    parts = (battles, "battles"), (recap.ticks, "ticks"), (recap.rounds, "rounds")
     return ", ".join([*(counted(*part) for part in parts if part[0]), counted(deaths, "deaths")])
 
 
@@ -70,7 +70,7 @@ def headline(death: Death) -> str:
     return f"{death.who} dies of {killer} at tick {death.tick}, round {death.round}"
 
 
-def _sums(way: Way, everyone: Mapping[str, Combatant]) -> Table:
+def _sums(way: Way, everyone: Mapping[str, Combatant], most_others: int) -> Table:
     sums = {name: own.sum(way) for name, own in everyone.items() if own.sum(way).sources}
     hurts = way in (Way.DAMAGE_TAKEN, Way.DAMAGE_DEALT)
     columns = {
@@ -95,10 +95,10 @@ def _sums(way: Way, everyone: Mapping[str, Combatant]) -> Table:
         cells.append(
             [
                 figure(f"{other} {health:,}", f"{toward} {other}", "others", other)
-                for other, health in others[:_MOST_OTHERS]
+                for other, health in others[:most_others]
             ]
         )
-        if rest := others[_MOST_OTHERS:]:
+        if rest := others[most_others:]:
             cells[-1].append(Figure(f"{len(rest)} more"))
         if has_terms:
             terms = ((term, each) for term, each in source.terms.items() if each.nonzero)

@@ -38,8 +38,9 @@ def classes(module):
     return [each for each in found if each.__module__ == module.__name__]
 
 
-def test_that_log_has_every_event():
-    events = {getattr(kind, "event", "refusal") for kind in classes(decisions)} - {"refusal"}
+def test_that_log_has_every_event_of_its_format():
+    later = "attribute base claim cooldown countdown delay dice engine expression layer plan"
+    events = decisions.BY_EVENT.keys() - {"refusal", *later.split()}
     assert events <= {each["event"] for each in records_of(FORMAT_1)}
 
 

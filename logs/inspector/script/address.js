@@ -50,6 +50,23 @@ function jumpTo(step) {
   choose(step);
 }
 
+/** The address of a record in the present view, but with these settings. One that is null is as usual. */
+function addressWith(step, changes) {
+  const view = new URLSearchParams(addressOf(step).split("?")[1]);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value === null) view.delete(name);
+    else view.set(name, value);
+  }
+  return `#${step.seq}${view.size ? `?${view}` : ""}`;
+}
+
+/** Change the view so that the browser's Back button returns. */
+function goTo(address) {
+  remember();
+  history.pushState(null, "", address);
+  followAddress();
+}
+
 /** Show what the address says. With no record in it, that is the first refusal. */
 function followAddress() {
   const [, number, view] = location.hash.match(/^#?([^?]*)\??(.*)$/);

@@ -6,6 +6,7 @@ function openBattle() {
   setUpTimeline();
   setUpTabs();
   setUpTags();
+  setUpRecap();
   setUpControls();
   followAddress();
 }

@@ -3,6 +3,8 @@
 const RECORD_HEIGHT = 24;
 const TALLEST_LIST = 8e6; // browsers cap an element's height; a longer list scrolls faster instead
 
+const FILTERS = ["search", "only-who", "only-kind", "only-refusals"];
+
 const list = byId("list");
 
 /** How many pixels of rows go by for each pixel of scrolling. */
@@ -57,7 +59,7 @@ function filterRecords() {
   const isFound = searchFor(search);
   const passes = (step) =>
     (!who || step.who === who || step.by === who) && isOfKind(step, kind) && (!refusals || ruleOf(step).refuses) && isFound(step);
-  cursor.shown = steps.filter((step) => search === `#${step.seq}` || passes(step));
+  cursor.shown = (totals[chosenTotal]?.records.map(stepAt) ?? steps).filter((step) => search === `#${step.seq}` || passes(step));
   const { length } = cursor.shown;
   byId("rows").style.height = `${Math.min(length * RECORD_HEIGHT, TALLEST_LIST)}px`;
   fill(byId("count"), length < steps.length && `${length.toLocaleString("en")} of `, counted(steps.length, "record"));
@@ -72,7 +74,8 @@ function setUpRecords() {
     group("Track", [...LANES, HEALTH].map((lane) => option(`lane ${lane.id}`, lane.title))),
     group("Event", events.map((event) => option(`event ${event}`, event))),
   );
-  for (const id of ["search", "only-who", "only-kind", "only-refusals"]) addField(id, filterRecords);
+  for (const id of FILTERS) addField(id, filterRecords);
+  addSetting("total", () => chosenTotal, (number) => (showTotal(number), filterRecords()));
   list.addEventListener("scroll", drawRecords);
   new ResizeObserver(drawRecords).observe(list);
   cursor.views.push(showRecord);

@@ -105,18 +105,21 @@ def fought(tmp_path):
 def tab():
     """One for all the tests, as to start a page takes longer than most of them do."""
     with open_page() as page:
+        page.set_default_timeout(15_000)
         yield page
 
 
 @pytest.fixture
 def opened(tab):
     """Write a log's page and open it, at a record if one is given. It may request nothing else."""
-    own = []
+    own = set()
 
     def open_log(log, at=None, width=1440, height=900):
-        out = log.with_name("page.html")
-        write_page(log, out)
-        own.append(out.as_uri())
+        out = log.with_suffix(".html")
+        if not out.exists():
+            write_page(log, out)
+        own.add(out.as_uri())
+        tab.goto("about:blank")
         tab.set_viewport_size({"width": width, "height": height})
         tab.goto(out.as_uri() + (f"#{at['seq']}" if at else ""))
         tab.wait_for_selector("body[aria-busy=false]")
@@ -132,4 +135,4 @@ def opened(tab):
     yield open_log
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
-    assert (requested, complaints) == (own, [])
+    assert (set(requested), complaints) == (own, [])

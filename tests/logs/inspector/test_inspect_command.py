@@ -8,7 +8,7 @@ from pathlib import Path
 import orjson
 import pytest
 
-from tiltyard.logs import LogError
+from tiltyard.logs import FORMAT, LogError
 from tiltyard.logs.inspector import inspect_log, render_page, write_page
 from tiltyard.messages import Fact, Press, Settle
 
@@ -89,7 +89,7 @@ def test_a_log_reads_the_same_however_it_was_saved(name, save, log, tmp_path):
 @pytest.mark.parametrize(
     ("event", "change"),
     [
-        ("header", lambda record: record.update(format=2)),
+        ("header", lambda record: record.update(format=FORMAT + 1)),
         ("header", lambda record: record.pop("rules")),
         ("activation", lambda record: record.pop("action")),
         ("activation", lambda record: record.update(tick="soon")),

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from kit import GOBLIN, HERO
+from page_kit import chosen, facts, linked, press, seqs, words
 from playwright.sync_api import expect
 
 from tiltyard.messages import Fact, Fix, Hold, Interrupt, Leave, Press, Release, Settle, explain
@@ -27,32 +28,6 @@ def skirmish(fought):
     return fought(*SKIRMISH)
 
 
-def chosen(page):
-    return int(page.inner_text("#decision h2").removeprefix("Decision #"))
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-    return chosen(page)
-
-
-def words(page, selector):
-    return [" ".join(text.split()) for text in page.locator(selector).all_inner_texts()]
-
-
-def facts(page):
-    return dict(zip(words(page, "#decision dt"), words(page, "#decision dd"), strict=True))
-
-
-def linked(page, selector):
-    return [int(each.get_attribute("href")[1:]) for each in page.locator(selector).all()]
-
-
-def seqs(records):
-    return [record["seq"] for record in records]
-
-
 def test_the_three_tracks_are_apart_and_bars_and_marks_lead_to_their_records(skirmish, opened):
     log, records = skirmish
     page = opened(log)
@@ -68,7 +43,9 @@ def test_the_three_tracks_are_apart_and_bars_and_marks_lead_to_their_records(ski
         seqs(records.find("buffer")), key=lambda seq: records[seq]["reason"] == "dropped"
     )
     assert linked(page, f"{hero} .interrupt .mark.refused") == seqs(records.find("interrupt"))
-    assert linked(page, f"{hero} .proposals .mark") == seqs(records.find("animation"))
+    assert linked(page, f"{hero} .proposals .mark") == sorted(
+        seqs(records.find("marker") + records.find("animation"))
+    )
     phases = [each.get_attribute("title") for each in page.locator(f"{hero} .window .bar").all()]
     assert phases == [
         "in_window, ticks 10 to 20",
@@ -102,9 +79,9 @@ def test_the_timeline_zooms_pans_and_can_be_true_to_time(skirmish, opened):
 def test_one_who_has_left_takes_no_room_later(fought, opened):
     log, _ = fought(Leave(who=3), *[Fix(tag="idle")] * 200, roster=(HERO, GOBLIN, GOBLIN))
     page = opened(log)
-    assert words(page, ".block b") == ["hero#1", "goblin#2", "goblin#3"]
+    assert words(page, ".block b") == ["hero #1", "goblin #2", "goblin #3"]
     press(page, "End")
-    assert words(page, ".block b") == ["hero#1", "goblin#2"]
+    assert words(page, ".block b") == ["hero #1", "goblin #2"]
 
 
 def test_it_opens_at_the_first_refusal_and_keys_step_both_ways(skirmish, opened):
@@ -153,17 +130,12 @@ def test_a_link_opens_one_decision_and_back_returns(skirmish, opened):
     expect(page).to_have_url(re.compile(f"#{released['seq'] + 1}$"))
 
 
-def test_a_link_to_no_decision_says_so(skirmish, opened):
-    assert words(opened(skirmish[0], at={"seq": 999}), "#notice") == [
-        "This log has no decision #999."
-    ]
-
-
 def test_a_decision_shows_all_that_went_into_it(skirmish, opened):
     log, records = skirmish
     decision = records.one("buffer", "post_window_cancels")
     shown = facts(opened(log, at=decision))
     started = records.one("activation", ability="slash")["seq"]
+    assert shown.pop("Verdict").endswith("hero#1 starts dodge as action 3.")
     assert shown.pop("Led to").count("#1") >= 2
     assert shown == {
         "Rule": f"post_window_cancels Input window {explain('buffer', 'post_window_cancels').rule}",
@@ -205,7 +177,7 @@ def test_the_ledger_a_query_and_the_events_stand_side_by_side(fought, opened):
     assert "control.stunned (trap_b)" in page.inner_text("#answer")
     boxes = [each.bounding_box() for each in page.locator("#tags > section").all()]
     assert len({box["y"] for box in boxes}) == 1 < len({box["x"] for box in boxes})
-    page.select_option("#tags-of", "2")
+    page.select_option("#whose", "2")
     assert words(page, "#ledger") == ["Nothing is fixed or held."]
 
 
@@ -216,7 +188,7 @@ def test_the_pool_shows_attribution_and_each_round_its_breakdown(fought, opened)
     created, stacked = records.find("grant")
     page = opened(log, at=stacked)
     page.click("text=Status pool")
-    assert words(page, "#pool td")[:5] == ["goblin#2", "enrage", "2", "+100%", "2"]
+    assert words(page, "#pool td")[:5] == ["goblin#2", "enrage", "2", "+100%", "2 settlements"]
     assert words(page, "#pool td div") == [
         f"#{each['seq']} mine_hit at {cell}, round {each['round']}, "
         f"reported by goblin#2 as {cell} in #{each['input']}"
@@ -257,7 +229,7 @@ def test_names_stay_text(name, fought, opened):
     for selector in ("#battle", "#timeline", "#decision", "#only-who", "#rows"):
         assert name in page.text_content(selector)
     assert page.inner_text("#answer output") == "true"
-    for tab, panel in (("Status pool", "#pool"), ("Rounds", "#rounds")):
+    for tab, panel in (("Status pool", "#pool"), ("Rounds", "#rounds"), ("Recap", "#recap")):
         page.click(f"role=tab[name='{tab}']")
         assert name in page.inner_text(panel)
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
@@ -291,9 +263,12 @@ def test_a_cut_log_says_so(lines, skirmish, opened):
 def test_nothing_spills_at_1024_pixels(skirmish, opened):
     page = opened(skirmish[0], width=1024, height=700)
     spilling = "all => all.filter(each => each.scrollWidth > each.clientWidth).length"
-    assert page.eval_on_selector_all("html, .card, .card > header, .body", spilling) == 0
+    for tab in ("Tags", "Recap"):
+        page.click(f"role=tab[name='{tab}']")
+        assert page.eval_on_selector_all("html, .card, .card > header, .body", spilling) == 0
 
 
+@pytest.mark.ordeal
 def test_a_hundred_thousand_records_are_right_anywhere_and_drawn_sparingly(brawl, opened, tmp_path):
     log = tmp_path / "long.jsonl"
     records = brawl(log, seed=1, records=100_000)

@@ -185,7 +185,7 @@ def test_the_command_prints_tables_and_deaths_or_json(tiltyard, path):
     log = fought(POKE, CRUSH, log=path)
     done = tiltyard("recap", path, "--who", "hero")
     lines = [" ".join(line.split()) for line in done.out.splitlines()]
-    assert (done.code, lines[0]) == (0, "1 battle, 1 death.")
+    assert (done.code, lines[0]) == (0, "1 death.")
     assert "crush 90 410 1 1 goblin#2 90" in lines
     assert lines[-1].startswith(f"0.00s {log.find('damage')[-1]['seq']} goblin#2's crush deals 500")
     listed = json.loads(tiltyard("recap", path, "--json").out)

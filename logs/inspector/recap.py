@@ -1,0 +1,54 @@
+"""The battle's recap, with the records behind each total."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+
+from attrs import frozen
+
+from ..entries import Line
+from ..reader import LogReader
+from ..recap.figures import Moment, Place, Recap
+from ..recap.reading import add_up
+from ..recap.recapper import Recapper
+from ..recap.tables import Table, headline, summary, tables
+
+_MOST_OTHERS = 16
+
+
+@frozen
+class Total:
+    """The figure at `place` is the sum of these `records`."""
+
+    place: Place
+    records: list[int]
+
+
+@frozen
+class Death:
+    seq: int
+    who: str
+    headline: str
+    moments: tuple[Moment, ...]
+    cut: bool
+
+
+@frozen
+class CitedRecap:
+    """`earlier_deaths` counts those that are too many to be told."""
+
+    summary: str
+    tables: list[Table]
+    totals: list[Total]
+    deaths: list[Death]
+    earlier_deaths: int
+
+
+def cited_recap(lines: Iterable[Line], reader: LogReader) -> CitedRecap:
+    recap, cited = Recap(), defaultdict[Place, list[int]](list)
+    begin = partial(Recapper, recap, cite=lambda place, seq: cited[place].append(seq))
+    add_up(lines, begin, reader.blaming)
+    deaths = [Death(e.seq, e.who, headline(e), e.moments, e.cut) for e in recap.deaths]
+    earlier = sum(each.deaths for each in recap.combatants.values()) - len(deaths)
+    totals = [Total(*each) for each in cited.items()]
+    return CitedRecap(summary(recap), tables(recap, _MOST_OTHERS), totals, deaths, earlier)

@@ -6,7 +6,7 @@ that wave and sends out the next, which spares a task switch for every hop.
 
 from bisect import bisect_right, insort
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from operator import itemgetter
 from typing import Unpack
 
@@ -183,9 +183,11 @@ class Battle(BaseBattle):
     # ---- The tasks
 
     async def _serve(self, recipient: Recipient, mailbox: Mailbox) -> None:
-        with suppress(trio.EndOfChannel):
+        try:
             while True:
                 self._handle(recipient, await mailbox.receive())
+        except trio.EndOfChannel:
+            return
 
     def _handle(self, recipient: Recipient, mail: list[Envelope]) -> None:
         try:
@@ -194,6 +196,7 @@ class Battle(BaseBattle):
         except Exception as error:
             self._fail(error)
         self._undelivered -= len(mail)
+        mail.clear()
         self._wake()
 
     @trio.lowlevel.enable_ki_protection

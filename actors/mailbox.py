@@ -1,5 +1,9 @@
 """The channel into one actor's task."""
 
+from collections.abc import Coroutine
+from typing import Any
+
+import outcome
 import trio
 from trio.lowlevel import Abort, Task, current_task, reschedule, wait_task_rescheduled
 
@@ -12,7 +16,7 @@ def _stay(_: object) -> Abort:
 
 
 class Mailbox(trio.abc.ReceiveChannel[list[Envelope]]):
-    """Gives its one reader that actor's part of each wave.
+    """Gives its one reader that actor's part of each wave, as a list which the reader empties.
 
     A memory channel pays for fairness among many readers and for a bound. This needs neither: the
     next wave is not sent before this one is handled. That also lets `receive` skip the scheduler
@@ -28,27 +32,29 @@ class Mailbox(trio.abc.ReceiveChannel[list[Envelope]]):
 
     def send_nowait(self, envelope: Envelope) -> None:
         self._mail.append(envelope)
-        self._wake()
+        if reader := self._reader:
+            self._reader = None
+            reschedule(reader, outcome.Value(self._mail))
 
-    async def receive(self) -> list[Envelope]:
-        if not self._mail and not self._closed:
-            self._reader = current_task()
-            await wait_task_rescheduled(_stay)
-        if self._closed:
-            raise trio.EndOfChannel
-        mail = self._mail.copy()
-        self._mail.clear()
-        return mail
+    def receive(self) -> Coroutine[Any, Any, list[Envelope]]:
+        """It hands on trio's own awaitable, so that an idle actor keeps one frame less."""
+        if self._mail or self._closed:
+            return self._at_once()
+        self._reader = current_task()
+        return wait_task_rescheduled(_stay)  # noqa: ASYNC105
 
     def close(self) -> None:
         self._closed = True
-        self._wake()
+        self._mail.clear()
+        if reader := self._reader:
+            self._reader = None
+            reschedule(reader, outcome.Error(trio.EndOfChannel()))
 
     async def aclose(self) -> None:
         self.close()
         await trio.lowlevel.checkpoint()
 
-    def _wake(self) -> None:
-        if reader := self._reader:
-            self._reader = None
-            reschedule(reader)
+    async def _at_once(self) -> list[Envelope]:
+        if self._closed:
+            raise trio.EndOfChannel
+        return self._mail

@@ -6,22 +6,25 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
+import rich_attack
 import trio
 from workload import ATTACK_TICKS, DUEL, GOBLIN, HERO, RULES, Figures, attack, compare
 
 from tiltyard.actors import SyncBattle, open_battle
-from tiltyard.messages import Press
+from tiltyard.actors.opening import FighterList
+from tiltyard.messages import Press, Rules
 
 BATTLES = 100
 
 
-async def _on_tasks(attacks: int, folder: str) -> float:
+async def _on_tasks(attacks: int, folder: str, rules: Rules, duel: FighterList) -> float:
     start, ends = trio.Event(), []
 
     async def fight(number: int, task_status: trio.TaskStatus[None]) -> None:
-        async with open_battle(RULES, DUEL, log=f"{folder}/{number}.jsonl") as battle:
+        async with open_battle(rules, duel, log=f"{folder}/{number}.jsonl") as battle:
             task_status.started()
             await start.wait()
             for _ in range(attacks):
@@ -36,9 +39,9 @@ async def _on_tasks(attacks: int, folder: str) -> float:
     return attacks * BATTLES / (max(ends) - began)
 
 
-def on_tasks(attacks: int) -> float:
+def on_tasks(attacks: int, rules: Rules = RULES, duel: FighterList = DUEL) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        return trio.run(_on_tasks, attacks, folder)
+        return trio.run(_on_tasks, attacks, folder, rules, duel)
 
 
 def without_tasks(attacks: int) -> float:
@@ -79,12 +82,18 @@ def open_showdown() -> Iterator[Callable[[int], float]]:
 def vs_showdown(quick: bool) -> Figures:
     """Needs Node.js and npm. A turn is two moves, so each side makes 60 in each battle."""
     if quick or not shutil.which("npm"):
-        return {"vs_showdown": None}
+        return {"vs_showdown": None, "rich_vs_showdown": None}
     with open_showdown() as showdown:
         for _ in range(3):  # until its JIT is warm
             showdown(30)
         ratio, _, moves = compare(7, lambda: on_tasks(60), lambda: showdown(30))
-    return {"vs_showdown": ratio, "showdown_moves_per_second": moves}
+        rich = partial(on_tasks, 60, rich_attack.RULES, rich_attack.DUEL)
+        richly, _, _ = compare(7, rich, lambda: showdown(30))
+    return {
+        "vs_showdown": ratio,
+        "rich_vs_showdown": richly,
+        "showdown_moves_per_second": moves,
+    }
 
 
 async def _cpu_per_hit(combatants: int, hits: int) -> float:

@@ -6,7 +6,7 @@ returns another, which stands for that decision. So the code's shape is the log'
     ended = out.decide(Ended(...))
     ended.send(self._buffer, InstanceEnded(...))    # whatever the buffer does is caused by the end
 
-Nothing takes effect here. It waits among the actor's `Products` until delivery merges them, and
+Nothing takes effect here. It waits among the `Products` until delivery merges them, and
 only then do decisions get their `seq`. An actor's state keeps an outbox's `cause`, and a later
 handler goes on `because` of that.
 """
@@ -61,7 +61,7 @@ class Envelope:
 
 @define(eq=False)
 class Products:
-    """What one actor has `made` while it handles a message."""
+    """What an actor has `made` while it handles a message."""
 
     clock: Clock
     made: "list[Product]" = field(factory=list)

@@ -41,7 +41,7 @@ class Cue:
     at: int
 
 
-@frozen(kw_only=True, field_transformer=deeply)
+@frozen(kw_only=True, slots=False, field_transformer=deeply)
 class Ability:
     """Something that a combatant can start. Its name is its key in the rules."""
 
@@ -64,7 +64,7 @@ class Ability:
 
     def timeline(self, pace: int = USUAL_PACE) -> tuple[Cue, ...]:
         """Its cues in order, ending in the finish."""
-        return self._cues if pace == USUAL_PACE else _paced(self._cues, pace)
+        return self.cues if pace == USUAL_PACE else _paced(self.cues, pace)
 
     @cached_property
     def targets(self) -> MayTarget:
@@ -104,7 +104,8 @@ class Ability:
         return frozenset(type(each) for at in self.markers for each in at.effects if each.single)
 
     @cached_property
-    def _cues(self) -> tuple[Cue, ...]:
+    def cues(self) -> tuple[Cue, ...]:
+        """Its timeline at the usual pace."""
         cues = [Cue(marker.name, marker.at) for marker in self.markers]
         cues += map(Cue, (WINDOW_OPEN, WINDOW_CLOSE), self.window or ())
         return *sorted(cues, key=lambda cue: cue.at), Cue(None, self.ticks)

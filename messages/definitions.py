@@ -110,7 +110,7 @@ class Limits:
     chain_depth: Annotated[int, Between(1, 64)] = 8
 
 
-@frozen(kw_only=True, eq=False, field_transformer=deeply)
+@frozen(kw_only=True, eq=False, slots=False, field_transformer=deeply)
 class Rules:
     """A game's rules. Compared by identity, so that battles can share what is derived from them."""
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar, TypeAlias
 
-from attrs import evolve, frozen
+from attrs import astuple, evolve, frozen
 
 from .freezing import deeply
 from .scalars import (
@@ -197,6 +197,13 @@ Effects: TypeAlias = Annotated[tuple[Effect, ...], Between(0, 32)]
 def is_sustained(effect: Effect) -> bool:
     """Whether it is a hold that lasts while the ability that fired it runs."""
     return isinstance(effect, Hold) and effect.ticks is None and effect.source is None
+
+
+def sees_caster(effect: Effect) -> bool:
+    """Hits, hooks and what lasts are given their caster; the rest read it only by name."""
+    if effect.selector or isinstance(effect, Damage | Grant | Spawn | Custom):
+        return True
+    return any(isinstance(key, str) and "caster" in key for key in astuple(effect, recurse=False))
 
 
 def untargeted(fired: tuple[Effect, ...], *, for_an_ally: bool = False) -> tuple[Effect, ...]:

@@ -1,4 +1,7 @@
-"""Definitions that cannot be edited at any depth, as battles share them and what they derive."""
+"""Definitions that cannot be edited at any depth, as battles share them and what they derive.
+
+Those with cached properties have no slots, under which attrs would slow every attribute down.
+"""
 
 from collections.abc import Mapping
 from typing import Any, NoReturn, TypeVar

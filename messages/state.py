@@ -57,7 +57,7 @@ class Instance:
 
     @property
     def cues(self) -> tuple[Cue, ...]:
-        return self.ability.timeline(self.pace)
+        return self.ability.cues if self.pace == USUAL_PACE else self.ability.timeline(self.pace)
 
     @property
     def ends(self) -> int:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from attrs import frozen
 
-from .effects import Effects
+from .effects import Effects, sees_caster
 from .freezing import deeply
 from .scalars import (
     Between,
@@ -121,7 +121,7 @@ class On(StrEnum):
     REMOVED = "removed"
 
 
-@frozen(kw_only=True, field_transformer=deeply)
+@frozen(kw_only=True, slots=False, field_transformer=deeply)
 class Trigger:
     """Effects that a status fires `on` something that happens to its owner."""
 
@@ -132,6 +132,12 @@ class Trigger:
     delay: Ticks | Formula | None = None
     chains: bool = False
     effects: Effects = ()
+
+    @cached_property
+    def sees_caster(self) -> bool:
+        """False if nothing that it does can depend on how its caster stands."""
+        named = "caster" in (self.if_ or "")
+        return named or bool(self.delay) or any(map(sees_caster, self.effects))
 
 
 DAMAGED = "damaged"
@@ -152,7 +158,7 @@ class StatusRow:
     max_stack: int
 
 
-@frozen(kw_only=True, field_transformer=deeply)
+@frozen(kw_only=True, slots=False, field_transformer=deeply)
 class Status:
     """Something that a combatant has for a while, or for good. Its id is its key in the rules."""
 

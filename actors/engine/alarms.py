@@ -39,16 +39,9 @@ class Alarms:
         place = self._queue.next_due()
         return None if place is None else place // 2
 
-    def due_by(self, now: int) -> bool:
-        place = self._queue.next_due()
-        return place is not None and place <= 2 * now + 1
-
-    def ring(self, now: int) -> list[Envelope]:
-        """The first alarms that are due by `now`, if any are."""
-        place = self._queue.next_due()
-        if place is None or place > 2 * now + 1:
-            return []
-        ringing = self._queue.pop_due(place)
+    def ring(self) -> list[Envelope]:
+        """Those in the first place."""
+        ringing = self._queue.pop_due(self._queue.next_due() or 0)
         if len(ringing) > 1:
             ringing.sort(key=lambda each: self._recipients[each.to].rank)
         return ringing

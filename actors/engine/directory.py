@@ -35,8 +35,8 @@ class Recipient:
         """Run the handler. Its products stay with the envelope until the wave is merged."""
         own = self.products
         self.actor.handle(envelope.message, Outbox(own, envelope.cause.cause, envelope.ticket))
-        envelope.products = own.made.copy()
-        own.made.clear()
+        if own.made:
+            envelope.products, own.made = own.made, []
 
 
 @frozen
@@ -55,7 +55,7 @@ _ENTRANCES: dict[type, str] = {Look: "buffer", ProposeMarker: "bridge", ProposeF
 class Directory:
     """`departed` have left, and are kept until watchers have heard so."""
 
-    __slots__ = ("_clock", "_hooks", "_state", "departed", "members", "recipients", "referee")
+    __slots__ = ("_hooks", "_products", "_state", "departed", "members", "recipients", "referee")
 
     def __init__(self, state: BattleState, clock: Clock, hooks: HookCaller) -> None:
         self.recipients: dict[str, Recipient] = {}
@@ -63,7 +63,7 @@ class Directory:
         self.departed: dict[int, MemberActors] = {}
         self.referee = Referee(state, hooks)
         self._state = state
-        self._clock = clock
+        self._products = Products(clock)  # Handlers never overlap, so they can share it.
         self._hooks = hooks
         self._seat(REFEREE, self.referee, 0)
         self._seat(POOL, PoolActor(state), 0)
@@ -101,4 +101,4 @@ class Directory:
         return address(_ENTRANCES.get(type(command), "combatant"), subject)
 
     def _seat(self, at: str, actor: Actor, rank: int, late: bool = False) -> None:
-        self.recipients[at] = Recipient(at, actor, Products(self._clock), rank, late)
+        self.recipients[at] = Recipient(at, actor, self._products, rank, late)

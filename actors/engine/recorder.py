@@ -23,25 +23,27 @@ class Recorder:
         self._journal = journal
         self._intake = intake
 
-    def write(self, actor: str, decided: Decided) -> int:
-        """Write one record. Returns its `seq`."""
-        clock, seq = self._clock, self._journal.seq
-        decision, decides, role = decided.decision, decided.ticket, decided.role
+    def write(self, actor: str, decided: Decided) -> None:
+        """Write one record, and give the decision its `seq`."""
+        seq = decided.own.seq = self._journal.seq
         cause = decided.cause.seq or None
-        extra: Json | None = None
-        if decides is not None:
-            extra = {}
-            ticket = self._intake.open.get(decides)
-            if ticket and ticket.command.id is not None:
-                extra["command"] = ticket.command.id
-            if role is not Role.NOTE:
-                extra["answers" if ticket and not ticket.final else "resolves"] = decides
-                if ticket:
-                    final = Promise() if role is Role.INTERIM else None
-                    answer = Answer(seq, clock.tick, clock.round, actor, cause, decision, final)
-                    self._intake.settle(ticket, answer)
-        self.put(actor, cause, decision, extra)
-        return seq
+        extra = None if decided.ticket is None else self._answer(seq, actor, cause, decided)
+        self.put(actor, cause, decided.decision, extra)
+
+    def _answer(self, seq: int, actor: str, cause: int | None, decided: Decided) -> Json:
+        """Tell whoever waits for this decision. Gives the fields that tie it to their input."""
+        clock = self._clock
+        extra: Json = {}
+        ticket = self._intake.open.get(decided.ticket or 0)
+        if ticket and ticket.command.id is not None:
+            extra["command"] = ticket.command.id
+        if decided.role is not Role.NOTE:
+            extra["answers" if ticket and not ticket.final else "resolves"] = decided.ticket
+            if ticket:
+                final = Promise() if decided.role is Role.INTERIM else None
+                answer = Answer(seq, clock.tick, clock.round, actor, cause, decided.decision, final)
+                self._intake.settle(ticket, answer)
+        return extra
 
     def put(self, actor: str, cause: int | None, decision: Decision, extra: Json | None) -> None:
         clock, journal = self._clock, self._journal

@@ -152,7 +152,7 @@ class Engine:
         """The envelopes to deliver next: none if the battle is at rest."""
         clock, resuming, self._resuming = self.clock, self._resuming, False
         # A pause gives the seam no choice of its own, or a replay would have to know of pauses.
-        if resuming and self._wait and not self._pass_time(self._wait):
+        if resuming and self._wait and not self._pass_time(self._wait, self.alarms.next_due()):
             self.at_rest = True
             return []
         while True:
@@ -160,17 +160,14 @@ class Engine:
                 if self.seam is None:
                     wave, self.pending = self.pending, []
                     # The referee sends nothing until it is told of quiet, so that can go along.
-                    if (
-                        len(wave) == 1
-                        and wave[0].to == REFEREE
-                        and not self.alarms.due_by(clock.tick)
-                    ):
+                    if wave[0].to == REFEREE and len(wave) == 1 and not self._alarm_is_due():
                         wave.append(Envelope(REFEREE, _QUIET, self._no_cause))
                     return wave
                 if wave := self._pick(self.seam):
                     return wave
-            if ringing := self.alarms.ring(clock.tick):
-                self.pending += ringing
+            due = self.alarms.next_due()
+            if due is not None and due <= clock.tick:
+                self.pending += self.alarms.ring()
                 continue
             if not self.pending:
                 if self._wants_quiet:
@@ -179,7 +176,9 @@ class Engine:
                 clock.lulls += 1
             if reactions := self.listeners.take(clock.tick):
                 self._react(reactions)
-            elif not self._wait or self._must_pause(self._wait) or not self._pass_time(self._wait):
+                continue
+            wait = self._wait
+            if not wait or self._must_pause(wait) or not self._pass_time(wait, due):
                 self.at_rest = True
                 return []
 
@@ -271,18 +270,21 @@ class Engine:
         self.enter(reactions, reaction=True)
 
     def _must_pause(self, wait: _Waiting) -> bool:
-        unheard = self.journal.seq > wait.heard and self.clock.tick < wait.until
-        return unheard and (self.pauses or bool(self.intake.ready))
+        told = self.pauses or bool(self.intake.ready)
+        return told and self.journal.seq > wait.heard and self.clock.tick < wait.until
 
-    def _pass_time(self, wait: _Waiting) -> bool:
-        """Move on to the next alarms. False once the wait is over."""
+    def _alarm_is_due(self) -> bool:
         due = self.alarms.next_due()
+        return due is not None and due <= self.clock.tick
+
+    def _pass_time(self, wait: _Waiting, due: int | None) -> bool:
+        """Move on to the next alarms, which are `due` then. False once the wait is over."""
         if due is None or due > wait.until:
             self.clock.tick, self._wait = wait.until, None
             self.intake.settle(wait.ticket, wait.answer)
             return False
         self.clock.tick, self._reactions = due, 0
-        self.pending += self.alarms.ring(due)
+        self.pending += self.alarms.ring()
         return True
 
     def _pick(self, seam: Seam) -> list[Envelope]:
@@ -300,12 +302,12 @@ class Engine:
 
     def _merge(self, actor: str, products: list[Product], parent: Envelope | None) -> None:
         for product in products:
-            if isinstance(product, Envelope):
-                self._post(product, parent)
-            elif isinstance(product, Decided):
-                product.own.seq = self.recorder.write(actor, product)
+            if isinstance(product, Decided):
+                self.recorder.write(actor, product)
                 if type(product.decision) in _NOTABLE:
                     self._notice(product.decision)
+            elif isinstance(product, Envelope):
+                self._post(product, parent)
             elif isinstance(product, AwaitQuiet):
                 self._wants_quiet = True
             elif isinstance(product, StartActors):

@@ -72,13 +72,14 @@ class Combatant:
     def handle(self, message: mail.ToCombatant, out: Outbox) -> None:
         vitals, performer = self._vitals, self._performer
         match message:
-            case ProposeMarker() | ProposeFinish() | Press():
+            case Press() | ProposeFinish():  # first, as the commonest
                 self._obey(message, out)
             case mail.Deliver():
                 self._pipeline.receive(message, out)
             case mail.Due():
                 performer.keep_time(out)
-                self._holds.expire(out)
+                if vitals.state.holds:
+                    self._holds.expire(out)
             case mail.Statuses():
                 self._life.take_statuses(message, out)
             case mail.Describe():

@@ -1,6 +1,6 @@
 """Damage at its target: the formula, then shields, then health, then death."""
 
-from attrs import define, evolve
+from attrs import define
 
 from tiltyard.messages import Reason, effects
 from tiltyard.messages.decisions import Hit
@@ -48,9 +48,13 @@ class Hits:
                 if amount is None:
                     return
             state.rolls += terms.die is not None  # which this hit's record counts
-        shields, spent = vitals.absorb(amount) if vitals.active and amount is not None else ((), ())
+        shields, spent = (
+            vitals.absorb(amount) if vitals.shields and amount is not None else ((), ())
+        )
         absorbed = sum(shield.value for shield in shields) if shields else 0
         state.set_health(max(0, before - (amount or 0) + absorbed))
+        formula = damage.amount if isinstance(damage.amount, str) else None
+        reads = ({"amount": seen} if seen else {}) | (table.reads if table else {})
         hit = Hit(
             Reason.MISSED if amount is None else Reason.DEALT,
             *about,
@@ -63,24 +67,13 @@ class Hits:
             damage.types or None,
             origin.periodic,
             origin.layers,
+            table.usual if table else None,
+            formula,
+            reads or None,
+            origin.seen.seq if table or formula else None,
         )
-        if table or isinstance(damage.amount, str):
-            hit = _with_arithmetic(hit, damage, seen, table, origin.seen.seq)
         dealt = out.decide(hit)
         if state.health == 0:
             dealt = self.life.die(origin.by, dealt)
-        if delivery.report or amount is None or not state.alive:
+        if delivery.report or spent or amount is None or not state.alive:
             dealt.send(REFEREE, Struck(vitals.who, hit, spent))
-
-
-def _with_arithmetic(
-    hit: Hit, damage: effects.Damage, seen: Seen, table: DamageTable | None, as_of: int
-) -> Hit:
-    reads = ({"amount": seen} if seen else {}) | (table.reads if table else {})
-    return evolve(
-        hit,
-        usual=table.usual if table else None,
-        formula=damage.amount if isinstance(damage.amount, str) else None,
-        reads=reads or None,
-        seen=as_of,
-    )

@@ -163,20 +163,20 @@ class Performer:
     def keep_time(self, out: Outbox, finished: Instance | None = None) -> None:
         """Land every marker that is due, and only then end what is. `out` is why one `finished`."""
         state, now = self._state, out.now
-        running = [
-            (each, out if each is finished else out.because(each.cause))
-            for each in state.running.values()
-        ]
-        for each, cause in running:
-            self._land_due(each, cause)
-        for each, cause in running:
-            if each.ends > now:
+        running = tuple(state.running.values())
+        for each in running:
+            if each.cues[each.landed].name:
+                self._land_due(each, out if each is finished else out.because(each.cause))
+        for each in running:
+            if each is finished:
+                self.end(each, Reason.COMPLETED, out)
+            elif each.ends > now:
                 continue
-            if each is finished or each.landed in each.early:
-                self.end(each, Reason.COMPLETED, cause)
+            elif each.landed in each.early:
+                self.end(each, Reason.COMPLETED, out.because(each.cause))
             else:
                 state.finishing[each.action] = each
-                self._stop_counting(each, Reason.COMPLETED, cause)
+                self._stop_counting(each, Reason.COMPLETED, out.because(each.cause))
         for each in tuple(state.finishing.values()) if state.finishing else ():
             if each.ends + self._vitals.rules.grace <= now:
                 self._finish(each, Reason.TIMED_OUT, out.because(each.cause))

@@ -8,6 +8,7 @@ from attrs import evolve
 from tiltyard.messages import Modifies, Reason, Rules, Sheet
 from tiltyard.messages.decisions import AttributeChange, Rolling
 from tiltyard.messages.evidence import Modifier, StatusLine
+from tiltyard.messages.freezing import FrozenTable
 from tiltyard.messages.landings import Event, Origin, Output
 from tiltyard.messages.scalars import clamp
 from tiltyard.messages.state import CombatantState, StatusInstance
@@ -18,6 +19,8 @@ from ..outbox import Outbox
 from ..situation import Seen, Situation, miscalculated
 from .attributes import Valued, built_in, contributions, evaluate, health_at
 from .ledger import Ledger
+
+_NO_LAYERS: Mapping[str, int] = FrozenTable()
 
 
 def modifiers(instances: Iterable[StatusInstance], *kinds: Modifies) -> tuple[Modifier, ...]:
@@ -36,6 +39,7 @@ class Vitals:
     """
 
     __slots__ = (
+        "_layers",
         "active",
         "defence",
         "dice",
@@ -43,6 +47,7 @@ class Vitals:
         "ledger",
         "output",
         "rules",
+        "shields",
         "state",
         "statuses",
         "who",
@@ -66,14 +71,17 @@ class Vitals:
     def set_statuses(self, statuses: tuple[StatusInstance, ...], *, awake: bool) -> None:
         self.statuses = statuses
         self.active = active = statuses if awake else ()
+        self._layers = _layers(active) if active else _NO_LAYERS
         self.output: Output | None = None
         self.guard: tuple[Modifier, ...] = ()
+        self.shields: tuple[Modifier, ...] = ()
         self.defence = 0
         if active:
             parts = contributions(active)
             if adding := modifiers(active, Modifies.OUTPUT):
                 self.output = Output(built_in(FLAT_OUTPUT, parts), built_in(OUTPUT, parts), adding)
             self.guard = modifiers(active, Modifies.DEFENCE, Modifies.ARMOUR)
+            self.shields = modifiers(active, Modifies.ABSORB)
             self.defence = built_in(DEFENCE, parts)
         if self.state.absorbed:
             numbers = {each.number for each in statuses}
@@ -100,9 +108,8 @@ class Vitals:
 
     def sheet(self) -> Sheet:
         state = self.state
-        layers = _layers(self.active) if self.active else {}
         attributes, resources = state.attributes.copy(), state.resources.copy()
-        return Sheet(state.health, attributes, resources, self.ledger.tags(), layers)
+        return Sheet(state.health, attributes, resources, self.ledger.tags(), self._layers)
 
     def sheet_with(self, statuses: tuple[StatusInstance, ...]) -> Sheet:
         """As it would be with the modifiers of these statuses, in place of the active ones'."""
@@ -135,7 +142,7 @@ class Vitals:
     def absorb(self, amount: int) -> tuple[tuple[Modifier, ...], tuple[int, ...]]:
         """Spend shields, oldest first: each with the `value` that it took, and those now spent."""
         absorbed, took, spent = self.state.absorbed, [], []
-        for shield in modifiers(self.active, Modifies.ABSORB):
+        for shield in self.shields:
             used = absorbed.get(shield.instance, 0)
             if (taken := min(amount, shield.value - used)) > 0:
                 used = absorbed[shield.instance] = used + taken
@@ -158,8 +165,8 @@ class Vitals:
         return evaluate(self.rules, self.state.fighter, self.state.added, contributions(statuses))
 
 
-def _layers(statuses: Iterable[StatusInstance]) -> dict[str, int]:
+def _layers(statuses: Iterable[StatusInstance]) -> Mapping[str, int]:
     layers: Counter[str] = Counter()
     for each in statuses:
         layers[each.name] += each.stacks
-    return dict(layers)
+    return FrozenTable(layers)

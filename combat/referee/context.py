@@ -32,7 +32,10 @@ _REFILLING = (Reason.EXTENDED, Reason.REFRESHED)
 
 
 class Context:
-    """`fall` is a death or a departure that may have decided the battle. `claims` go by side."""
+    """`fall` is a death or a departure that may have decided the battle. `claims` go by side.
+
+    `rest` is what remains of a landing if its last effect, which nobody waits for, gets a reply.
+    """
 
     def __init__(self, battle: BattleState, hooks: HookCaller) -> None:
         self.state = battle.referee
@@ -46,6 +49,7 @@ class Context:
         self.tally = Tally(self.state)
         self.dice = Dice(battle.seed, "referee", self.state.rolls)
         self.replies: list[tuple[mail.Reply, Outbox]] = []
+        self.rest: Steps | None = None
         self.fall: Outbox | None = None
         self.claims: dict[str, Outbox] = {}
         self._battle = battle

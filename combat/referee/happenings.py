@@ -21,10 +21,10 @@ def happening(
     chain: Chain | None = None,
     fatal: bool = False,
 ) -> list[Happening]:
-    """Nothing, for one who has no status."""
-    if not (statuses := context.statuses.of(who)):
+    """Nothing, for one who has no trigger for it."""
+    if not context.statuses.heeds(who, on):
         return []
-    side = context.roster.side_of(who)
+    side, statuses = context.roster.side_of(who), context.statuses.of(who)
     return [Happening(on, who, side, other, statuses, event, cause, stem, chain, fatal)]
 
 

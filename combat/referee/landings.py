@@ -3,14 +3,17 @@
 Its targets are chosen once. Its effects go in written order. One effect reaches all its targets and
 is whole there; then what it triggered resolves, each trigger with all that that sets off; and only
 then does the next effect go.
+
+The `last` effect of all is not waited for, as its targets seldom have anything to tell. What would
+follow their replies is left as the context's `rest`.
 """
 
 from collections.abc import Sequence
-from typing import assert_never
+from typing import TypeAlias, assert_never
 
 from attrs import define, evolve
 
-from tiltyard.messages import Reason, Rules, effects, mail
+from tiltyard.messages import On, Reason, Rules, effects, mail
 from tiltyard.messages.decisions import Miss, RosterChange, Trigger
 from tiltyard.messages.landings import REACTIONS, Chain, Fire, Origin, satisfies
 from tiltyard.messages.state import StatusInstance
@@ -27,6 +30,8 @@ from .targeting import Targets, choose_targets
 # Budgets bound how many triggers fire. This bounds what those do, and how many are turned away.
 MOST_STEPS = 16_384
 
+Aftermath: TypeAlias = list[list[Happening]]  # of one effect, target by target
+
 
 @define
 class Resolution:
@@ -41,7 +46,9 @@ class Resolution:
     steps: int = 0
     exhausted: bool = False
 
-    def land(self, fire: Fire, out: Outbox, spared: set[int] | None = None) -> Steps:
+    def land(
+        self, fire: Fire, out: Outbox, spared: set[int] | None = None, last: bool = False
+    ) -> Steps:
         """`spared` are those whom this landing has missed."""
         context = self.context
         if context.over:
@@ -57,7 +64,8 @@ class Resolution:
             return
         aims, out = choose_targets(context, fire, out)
         spared, spent = set() if spared is None else spared, self.spent
-        for effect, targets in zip(fire.effects, aims, strict=True):
+        for place, targets in enumerate(aims):
+            effect = fire.effects[place]
             if chain:
                 self.steps += len(targets)
                 if self.spent > spent:
@@ -65,12 +73,19 @@ class Resolution:
                     fire = _with_chain(fire, evolve(chain, budget=left))
             if isinstance(effect, effects.Spawn):
                 yield from self._summon(effect, fire.origin, out)
-            elif targets:
-                yield from self._deliver(effect, targets, fire, spared, out)
-            else:
+            elif not targets:
                 _miss(Reason.NO_TARGET, fire.target or None, effect, fire.origin, out)
+            elif len(targets) > 1 and _order_shows(effect, context.rules):
+                yield from self._deliver_in_turn(effect, targets, fire, spared, out)
+            else:
+                self._deliver(effect, targets, fire.origin, spared, out)
+                if last and place + 1 == len(aims):
+                    context.rest = self._conclude(effect, fire, spared, [], out, last)
+                else:
+                    yield
+                    yield from self._conclude(effect, fire, spared, [], out)
 
-    def react(self, to: Sequence[Happening], out: Outbox) -> Steps:
+    def react(self, to: Sequence[Happening], out: Outbox, last: bool = False) -> Steps:
         """Fire the triggers that heed these happenings, which share one budget."""
         context, heeding = self.context, list(reactions(to))
         sharing, spent = sum(not each.set_itself_off for each in heeding), self.spent
@@ -91,7 +106,8 @@ class Resolution:
             cause = out.because(reaction.to.cause)
             if landing := (yield from judge(context, reaction, chain, allowed, cause)):
                 self.spent += 1
-                yield from self.land(*landing)
+                final = last and reaction is heeding[-1] and not reaction.trigger.uses
+                yield from self.land(*landing, last=final)
                 if depleted := used_up(context, reaction):
                     fire, cause = landing
                     gone = yield from self._remove((depleted,), Reason.DEPLETED, fire.origin, cause)
@@ -101,35 +117,55 @@ class Resolution:
         return chain.depth <= self.context.rules.limits.chain_depth and self.steps <= MOST_STEPS
 
     def _deliver(
+        self, effect: effects.Targeted, to: Targets, origin: Origin, spared: set[int], out: Outbox
+    ) -> None:
+        """They take it side by side."""
+        context = self.context
+        for who in to:
+            if who in spared:
+                _miss(Reason.MISSED, who, effect, origin, out)
+            elif seat := context.roster.seats.get(who):
+                report = context.tally.settling or _is_heeded(context, effect, origin.by, who)
+                lapsed = effects.is_sustained(effect) and not context.sustained.add(origin, who)
+                out.send(seat.address, mail.Deliver(effect, origin, report, lapsed))
+            else:
+                _miss(Reason.NO_TARGET, who, effect, origin, out)
+
+    def _deliver_in_turn(
         self, effect: effects.Targeted, targets: Targets, fire: Fire, spared: set[int], out: Outbox
     ) -> Steps:
-        """Targets take an effect side by side, unless somebody could tell."""
-        context, origin = self.context, fire.origin
-        in_turn = len(targets) > 1 and _order_shows(effect, context.rules)
-        aftermath = []
-        for together in [(who,) for who in targets] if in_turn else (targets,):
-            for who in together:
-                if who in spared:
-                    _miss(Reason.MISSED, who, effect, origin, out)
-                elif seat := context.roster.seats.get(who):
-                    out.send(seat.address, self._delivery(effect, origin, who))
-                else:
-                    _miss(Reason.NO_TARGET, who, effect, origin, out)
+        aftermath: Aftermath = []
+        for who in targets:
+            self._deliver(effect, (who,), fire.origin, spared, out)
             yield
-            for result, told in context.take_replies():
-                assert isinstance(result, mail.Result)
-                aftermath.append((yield from self._complete(result, effect, fire, spared, told)))
-        if origin.chain and origin.chain.depth:  # Each hit that starts a chain has its own budget.
+            yield from self._hear(effect, fire, spared, aftermath)
+        yield from self._conclude(effect, fire, spared, aftermath, out)
+
+    def _hear(
+        self, effect: effects.Effect, fire: Fire, spared: set[int], aftermath: Aftermath
+    ) -> Steps:
+        for result, told in self.context.take_replies():
+            assert isinstance(result, mail.Result)
+            if happened := (yield from self._complete(result, effect, fire, spared, told)):
+                aftermath.append(happened)
+
+    def _conclude(
+        self,
+        effect: effects.Effect,
+        fire: Fire,
+        spared: set[int],
+        aftermath: Aftermath,
+        out: Outbox,
+        last: bool = False,
+    ) -> Steps:
+        """Once an effect has reached all its targets, make it whole and fire what it triggers."""
+        if self.context.replies:
+            yield from self._hear(effect, fire, spared, aftermath)
+        chain = fire.origin.chain
+        if aftermath and chain and chain.depth:  # Each hit that starts a chain has its own budget.
             aftermath = [[each for happened in aftermath for each in happened]]
         for happened in aftermath:
-            if happened:
-                yield from self.react(happened, out)
-
-    def _delivery(self, effect: effects.Targeted, origin: Origin, who: int) -> mail.Deliver:
-        context, of = self.context, self.context.statuses.of
-        report = context.tally.settling or bool(of(who) or of(origin.by))
-        lapsed = effects.is_sustained(effect) and not context.sustained.add(origin, who)
-        return mail.Deliver(effect, origin, report, lapsed)
+            yield from self.react(happened, out, last and happened is aftermath[-1])
 
     def _complete(
         self, result: mail.Result, effect: effects.Effect, fire: Fire, spared: set[int], out: Outbox
@@ -215,6 +251,14 @@ def _miss(
     reason: Reason, who: int | None, effect: effects.Effect, origin: Origin, out: Outbox
 ) -> None:
     out.decide(Miss(reason, who, origin.by, origin.via, effect.do))
+
+
+def _is_heeded(context: Context, effect: effects.Targeted, by: int, who: int) -> bool:
+    """Whether some trigger may answer a plain hit or heal."""
+    heeds = context.statuses.heeds
+    if isinstance(effect, effects.Damage):
+        return heeds(who, On.HURT) or heeds(by, On.HIT)
+    return heeds(who, On.HEALED)
 
 
 def _order_shows(effect: effects.Targeted, rules: Rules) -> bool:

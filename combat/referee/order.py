@@ -48,14 +48,19 @@ class Order:
         context = self._context
         if context.over:
             return None
-        ticks = [tick for tick in (context.statuses.due, self._next_round) if tick]
-        if context.state.delayed:
-            ticks.append(context.state.delayed[0].due)
-        return min(ticks) if ticks else None
+        due, delayed = context.statuses.due, context.state.delayed
+        for tick in (self._next_round, delayed[0].due if delayed else None):
+            if tick and (due is None or tick < due):
+                due = tick
+        return due
 
     def steps(self, out: Outbox) -> Steps:
         """Until nothing waits."""
         context, commands = self._context, self._commands
+        if context.replies:
+            yield from self._see_out(out)
+        else:
+            context.rest = None
         while True:
             while commands and not self._waits(commands[0][0]):
                 yield from obey(context, *commands.pop(0))
@@ -63,7 +68,7 @@ class Order:
                 yield from run_clocks(context, tick, out)
             if context.state.delayed:
                 bring_due(context, out)
-            yield from self._resolve()
+            yield from self._resolve(out)
             if self._next_round and self._next_round <= out.now and not context.over:
                 self._next_round = self._round_after(out.now)
                 yield from self._settle(out.because(_BEGINNING))
@@ -90,14 +95,17 @@ class Order:
 
     def _settle(self, out: Outbox) -> Steps:
         yield from Settling(self._context).steps(out)
-        yield from self._resolve()
+        yield from self._resolve(out)
 
-    def _resolve(self) -> Steps:
+    def _resolve(self, out: Outbox) -> Steps:
         """Steps 3 and 4."""
         context = self._context
         while True:
             if work := context.agenda.take(0, self._next_settle() if self._commands else inf):
-                yield from resolve(context, *work)
+                yield from resolve(context, *work, last=True)
+                if not self._has_more(out):
+                    return
+                yield from self._see_out(out)
             elif self._releases:
                 releases, self._releases = self._releases, {}
                 for who in sorted(releases.keys() & context.roster.seats.keys()):
@@ -105,6 +113,22 @@ class Order:
                 yield
             else:
                 return
+
+    def _see_out(self, out: Outbox) -> Steps:
+        """Finish a landing whose last effect has had a reply, or has other work behind it."""
+        context = self._context
+        while (rest := context.rest) and (context.replies or self._has_more(out)):
+            context.rest = None
+            if not context.replies:
+                yield
+            yield from rest
+
+    def _has_more(self, out: Outbox) -> bool:
+        context = self._context
+        if context.agenda or self._commands or self._releases or context.fall or context.claims:
+            return True
+        due = self.due()
+        return due is not None and due <= out.now
 
     def _next_settle(self) -> float:
         """The `seq` of the next `Settle`, for which the landings of later inputs wait."""

@@ -1,5 +1,7 @@
 """Whether one trigger fires, and the landing that it then makes."""
 
+from functools import lru_cache, partial
+
 from attrs import evolve
 
 from tiltyard.messages import On, Reason, Sheet, decisions
@@ -14,6 +16,7 @@ from ..statuses.triggers import CASTERS, Reaction
 from .context import Asking, Context
 
 _UNUSED = TriggerUse()
+_NO_SHEET = Sheet()
 
 
 def still_counts(context: Context, reaction: Reaction) -> bool:
@@ -40,34 +43,30 @@ def judge(
     """Record the verdict. `chain` is its landing's, and `allowed` is what the limits say of it."""
     happening, trigger, use = reaction.to, reaction.trigger, _use(context, reaction)
     instance = context.statuses.current(reaction.instance) or reaction.instance
-    verdict = decisions.Trigger(
-        Reason.FIRED,
-        happening.who,
-        instance.name,
-        instance.number,
-        reaction.name,
-        chain.depth,
-        reaction.place,
+    verdict = partial(
+        decisions.Trigger,
+        who=happening.who,
+        status=instance.name,
+        instance=instance.number,
+        on=reaction.name,
+        depth=chain.depth,
+        trigger=reaction.place,
     )
     if refusal := _refusal(reaction, use, allowed, out.now):
-        ready = use.ready if refusal is Reason.ON_COOLDOWN else None
-        out.decide(evolve(verdict, reason=refusal, ready=ready))
+        out.decide(verdict(refusal, ready=use.ready if refusal is Reason.ON_COOLDOWN else None))
         return None
     situation, has_target = yield from _situation(context, reaction, instance, out)
-    holds, seen = True, Seen()
-    if trigger.if_:
-        holds = (has_target or not _reads_target(trigger.if_)) and _holds(
-            situation, trigger.if_, seen, happening.who, out
-        )
-        verdict = evolve(verdict, formula=trigger.if_, reads=seen)
-    if not holds:
-        context.record_dice(out.decide(evolve(verdict, reason=Reason.CONDITION_UNMET)))
+    test, seen = trigger.if_, Seen() if trigger.if_ else None
+    unreadable = not has_target and _reads_target(test)
+    if test and (unreadable or not _holds(situation, test, seen, happening.who, out)):
+        context.record_dice(out.decide(verdict(Reason.CONDITION_UNMET, formula=test, reads=seen)))
         return None
+    times = ready = None
     if trigger.cooldown or trigger.uses:
-        use = TriggerUse(use.times + 1, out.now + (trigger.cooldown or 0))
-        context.state.triggers.setdefault(instance.number, {})[reaction.place] = use
-        verdict = evolve(verdict, times=use.times, ready=use.ready)
-    fired = out.decide(verdict)
+        times, ready = use.times + 1, out.now + (trigger.cooldown or 0)
+        uses = context.state.triggers.setdefault(instance.number, {})
+        uses[reaction.place] = TriggerUse(times, ready)
+    fired = out.decide(verdict(Reason.FIRED, formula=test, reads=seen, times=times, ready=ready))
     delay = situation.number_or_zero(trigger.delay or 0, 0, MAX_TICKS, happening.who, fired)
     context.record_dice(fired)
     origin = _origin(reaction, instance, situation.caster, chain, fired)
@@ -87,6 +86,7 @@ def _refusal(reaction: Reaction, use: TriggerUse, allowed: bool, now: int) -> Re
     return Reason.ON_COOLDOWN if use.ready > now else None
 
 
+@lru_cache(maxsize=4096)
 def _reads_target(key: int | str | None) -> bool:
     return isinstance(key, str) and any(name.startswith("target.") for name in compiled(key).reads)
 
@@ -98,19 +98,19 @@ def _situation(
     happening, trigger, other = reaction.to, reaction.trigger, reaction.single
     if other is None:
         other = context.roster.frontmost(happening.side) or NOBODY
-    wanted = [] if happening.on in CASTERS else [happening.who]
+    wanted = [happening.who] if happening.on not in CASTERS and trigger.sees_caster else []
     if _reads_target(trigger.if_) or _reads_target(trigger.delay):
         wanted.append(other)
-    sheets = yield from context.sheets(wanted, out)
+    sheets = (yield from context.sheets(wanted, out)) if wanted else {}
     caster = (
-        instance.origin.caster if happening.on in CASTERS else sheets.get(happening.who, Sheet())
+        instance.origin.caster if happening.on in CASTERS else sheets.get(happening.who, _NO_SHEET)
     )
     situation = context.situation(caster, happening.event)
     situation.target = sheets.get(other, situation.target)
     return situation, other in sheets
 
 
-def _holds(situation: Situation, test: str, seen: Seen, who: int, out: Outbox) -> bool:
+def _holds(situation: Situation, test: str, seen: Seen | None, who: int, out: Outbox) -> bool:
     try:
         return situation.holds(test, seen)
     except NoValue as missing:
@@ -122,16 +122,12 @@ def _origin(
     reaction: Reaction, instance: StatusInstance, caster: Sheet, chain: Chain, fired: Outbox
 ) -> Origin:
     happening, triggers = reaction.to, (*chain.triggers, reaction.id)
-    if happening.on in CASTERS:
-        origin = instance.origin
-        triggers += origin.chain.triggers if origin.chain else ()
-    else:
-        origin = Origin(
-            happening.who, happening.side, instance.name, caster, fired.cause, happening.stem
-        )
-    return evolve(
-        origin,
-        chain=evolve(chain, triggers=tuple(dict.fromkeys(triggers))),
-        event=happening.event,
-        layers=instance.stacks if instance.stacks > 1 else None,
-    )
+    granted = instance.origin if happening.on in CASTERS else None
+    if granted and granted.chain:
+        triggers += granted.chain.triggers
+    chain = Chain(chain.depth, chain.budget, tuple(dict.fromkeys(triggers)))
+    layers = instance.stacks if instance.stacks > 1 else None
+    if granted:
+        return evolve(granted, chain=chain, event=happening.event, layers=layers)
+    by = happening.who, happening.side, instance.name, caster, fired.cause, happening.stem
+    return Origin(*by, chain=chain, event=happening.event, layers=layers)

@@ -15,18 +15,19 @@ from .happenings import happening
 from .landings import Resolution
 
 
-def resolve(context: Context, item: Item, out: Outbox) -> Steps:
+def resolve(context: Context, item: Item, out: Outbox, last: bool = False) -> Steps:
+    """With `last`, the caller sees to the context's `rest`."""
     resolution = Resolution(context)
     match item:
         case Fire():
-            return resolution.land(item, out)
+            return resolution.land(item, out, last=last)
         case Delayed():
-            return resolution.land(item.landing, arrive(item, out))
+            return resolution.land(item.landing, arrive(item, out), last=last)
         case mail.Started(who, ability, target, stem):
             started = happening(context, On.STARTED, who, target, Event(ability), out.cause, stem)
-            return resolution.react(started, out)
+            return resolution.react(started, out, last)
         case Happening():
-            return resolution.react([item], out)
+            return resolution.react([item], out, last)
         case mail.PressWaits():
             return _send_back(context, item, out)
         case _:

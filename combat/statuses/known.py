@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from tiltyard.messages import On
 from tiltyard.messages.state import PoolState, StatusInstance
 
 
@@ -27,6 +28,12 @@ class KnownStatuses:
     def of(self, owner: int) -> tuple[StatusInstance, ...]:
         """Oldest first."""
         return self._owned.get(owner, ())
+
+    def heeds(self, owner: int, on: On) -> bool:
+        """Whether any of an owner's statuses has such a trigger."""
+        return owner in self._owned and any(
+            on in each.definition.heeds for each in self._owned[owner]
+        )
 
     def current(self, instance: StatusInstance) -> StatusInstance | None:
         """An instance as it now is, if it is still there."""

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Mapping
 from enum import StrEnum
 from functools import cache
-from typing import Any, get_args, get_origin
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
 import attrs
 from cattrs import Converter
+from cattrs.fns import identity
 from cattrs.gen import make_dict_unstructure_fn, override
 
 from ..decisions import Refusal
+from ..evidence import Reads, Terms
 from ..landings import Cause
 from ..records import Record
 from ..scalars import CommandId, Spelling, key_of
@@ -50,6 +53,13 @@ def _record(record: Record) -> Json:
     }
 
 
+def _terms(terms: Terms | Mapping[str, int] | None) -> Json | None:
+    """Every hit has them, and cattrs would look the union's member up each time."""
+    if isinstance(terms, Terms):
+        return to_json(terms)
+    return None if terms is None else dict(terms)
+
+
 def is_by_number(kind: Any) -> bool:
     """Whether it is a table with numbers for keys, which JSON has only as texts."""
     origin: object = get_origin(kind)
@@ -65,6 +75,15 @@ def _may_be_a_member(kind: Any) -> bool:
     return any(isinstance(each, Spelling) and each.usual for each in get_args(kind))
 
 
+def _is_plain(kind: Any) -> bool:
+    """Whether it is a union of what JSON has as it is, so that there is nothing to look up."""
+    if get_origin(kind) not in (Union, UnionType):
+        return False
+    members = [each for each in get_args(kind) if not _may_be_a_member(each)]
+    bare = {get_args(each)[0] if get_origin(each) is Annotated else each for each in members}
+    return len(members) == len(get_args(kind)) and bare <= {int, str, bool, NoneType}
+
+
 def _for(shape: object, hook: Callable[[Any], object]) -> None:
     _converter.register_unstructure_hook_func(lambda kind: kind == shape, hook)
 
@@ -73,6 +92,9 @@ _converter.register_unstructure_hook_factory(attrs.has, _hook)
 _converter.register_unstructure_hook_factory(is_by_number, _by_number)
 _converter.register_unstructure_hook(Record, _record)
 _converter.register_unstructure_hook_func(_may_be_a_member, str)
+_converter.register_unstructure_hook_func(_is_plain, identity)
+_for(Reads, dict)
+_for(Terms | Mapping[str, int] | None, _terms)
 _for(Cause, lambda cause: cause.seq)
 _for(IdBook, lambda book: [to_json(each) for each in book.values()])
 _for(set[CommandId], lambda ids: sorted(ids, key=repr))

@@ -58,7 +58,7 @@ def test_messages_to_two_actors_have_the_product_of_two_factorials_of_orders(fir
 @pytest.mark.parametrize(
     ("race", "orders", "reasons"),
     [
-        (LATE_FINISH, 27, [("animation", "stale_action"), ("presentation", "stale_snapshot")]),
+        (LATE_FINISH, 20, [("animation", "stale_action"), ("presentation", "stale_snapshot")]),
         (REENTRANT_CANCEL, 9, [("cancel", "stale_action"), ("subscription", "already_ended")]),
         (UNSUBSCRIBE, 36, [("subscription", "withdrawn"), ("subscription", "not_subscribed")]),
     ],

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import IO, Literal, Protocol, runtime_checkable
+from typing import IO, Literal, Protocol
 
 
 class LogError(Exception):
@@ -19,7 +19,6 @@ class StorageDown(LogError):
     """A folder or a database fails for now. The same call may work later."""
 
 
-@runtime_checkable
 class LogPath(Protocol):
     """Where a log is read from: a `Path`, or what stands for one. Its `str` is safe to show."""
 

@@ -7,7 +7,7 @@ set-up can thin them out. They gather in memory until `take`, which makes many r
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from hashlib import sha256
-from typing import Any, TypeAlias
+from typing import Any, Protocol, Self, TypeAlias
 
 import orjson
 import structlog
@@ -23,6 +23,14 @@ from .warning import BattleCounts, HostFailure, OnFailure, warn
 FORMAT = 2
 
 Tap: TypeAlias = Callable[[Json], None]
+
+
+class Digest(Protocol):
+    def update(self, data: bytes | bytearray, /) -> None: ...
+
+    def copy(self) -> Self: ...
+
+    def hexdigest(self) -> str: ...
 
 
 def digested_header(header: Json) -> bytes:
@@ -91,7 +99,7 @@ class Journal:
         self._on_failure = on_failure
         self._failures: BattleCounts = {}
         self._header = b""
-        self._digest = sha256()
+        self._digest: Digest = sha256()
         # One buffer, not a list: each result of orjson's keeps 4 KiB, however short it is.
         self._lines = bytearray()
         self._file = _RecordLogger(None, (_render,), {}) if keep else None
@@ -147,6 +155,14 @@ class Journal:
         so_far = self._digest.copy()
         so_far.update(self._lines + digested_footer(footer))
         return f"sha256:{so_far.hexdigest()}"
+
+    def taken_digest(self) -> str:
+        """Of the lines that have been taken."""
+        return self._digest.hexdigest()
+
+    def go_on(self, digest: Digest) -> None:
+        """In place of `begin`, for a log whose lines so far have that digest."""
+        self._digest = digest
 
     def take(self) -> bytes:
         """The lines written since the last call."""

@@ -8,9 +8,8 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from io import BufferedIOBase
 from pathlib import Path
-from typing import get_args
+from typing import IO, TypeAlias, get_args
 
 import orjson
 
@@ -20,8 +19,11 @@ from tiltyard.messages.problems import quote
 from tiltyard.messages.scalars import MAX_EXACT_INT
 
 from .abridging import MAX_LINE_BYTES
-from .files import LogError
+from .database import is_url, logs_at
+from .files import LogError, LogPath
 from .journal import FORMAT, Json
+
+Place: TypeAlias = str | os.PathLike[str] | LogPath
 
 _MOST_CAUSES = 3
 SUFFIXES = (".jsonl", ".jsonl.gz")
@@ -41,14 +43,28 @@ def command_of(record: Json) -> Json:
     return {key: value for key, value in record.items() if key not in _NOT_THE_COMMAND}
 
 
-def find_logs(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """Each file as it is, and for each folder the logs anywhere under it, in order of name.
+def locate(log: Place) -> LogPath:
+    """A file, or one battle in a database: `URL#ID`."""
+    if not isinstance(log, str | os.PathLike):
+        return log
+    if not is_url(log):
+        return Path(log)
+    logs = logs_at(os.fspath(log))
+    if "#" not in os.fspath(log):
+        raise LogError(f"{logs[0].database.name}: name one battle, as in {logs[0]}")
+    return logs[0]
+
+
+def find_logs(paths: Iterable[Place]) -> list[LogPath]:
+    """Each file as it is, and the logs in each database or anywhere under each folder, by name.
 
     In a folder, a file that is hidden, is empty so far or is not named like a log is passed over.
     """
-    found: list[Path] = []
-    for path in map(Path, paths):
-        if not path.is_dir():
+    found: list[LogPath] = []
+    for place in paths:
+        if isinstance(place, str) and is_url(place):
+            found += logs_at(place)
+        elif not (isinstance(path := locate(place), Path) and path.is_dir()):
             found.append(path)
         elif logs := sorted(filter(_is_log, path.rglob("*.jsonl*"))):
             found += logs
@@ -74,8 +90,8 @@ class LogReader:
     field takes longer than parsing does, so that is left to `entries`; or use them in `blaming`.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
+    def __init__(self, path: Place) -> None:
+        self.path = locate(path)
         self._tell: Callable[[], int] = int
         self._rewind()
 
@@ -124,7 +140,9 @@ class LogReader:
         try:
             with (
                 self.path.open("rb") as stored,
-                gzip.open(stored) if self.path.suffix == ".gz" else nullcontext(stored) as file,
+                gzip.open(stored)
+                if self.path.name.endswith(".gz")
+                else nullcontext(stored) as file,
             ):
                 self._tell = stored.tell
                 yield from self._parse(file)
@@ -159,7 +177,7 @@ class LogReader:
         self.first = 1
         self._blanks: list[int] = []  # for each blank line, how many records came before it
 
-    def _parse(self, file: BufferedIOBase) -> Iterator[tuple[int, bytes, Json]]:
+    def _parse(self, file: IO[bytes] | gzip.GzipFile) -> Iterator[tuple[int, bytes, Json]]:
         for number, raw in enumerate(iter(partial(file.readline, MAX_LINE_BYTES), b""), start=1):
             if len(raw) == MAX_LINE_BYTES:
                 raise self.error(number, f"is longer than {MAX_LINE_BYTES // 2**20} MiB")

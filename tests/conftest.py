@@ -1,6 +1,7 @@
 import sys
 from types import SimpleNamespace
 
+import postgres
 import pytest
 from hypothesis import HealthCheck, settings
 from log_kit import brawl
@@ -107,3 +108,16 @@ def path(tmp_path):
 @pytest.fixture
 def log(path):
     return brawl(path, seed=1, steps=20)
+
+
+@pytest.fixture(scope="session")
+def _postgres():
+    with postgres.cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def database(_postgres):
+    """An empty database at `url`, on a server that the test may `stop` and `start`."""
+    _postgres.renew()
+    return _postgres

@@ -12,10 +12,10 @@ from attrs import frozen
 from tiltyard.combat import Hooks, read_state
 from tiltyard.combat.loading.named_hooks import check_hooks
 from tiltyard.logs.entries import read_entry, read_header
-from tiltyard.logs.journal import Journal, Json, Logger
+from tiltyard.logs.journal import Digest, Journal, Json, Logger
 from tiltyard.logs.state import Reconstruction
 from tiltyard.logs.upgrading import upgraded
-from tiltyard.messages import Command
+from tiltyard.messages import BattleState, Command
 from tiltyard.messages.codec.stored import stored
 from tiltyard.messages.decisions import Resumption
 
@@ -47,6 +47,14 @@ class Replayed:
     exact_from: int | None
 
 
+@frozen
+class Midway:
+    """A battle at rest somewhere in its log, and the digest of the lines up to there."""
+
+    state: BattleState
+    digest: Digest
+
+
 class _Resumed(BaseException):
     """The log goes on under another revision, and what was left undone here stays so."""
 
@@ -55,10 +63,13 @@ class Replay:
     """One run through a log's records, header first. Raises `BadInput` for a broken header.
 
     With `hooks`, it is for one who will go on with the battle: they are called once the records
-    have run out, and what another revision wrote is not compared.
+    have run out, and what another revision wrote is not compared. With `midway`, which this
+    revision must have made, the records after the header are those from there on.
     """
 
-    def __init__(self, records: Iterable[Json], hooks: Hooks | None = None) -> None:
+    def __init__(
+        self, records: Iterable[Json], hooks: Hooks | None = None, midway: Midway | None = None
+    ) -> None:
         stream = iter(records)
         self._header = next(stream)
         self._format = stored(int, self._header.get("format"))
@@ -66,7 +77,11 @@ class Replay:
         self._script = Script(stream)
         self._hooks = hooks
         self._journal = Journal(keep=True)
-        self._opening = Setup.from_header(upgraded(self._header, self._format))
+        self._midway = midway
+        if midway:
+            self._opening = Setup.resuming(midway.state, None, None, None)
+        else:
+            self._opening = Setup.from_header(upgraded(self._header, self._format))
         self._engine = self._new_engine(self._opening)
         self._again: tuple[Command, ...] = ()
         self._exact_from: int | None = None
@@ -80,7 +95,10 @@ class Replay:
 
     def steps(self) -> Iterator[None]:
         """`run`, a wave at a time, for a caller that has other work. Then ask for the `result`."""
-        self._journal.begin(self._header)
+        if self._midway:
+            self._journal.go_on(self._midway.digest)
+        else:
+            self._journal.begin(self._header)
         try:
             yield from self._stretches()
         except Stop as stop:
@@ -130,7 +148,7 @@ class Replay:
     def _stretches(self) -> Iterator[None]:
         """Each revision's part of the log in turn."""
         script, journal, setup = self._script, self._journal, self._opening
-        revision, start, resumed = self._first_revision, 0, None
+        revision, start, resumed = REVISION if self._midway else self._first_revision, 0, None
         if setup.saved:
             journal.seq = setup.saved.records
         while True:

@@ -19,6 +19,7 @@ from attrs import define, field, frozen
 from tiltyard.combat import Hooks
 from tiltyard.combat.hooks import describe_error
 from tiltyard.logs import Json, LogError
+from tiltyard.logs.database import is_url
 from tiltyard.logs.files import NoSuchBattle, StorageDown
 from tiltyard.logs.forwarding import checked_logger
 from tiltyard.logs.journal import Logger, Tap
@@ -31,10 +32,12 @@ from ..engine.answers import BattleClosed
 from ..grouping import ungrouped
 from ..opening import FighterList, prepare
 from ..pacer import Pacer
+from .checkpoints import CheckpointedLog
 from .ends import header_of, outcome_of, read_log
 from .folder import Folder, check_id
 from .health import Health
-from .recovery import Recovery, recover
+from .postgres import Postgres
+from .recovery import Ready, Recovery, recover
 from .storage import BattleFinished, Claim, IdTaken, Storage, StoredBattle, TakenOver
 from .writer import STUCK_SECONDS, QueuedLog, Writer
 
@@ -324,17 +327,10 @@ class Arena:
 
     async def _recover(
         self, id: str, hooks: Hooks | Callable[[str], Hooks] | None, logger: Logger | None
-    ) -> "Ready":
+    ) -> Ready:
         try:
             check_id(id)
-            claim, _ = await self._in_thread(partial(self._storage.claim, id))
-            path = Path(str(self._storage.log(id)))
-            found = await recover(path, hooks(id) if callable(hooks) else hooks, logger)
-            if not found:
-                raise BattleFinished(f"{path}: the battle is finished")
-            claim.size = (await trio.Path(path).stat()).st_size
-            await trio.to_thread.run_sync(self._storage.mend, claim, claim.size)
-            return Ready(*found, claim)
+            return await recover(self._storage, id, hooks(id) if callable(hooks) else hooks, logger)
         except (BattleFinished, NoSuchBattle, StorageDown):
             raise
         except Exception as error:  # Not even a bug may cost the other battles.
@@ -357,11 +353,14 @@ class Arena:
         if ready:
             await self._host(place, ready)
 
-    async def _host(self, place: _Place, ready: "Ready") -> None:
+    async def _host(self, place: _Place, ready: Ready) -> None:
         log = place.log = QueuedLog(self._writer, ready.claim)
-        pacer = ready.paced and self._pacer
+        store, pacer = (
+            CheckpointedLog(log, ready.engine, ready.unsaved),
+            ready.paced and self._pacer,
+        )
         try:
-            async with run_battle(ready.engine, log, pacer, resumable=True) as battle:
+            async with run_battle(ready.engine, store, pacer, resumable=True) as battle:
                 place.battle = battle
                 place.settled.set()
                 self._battles += 1
@@ -452,11 +451,8 @@ class Arena:
             await trio.sleep(min(seconds, _SWEEP_SECONDS))
 
 
-@frozen
-class Ready:
-    engine: Any
-    paced: bool
-    claim: Claim
+def _open_storage(place: str, synced: bool) -> Storage:
+    return Postgres(place, synced=synced) if is_url(place) else Folder(Path(place), synced=synced)
 
 
 @asynccontextmanager
@@ -474,7 +470,7 @@ async def open_arena(
     """
     if keep_finished_seconds is not None and not keep_finished_seconds > 0:
         raise BadInput([Problem(("keep_finished_seconds",), "must be more than 0")])
-    storage = await trio.to_thread.run_sync(partial(Folder, Path(folder), synced=synced))
+    storage = await trio.to_thread.run_sync(_open_storage, os.fspath(folder), synced)
     try:
         with ungrouped():
             async with trio.open_nursery() as nursery:

@@ -1,4 +1,4 @@
-"""What the two ends of a log say, read without what lies between."""
+"""Reading parts of a log: what its two ends say, without parsing what lies between."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -14,6 +14,7 @@ from tiltyard.messages.decisions import Outcome
 
 T = TypeVar("T")
 
+_PIECE_BYTES = 2**22
 _FOOTER_BYTES = 1024  # more than any has
 _FIRST_STEP_BYTES = 2**14
 _AFTERMATH_BYTES = 2**23  # room for what follows an outcome: every instance and status ending
@@ -35,6 +36,11 @@ def read_log(path: LogPath, read: Callable[[IO[bytes]], T]) -> T:
 
 def header_of(path: LogPath) -> Json:
     return read_log(path, lambda _: next(iter(LogReader(path))))
+
+
+def pieces(log: IO[bytes], until: int) -> Iterator[bytes]:
+    while (left := until - log.tell()) > 0 and (piece := log.read(min(left, _PIECE_BYTES))):
+        yield piece
 
 
 def ends_in_footer(data: bytes) -> bool:

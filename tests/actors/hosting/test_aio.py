@@ -165,7 +165,7 @@ async def test_a_host_that_is_cancelled_at_any_moment_leaves_a_sound_log(tmp_pat
                 task.cancel()
         assert task.cancelled() if was_running else task.result() is None
         assert not trio.lowlevel.in_trio_run()
-        for log in folder.iterdir():
+        for log in folder.glob("*.jsonl"):
             assert_sound(log, finished=kind == "battle")
 
 

@@ -13,6 +13,7 @@ from tiltyard.logs import LogError
 from tiltyard.messages import BadInput
 
 from .commands.audit import audit
+from .commands.battles import battles
 from .commands.chaos import chaos
 from .commands.check import check
 from .commands.demo import demo
@@ -64,6 +65,7 @@ for _command in (
     inspect,
     export,
     serve,
+    battles,
 ):
     app.command()(_command)
 

@@ -12,9 +12,14 @@ from tiltyard.combat.hooks import describe_error
 from tiltyard.messages import BadInput, Problem
 
 LogsArgument: TypeAlias = Annotated[
-    list[Path], typer.Argument(metavar="LOG_OR_FOLDER...", help="Logs, plain or gzipped.")
+    list[str],
+    typer.Argument(metavar="LOG_OR_FOLDER...", help="Logs, plain or gzipped; or a database's URL."),
 ]
 JsonOption: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+# A URL is no `Path`, which would fold its slashes.
+LogArgument: TypeAlias = Annotated[
+    str, typer.Argument(help="A log, plain or gzipped; or URL#ID, for one in a database.")
+]
 LogOption: TypeAlias = Annotated[
     Path | None, typer.Option("--log", metavar="FILE", help="Write the log to this new file.")
 ]

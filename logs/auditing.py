@@ -1,17 +1,16 @@
 """Auditing a log in one pass: its lines against its digest, its records against the invariants."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from hashlib import sha256
-from pathlib import Path
 from typing import TypeAlias
 
 from attrs import Factory, define, frozen
 
+from .files import LogPath
 from .invariants import Checker
 from .journal import Json, digested_footer, digested_header
-from .reader import LogReader, envelope_fault
+from .reader import LogLocation, LogReader, envelope_fault
 
 MOST_VIOLATIONS = 100
 MOST_NAMES = 1000
@@ -70,7 +69,7 @@ class Audit:
     and `caveat` says so: anything may have been cut off it, with no violation.
     """
 
-    log: Path
+    log: LogPath
     records: int
     sealed: bool
     caveat: str | None
@@ -79,7 +78,7 @@ class Audit:
     counts: Counts
 
 
-def audit(log: str | os.PathLike[str], progress: Callable[[int], object] | None = None) -> Audit:
+def audit(log: LogLocation, progress: Callable[[int], object] | None = None) -> Audit:
     """Check a log without running the rules. `progress` is told how far into the file it is."""
     reader, counter, found = LogReader(log), _Counter(), _Findings()
     feed, digest, kinds = Checker().feed, sha256(), counter.kinds
@@ -125,7 +124,9 @@ def audit(log: str | os.PathLike[str], progress: Callable[[int], object] | None 
     if footer and (reader.cut or record is not footer):
         found.add(reader.line_of(expected), expected, "sequence", "this comes after the footer")
     caveat = None if footer else reader.caveat
-    return Audit(Path(log), records, sealed, caveat, tuple(found.kept), found.count, counter.counts)
+    return Audit(
+        reader.path, records, sealed, caveat, tuple(found.kept), found.count, counter.counts
+    )
 
 
 def _taken(batch: list[bytes]) -> bytes:

@@ -11,8 +11,6 @@ from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Any, Literal, LiteralString
 from urllib.parse import quote
 
-from attrs import frozen
-
 from .files import LogError, NoSuchBattle, StorageDown
 
 if TYPE_CHECKING:
@@ -131,12 +129,21 @@ def _rows(
     return cursor.fetchall() if cursor.description else []
 
 
-@frozen
 class DatabaseLog:
-    """A `LogPath`. It is named by its database's URL, `#`, and its battle's id."""
+    """A `LogPath`. It is named by its database's URL, `#`, and its battle's id.
 
-    database: Database
-    name: str
+    It is no attrs class, so that a report which holds one never takes it apart, password and all.
+    """
+
+    def __init__(self, database: Database, id: str) -> None:
+        self.database = database
+        self.name = id
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, DatabaseLog) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
 
     def __str__(self) -> str:
         return f"{self.database.name}#{self.name}"

@@ -27,6 +27,8 @@ class LogPath(Protocol):
 
     def open(self, mode: Literal["rb"]) -> AbstractContextManager[IO[bytes]]: ...
 
+    def __hash__(self) -> int: ...
+
 
 def owner_only(path: str, flags: int) -> int:
     """An `opener` for a file with a seed in it, from which any reader could foresee the dice."""

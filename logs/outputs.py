@@ -7,7 +7,7 @@ from pathlib import Path
 from secrets import token_hex
 from typing import TextIO
 
-from .files import LogError
+from .files import LogError, owner_only
 from .reader import SUFFIXES
 
 
@@ -24,7 +24,7 @@ def replacing(path: str | os.PathLike[str], opening: str) -> Iterator[TextIO]:
         raise LogError(f"{path}: already holds something else; choose another name")
     draft = path.with_name(f".{token_hex(8)}.part")
     try:
-        with draft.open("x", encoding="utf-8") as file:
+        with open(draft, "x", encoding="utf-8", opener=owner_only) as file:
             yield file
         draft.replace(path)
     except OSError as error:

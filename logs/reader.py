@@ -23,7 +23,7 @@ from .database import is_url, logs_at
 from .files import LogError, LogPath
 from .journal import FORMAT, Json
 
-Place: TypeAlias = str | os.PathLike[str] | LogPath
+LogLocation: TypeAlias = str | os.PathLike[str] | LogPath
 
 _MOST_CAUSES = 3
 SUFFIXES = (".jsonl", ".jsonl.gz")
@@ -43,7 +43,7 @@ def command_of(record: Json) -> Json:
     return {key: value for key, value in record.items() if key not in _NOT_THE_COMMAND}
 
 
-def locate(log: Place) -> LogPath:
+def locate(log: LogLocation) -> LogPath:
     """A file, or one battle in a database: `URL#ID`."""
     if not isinstance(log, str | os.PathLike):
         return log
@@ -55,7 +55,7 @@ def locate(log: Place) -> LogPath:
     return logs[0]
 
 
-def find_logs(paths: Iterable[Place]) -> list[LogPath]:
+def find_logs(paths: Iterable[LogLocation]) -> list[LogPath]:
     """Each file as it is, and the logs in each database or anywhere under each folder, by name.
 
     In a folder, a file that is hidden, is empty so far or is not named like a log is passed over.
@@ -90,7 +90,7 @@ class LogReader:
     field takes longer than parsing does, so that is left to `entries`; or use them in `blaming`.
     """
 
-    def __init__(self, path: Place) -> None:
+    def __init__(self, path: LogLocation) -> None:
         self.path = locate(path)
         self._tell: Callable[[], int] = int
         self._rewind()

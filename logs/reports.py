@@ -7,6 +7,8 @@ from pathlib import Path
 
 import attrs
 
+from .database import DatabaseLog
+
 
 def dumps(report: object) -> str:
     """Only ASCII, so that a terminal finds nothing in a user's names to act on."""
@@ -26,6 +28,6 @@ def _plain(value: object) -> object:
             return list(map(_plain, value))
         case datetime():
             return value.isoformat(timespec="milliseconds")
-        case Path():
+        case Path() | DatabaseLog():
             return str(value)
     return value

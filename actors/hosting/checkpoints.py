@@ -13,7 +13,7 @@ import orjson
 
 from tiltyard.logs.journal import digested_header
 from tiltyard.messages import BadInput, to_json
-from tiltyard.messages.codec.stored import read_state
+from tiltyard.messages.codec.stored import stored_state
 
 from ..engine.replay import Midway
 from ..engine.setup import REVISION, library_version
@@ -70,7 +70,7 @@ def read_up_to(checkpoint: bytes, header: bytes, log: IO[bytes]) -> Midway | Non
         for piece in pieces(log, saved["size"]):
             digest.update(piece)
         if digest.hexdigest() == saved["digest"]:
-            return Midway(read_state(saved["state"]), digest)
+            return Midway(stored_state(saved["state"]), digest)
     return None
 
 

@@ -13,19 +13,19 @@ from rich.text import Text
 
 from tiltyard import logs
 from tiltyard.logs.auditing import Kind
+from tiltyard.logs.files import LogPath
 from tiltyard.logs.reports import dumps
 from tiltyard.messages import explain
 
 from ..console import err, out, say
+from ..options import LogsArgument
 
 _MOST_SHOWN = 10
 _MOST_ROWS = 20
 
 
 def audit(
-    paths: Annotated[
-        list[Path], typer.Argument(metavar="LOG_OR_FOLDER...", help="Logs, plain or gzipped.")
-    ],
+    paths: LogsArgument,
     live: Annotated[
         bool, typer.Option("--live", help="Accept a log that has no footer yet.")
     ] = False,
@@ -63,9 +63,11 @@ def audit(
     raise typer.Exit(code)
 
 
-def _each(paths: list[Path]) -> Iterator[logs.Audit | logs.LogError]:
+def _each(paths: list[LogPath]) -> Iterator[logs.Audit | logs.LogError]:
     """One damaged log does not keep the others from being audited."""
-    sizes = [path.stat().st_size if path.is_file() else 0 for path in paths]
+    sizes = [
+        path.stat().st_size if isinstance(path, Path) and path.is_file() else 0 for path in paths
+    ]
     columns = "Auditing", BarColumn(), DownloadColumn(), TimeRemainingColumn()
     with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
         task, done = bar.add_task("", total=sum(sizes)), 0

@@ -11,10 +11,11 @@ from tiltyard.logs.outputs import replacing
 from tiltyard.logs.tracing import OPENING
 
 from ..console import PipeClosed, err, say
+from ..options import LogArgument
 
 
 def export(
-    log: Annotated[Path, typer.Argument(help="A log, plain or gzipped.")],
+    log: LogArgument,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="By default, the standard output.")
     ] = None,
@@ -32,4 +33,4 @@ def export(
             logs.export(reader, file)
         say(f"Wrote {out}.")
     if reader.caveat:
-        say((f"{log}: {reader.caveat}", "yellow"), to=err)
+        say((f"{reader.path}: {reader.caveat}", "yellow"), to=err)

@@ -5,11 +5,14 @@ from typing import Annotated
 
 import typer
 
+from tiltyard.logs.reader import locate
+
 from ..console import say
+from ..options import LogArgument
 
 
 def inspect(
-    log: Annotated[Path, typer.Argument(help="A battle's log, plain or gzipped.")],
+    log: LogArgument,
     out: Annotated[
         Path, typer.Option("--out", metavar="PAGE.html", help="The page to write; never a log.")
     ],
@@ -19,5 +22,5 @@ def inspect(
 
     inspection = write_page(log, out)
     if inspection.caveat:
-        say((f"{log} {inspection.caveat}.", "yellow"))
+        say((f"{locate(log)} {inspection.caveat}.", "yellow"))
     say(f"Wrote {out}: {len(inspection.steps):,} steps of {inspection.battle}.")

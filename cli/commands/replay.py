@@ -1,6 +1,5 @@
 """`tiltyard replay`: run a battle again from its log."""
 
-from pathlib import Path
 from typing import Annotated
 
 import attrs
@@ -15,10 +14,11 @@ from tiltyard.logs.reports import dumps
 from tiltyard.messages import BadInput
 
 from ..console import out, say
+from ..options import LogArgument
 
 
 def replay(
-    log: Annotated[Path, typer.Argument(help="A log, plain or gzipped.")],
+    log: LogArgument,
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Run a battle again from its log alone. Exits 1 at the first difference.
@@ -26,6 +26,7 @@ def replay(
     What another revision of the engine wrote is compared only by its answers and by health.
     """
     reader = LogReader(log)
+    log = str(reader.path)
     with reader.blaming():
         try:
             replaying = Replay(reader)

@@ -1,7 +1,6 @@
 """`tiltyard why`: tell why a decision was made."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,7 +15,7 @@ from ..console import err, out, say
 
 
 def why(
-    log: Annotated[Path, typer.Argument(help="A log, or to search, a folder of logs.")],
+    log: Annotated[str, typer.Argument(help="A log or URL#ID; or to search, a folder or a URL.")],
     seq: Annotated[int | None, typer.Argument(help="The record to explain.")] = None,
     command: Annotated[
         str | None, typer.Option(metavar="ID", help="Find the command that had this id.")

@@ -1,6 +1,5 @@
 """A whole log within reach by `seq`, in a small part of its size."""
 
-import os
 import sys
 import zlib
 from array import array
@@ -13,7 +12,7 @@ from tiltyard.messages.decisions import Decision, RosterChange
 
 from ..entries import Entry, read_entry, read_header
 from ..journal import Json
-from ..reader import LogReader
+from ..reader import LogLocation, LogReader
 from ..state import Reconstruction
 from ..wording.names import Names
 
@@ -35,7 +34,7 @@ class IndexedLog:
     `cause`, `answers` and `resolves` at hand.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: LogLocation) -> None:
         self.reader = LogReader(path)
         self.names = Names()
         self._links = array("q")

@@ -1,11 +1,9 @@
 """Finding commands in many logs by what a player can tell you: who, which ability and when."""
 
-import os
 from collections.abc import Container, Iterable
 from datetime import timedelta, tzinfo
 from functools import lru_cache
 from math import inf
-from pathlib import Path
 from typing import Any
 
 from attrs import Factory, define, evolve, frozen
@@ -16,10 +14,10 @@ from tiltyard.messages.decisions import Activation, Buffering, Entered, RosterCh
 from tiltyard.messages.problems import unknown
 
 from ..entries import Entry, given, read_entry, read_header
-from ..files import LogError
+from ..files import LogError, LogPath
 from ..journal import Json
 from ..players import is_among, labels_in, labels_of, nobody
-from ..reader import LogReader, find_logs
+from ..reader import LogLocation, LogReader, find_logs
 from ..wording.names import Names
 from ..wording.sentences import request, sentence
 from ..wording.text import printable
@@ -36,7 +34,7 @@ MOST_TOLD = 3
 class Match:
     """A command, which entered at `seq`, and its final verdict. `reason` is None if it had none."""
 
-    log: Path
+    log: LogPath
     seq: int
     time: Stamp | None
     asked: str
@@ -65,7 +63,7 @@ class Search:
 
 
 def search(
-    paths: Iterable[str | os.PathLike[str]],
+    paths: Iterable[LogLocation],
     *,
     command: str | None = None,
     who: str | None = None,

@@ -1,10 +1,8 @@
 """Why a decision was made: what led to it, what it rested on, and what followed from it."""
 
-import os
 from collections.abc import Iterable, Iterator
 from datetime import tzinfo
 from itertools import islice
-from pathlib import Path
 
 from attrs import frozen
 
@@ -19,8 +17,9 @@ from tiltyard.messages.decisions import (
 )
 
 from ..entries import Entry
-from ..files import LogError
+from ..files import LogError, LogPath
 from ..journal import Json
+from ..reader import LogLocation
 from ..state import Aspect, Provenance, Subject
 from ..wording.decisions import TRACKS, compare
 from ..wording.names import Names
@@ -66,7 +65,7 @@ class Story:
     `seq`: after 1 if it goes on from a saved state, and then a step's cause may be older.
     """
 
-    log: Path
+    log: LogPath
     caveat: str | None
     time: Stamp | None
     decision: Step
@@ -85,7 +84,7 @@ class Story:
     begins: int = 1
 
 
-def why(log: str | os.PathLike[str], seq: int, zone: tzinfo | None = None) -> Story:
+def why(log: LogLocation, seq: int, zone: tzinfo | None = None) -> Story:
     """The story of the record `seq`, or for an input that of its final verdict.
 
     Its time is told on the clocks of `zone`, or else of this machine.

@@ -1,6 +1,5 @@
 """Everything that the page shows of one log."""
 
-import os
 from collections.abc import Iterable, Iterator
 
 from attrs import evolve, frozen
@@ -12,7 +11,7 @@ from tiltyard.messages.decisions import Activation, Buffering, Granting, Hit, Ro
 
 from ..entries import Entry, Footer, Header, Line, given, read_entry, read_header
 from ..journal import Json
-from ..reader import LogReader
+from ..reader import LogLocation, LogReader
 from ..state import Aspect, Reconstruction, Subject
 from ..wording.comparisons import FROM, Comparison
 from ..wording.decisions import compare
@@ -118,7 +117,7 @@ class Inspection:
     recap: CitedRecap
 
 
-def inspect_log(log: str | os.PathLike[str]) -> Inspection:
+def inspect_log(log: LogLocation) -> Inspection:
     """Read a log up to its last whole record. Raises `LogError` if it is damaged or foreign."""
     reader = LogReader(log)
     lines = reader.in_order()

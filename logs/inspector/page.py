@@ -12,6 +12,7 @@ import orjson
 from tiltyard.messages import to_json
 
 from ..outputs import replacing
+from ..reader import LogLocation
 from .inspection import Inspection, inspect_log
 
 OPENING = "<!doctype html>"
@@ -54,7 +55,7 @@ def render_page(inspection: Inspection) -> str:
     )
 
 
-def write_page(log: str | os.PathLike[str], out: str | os.PathLike[str]) -> Inspection:
+def write_page(log: LogLocation, out: str | os.PathLike[str]) -> Inspection:
     """Write the page of `log` to `out`, which may replace only a page. Returns what it shows."""
     with replacing(out, OPENING) as file:
         inspection = inspect_log(log)

@@ -1,12 +1,12 @@
 """The last seconds of a life."""
 
 from collections import deque
-from pathlib import Path
 
 from tiltyard.messages import Reason
 from tiltyard.messages import decisions as d
 
 from ..entries import Entry
+from ..files import LogPath
 from ..wording.hits import brief_terms
 from ..wording.names import Names
 from ..wording.sentences import sentence
@@ -19,7 +19,7 @@ MOST_MOMENTS = 30
 class LastSeconds:
     """Show it the entries that are about one combatant."""
 
-    def __init__(self, names: Names, tick_rate: int, log: Path | None) -> None:
+    def __init__(self, names: Names, tick_rate: int, log: LogPath | None) -> None:
         self._names = names
         self._tick_rate = tick_rate
         self._log = log

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from enum import StrEnum
-from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from attrs import Factory, define, frozen
 
 from ..auditing import MOST_NAMES, OTHERS
+from ..files import LogPath
 from .totals import Total
 
 MOST_DEATHS = 1000
@@ -104,7 +104,7 @@ class Moment:
 class Death:
     """`moments` end with the killing blow. If they are `cut`, its last seconds had more."""
 
-    log: Path | None
+    log: LogPath | None
     seq: int
     tick: int
     round: int

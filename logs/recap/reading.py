@@ -1,25 +1,23 @@
 """A recap of logs, or of one battle's records, in one pass."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from pathlib import Path
 
 from ..entries import Header, Line, read_lines
-from ..files import LogError
+from ..files import LogError, LogPath
 from ..journal import Json
-from ..reader import LogReader, find_logs
+from ..reader import LogLocation, LogReader, find_logs
 from ..state import standing
 from .figures import Recap
 from .recapper import Recapper
 
 
 def recap(
-    paths: Iterable[str | os.PathLike[str]],
+    paths: Iterable[LogLocation],
     *,
     who: str | None = None,
-    progress: Callable[[Sequence[Path]], Iterable[Path]] = iter,
+    progress: Callable[[Sequence[LogPath]], Iterable[LogPath]] = iter,
 ) -> Recap:
     """The sum of these logs, and of all in these folders. `progress` may wrap the list of them.
 

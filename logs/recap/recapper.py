@@ -1,7 +1,5 @@
 """Adding one battle's entries to a recap."""
 
-from pathlib import Path
-
 from attrs import Factory, define
 
 from tiltyard.messages import Fighter, Plan, Press, Reason
@@ -9,6 +7,7 @@ from tiltyard.messages import decisions as d
 from tiltyard.messages.commands import About
 
 from ..entries import Entry, Footer, Header, given
+from ..files import LogPath
 from ..players import is_among, labels_of
 from ..wording.names import Names
 from . import sums
@@ -47,7 +46,7 @@ class Recapper:
         recap: Recap,
         header: Header,
         *,
-        log: Path | None = None,
+        log: LogPath | None = None,
         who: str | None = None,
         by_name: bool = False,
         cite: Cite | None = None,

@@ -1,5 +1,9 @@
 """What the tests of hosting share."""
 
+import threading
+
+import trio
+
 from tiltyard.actors import replay
 from tiltyard.logs import LogReader, audit
 from tiltyard.messages import Press
@@ -20,3 +24,12 @@ def assert_sound(path, *, finished=True):
 
 def explode(_):
     raise ZeroDivisionError("the host's bug")
+
+
+async def until(condition):
+    """For what a thread or another process brings about, whatever trio's clock is."""
+    for _ in range(10_000):
+        if condition():
+            return
+        await trio.to_thread.run_sync(threading.Event().wait, 0.003)
+    raise AssertionError("it never came to that")

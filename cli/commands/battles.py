@@ -1,0 +1,36 @@
+"""`tiltyard battles`: list what an arena keeps."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.filesize import decimal
+
+from tiltyard.logs import printable
+from tiltyard.logs.database import Database, is_url
+from tiltyard.logs.reports import dumps
+
+from ..console import out, say
+
+
+def battles(
+    place: Annotated[
+        str, typer.Argument(metavar="FOLDER_OR_URL", help="An arena's folder, or its database.")
+    ],
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """List the battles of an arena or a server, which may be running."""
+    from tiltyard.actors.hosting.folder import list_folder
+    from tiltyard.actors.hosting.postgres import list_database
+
+    listed = list_database(Database(place)) if is_url(place) else list_folder(Path(place))
+    if json:
+        out.out(dumps(listed))
+        return
+    width = max((len(each.id) for each in listed), default=0)
+    for each in listed:
+        state = "finished" if each.finished else "unfinished"
+        written = each.written.astimezone().isoformat(" ", "seconds")
+        say(f"{printable(each.id):{width}}  {state:10}  {decimal(each.size):>9}  {written}")
+    unfinished = sum(not each.finished for each in listed)
+    say((f"{len(listed):,} battle{'s' * (len(listed) != 1)}, {unfinished:,} unfinished.", "bold"))

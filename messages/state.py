@@ -339,6 +339,7 @@ class Remembered:
 
 
 IdBook: TypeAlias = dict[IdKey, Remembered]
+_PLAYERS = Press | Plan | Proposal
 
 
 @define
@@ -360,7 +361,7 @@ class RememberedIds:
         return None
 
     def add(self, entry: Remembered, owner: int, most: int) -> None:
-        books = self.players if isinstance(entry.command, Press | Plan | Proposal) else self.hosts
+        books = self.players if isinstance(entry.command, _PLAYERS) else self.hosts
         _extend(books, owner, {id_key(entry.command): entry}, most)
 
     def disown(self, who: int, most: int) -> None:

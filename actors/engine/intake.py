@@ -125,8 +125,8 @@ class Intake:
             submission.refusal = Reason.OVERLOADED
         return excess
 
-    def enter(self, submission: Submission, seq: int, owner: int) -> tuple[Reason, int]:
-        """Give an input a ticket, unless it is a repeat. Also gives the `seq` of its id's first."""
+    def enter(self, submission: Submission, seq: int, owner: int) -> tuple[Reason, int | None]:
+        """Give an input a ticket, unless it is a repeat. Also gives its id's earlier `seq`."""
         command = submission.command
         promises = [submission.promise] if submission.promise else []
         # The referee keeps a fact's id, for good.
@@ -141,7 +141,7 @@ class Intake:
         self.open[seq] = Ticket(seq, command, promises)
         if has_id and not submission.refusal:
             self._ids.add(Remembered(command, seq), owner, self._limits.command_ids)
-        return submission.refusal or Reason.RECEIVED, seq
+        return submission.refusal or Reason.RECEIVED, None
 
     def settle(self, ticket: Ticket, answer: Answer) -> None:
         """Take a command's answer, or a queued press's final verdict."""

@@ -229,10 +229,9 @@ class Engine:
         for submission in batch:
             command, seq = submission.command, self.journal.seq
             subject = self.directory.subject(command)
-            reason, original = self.intake.enter(submission, seq, subject)
-            earlier = original if reason in (Reason.REPEATED, Reason.ID_CONFLICT) else None
+            reason, earlier = self.intake.enter(submission, seq, subject)
             entered = Entered(reason, first, earlier, reaction or None)
-            waits = type(command) is Wait and self.outcome is None
+            waits = type(command) is Wait and self.state.outcome is None
             goes_on = reason is Reason.RECEIVED and not waits
             self._record_input(submission, entered, None if goes_on else seq)
             if goes_on:
@@ -243,7 +242,8 @@ class Engine:
                 answer = Answer(seq, self.clock.tick, self.clock.round, HOST, None, entered)
                 if isinstance(command, Wait) and reason is Reason.RECEIVED:
                     self._wait = _Waiting(self.clock.tick + command.ticks, ticket, answer, seq + 1)
-                    self.intake.remember(ticket, answer)  # It may be saved while it pauses.
+                    if command.id is not None:  # It may be saved while it pauses.
+                        self.intake.remember(ticket, answer)
                 else:
                     self.intake.settle(ticket, answer)
 

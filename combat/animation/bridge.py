@@ -4,7 +4,8 @@ On the server it plays each clip itself, and proposes its finish. A marker waits
 it makes none. For a client it presents, and relays.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from operator import attrgetter
 from typing import assert_never
 
 from attrs import evolve
@@ -16,6 +17,8 @@ from tiltyard.messages.state import BridgeState, Timeline
 
 from ..addresses import address
 from ..outbox import Outbox
+
+_ENDS: Callable[[Timeline], int] = attrgetter("ends")
 
 
 class AnimationBridge:
@@ -31,8 +34,8 @@ class AnimationBridge:
 
     @property
     def due(self) -> int | None:
-        timelines = self.state.timelines.values()
-        return min([each.ends for each in timelines]) if timelines else None
+        timelines = self.state.timelines
+        return min(map(_ENDS, timelines.values())) if timelines else None
 
     def handle(self, message: ToBridge, out: Outbox) -> None:
         match message:
@@ -75,9 +78,10 @@ class AnimationBridge:
 
     def _play(self, out: Outbox) -> None:
         timelines = self.state.timelines
-        for action in [action for action, each in timelines.items() if each.ends <= out.now]:
-            finished = timelines.pop(action)
-            self._propose(action, finished.clip, out.because(finished.cause))
+        for action, each in tuple(timelines.items()):
+            if each.ends <= out.now:
+                del timelines[action]
+                self._propose(action, each.clip, out.because(each.cause))
 
     def _propose(self, action: int, clip: str, out: Outbox) -> None:
         """With the id that the clip captured as it started."""

@@ -72,7 +72,7 @@ class Combatant:
     def handle(self, message: mail.ToCombatant, out: Outbox) -> None:
         vitals, performer = self._vitals, self._performer
         match message:
-            case Press() | ProposeFinish():  # first, as the commonest
+            case Press() | ProposeFinish():  # as below, but these are the commonest
                 self._obey(message, out)
             case mail.Deliver():
                 self._pipeline.receive(message, out)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
-from attrs import define, frozen
+from attrs import define, field, frozen
 
 from tiltyard.messages import Ability, Interrupt, MayTarget, Reason, Rules, effects
 from tiltyard.messages.abilities import USUAL_PACE
@@ -40,9 +40,10 @@ class Attempt:
     cooldown: int = 0
     pace: int = USUAL_PACE
     incalculable: Incalculable | None = None
+    group: str = field(init=False)
 
-    @property
-    def group(self) -> str:
+    @group.default
+    def _group(self) -> str:
         return self.ability.cooldown_group or self.name
 
 
@@ -91,18 +92,17 @@ class Arbiter:
 
         With `gone`, the question is whether it could start if that instance were cancelled.
         """
-        ability = attempt.ability
+        ability, running = attempt.ability, self.vitals.state.running
         without = ability_source(self.vitals.who, gone.action, gone.name) if gone else None
         found = (
-            None if gone else self._outranked(ability.priority),
+            self._outranked(ability.priority) if running and not gone else None,
             *unmet(ability.requires, self.vitals, without),
             attempt.incalculable,
             self._unaffordable(attempt.cost) if attempt.cost else None,
             self.cooldowns.blocker(attempt.group, tick, round),
-            self._nobody_to_revive(ability)
-            if target is None
-            else self._bad_target(ability, target),
-            self._crowded(ability.priority, gone),
+            self._nobody_to_revive(ability) if target is None and ability.revives else None,
+            None if target is None else self._bad_target(ability, target),
+            self._crowded(ability.priority, gone) if running else None,
         )
         return tuple(filter(None, found))
 
@@ -119,7 +119,7 @@ class Arbiter:
 
     def _nobody_to_revive(self, ability: Ability) -> BadTarget | None:
         lineup, side = self.lineup, self.vitals.state.fighter.side
-        if not ability.revives or any(lineup.sides[who] == side for who in lineup.dead):
+        if any(lineup.sides[who] == side for who in lineup.dead):
             return None
         return BadTarget(NOBODY, "nobody_dead", ability.targets.value)
 

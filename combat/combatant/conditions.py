@@ -18,10 +18,12 @@ def unmet(
         _tags_forbid(condition, vitals.ledger, without),
         _health_forbids(condition, vitals.state),
     )
-    return tuple(blocker for blocker in found if blocker)
+    return tuple(filter(None, found))
 
 
 def _tags_forbid(condition: Condition, ledger: Ledger, without: str | None) -> TagsForbid | None:
+    if not (condition.all or condition.any or ledger.fixed or ledger.holds):
+        return None
     missing = [tag for tag in condition.all if not ledger.matching(tag, without=without)]
     has_any = not condition.any or any(
         ledger.matching(tag, without=without) for tag in condition.any

@@ -16,6 +16,8 @@ class Cooldowns:
         self._ticks, self._rounds = state.cooldowns, state.round_cooldowns
 
     def blocker(self, group: str, tick: int, round: int) -> CoolingDown | None:
+        if group not in self._ticks and group not in self._rounds:
+            return None
         ready_at = self._ticks.get(group, _READY).ready
         ready_round = self._rounds.get(group, _READY).ready
         if tick >= ready_at and round >= ready_round:
@@ -28,6 +30,8 @@ class Cooldowns:
 
     def charges(self, group: str, ability: Ability, length: int, tick: int, round: int) -> int:
         """How many times it could start now, as far as cooldowns go."""
+        if group not in self._ticks and group not in self._rounds:
+            return ability.charges
         if self.blocker(group, tick, round):
             return 0
         spent = 0

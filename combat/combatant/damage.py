@@ -55,7 +55,8 @@ class DamageTable:
 
     def _term(self, name: str) -> int:
         if name not in self.terms:
-            term, seen = self.target.rules.damage[name], Seen()
+            term = self.target.rules.damage[name]
+            seen: Seen = {}
             try:
                 value = term if isinstance(term, int) else compiled(term).value(self, seen)
             except Failed as failed:

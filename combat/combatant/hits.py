@@ -30,7 +30,7 @@ class Hits:
         if not state.alive:
             out.decide(Hit(Reason.DEAD, *about, 0, before, before, None))
             return
-        seen = Seen()
+        seen: Seen = {}
         base = vitals.amount(damage.amount, 0, MAX_INT, origin, seen)
         table = None
         terms: Terms | dict[str, int]

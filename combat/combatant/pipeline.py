@@ -109,7 +109,8 @@ class Pipeline:
 
     def _heal(self, heal: effects.Heal, delivery: mail.Deliver, out: Outbox) -> None:
         state, origin = self.vitals.state, delivery.origin
-        before, seen = state.health, Seen()
+        before = state.health
+        seen: Seen = {}
         if state.alive:
             amount = self.vitals.amount(heal.amount, 0, MAX_INT, origin, seen)
             state.set_health(min(state.max_health, before + amount))

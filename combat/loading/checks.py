@@ -231,5 +231,5 @@ def command_problems(command: Command, place: Place) -> Problems:
         yield from effect_problems(command.effects, (*place, "effects"))
     elif isinstance(command, Interrupt):
         yield from _range_problems(command, place)
-    elif isinstance(command, Subscribe | Unsubscribe) and command.listener == BUFFER:
+    elif isinstance(command, (Subscribe, Unsubscribe)) and command.listener == BUFFER:
         yield Problem((*place, "listener"), f"{quote(BUFFER)} is the input buffer's own name")

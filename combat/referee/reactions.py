@@ -56,7 +56,8 @@ def judge(
         out.decide(verdict(refusal, ready=use.ready if refusal is Reason.ON_COOLDOWN else None))
         return None
     situation, has_target = yield from _situation(context, reaction, instance, out)
-    test, seen = trigger.if_, Seen() if trigger.if_ else None
+    test = trigger.if_
+    seen: Seen | None = {} if test else None
     unreadable = not has_target and _reads_target(test)
     if test and (unreadable or not _holds(situation, test, seen, happening.who, out)):
         context.record_dice(out.decide(verdict(Reason.CONDITION_UNMET, formula=test, reads=seen)))

@@ -54,7 +54,11 @@ class Table:
 def tables(recap: Recap, most_others: int = 3) -> list[Table]:
     """Those that have any row, with the largest first. A row names so many of the `others`."""
     everyone = recap.combatants
-    found = (*(_sums(way, everyone, most_others) for way in Way), _statuses(recap), _refusals(everyone))
+    found = (
+        *(_sums(way, everyone, most_others) for way in Way),
+        _statuses(recap),
+        _refusals(everyone),
+    )
     return [table for table in found if table.rows]
 
 

@@ -3,7 +3,7 @@
 from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
 
 from ..journal import Json
-from . import attributes, tags
+from . import readings, tags
 from .books import Ability, Combatant
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
@@ -41,7 +41,7 @@ def _own(model: Model, who: Combatant, key: int | str, low: int, high: int) -> i
         raise Unknown
 
     def read(name: str, argument: str = "") -> int:
-        return attributes.read(who, name.removeprefix("caster."), argument)
+        return readings.of_combatant(who, name.removeprefix("caster."), argument)
 
     return number(key, read, low, high)
 
@@ -137,7 +137,7 @@ def _check_verdict(
         found.append("cannot_afford")
     if "on_cooldown" in said:
         found.append("on_cooldown")
-    if ("target" in record or "revive" in ability.on_single) and (
+    if ("target" in record or ability.revives) and (
         "bad_target" in said if model.disturbed else _is_bad_target(model, who, ability, record)
     ):
         found.append("bad_target")
@@ -159,13 +159,10 @@ def _is_bad_target(model: Model, who: Combatant, ability: Ability, record: Json)
     if "target" not in record:  # It revives whoever is the first dead ally.
         present = (each for number, each in model.combatants.items() if number not in model.leaving)
         return not any(each.dead and each.side == who.side for each in present)
-    target, does = model.combatants.get(record["target"]), ability.on_single
-    if target is None or record["target"] in model.leaving or target.dead != ("revive" in does):
+    target = model.combatants.get(record["target"])
+    if target is None or record["target"] in model.leaving or target.dead != ability.revives:
         return True
-    if not (allowed := ability.row.get("may_target")):
-        kindly = "damage" not in does and does & {"heal", "revive"}
-        allowed = "ally" if kindly else "enemy" if does & {"damage", "interrupt", "hold"} else "any"
-    return allowed not in ("any", "ally" if target.side == who.side else "enemy")
+    return ability.may_target not in ("any", "ally" if target.side == who.side else "enemy")
 
 
 @on("cooldown", "shortened", "unchanged", since=2)

@@ -8,7 +8,6 @@ from math import prod
 from tiltyard.messages.scalars import MAX_INT, clamp
 
 from ..journal import Json
-from . import tags
 from .books import Combatant, Granted
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
@@ -16,17 +15,6 @@ from .model import Invariant, Model, on
 _OPERATIONS = ("add", "percent", "scale", "set")
 _BUILT_IN: Json = {"max_health": {}, "armour": {}}
 _MOST_SCALES = 256  # Past so many layers of them, exact arithmetic is too slow to be worth it.
-
-
-def read(who: Combatant, key: str, argument: str = "") -> int:
-    """What `caster.KEY` or `target.KEY` is for this combatant now."""
-    if key in who.attributes:
-        return who.attributes[key]
-    if key == "has" and argument:
-        return tags.has(who, argument)
-    if key == "layers" and argument:
-        return sum(each.stacks for each in who.statuses.values() if each.status == argument)
-    return who.health if key == "health" else who.resources.get(key, 0)
 
 
 def health_at(share: Fraction, most: int) -> int:

@@ -1,5 +1,6 @@
 """What the checks remember of rules, combatants and statuses. Nothing here judges."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 from attrs import Factory, define, field, frozen
@@ -18,8 +19,9 @@ class Ability:
     cues: Cues
     priority: int
     group: str
-    effects: dict[str, list[Json]]  # by marker
-    on_single: frozenset[str]  # what they do to `single`
+    markers: dict[str, Json]
+    may_target: str
+    revives: bool
 
 
 @define
@@ -37,6 +39,7 @@ class Running:
     ends: int
     source: str
     stem: int
+    target: int | None
     sure: bool = True
     landed: int = 0
     window: str | None = None  # the phase that it has reached
@@ -112,10 +115,10 @@ class Combatant:
     sources: dict[str, dict[str | None, int | None]] = Factory(dict)  # tag -> source -> expiry
     published: set[str] = Factory(set)
     statuses: dict[int, Granted] = Factory(dict)
+    side: str = field(init=False)
 
-    @property
-    def side(self) -> str:
-        return str(self.fighter["side"])
+    def __attrs_post_init__(self) -> None:
+        self.side = self.fighter["side"]
 
 
 @define
@@ -136,8 +139,26 @@ class Round:
 
 @define
 class Landing:
-    """One that has been fired. `output` is the part that its caster's statuses had then."""
+    """One that the record `fired` has fired, as it was then.
 
-    stem: int | None
-    output: list[Json]
+    For a status, `owner` has its owner and its caster. A `kindly` landing is meant for an ally.
+    `output` is the part that the statuses of `by` have in a hit, and `caster` has its numbers.
+    Once its turn has come, `aims` has the effects that are still to go, if it can be `followed`.
+    """
+
+    fired: Json
     effects: list[Json]
+    by: int
+    via: str
+    target: int | None
+    stem: int | None = None
+    delay: int | str = 0
+    owner: tuple[int, int] | None = None
+    layers: int = 1
+    periodic: bool = False
+    kindly: bool = False
+    output: Sequence[Json] = ()
+    caster: Json | None = None
+    aims: list[tuple[Json, set[int] | None]] | None = None
+    followed: bool = False
+    amount: int | None = None  # of the damage that is being dealt, before any formula

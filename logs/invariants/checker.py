@@ -3,7 +3,18 @@
 from collections.abc import Sequence
 
 from ..journal import Json
-from . import attributes, commands, hits, lives, opening, rounds, sides, snapshots, triggers  # noqa: F401
+from . import (  # noqa: F401
+    attributes,
+    commands,
+    hits,
+    landings,
+    lives,
+    opening,
+    rounds,
+    sides,
+    snapshots,
+    triggers,
+)
 from .model import CHECKS, Invariant, Model, Violation, on
 
 # These change nothing that the books keep, and what they lead to has records of its own.
@@ -17,10 +28,11 @@ _FAULTS = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 class Checker:
     """Checks one battle. Feed it every record in order, from the header to the footer."""
 
-    __slots__ = ("_header", "_model")
+    __slots__ = ("_checks", "_header", "_model")
 
     def __init__(self) -> None:
         self._model = Model()
+        self._checks = CHECKS[self._model.revision]
         self._header: Json = {}
 
     def feed(self, record: Json) -> Sequence[Violation]:
@@ -29,13 +41,11 @@ class Checker:
         try:
             event = record["event"]
             if event in OPENINGS:
-                self._header = record if event == "header" else self._header
-                model = self._model = opening.opened(record, self._header)
+                model = self._open(record)
             elif record["tick"] != model.tick:
                 _time_passed(model, record)
-            if by_reason := CHECKS[model.revision].get(event):
-                for check in by_reason.get(record.get("reason"), ()):
-                    check(model, record)
+            for check in self._checks.get((event, record.get("reason")), ()):
+                check(model, record)
             if "answers" in record:
                 if model.unanswered.pop(record["answers"], None) is None:
                     message = f"{record['answers']} is not awaiting an answer"
@@ -49,6 +59,15 @@ class Checker:
             return ()
         found, model.violations = model.violations, []
         return found
+
+    def _open(self, record: Json) -> Model:
+        if record["event"] == "header":
+            self._header = record
+        earlier, self._model = self._model, opening.opened(record, self._header)
+        self._checks = CHECKS[self._model.revision]
+        if record["event"] == "engine":
+            opening.check_handover(earlier, record, self._model)
+        return self._model
 
 
 def _time_passed(model: Model, record: Json) -> None:
@@ -100,7 +119,9 @@ def _quiet(model: Model, tick: int) -> None:
         triggers.check_heeded(model)
     if model.fall:
         sides.check_undecided(model, model.fall)
-    if model.landings or model.removed or model.superseded:
-        model.landings, model.removed, model.superseded = {}, {}, set()
+    if model.landings:
+        landings.check_resolved(model)
+    if model.removed or model.superseded:
+        model.removed, model.superseded = {}, set()
     while model.leaving:
         del model.combatants[model.leaving.pop()]

@@ -1,7 +1,7 @@
 """What is due at a tick: a status's period and its expiry, and a delayed landing."""
 
 from ..journal import Json
-from . import order
+from . import landings, order
 from .books import Granted
 from .model import Invariant, Model, on
 
@@ -73,20 +73,22 @@ def paid_by_period(model: Model, instance: Granted, record: Json) -> None:
 def _postponed(model: Model, record: Json) -> None:
     if record["due"] <= record["tick"]:
         model.fail(Invariant.LANDS_WHEN_DUE, record, "it is postponed to no later tick")
-    postpone(model, record["seq"], record["due"], record["landing"], record)
+    landing = record["landing"] | ({"effects": []} if "abridged" in record else {})
+    postpone(model, record["seq"], record["due"], landing, record)
 
 
 def postpone(model: Model, seq: int, due: int, landing: Json, record: Json) -> None:
-    model.delayed[seq] = due, landing["origin"]["stem"]
+    model.delayed[seq] = due, landing
     model.owe(("delay", seq), Invariant.LANDS_WHEN_DUE, record, "a landing never arrived", due)
 
 
 @on("delay", "arrived", since=2)
 def _arrived(model: Model, record: Json) -> None:
-    due, stem = model.delayed.pop(record["cause"], (None, 0))
+    due, landing = model.delayed.pop(record["cause"], (None, {}))
     model.pay(("delay", record["cause"]))
     if due is None or record["tick"] < due:
         message = "no such landing is waiting" if due is None else f"it is not due until {due}"
         model.fail(Invariant.LANDS_WHEN_DUE, record, message)
     else:
-        order.reach(model, record, (stem, record["cause"]))
+        order.reach(model, record, (landing["origin"]["stem"], record["cause"]))
+        landings.arrived(model, landing, record)

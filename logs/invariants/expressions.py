@@ -46,11 +46,15 @@ def number(key: int | str, read: Reader, low: int, high: int) -> int:
     """A key of the rules, rounded down and clamped. Raises `ArithmeticError` if it has no value."""
     if isinstance(key, int):
         return key
+    whole: int = exact(key, read) // 1
+    return max(low, min(high, whole))
+
+
+def exact(text: str, read: Reader) -> Any:
     try:
-        whole: int = _value(*_parsed(key), read) // 1
+        return _value(*_parsed(text), read)
     except RecursionError:  # A long sum is a deep tree.
         raise Unknown from None
-    return max(low, min(high, whole))
 
 
 @lru_cache(maxsize=1024)

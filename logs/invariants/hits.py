@@ -1,18 +1,14 @@
 """Damage and healing: the gate, the formula, shields, and what they leave of health."""
 
-import re
 from contextlib import suppress
-from typing import Any
 
 from tiltyard.messages.scalars import MAX_EXACT_INT, MAX_INT, clamp
 
 from ..journal import Json
-from . import attributes, order, statuses, tags, triggers
-from .books import Combatant, Landing
+from . import readings, statuses, tags, triggers
+from .books import Combatant
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
-
-_DICE = re.compile(r"(roll|chance)\s*\(")
 
 
 @on("damage", "dealt")
@@ -65,7 +61,6 @@ def _gated(model: Model, record: Json) -> None:
 
 
 def _check_amount(model: Model, who: Combatant, record: Json) -> None:
-    order.resolving(model, record)
     if tags.failings(who, model.rules.get("gate")):
         model.fail(Invariant.VERDICT_FOLLOWS, record, "it is dealt through a gate that is shut")
     if model.rules["damage"]:
@@ -84,11 +79,11 @@ def _usual(model: Model, who: Combatant, terms: Json, record: Json) -> int:
         terms["die"],
     )
     if landing or "periodic" in record:
-        parts = landing.output if landing else []
+        parts = list(landing.output) if landing else []
     else:
         parts = [each for each in terms["statuses"] if each["modifies"] == "output"]
     if who.statuses:
-        parts = parts + order.part_in_hits(record["who"], who, "defence", "armour")
+        parts = parts + readings.part_in_hits(record["who"], who, "defence", "armour")
     if "abridged" in record:  # Its list of statuses is cut short.
         return _formula(terms)
     flat = output = defence = 0
@@ -102,7 +97,7 @@ def _usual(model: Model, who: Combatant, terms: Json, record: Json) -> int:
     output, defence = clamp(output, -100, 100), clamp(defence, -100, 100)
     halved = die is not None and die <= armour
     expected = {
-        "base": terms["base"],
+        "base": landing.amount if landing and landing.amount is not None else terms["base"],
         "flat": flat,
         "output": output,
         "defence": defence,
@@ -114,8 +109,6 @@ def _usual(model: Model, who: Combatant, terms: Json, record: Json) -> int:
     if terms != expected:
         message = f"its terms are {terms}; the records say {expected}"
         model.fail(Invariant.DAMAGE_ADDS_UP, record, message)
-    if landing and "formula" not in record and not _deals(landing, terms["base"]):
-        model.fail(Invariant.DAMAGE_ADDS_UP, record, f"its landing deals no {terms['base']}")
     return _formula(expected)
 
 
@@ -125,55 +118,30 @@ def _formula(terms: Json) -> int:
     return amount // 2 if terms["halved"] else amount
 
 
-def _deals(landing: Landing, amount: int) -> bool:
-    return any(each["do"] == "damage" and each["amount"] == amount for each in landing.effects)
-
-
 def _check_table(model: Model, who: Combatant, record: Json) -> None:
     terms, missed = record["terms"], record["reason"] == "missed"
     amount = 0 if missed else clamp(terms["dealt"], 0, MAX_INT)
     model.expect(Invariant.DAMAGE_ADDS_UP, record, "amount", amount)
     if missed != bool(terms["miss"] if "miss" in model.rules["damage"] else 0):
         model.fail(Invariant.DAMAGE_ADDS_UP, record, "its reason goes against its term `miss`")
-    known = terms | {"periodic": int("periodic" in record)}
+    landing = model.landings.get(record["cause"])
+    known = terms | {"periodic": int("periodic" in record), "typed": record.get("types", ())}
+    if landing and landing.amount is not None:
+        known["amount"] = landing.amount
     if "usual" in record:
         known["usual"] = _usual(model, who, record["usual"], record)
     for name, said in terms.items():
+        read = readings.reader(who, landing, record.get("reads", {}).get(name, {}), known)
         with suppress(Unknown):
-            if said != (value := _term(model.rules["damage"][name], name, who, known, record)):
+            value = number(model.rules["damage"][name], read, -MAX_EXACT_INT, MAX_EXACT_INT)
+            if said != value:
                 model.fail(Invariant.DAMAGE_ADDS_UP, record, f"its term {name} comes to {value}")
-
-
-def _term(formula: int | str, name: str, who: Combatant, known: Json, record: Json) -> int:
-    """The target and the other terms are read afresh; the caster and the dice as on record."""
-    reads = record.get("reads", {}).get(name, {})
-    dice = (value for text, value in reads.items() if _DICE.match(text))
-
-    def read(word: str, *arguments: Any) -> int:
-        if word == "roll":
-            return clamp(int(next(dice, 0)), arguments[0] // 1, arguments[1] // 1)
-        if word == "chance":
-            rolled = next(dice, 0)
-            return bool(rolled) if 0 < arguments[0] < 100 else arguments[0] > 0
-        if word == "typed":
-            return any(
-                f"{each}.".startswith(f"{arguments[0]}.") for each in record.get("types", ())
-            )
-        if word.startswith("target."):
-            return attributes.read(who, word.removeprefix("target."), *arguments)
-        text = f'{word}("{arguments[0]}")' if arguments else word
-        for table, key in (known, text), (reads, text), (reads, text.replace('"', "'")):
-            if key in table:
-                return int(table[key])
-        raise Unknown
-
-    return number(formula, read, -MAX_EXACT_INT, MAX_EXACT_INT)
 
 
 def _check_shields(model: Model, who: Combatant, record: Json) -> None:
     """Oldest first, each takes all that it still can."""
     left, took = record["amount"], []
-    for part in order.part_in_hits(record["who"], who, "absorb"):
+    for part in readings.part_in_hits(record["who"], who, "absorb"):
         shield = who.statuses[part["instance"]]
         room = part["value"] - shield.absorbed
         if (taken := min(left, room)) > 0:

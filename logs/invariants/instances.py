@@ -3,7 +3,7 @@
 from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
 
 from ..journal import Json
-from . import activation, commands, order, proposals, tags
+from . import activation, commands, landings, proposals, tags
 from .books import Ability, Combatant, Running, Source
 from .model import Invariant, Model, on
 from .rulebook import ability_of
@@ -45,7 +45,7 @@ def begin(model: Model, start: Json, ability: Ability, stem: int) -> Running:
     if pace := start.get("pace"):
         cues = tuple((cue, -(-at * 100 // pace)) for cue, at in cues)
     source, ends = f"@ability:{number}.{action}:{name}", start["tick"] + cues[-1][1]
-    instance = Running(name, ability, cues, start["tick"], ends, source, stem)
+    instance = Running(name, ability, cues, start["tick"], ends, source, stem, start.get("target"))
     model.combatants[number].running[action] = instance
     model.holders[source] = Source(ends)
     return instance
@@ -140,7 +140,7 @@ def _landed(model: Model, record: Json) -> None:
     if name in PHASES:
         instance.window = PHASES[name]
     elif model.revision > 1 and instance.sure:
-        order.marker_landed(model, who, instance, record)
+        landings.marker_landed(model, who, instance, record)
 
 
 def _check_cue(model: Model, instance: Running, name: str | None, record: Json) -> bool:

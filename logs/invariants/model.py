@@ -46,6 +46,7 @@ class Invariant(StrEnum):
     SNAPSHOT_AGREES = auto()
     VERDICT_FOLLOWS = auto()
     COOLDOWN_IS_KEPT = auto()
+    EFFECT_IS_AS_WRITTEN = auto()
     ATTRIBUTES_ADD_UP = auto()
     DAMAGE_ADDS_UP = auto()
     SHIELDS_ADD_UP = auto()
@@ -97,7 +98,7 @@ class Model:
     looks: list[Json] = Factory(list)
 
     landings: dict[int, Landing] = Factory(dict)  # since the last quiet, by the firing record
-    delayed: dict[int, tuple[int, int]] = Factory(dict)  # the record's seq -> due tick and stem
+    delayed: dict[int, tuple[int, Json]] = Factory(dict)  # the record's seq -> due tick, landing
     reached: tuple[tuple[float, int], int] | None = None  # a place in the tick's order, and when
     heeding: dict[tuple[int, int], Json] = Factory(dict)  # (instance, trigger) -> what set it off
     chain_cut: bool = False
@@ -144,19 +145,23 @@ _DUE = itemgetter(0)
 
 Check: TypeAlias = Callable[[Model, Json], None]
 
-# revision -> event -> reason -> the checks that care. The header and the footer have no reason.
-CHECKS: dict[int, dict[str, dict[str | None, list[Check]]]] = {
+# revision -> (event, reason) -> the checks that care. The header and the footer have no reason.
+CHECKS: dict[int, dict[tuple[str, str | None], list[Check]]] = {
     revision: {} for revision in range(1, REVISION + 1)
 }
 
 
-def on(event: str, *reasons: str, since: int = 1) -> Callable[[Check], Check]:
-    """Have a check called for these records, if the engine's revision was `since` or later."""
+def on(event: str, *reasons: str, since: int = 1, first: bool = False) -> Callable[[Check], Check]:
+    """Have a check called for these records, if the engine's revision was `since` or later.
+
+    One that is `first` sees the books as they were before the record.
+    """
 
     def register(check: Check) -> Check:
         for revision in range(since, REVISION + 1):
             for reason in reasons or (None,):
-                CHECKS[revision].setdefault(event, {}).setdefault(reason, []).append(check)
+                checks = CHECKS[revision].setdefault((event, reason), [])
+                checks.insert(0 if first else len(checks), check)
         return check
 
     return register

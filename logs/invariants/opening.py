@@ -5,7 +5,7 @@ from fractions import Fraction
 from ..journal import Json
 from . import clocks, commands, instances, statuses, tags
 from .books import Combatant, Granted
-from .model import REVISION, Model
+from .model import REVISION, Invariant, Model
 from .rulebook import ability_of, read_rules
 
 
@@ -16,6 +16,30 @@ def opened(record: Json, header: Json) -> Model:
     if "state" in record:
         _restore(model, record["state"], record["seq"])
     return model
+
+
+def check_handover(model: Model, record: Json, taken_up: Model) -> None:
+    """Unless records are set aside, the next engine goes on from what they add up to."""
+    if record["rest"] == record["seq"] and "state" in record:
+        told, said = _standing(model), _standing(taken_up)
+        for who in sorted(told.keys() | said.keys()):
+            if told.get(who) != said.get(who):
+                message = (
+                    f"it goes on with {who} as {said.get(who)}; the records say {told.get(who)}"
+                )
+                taken_up.fail(Invariant.SNAPSHOT_AGREES, record, message)
+
+
+def _standing(model: Model) -> dict[int, Json]:
+    return {
+        number: {
+            "health": who.health,
+            "resources": who.resources,
+            "layers": {each.number: each.stacks for each in who.statuses.values()},
+        }
+        for number, who in model.combatants.items()
+        if number not in model.leaving
+    }
 
 
 def _restore(model: Model, state: Json, seq: int) -> None:

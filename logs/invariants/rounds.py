@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..journal import Json
-from . import clocks
+from . import clocks, landings
 from .books import Granted, Round
 from .model import Invariant, Model, on
 from .statuses import pays_in_settlements
@@ -52,6 +52,8 @@ def _paid(model: Model, record: Json) -> None:
     if model.revision > 1:
         instance = model.statuses[number]
         _check_payout(model, instance, record)
+        payout = {"effects": instance.row["on_payout"]}
+        landings.of_status(model, instance, payout, record, instance.who, periodic=True)
         if "period" in instance.row:
             clocks.paid_by_period(model, instance, record)
             return

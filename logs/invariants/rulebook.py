@@ -19,15 +19,22 @@ def ability_of(name: str, row: Json) -> Ability:
     marks = [(marker["name"], marker["at"]) for marker in row.get("markers", ())]
     marks += zip((WINDOW_OPEN, WINDOW_CLOSE), row.get("window", ()), strict=False)
     cues = *sorted(marks, key=lambda mark: mark[1]), (None, row.get("ticks", 0))
-    effects = {marker["name"]: marker["effects"] for marker in row.get("markers", ())}
-    group = row.get("cooldown_group", name)
-    on_single = frozenset(
+    markers = {marker["name"]: marker for marker in row.get("markers", ())}
+    on_single = {
         each["do"]
-        for fired in effects.values()
-        for each in fired
+        for marker in markers.values()
+        for each in marker["effects"]
         if each["to"] == "single" and "selector" not in each
-    )
-    return Ability(row, row.get("clip", name), cues, row["priority"], group, effects, on_single)
+    }
+    group, may_target = row.get("cooldown_group", name), row.get("may_target", _meant(on_single))
+    about = row.get("clip", name), cues, row["priority"], group, markers
+    return Ability(row, *about, may_target, "revive" in on_single)
+
+
+def _meant(on_single: set[str]) -> str:
+    if "damage" not in on_single and on_single & {"heal", "revive"}:
+        return "ally"
+    return "enemy" if on_single & {"damage", "interrupt", "hold"} else "any"
 
 
 def _raise_caps(model: Model, rows: Json) -> None:

@@ -1,19 +1,20 @@
 """A trigger is judged on what it heeds, and fires only within its cooldown and its uses."""
 
 from ..journal import Json
-from . import statuses
+from . import landings, statuses
 from .books import Combatant, Granted
 from .model import Invariant, Model, on
 
 _OF_A_VICTIM = ("hurt", "damaged", "death")  # These count whatever becomes of their status.
+_OF_THE_CASTER = ("turn_start", "turn_end", "removed", "expiry")
 _EXPIRY = "expiry", "expired"
 _UNUSED = 0, 0
 
 
 def _triggers(instance: Granted) -> list[Json]:
     row = instance.row
-    shorthands = [{"on": name} for name in ("damaged", "expiry") if row[f"on_{name}"]]
-    return [*row.get("triggers", ()), *shorthands]
+    shorthands = ({"on": name, "effects": row[f"on_{name}"]} for name in ("damaged", "expiry"))
+    return [*row.get("triggers", ()), *(each for each in shorthands if each["effects"])]
 
 
 def set_off(model: Model, who: Combatant, happening: str, record: Json) -> None:
@@ -81,12 +82,14 @@ def _judged(model: Model, record: Json) -> None:
         Invariant.TRIGGERS_FIRE,
     )
     trigger, (times, ready) = _triggers(instance)[place], instance.fired.get(place, _UNUSED)
-    model.heeding.pop((number, place), None)
+    heeded = model.heeding.pop((number, place), None)
     model.expect(invariant, record, "on", trigger["on"])
     if reason != "self_triggered" and (reason == "on_cooldown") != (record["tick"] < ready):
         model.fail(invariant, record, f"it is judged {reason}, but is ready at tick {ready}")
     if reason != "fired":
         return
+    single = _single(instance, trigger["on"], heeded, record)
+    landings.of_status(model, instance, trigger, record, single, trigger["on"] in _OF_THE_CASTER)
     if model.combatants[instance.who].dead and trigger["on"] not in _OF_A_VICTIM:
         model.fail(Invariant.DEAD_HOLD_NOTHING, record, "a trigger of the dead fires")
     if record["depth"] > model.rules["limits"]["chain_depth"]:
@@ -100,6 +103,21 @@ def _judged(model: Model, record: Json) -> None:
         model.fail(invariant, record, f"it fires {times} times, which is past its uses")
     elif times == trigger.get("uses") and number in model.statuses:
         statuses.owe_removal(model, instance, record, invariant, "is used up")
+
+
+def _single(instance: Granted, happening: str, heeded: Json | None, record: Json) -> int | None:
+    """0 is nobody. Only the latest record that a trigger heeds is kept, so it may not be known."""
+    if happening in _OF_THE_CASTER:
+        return instance.who
+    if not heeded or heeded["seq"] != record["cause"]:
+        return None
+    if happening == "started":
+        return heeded.get("target")
+    if happening != "healed" and heeded["by"] == heeded["who"]:
+        return 0
+    if happening == "damaged" and "periodic" in heeded:
+        return 0
+    return int(heeded["who" if happening in ("hit", "kill") else "by"])
 
 
 def check_heeded(model: Model) -> None:

@@ -6,4 +6,4 @@ from tiltyard.messages.catalogue import ANY_COMMAND
 
 def test_each_event_has_a_check_or_is_passed_over_by_name():
     events = {event for event, _ in CATALOGUE} - {ANY_COMMAND}
-    assert events - CHECKS[REVISION].keys() - OPENINGS == UNCHECKED
+    assert events - {event for event, _ in CHECKS[REVISION]} - OPENINGS == UNCHECKED

@@ -1,0 +1,295 @@
+"""A landing's effects go in written order, each to whom it is aimed at, and none is left out.
+
+Its targets are worked out when its first record shows that its turn has come. A landing is not
+followed if a hook has a say in it, or if delivery has held messages back by then.
+"""
+
+from contextlib import suppress
+
+from tiltyard.messages.scalars import MAX_INT, MAX_TICKS, clamp
+
+from ..journal import Json
+from . import order, readings, tags
+from .books import Combatant, Granted, Landing, Running
+from .expressions import Unknown
+from .model import Invariant, Model, on
+
+_INVARIANT = Invariant.EFFECT_IS_AS_WRITTEN
+# By event, the effects that leave exactly one record for each target.
+_DOES = {
+    "damage": "damage",
+    "heal": "heal",
+    "hold": "hold",
+    "grant": "grant",
+    "resource": "resource",
+    "base": "attribute",
+    "cooldown": "cooldown",
+    "claim": "end",
+}
+_COUNTED = frozenset(_DOES.values())
+_TAKES_PLACE = frozenset(
+    {"dealt", "missed", "healed", "held", "created", "stacked", "extended", "refreshed", "changed"}
+)
+_NAMES = {"hold": "tag", "grant": "status", "resource": "name", "base": "name", "cooldown": "group"}
+_CLOCKS = ("duration_settlements", "duration_ticks", "duration_turns")
+_GONE = ("no_target", "battle_over")
+
+
+# ---- Firing
+
+
+def marker_landed(model: Model, who: Combatant, instance: Running, record: Json) -> None:
+    order.check_marker(model, instance, record)
+    marker = instance.ability.markers[record["name"]]
+    if effects := marker["effects"]:
+        landing = Landing(record, effects, record["who"], instance.name, instance.target)
+        landing.delay, landing.kindly = (
+            marker.get("delay", 0),
+            instance.ability.may_target == "ally",
+        )
+        _cast(model, who, landing, instance.stem)
+
+
+@on("apply", "fired", since=2)
+def _applied(model: Model, record: Json) -> None:
+    asked, number = model.unanswered[record["answers"]], record["who"]
+    landing = Landing(record, asked["effects"], number, "apply", asked.get("target"))
+    _cast(model, model.combatants[number], landing, record["answers"])
+
+
+@on("turn", "struck", since=2)
+def _struck(model: Model, record: Json) -> None:
+    who = model.combatants[record["who"]]
+    blow = {"do": "damage", "to": "single", "amount": who.fighter["round_attack"], "types": []}
+    _cast(model, who, Landing(record, [blow], record["who"], "round_attack", None), None)
+
+
+def _cast(model: Model, who: Combatant, landing: Landing, stem: int | None) -> None:
+    """A turn's landings resolve within that turn, so they have no place in the tick's order."""
+    if landing.effects and not model.disturbed:
+        landing.stem = None if model.settling else stem
+        if who.statuses:
+            landing.output = readings.part_in_hits(landing.by, who, "output")
+        if model.rules["attributes"]:
+            landing.caster = who.resources | who.attributes | {"health": who.health}
+        model.landings[landing.fired["seq"]] = landing
+
+
+def of_status(
+    model: Model, instance: Granted, source: Json, record: Json, single: int | None, periodic: bool
+) -> None:
+    """`source` has the `effects` and any `delay`. `single` is None if the records do not tell."""
+    if source["effects"] and not model.disturbed:
+        by = instance.by if periodic else instance.who
+        landing = Landing(record, source["effects"], by, instance.status, single)
+        landing.owner, landing.delay = (instance.who, instance.by), source.get("delay", 0)
+        landing.layers, landing.periodic = instance.stacks, periodic
+        model.landings[record["seq"]] = landing
+
+
+@on("delay", "postponed", "too_many", since=2)
+def _postponed(model: Model, record: Json) -> None:
+    if landing := model.landings.pop(record["cause"], None):
+        order.resolving(model, landing, record)
+        if isinstance(landing.delay, int):
+            model.expect(Invariant.LANDS_WHEN_DUE, record, "due", record["tick"] + landing.delay)
+
+
+def arrived(model: Model, saved: Json, record: Json) -> None:
+    origin, owner = saved["origin"], saved.get("owner")
+    if saved["effects"] and not model.disturbed and origin["by"] in model.combatants:
+        landing = Landing(
+            record, saved["effects"], origin["by"], origin["via"], saved.get("target")
+        )
+        landing.owner = owner and (owner["who"], owner["caster"])
+        landing.layers, landing.periodic = origin.get("layers", 1), "periodic" in origin
+        landing.output = origin.get("output", {}).get("statuses", [])
+        model.landings[record["seq"]] = landing
+
+
+# ---- Aiming
+
+
+def _aimed(model: Model, landing: Landing) -> list[tuple[Json, set[int] | None]]:
+    """Each counted effect, last first, with its targets. None stands for any one."""
+    effects = landing.effects
+    owner = model.combatants.get(landing.owner[0] if landing.owner else landing.by)
+    if model.disturbed or not owner or effects[0]["do"] not in _COUNTED:
+        return []
+    if "damage_formula" in model.rules:
+        return []
+    aims = []
+    for effect in reversed(effects):
+        if effect["do"] == "custom" or "selector" in effect:
+            return []
+        if effect["do"] in _COUNTED:
+            aims.append((effect, _targets(model, landing, effect, owner.side)))
+    return aims
+
+
+def _targets(model: Model, landing: Landing, effect: Json, side: str) -> set[int] | None:
+    to, named = effect["to"], landing.target
+    if to == "single" and named is None:
+        if landing.owner:
+            return None
+        kinds = {each["do"] for each in landing.effects if each["to"] == "single"}
+        if "revive" in kinds:
+            return None
+        kindly = "heal" in kinds and ("damage" not in kinds or effect["do"] == "heal")
+        to = "self" if kindly or landing.kindly else "frontmost"
+    if to in ("self", "caster"):
+        named = landing.owner[to == "caster"] if landing.owner else landing.by
+    elif to == "random_enemy":
+        return None
+    elif to != "single":
+        allies = to == "all_allies"
+        found = {
+            number
+            for number, each in model.combatants.items()
+            if not each.gone and (each.side == side) == allies
+        }
+        if to != "frontmost" or not found:
+            return found
+        named = min(found)
+    if named not in model.combatants or named in model.leaving:
+        return set()
+    aims_at_one = to == "frontmost" or (to == "single" and not landing.owner)
+    return {_taunted(model, landing, named) if aims_at_one and not landing.periodic else named}
+
+
+def _taunted(model: Model, landing: Landing, target: int) -> int:
+    caster = model.combatants[landing.by]
+    if caster.statuses and model.combatants[target].side != caster.side:
+        for each in reversed(caster.statuses.values()):
+            taunter = model.combatants.get(each.by) if each.row.get("taunts") else None
+            if taunter and not taunter.gone and taunter.side != caster.side:
+                return each.by
+    return target
+
+
+# ---- Resolving
+
+
+@on("damage", "dealt", "missed", "dead", since=2, first=True)
+@on("heal", "healed", "dead", since=2, first=True)
+@on("hold", "held", "already_held", "too_many", "dead", "source_ended", since=2, first=True)
+@on("grant", "created", "stacked", "extended", "refreshed", "at_max_stack", since=2, first=True)
+@on("grant", "invalid", "unknown_status", "wrong_side", "dead", "too_many", since=2)
+@on("resource", "changed", "no_such_resource", since=2, first=True)
+@on("base", "changed", "invalid", since=2, first=True)
+@on("cooldown", "shortened", "unchanged", since=2)
+@on("claim", "claimed", since=2)
+@on("effect", "gated", "condition_unmet", "failed", "dead", "missed", *_GONE, since=2)
+def _resolved(model: Model, record: Json) -> None:
+    landing = model.landings.get(record["cause"])
+    if not landing:
+        return
+    if landing.aims is None:
+        landing.aims = _aimed(model, landing)
+        landing.followed = bool(landing.aims)
+        if landing.delay and isinstance(landing.delay, int) and not model.over:
+            model.fail(Invariant.LANDS_WHEN_DUE, record, "its landing should have been postponed")
+    order.resolving(model, landing, record)
+    do, aims = record.get("effect") or _DOES[record["event"]], landing.aims
+    if not landing.followed or do not in _COUNTED or model.over:
+        return
+    effect, targets = aims[-1] if aims else ({"do": "nothing"}, None)
+    missing = record["reason"] == "no_target"
+    if effect["do"] != do or not (
+        targets is None or record["who"] in targets or (missing and not targets)
+    ):
+        whom = "anybody" if targets is None else sorted(targets)
+        model.fail(_INVARIANT, record, f"next in its landing is {effect['do']}, for {whom}")
+        landing.followed = False
+        return
+    if targets and len(targets) > 1:
+        targets.remove(record["who"])
+    else:
+        aims.pop()
+    model.expect(
+        Invariant.CREDIT_IS_DUE, record, "issuer" if "issuer" in record else "by", landing.by
+    )
+    if not missing:
+        _check_effect(model, model.combatants[record["who"]], landing, effect, record)
+
+
+def _check_effect(
+    model: Model, who: Combatant, landing: Landing, effect: Json, record: Json
+) -> None:
+    event, reason = record["event"], record["reason"]
+    if event in _NAMES:
+        model.expect(_INVARIANT, record, _NAMES[event], effect[_NAMES[event]])
+    if "via" in record:
+        model.expect(Invariant.CREDIT_IS_DUE, record, "via", landing.via)
+    if not model.disturbed and not who.dead:
+        _check_conditions(model, who, landing, effect, record)
+    if reason in _TAKES_PLACE or event == "cooldown":
+        with suppress(Unknown):
+            _check_numbers(model, who, landing, effect, record)
+
+
+def _check_conditions(
+    model: Model, who: Combatant, landing: Landing, effect: Json, record: Json
+) -> None:
+    """The gate is shut to damage whoever deals it, which the checks of a hit see to."""
+    reason, caster = record["reason"], model.combatants.get(landing.by)
+    if caster and effect["do"] != "damage":
+        shut = caster.side != who.side and bool(tags.failings(who, model.rules.get("gate")))
+        if shut != (reason == "gated") and (not shut or reason in _TAKES_PLACE):
+            model.fail(Invariant.VERDICT_FOLLOWS, record, "it goes against the gate")
+    unmet = reason == "condition_unmet"
+    if unmet and "formula" in record:
+        with suppress(Unknown):
+            if readings.holds(record["formula"], who, landing, record.get("reads", {})):
+                model.fail(Invariant.VERDICT_FOLLOWS, record, "its `if` holds")
+    elif (unmet or reason in _TAKES_PLACE) and unmet != bool(
+        tags.failings(who, effect.get("when"))
+    ):
+        model.fail(Invariant.VERDICT_FOLLOWS, record, "it goes against its `when`")
+    elif "if" in effect and reason in _TAKES_PLACE:
+        with suppress(Unknown):
+            if not readings.holds(effect["if"], who, landing, None):
+                model.fail(Invariant.VERDICT_FOLLOWS, record, "its `if` does not hold")
+
+
+def _check_numbers(
+    model: Model, who: Combatant, landing: Landing, effect: Json, record: Json
+) -> None:
+    match record["event"]:
+        case "damage":
+            _check_damage(model, who, landing, effect, record)
+        case "heal":
+            amount = readings.amount(effect["amount"], who, landing, record.get("reads", {}))
+            room = who.attributes["max_health"] - who.health
+            model.expect(_INVARIANT, record, "amount", clamp(amount, 0, room))
+        case "hold" if not isinstance(ticks := effect.get("ticks"), str):
+            model.expect(_INVARIANT, record, "until", ticks and record["tick"] + ticks)
+        case "grant":
+            row = model.rules["statuses"][effect["status"]]
+            length = next((effect.get("duration", row[key]) for key in _CLOCKS if key in row), None)
+            model.expect(Invariant.CLOCK_IS_KEPT, record, "duration", length)
+        case "resource" | "base" | "cooldown":
+            low, high = (0, MAX_TICKS) if record["event"] == "cooldown" else (-MAX_INT, MAX_INT)
+            amount = readings.amount(effect["amount"], who, landing, None)
+            model.expect(_INVARIANT, record, "amount", clamp(amount, low, high))
+
+
+def _check_damage(
+    model: Model, who: Combatant, landing: Landing, effect: Json, record: Json
+) -> None:
+    if effect["types"] != record.get("types", []) or landing.periodic != ("periodic" in record):
+        model.fail(
+            _INVARIANT, record, "its types, or whether it is periodic, go against its source"
+        )
+    reads = record.get("reads", {}).get("amount", {})
+    landing.amount = None  # which it stays if the records do not tell
+    landing.amount = clamp(readings.amount(effect["amount"], who, landing, reads), 0, MAX_INT)
+
+
+def check_resolved(model: Model) -> None:
+    """The battle is quiet, so each landing has had its turn."""
+    for landing in () if model.over else model.landings.values():
+        left_out = _aimed(model, landing) if landing.aims is None else landing.aims
+        if left_out and (landing.followed or landing.aims is None):
+            model.fail(_INVARIANT, landing.fired, f"its {left_out[-1][0]['do']} was left out")
+    model.landings = {}

@@ -1,0 +1,81 @@
+"""What the books give an expression or the default formula to read."""
+
+import re
+from typing import Any
+
+from tiltyard.messages.scalars import MAX_EXACT_INT, clamp
+
+from ..journal import Json
+from . import tags
+from .books import Combatant, Landing
+from .expressions import Reader, Unknown, exact
+
+_DICE = re.compile(r"(roll|chance)\s*\(")
+
+
+def of_combatant(who: Combatant, key: str, argument: str = "") -> int:
+    """What `caster.KEY` or `target.KEY` is for this combatant now."""
+    if key in who.attributes:
+        return who.attributes[key]
+    if key == "has" and argument:
+        return tags.has(who, argument)
+    if key == "layers" and argument:
+        return sum(each.stacks for each in who.statuses.values() if each.status == argument)
+    return who.health if key == "health" else who.resources.get(key, 0)
+
+
+def reader(target: Combatant, landing: Landing | None, reads: Json | None, known: Json) -> Reader:
+    """It reads afresh what it can. The rest, such as the dice, is as a record's `reads` say."""
+    told, caster = reads or {}, (landing and landing.caster) or {}
+    dice = (value for text, value in told.items() if _DICE.match(text))
+
+    def read(word: str, *arguments: Any) -> Any:
+        root, _, key = word.partition(".")
+        if word in ("roll", "chance") and reads is None:
+            raise Unknown
+        if word == "roll":
+            return clamp(int(next(dice, 0)), arguments[0] // 1, arguments[1] // 1)
+        if word == "chance":
+            rolled = next(dice, 0)
+            return bool(rolled) if 0 < arguments[0] < 100 else arguments[0] > 0
+        if word == "typed":
+            return any(f"{each}.".startswith(f"{arguments[0]}.") for each in known["typed"])
+        if root == "target":
+            return of_combatant(target, key, *arguments)
+        if root == "caster" and key in caster:
+            return caster[key]
+        text = f'{word}("{arguments[0]}")' if arguments else word
+        for table, written in (known, text), (told, text), (told, text.replace('"', "'")):
+            if written in table:
+                return table[written]
+        raise Unknown
+
+    return read
+
+
+def amount(key: int | str, target: Combatant, landing: Landing, reads: Json | None) -> int:
+    """An effect's, for all the layers of its status."""
+    if isinstance(key, int):
+        return key * landing.layers
+    value = exact(key, reader(target, landing, reads, {})) * landing.layers
+    return clamp(value // 1, -MAX_EXACT_INT, MAX_EXACT_INT)
+
+
+def holds(test: str, target: Combatant, landing: Landing, reads: Json | None) -> bool:
+    return bool(exact(test, reader(target, landing, reads, {})))
+
+
+def part_in_hits(number: int, who: Combatant, *kinds: str) -> list[Json]:
+    """Its statuses that modify one of these, as the terms of a hit list them."""
+    return [
+        {
+            "who": number,
+            "status": each.status,
+            "instance": each.number,
+            "modifies": each.modifies,
+            "unit": each.row["unit"],
+            "value": each.stacks * each.magnitude,
+        }
+        for each in who.statuses.values()
+        if each.modifies in kinds and not who.gone
+    ]

@@ -121,7 +121,10 @@ def _check_verdict(
     model: Model, who: Combatant, ability: Ability, cost: dict[str, int], record: Json
 ) -> None:
     said = [each["reason"] for each in record["blockers"]] if "blockers" in record else []
-    found, staying, group = [], 0, ability.group
+    found: list[str] = []
+    staying, group = 0, ability.group
+    if record["priority"] != ability.priority:
+        model.fail(Invariant.VERDICT_FOLLOWS, record, f"its priority should be {ability.priority}")
     for each in who.running.values():
         if each.window:
             message = f"it is judged directly, in the window of {each.name}"

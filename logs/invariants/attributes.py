@@ -102,7 +102,7 @@ def _modifiers(name: str, statuses: Iterable[Granted]) -> list[Json]:
         if name == "armour" == each.modifies:
             found.append(("add", each.magnitude, None))
         for operation, value, group in found:
-            part = {"status": each.status, "instance": each.number, "operation": operation}
+            part: Json = {"status": each.status, "instance": each.number, "operation": operation}
             part |= {"value": value, "layers": each.stacks} | ({"group": group} if group else {})
             parts.append(part)
     if sets := [each for each in parts if each["operation"] == "set"]:
@@ -119,9 +119,9 @@ def _modifiers(name: str, statuses: Iterable[Granted]) -> list[Json]:
     return parts
 
 
-def _strength(parts: list[Json]) -> Fraction | int:
+def _strength(parts: list[Json]) -> Fraction:
     operation = parts[0]["operation"]
-    return abs(_factor(parts) - 1 if operation == "scale" else _total(parts, operation))
+    return abs(Fraction(_factor(parts) - 1 if operation == "scale" else _total(parts, operation)))
 
 
 def _total(parts: list[Json], operation: str) -> int:

@@ -124,11 +124,14 @@ class Combatant:
 @define
 class Round:
     """A settlement under way. The instances that are `due` must pay in it, if they last, and those
-    that are `counting` must count a turn. `acted` and `counted` are combatants.
+    that are `counting` must count a turn. The rest are combatants: `standing` all through it,
+    and those who have `planned`, `acted` and `counted`.
     """
 
     due: set[int]
     counting: set[int]
+    standing: set[int]
+    planned: set[int]
     paid: set[int] = Factory(set)
     latest: int = 0  # to have paid
     acted: set[int] = Factory(set)

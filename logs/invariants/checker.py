@@ -18,7 +18,7 @@ from . import (  # noqa: F401
 from .model import CHECKS, Invariant, Model, Violation, on
 
 # These change nothing that the books keep, and what they lead to has records of its own.
-UNCHECKED = frozenset({"dice", "expression", "hook", "plan"})
+UNCHECKED = frozenset({"dice", "expression", "hook"})
 
 OPENINGS = frozenset({"header", "engine"})
 

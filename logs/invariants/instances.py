@@ -3,7 +3,7 @@
 from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
 
 from ..journal import Json
-from . import activation, commands, landings, proposals, tags
+from . import activation, commands, landings, order, proposals, tags
 from .books import Ability, Combatant, Running, Source
 from .model import Invariant, Model, on
 from .rulebook import ability_of
@@ -137,6 +137,8 @@ def _landed(model: Model, record: Json) -> None:
     if _check_cue(model, instance, name, record):
         instance.landed += 1
         owe_cue(model, instance, record)
+    if model.reached:
+        order.check_marker(model, instance, record)
     if name in PHASES:
         instance.window = PHASES[name]
     elif model.revision > 1 and instance.sure:

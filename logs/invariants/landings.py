@@ -39,7 +39,6 @@ _GONE = ("no_target", "battle_over")
 
 
 def marker_landed(model: Model, who: Combatant, instance: Running, record: Json) -> None:
-    order.check_marker(model, instance, record)
     marker = instance.ability.markers[record["name"]]
     if effects := marker["effects"]:
         landing = Landing(record, effects, record["who"], instance.name, instance.target)

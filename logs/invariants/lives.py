@@ -17,6 +17,8 @@ def _joined(model: Model, record: Json) -> None:
     health = attributes.health_at(Fraction(fighter["health"], most), numbers["max_health"])
     if "health" in record:
         model.expect(Invariant.ATTRIBUTES_ADD_UP, record, "health", health)
+    if number in model.combatants:
+        model.fail(Invariant.WELL_FORMED, record, f"the number {number} is taken")
     model.combatants[number] = Combatant(fighter, health, resources, dict(numbers))
     model.sides.add(fighter["side"])
     if model.revision > 1:
@@ -48,6 +50,8 @@ def _gone(model: Model, record: Json) -> None:
     number = record["who"]
     who = model.combatants[number]
     who.gone = True
+    if model.settling:
+        model.settling.standing.discard(number)
     for action in who.running:
         instances.owe_end(model, number, action, record)
     for instance in who.statuses.values():

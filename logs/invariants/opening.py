@@ -47,6 +47,7 @@ def _restore(model: Model, state: Json, seq: int) -> None:
     referee, record = state["referee"], {"seq": seq, "tick": state["tick"]}
     model.tick, model.over = state["tick"], "outcome" in state
     model.sides, model.fact_ids = set(referee["sides"]), set(referee["fact_ids"])
+    model.planned = set(map(int, referee["plans"]))
     model.facts = {each["attribution"]["input"]: set() for each in referee["facts"]}
     for each in referee["delayed"]:
         clocks.postpone(model, each["cause"], each["due"], each["landing"], record)

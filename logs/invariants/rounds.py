@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..journal import Json
-from . import clocks, landings
+from . import clocks, landings, triggers
 from .books import Granted, Round
 from .model import Invariant, Model, on
 from .statuses import pays_in_settlements
@@ -34,6 +34,11 @@ def _fact_used(model: Model, record: Json) -> None:
         reached.add(record["who"])
 
 
+@on("plan", "planned", since=2)
+def _planned(model: Model, record: Json) -> None:
+    model.planned.add(record["who"])
+
+
 @on("settlement", "began")
 def _began(model: Model, record: Json) -> None:
     if model.settling:
@@ -42,7 +47,14 @@ def _began(model: Model, record: Json) -> None:
     model.settling = Round(
         {each.number for each in awake if pays_in_settlements(each)},
         {each.number for each in awake if "duration_turns" in each.row},
+        {number for number, who in model.combatants.items() if not who.gone},
+        model.planned,
     )
+    model.planned = set()
+    model.expect(Invariant.FACT_GRANTED_ONCE, record, "facts", len(model.facts))
+    for who in model.combatants.values():
+        triggers.set_off(model, who, "turn_start", record)
+        triggers.set_off(model, who, "turn_end", record)
     model.owe("settlement", Invariant.PAYOUT_BEFORE_DECAY, record, "the round was never settled")
 
 
@@ -68,6 +80,7 @@ def _paid(model: Model, record: Json) -> None:
 
 
 def _check_payout(model: Model, instance: Granted, record: Json) -> None:
+    model.expect(Invariant.CREDIT_IS_DUE, record, "who", instance.who)
     model.expect(Invariant.CREDIT_IS_DUE, record, "by", instance.by)
     model.expect(Invariant.STACKS_WITHIN_CAP, record, "stacks", instance.stacks)
     model.expect(Invariant.STACKS_WITHIN_CAP, record, "value", instance.stacks * instance.magnitude)
@@ -125,9 +138,20 @@ def _decayed(model: Model, record: Json) -> None:
     for number in sorted(round.counting & model.statuses.keys()):
         message = f"{model.statuses[number].status} has not counted its owner's turn"
         model.fail(Invariant.TURNS_COUNT_ONCE, record, message)
+    if model.revision > 1 and not model.over:
+        _check_all_acted(model, round, record)
     decaying = [each for each in model.statuses.values() if "duration_settlements" in each.row]
     model.expect(Invariant.PAYOUT_BEFORE_DECAY, record, "instances", len(decaying))
     _count_down(model, decaying, record)
+
+
+def _check_all_acted(model: Model, round: Round, record: Json) -> None:
+    """With no opponent left, only a plan is followed."""
+    opposed = len({model.combatants[number].side for number in round.standing}) > 1
+    for number in sorted(round.standing - round.acted):
+        fighter = model.combatants[number].fighter
+        if number in round.planned or (opposed and (fighter["turn"] or fighter["round_attack"])):
+            model.fail(Invariant.TURNS_COUNT_ONCE, record, f"{number} has had no turn")
 
 
 @on("settlement", "settled")

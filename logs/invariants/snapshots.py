@@ -15,6 +15,7 @@ def _looked(model: Model, record: Json) -> None:
     said = record | {"holds": [(each["tag"], each["source"]) for each in record["holds"]]}
     expected = {
         "health": who.health,
+        "running": [each.name for each in who.running.values()],
         "actions": list(who.running),
         "fixed": sorted(tag for tag, source in lines if source is None),
         "holds": sorted((tag, source) for tag, source in lines if source is not None),

@@ -85,6 +85,10 @@ def _merged(model: Model, record: Json) -> None:
     if stacks != instance.stacks + rises or (rises and stacks > cap):
         message = f"{instance.status} goes from {instance.stacks} to {stacks} layers, of {cap}"
         model.fail(Invariant.STACKS_WITHIN_CAP, record, message)
+    if model.revision > 1:
+        model.expect(Invariant.STACKS_WITHIN_CAP, record, "stacks_before", instance.stacks)
+        left = instance.left(record["tick"])
+        model.expect(Invariant.CLOCK_IS_KEPT, record, "remaining_before", left)
     instance.stacks = stacks
     _take_grant(model, instance, record)
     left, duration = instance.left(record["tick"]) or 0, instance.duration
@@ -125,7 +129,7 @@ def _unsettle(model: Model, instance: Granted, record: Json) -> None:
 
 @on("layer", "expired", "dispelled", since=2)
 def _shed(model: Model, record: Json) -> None:
-    instance, lost = model.statuses[record["instance"]], record["lost"]
+    instance, lost = model.combatants[record["who"]].statuses[record["instance"]], record["lost"]
     expired = record["reason"] == "expired"
     if not 0 < lost < instance.stacks or (expired and (lost > 1 or not _sheds(instance))):
         message = f"{instance.status} cannot lose {lost} of its {instance.stacks} layers like this"
@@ -159,7 +163,7 @@ def owe_removal(
 def _removed(model: Model, record: Json) -> None:
     number, reason = record["instance"], record["reason"]
     instance = model.removed[number] = model.statuses.pop(number)
-    del model.combatants[instance.who].statuses[number]
+    del model.combatants[record["who"]].statuses[number]
     owed = model.pay(("status", number))
     tags.source_ended(model, instance.source, record)
     if reason == "expired":

@@ -83,6 +83,7 @@ def _judged(model: Model, record: Json) -> None:
     )
     trigger, (times, ready) = _triggers(instance)[place], instance.fired.get(place, _UNUSED)
     heeded = model.heeding.pop((number, place), None)
+    model.expect(Invariant.CREDIT_IS_DUE, record, "who", instance.who)
     model.expect(invariant, record, "on", trigger["on"])
     if reason != "self_triggered" and (reason == "on_cooldown") != (record["tick"] < ready):
         model.fail(invariant, record, f"it is judged {reason}, but is ready at tick {ready}")

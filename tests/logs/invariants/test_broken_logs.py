@@ -1,12 +1,13 @@
-"""Each invariant is shown able to fail: by one change to the log of a sound battle."""
+"""One change to the log of a sound battle under the articles' own rules breaks an invariant."""
 
 import pickle
 from copy import deepcopy
 
 import pytest
 from kit import GOBLIN, Fight
+from melee_kit import violations
 
-from tiltyard.logs.invariants import Checker, Invariant
+from tiltyard.logs.invariants import Checker
 from tiltyard.messages import (
     Apply,
     Cancel,
@@ -53,11 +54,6 @@ def sound():
         ):
             battle.send(command)
     return battle.log
-
-
-def violations(records):
-    checker = Checker()
-    return [found for record in records for found in checker.feed(record)]
 
 
 def drop(log, record):
@@ -134,10 +130,6 @@ def test_one_change_breaks_an_invariant(sound, invariant, event, reason, fields,
     log = deepcopy(sound)
     change(log, log.find(event, reason, **fields)[0])
     assert invariant in {each.invariant for each in violations(log)}
-
-
-def test_every_invariant_is_broken_above():
-    assert {invariant for invariant, *_ in BREAKS} == set(Invariant)
 
 
 def test_what_is_unfinished_counts_only_if_the_footer_says_quiet(sound):

@@ -6,18 +6,16 @@ import pytest
 
 PUBLIC = {
     "messages": """
-        Ability Animation Apply BadInput BattleState CATALOGUE Cancel Command
-        Condition End Explanation Fact
-        Fighter Fix Hold Interrupt Leave Limits Look Marker MayTarget Modifies Phase Press
-        Problem ProposeFinish ProposeMarker Reason Record Release Reload Rules Settle Side Spawn
-        StackPolicy Status StatusRow TargetSide To Unfix Unit Victory Wait decisions effects
-        evidence explain read to_json
-        StackPolicy Status StatusRow TargetSide To Unfix Unit Victory Visible Wait decisions effects
-        evidence explain read read_state to_json
+        Ability Animation Apply Attribute AttributeModifier BadInput BattleState CATALOGUE Cancel
+        Command Condition End Expires Explanation Fact Fighter Fix Hold Interrupt Leave Limits
+        Look Marker MayTarget Modifies On Phase Plan Press Problem ProposeFinish ProposeMarker
+        Reason Record Release Reload Rules Settle Sheet Side Spawn StackPolicy Status StatusRow
+        Summon TargetSide To Trigger Unfix Unit Victory Visible Wait decisions effects evidence
+        explain read to_json
     """,
     "combat": """
-        Blow EffectRequest Hooks Option Selection bundled_rules default_damage load_rules
-        read_rules read_state reload_of
+        Blow Dice EffectRequest HookRequest Hooks Option Selection bundled_rules default_damage
+        load_rules read_rules read_state reload_of
     """,
     "logs": """
         Audit Counts FORMAT Finding Json LogError LogReader Match Search Step Store Story Teller
@@ -38,8 +36,8 @@ PUBLIC = {
         Unmet bundled_scenarios load_scenario open_battle play replay
     """,
     "actors.chaos": """
-        EVERYTHING USUAL Case ChaosFailure Failure Game Gate Held Listen Property Report Step
-        Strategy Unlisten campaign explore repeat
+        Case ChaosFailure EVERYTHING Failure Game Gate Held Listen Property Report Step Strategy
+        USUAL Unlisten campaign explore repeat
     """,
     "client": """
         Answer ClientError Connection Host Pending Player State open_host open_player

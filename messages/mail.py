@@ -280,6 +280,13 @@ class TurnTaken:
     turn: Turn
 
 
+@frozen
+class TurnWaits:
+    """Its ability has just ended, and a queued press has first claim. Ask again after that."""
+
+    who: int
+
+
 # ---- To the status pool, and back
 
 
@@ -369,7 +376,7 @@ ToBuffer: TypeAlias = Window | WindowPress | InstanceEnded | ReleaseNow | Look
 ToBridge: TypeAlias = Show | Due | Proposal | Looking | Halt
 ToPool: TypeAlias = PoolBegin | PoolGrant | PoolList | PoolDecay | PoolCount | PoolRemove | PoolEnd
 Result: TypeAlias = Struck | Healed | Revived | Claimed | AskGrant | AskRemove | Replaced
-Reply: TypeAlias = Result | Described | TurnTaken | PoolReply
+Reply: TypeAlias = Result | Described | TurnTaken | TurnWaits | PoolReply
 Work: TypeAlias = Fire | Started | PressWaits
 ToReferee: TypeAlias = Work | Reply | ReadyToRelease | SustainerEnded | Due | Quiet | Command
 Message: TypeAlias = ToCombatant | ToBuffer | ToBridge | ToPool | ToReferee

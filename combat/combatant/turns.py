@@ -5,7 +5,7 @@ from attrs import define
 from tiltyard.messages import Plan, Reason, effects
 from tiltyard.messages.decisions import Turn
 from tiltyard.messages.evidence import Blocker, Outranked, Unable
-from tiltyard.messages.mail import Fire, TurnTaken
+from tiltyard.messages.mail import Fire, TurnTaken, TurnWaits
 
 from ..addresses import REFEREE
 from ..outbox import Outbox
@@ -27,7 +27,10 @@ class Turns:
 
     def take(self, plan: Plan | None, out: Outbox) -> None:
         who, fighter = self.vitals.who, self.vitals.state.fighter
-        if blockers := unmet(self.vitals.rules.turn_requires, self.vitals):
+        window = self.performer.window
+        if (plan or fighter.turn) and window and window.action not in self.vitals.state.running:
+            out.send(REFEREE, TurnWaits(who))
+        elif blockers := unmet(self.vitals.rules.turn_requires, self.vitals):
             self._report(Turn(Reason.LOST, who, blockers=blockers), out)
         elif plan:
             self._follow(plan, out)

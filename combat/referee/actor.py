@@ -57,7 +57,7 @@ class Referee:
             case mail.PressWaits():
                 context.agenda.add(out.stem.seq, message, out)
             case mail.ReadyToRelease():
-                self._order.add_release(message.who, out)
+                context.releases[message.who] = out
             case mail.SustainerEnded():
                 context.sustained.note_end(message, out)
             case Input():

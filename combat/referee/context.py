@@ -13,7 +13,7 @@ from tiltyard.messages.decisions import Rolling
 from tiltyard.messages.landings import Event
 from tiltyard.messages.state import BattleState
 
-from ..addresses import POOL
+from ..addresses import POOL, address
 from ..dice import Dice
 from ..hooks import HookCaller
 from ..outbox import Outbox
@@ -49,6 +49,7 @@ class Context:
         self.tally = Tally(self.state)
         self.dice = Dice(battle.seed, "referee", self.state.rolls)
         self.replies: list[tuple[mail.Reply, Outbox]] = []
+        self.releases: dict[int, Outbox] = {}
         self.rest: Steps | None = None
         self.fall: Outbox | None = None
         self.claims: dict[str, Outbox] = {}
@@ -73,6 +74,12 @@ class Context:
     def tell_everybody(self, message: mail.Message, out: Outbox) -> None:
         for seat in self.roster.seats.values():
             out.send(seat.address, message)
+
+    def release(self, combatants: Iterable[int]) -> None:
+        """Let go those of their queued presses that are ready."""
+        for who in sorted(combatants):
+            if (ready := self.releases.pop(who, None)) and who in self.roster.seats:
+                ready.send(address("buffer", who), mail.ReleaseNow())
 
     def sheets(self, combatants: Iterable[int], out: Outbox) -> Asking[dict[int, Sheet]]:
         """Those of them that are in the battle, as they are now."""

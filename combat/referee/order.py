@@ -12,10 +12,9 @@
 from bisect import insort
 from math import inf
 
-from tiltyard.messages import Command, End, Reason, Settle, mail
+from tiltyard.messages import Command, End, Reason, Settle
 from tiltyard.messages.landings import Cause
 
-from ..addresses import address
 from ..outbox import Outbox
 from .commands import obey
 from .context import Context, Steps
@@ -29,19 +28,15 @@ _BEGINNING = Cause(1)  # A battle's first record is why its rounds come.
 
 
 class Order:
-    __slots__ = ("_commands", "_context", "_next_round", "_releases")
+    __slots__ = ("_commands", "_context", "_next_round")
 
     def __init__(self, context: Context, now: int) -> None:
         self._context = context
         self._commands: list[tuple[Command, Outbox]] = []
-        self._releases: dict[int, Outbox] = {}
         self._next_round = self._round_after(now)
 
     def add_command(self, command: Command, out: Outbox) -> None:
         insort(self._commands, (command, out), key=lambda each: each[1].ticket or 0)
-
-    def add_release(self, who: int, out: Outbox) -> None:
-        self._releases[who] = out
 
     def due(self) -> int | None:
         """The next tick at which a status, a delayed landing or a round is due."""
@@ -76,7 +71,7 @@ class Order:
                 yield from self._settle_or_end(*commands.pop(0))
             if (context.fall or context.claims) and not context.agenda:
                 yield from judge_victory(context)
-            if not (commands or context.agenda or self._releases):
+            if not (commands or context.agenda or context.releases):
                 return
 
     def _waits(self, command: Command) -> bool:
@@ -106,10 +101,8 @@ class Order:
                 if not self._has_more(out):
                     return
                 yield from self._see_out(out)
-            elif self._releases:
-                releases, self._releases = self._releases, {}
-                for who in sorted(releases.keys() & context.roster.seats.keys()):
-                    releases[who].send(address("buffer", who), mail.ReleaseNow())
+            elif context.releases:
+                context.release(context.releases)
                 yield
             else:
                 return
@@ -125,7 +118,7 @@ class Order:
 
     def _has_more(self, out: Outbox) -> bool:
         context = self._context
-        if context.agenda or self._commands or self._releases or context.fall or context.claims:
+        if context.agenda or self._commands or context.releases or context.fall or context.claims:
             return True
         due = self.due()
         return due is not None and due <= out.now

@@ -1,5 +1,7 @@
 """Settling a round: grant, pay, take turns, decay. Each step sees the whole result of the last."""
 
+from math import inf
+
 from attrs import define
 
 from tiltyard.messages import On, Plan, Reason, mail
@@ -19,9 +21,13 @@ from .work import resolve
 
 @define
 class Settling:
+    """The landings of inputs from the `seq` `later` on wait until it is over."""
+
     context: Context
+    later: float = inf
 
     def steps(self, out: Outbox) -> Steps:
+        self.later = out.ticket or inf
         context, state = self.context, self.context.state
         facts, plans, state.facts, state.plans = state.facts, state.plans, [], {}
         context.tally.open()
@@ -84,10 +90,19 @@ class Settling:
         out.send(seat.address, mail.TakeTurn(plan))
         yield
         for taken, _ in context.take_replies():
-            assert isinstance(taken, mail.TurnTaken)
-            context.tally.add(taken.turn)
-        while work := context.agenda.take(after=out.cause.seq):
-            yield from resolve(context, *work)
+            if isinstance(taken, mail.TurnTaken):
+                context.tally.add(taken.turn)
+                continue
+            context.release([who])
+            yield
+            yield from self._resolve(0, self.later)
+            if context.roster.is_alive(who):
+                yield from self._act(who, plan, out)
+        yield from self._resolve(out.cause.seq, inf)
+
+    def _resolve(self, after: int, before: float) -> Steps:
+        while work := self.context.agenda.take(after, before):
+            yield from resolve(self.context, *work)
 
 
 def _pays_in_settlements(instance: StatusInstance) -> bool:

@@ -224,3 +224,27 @@ def test_a_plan_dies_with_its_planner(bout):
     fight.press("raise", THIRD, target=HERO)
     fight.settle()
     assert fight.combatants == (1, 2, 3)
+
+
+def test_a_queued_press_that_an_earlier_turn_frees_goes_before_its_owners_turn(bout):
+    fight = bout(
+        """
+        [abilities]
+        swing = { priority = 1, ticks = 30, window = [0, 20] }
+        trip = { markers = [{ name = "m", at = 0, effects = [{ do = "interrupt" }] }] }
+        jab = { priority = 1, markers = [
+          { name = "m", at = 0, effects = [{ do = "damage", amount = 3 }] },
+        ] }
+        roar = { priority = 1, ticks = 5 }
+        """,
+        hero(turn=["trip"]),
+        goblin(),
+    )
+    fight.press("swing", GOBLIN)
+    assert fight.press("jab", GOBLIN) == "buffered"
+    fight.do("plan", who=GOBLIN, ability="roar")
+    fight.settle()
+    started = fight.told("activation", "ability", reason="started")
+    assert started == ["swing", "trip", "jab", "roar"]
+    assert fight.told("turn", "reason") == ["used", "used"]
+    assert fight.health(HERO) == 97

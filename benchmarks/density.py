@@ -40,16 +40,16 @@ class Population:
                 for _ in range(min(missing, AT_ONCE)):
                     nursery.start_soon(self._open)
 
-    async def cpu_per_attack(self, attacks: int) -> float:
+    async def cpu_per_attack(self, attacks: int, at_once: int = AT_ONCE) -> float:
         async def keep_attacking() -> None:
-            for _ in range(attacks // AT_ONCE):
+            for _ in range(attacks // at_once):
                 battle = self._battles.popleft()
                 await attack(battle)
                 self._battles.append(battle)
 
         began = time.process_time()
         async with trio.open_nursery() as nursery:
-            for _ in range(AT_ONCE):
+            for _ in range(at_once):
                 nursery.start_soon(keep_attacking)
         return (time.process_time() - began) / attacks
 
@@ -88,12 +88,14 @@ class Population:
 
 
 @asynccontextmanager
-async def population(paced: bool, managed: bool = True) -> AsyncIterator[Population]:
+async def population(
+    paced: bool, managed: bool = True, synced: bool = True
+) -> AsyncIterator[Population]:
     async with AsyncExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         if managed:
             await stack.enter_async_context(manage_collector())
-        yield Population(await stack.enter_async_context(open_arena(folder)), paced)
+        yield Population(await stack.enter_async_context(open_arena(folder, synced=synced)), paced)
 
 
 async def _serve(pipe: Connection, size: int, paced: bool, managed: bool = True) -> None:

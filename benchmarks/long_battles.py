@@ -1,15 +1,15 @@
-"""What grows with a battle's length: memory should not, auditing and resuming do.
+"""What grows with a battle's length: memory should not, auditing does.
 
 Run alone, it writes a long log to try commands on: `python benchmarks/long_battles.py FILE MINUTES`
 """
 
 import gc
-import shutil
-import statistics
 import sys
 import tempfile
 import time
 import tracemalloc
+from collections.abc import Iterator
+from itertools import count, repeat
 from pathlib import Path
 from random import Random
 
@@ -19,14 +19,17 @@ from attrs import evolve
 from workload import DUEL, RULES, Figures, attack, compare
 
 from tiltyard.actors import SyncBattle, open_battle
-from tiltyard.actors.hosting import open_arena
 from tiltyard.combat import bundled_rules
 from tiltyard.logs import audit
-from tiltyard.messages import Fact, Limits, Press, To
+from tiltyard.messages import Command, Fact, Limits, Press, To, Wait
 
 # The ids that a battle remembers are bounded. Both lengths must be past that bound, or this would
 # measure its filling up; a low one keeps the short battle short.
 _FORGETFUL = evolve(RULES, limits=Limits(command_ids=64))
+
+_HERO = {"name": "hero", "side": "hero", "health": 10**9, "resources": {"stamina": 10**8}}
+_GOBLIN = {"name": "goblin", "side": "enemy", "health": 10**9, "turn": ["empower", "claw"]}
+BRAWLERS = _HERO, _GOBLIN, _GOBLIN, _GOBLIN
 
 
 async def _peak_bytes(attacks: int) -> float:
@@ -51,18 +54,23 @@ def memory_10x_longer(quick: bool) -> Figures:
     return {"memory_10x_longer": ratio, "peak_kib_of_the_longer": peak / 1024}
 
 
+def brawl(minutes: int, ids: bool = False) -> Iterator[Command]:
+    """The `BRAWLERS`, too healthy to die, press the bundled rules' buttons at random."""
+    dice, tick, numbers = Random(1), 0, count() if ids else repeat(None)
+    while tick < minutes * 60 * bundled_rules().tick_rate:
+        yield Press(ability=dice.choice(["slash", "slash", "dodge", "bash"]), id=next(numbers))
+        who, ability = dice.randint(2, 4), dice.choice(["stab", "grapple"])
+        yield Press(who=who, ability=ability, id=next(numbers))
+        if dice.random() < 0.1:
+            yield Fact(status="enrage", to=To.FRONTMOST, source="mine_hit", cell="b3")
+        tick += (ticks := dice.randint(3, 25))
+        yield Wait(ticks=ticks)
+
+
 def write_brawl(log: Path, minutes: int) -> None:
-    """A hero and three goblins, too healthy to die, press the bundled rules' buttons at random."""
-    hero = {"name": "hero", "side": "hero", "health": 10**9, "resources": {"stamina": 10**8}}
-    goblin = {"name": "goblin", "side": "enemy", "health": 10**9, "turn": ["empower", "claw"]}
-    dice = Random(1)
-    with SyncBattle(bundled_rules(), [hero, goblin, goblin, goblin], seed=1, log=log) as battle:
-        while battle.tick < minutes * 60 * battle.rules.tick_rate:
-            battle.send(Press(ability=dice.choice(["slash", "slash", "dodge", "bash"])))
-            battle.send(Press(who=dice.randint(2, 4), ability=dice.choice(["stab", "grapple"])))
-            if dice.random() < 0.1:
-                battle.send(Fact(status="enrage", to=To.FRONTMOST, source="mine_hit", cell="b3"))
-            battle.advance(dice.randint(3, 25))
+    with SyncBattle(bundled_rules(), BRAWLERS, seed=1, log=log) as battle:
+        for command in brawl(minutes):
+            battle.send(command)
 
 
 def _parsed_per_second(log: Path) -> float:
@@ -82,19 +90,7 @@ def _audited_per_second(log: Path) -> float:
     return report.records / (time.perf_counter() - began)
 
 
-async def _seconds_to_resume(log: Path) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        crashed = Path(shutil.copy(log, folder))
-        content = await trio.Path(crashed).read_bytes()
-        await trio.Path(crashed).write_bytes(content[: content.rindex(b'{"event":"footer"')])
-        async with open_arena(folder) as arena:
-            began = time.perf_counter()
-            if not (await arena.resume()).resumed:
-                raise AssertionError("the battle did not resume")
-            return time.perf_counter() - began
-
-
-def audit_and_resume(quick: bool) -> Figures:
+def audit_vs_parse(quick: bool) -> Figures:
     repeats = 3 if quick else 9
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "long.jsonl")
@@ -102,11 +98,9 @@ def audit_and_resume(quick: bool) -> Figures:
         ratio, audited, _ = compare(
             repeats, lambda: _audited_per_second(log), lambda: _parsed_per_second(log)
         )
-        resumes = [trio.run(_seconds_to_resume, log) for _ in range(repeats // 3)]
         return {
             "audit_vs_parse": ratio,
             "records_audited_per_second": audited,
-            "resume_seconds_ten_minutes": statistics.median(resumes),
             "log_mib_ten_minutes": log.stat().st_size / 2**20,
         }
 

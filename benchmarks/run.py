@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 import density
+import durability
 import forking
 import long_battles
 import simulation
@@ -26,6 +27,7 @@ AT_LEAST = {
     "vs_showdown": 1.0,
     "vs_no_tasks": 0.5,
     "audit_vs_parse": 0.2,
+    "synced_vs_unsynced": 0.8,
 }
 AT_MOST = {
     "cost_5000_vs_100": 1.3,
@@ -33,6 +35,7 @@ AT_MOST = {
     "idle_kib": 48,
     "hit_100_vs_10": 1.5,
     "memory_10x_longer": 1.1,
+    "wake_vs_replay": 0.1,
     "fork_in_attacks": 10,
     "fork_1000_vs_1": 1.5,
 }
@@ -60,7 +63,9 @@ MEASURES = (
     density.p99_5000_vs_100,
     throughput.hit_100_vs_10,
     long_battles.memory_10x_longer,
-    long_battles.audit_and_resume,
+    long_battles.audit_vs_parse,
+    durability.synced_vs_unsynced,
+    durability.wake_vs_replay,
     forking.measure,
     simulation.measure,
     chaos_runs,

@@ -4,6 +4,7 @@ import os
 import threading
 
 import pytest
+import structlog
 
 
 class Disk:
@@ -43,3 +44,11 @@ def no_collector():
     gc.disable()
     yield
     gc.enable()
+
+
+@pytest.fixture
+def events():
+    """What the arena tells structlog."""
+    with structlog.testing.capture_logs() as captured:
+        yield captured
+    structlog.reset_defaults()

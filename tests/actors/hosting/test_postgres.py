@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import pytest
-import structlog
 import trio
 from actors.hosting.arena_kit import SLASH, assert_sound, events_of, until
 from kit import DUEL, RULES
@@ -151,24 +150,23 @@ async def test_a_commit_whose_outcome_is_unknown_is_written_once(database, no_ch
     assert_sound(f"{database.url}#duel")
 
 
-async def test_answers_are_held_through_a_crash_of_the_database(database, quick_checks):
-    with structlog.testing.capture_logs() as events:
-        async with open_arena(database.url) as arena, trio.open_nursery() as nursery:
-            battle = await arena.open("duel", RULES, DUEL)
-            await battle.send(ZAP)
-            database.stop()
-            await until(lambda: not arena.healthy)  # though nothing is being written
-            promise = battle.submit(SLASH)
-            nursery.start_soon(arena.open, "late", RULES, DUEL)
-            with pytest.raises(StorageDown) as down:
-                await arena.wake("other")
-            assert not promise.done
-            database.start()
-            assert (await battle.wait(promise)).accepted
-            await until(lambda: arena.healthy)
-            for id in ("duel", "late"):
-                await arena.close(id)
-                assert_sound(f"{database.url}#{id}")
+async def test_answers_are_held_through_a_crash_of_the_database(database, quick_checks, events):
+    async with open_arena(database.url) as arena, trio.open_nursery() as nursery:
+        battle = await arena.open("duel", RULES, DUEL)
+        await battle.send(ZAP)
+        database.stop()
+        await until(lambda: not arena.healthy)  # though nothing is being written
+        promise = battle.submit(SLASH)
+        nursery.start_soon(arena.open, "late", RULES, DUEL)
+        with pytest.raises(StorageDown) as down:
+            await arena.wake("other")
+        assert not promise.done
+        database.start()
+        assert (await battle.wait(promise)).accepted
+        await until(lambda: arena.healthy)
+        for id in ("duel", "late"):
+            await arena.close(id)
+            assert_sound(f"{database.url}#{id}")
     assert {"storage_down", "storage_back"} <= {each["event"] for each in events}
     assert PASSWORD not in f"{events} {down.value}"
 

@@ -47,14 +47,14 @@ def cut_short(path, id="duel", script=SCRIPT[:3]):
     return path.read_bytes()
 
 
-async def finish(folder):
+async def finish(arena):
     """Resume, and send whatever part of the script had not been logged."""
-    path = folder / "duel.jsonl"
+    path = arena.folder / "duel.jsonl"
     sent = events_of(path).count("input")
-    async with open_arena(folder) as arena:
-        assert await arena.resume(HOOKS) == Recovery(("duel",), {})
-        for command in SCRIPT[sent:]:
-            await arena.get("duel").send(command)
+    assert await arena.resume(HOOKS) == Recovery(("duel",), {})
+    for command in SCRIPT[sent:]:
+        await arena.get("duel").send(command)
+    await arena.sleep("duel")
     return path.read_bytes()
 
 
@@ -65,9 +65,10 @@ async def test_a_log_cut_anywhere_goes_on_to_the_very_same_bytes(tmp_path):
     *ends, size = accumulate(map(len, whole.splitlines(keepends=True)))
     around_each_end = {end + offset for end in ends for offset in (-1, 0, 1)}
     through_a_record = range(ends[9], ends[10], 7)
-    for cut in sorted({*around_each_end, *through_a_record, size - 2}):
-        path.write_bytes(whole[:cut])
-        assert await finish(tmp_path) == whole, f"cut at {cut}"
+    async with open_arena(tmp_path, synced=False) as arena:
+        for cut in sorted({*around_each_end, *through_a_record, size - 2}):
+            path.write_bytes(whole[:cut])
+            assert await finish(arena) == whole, f"cut at {cut}"
 
 
 async def test_a_paced_log_with_batches_and_reactions_resumes_from_every_record(
@@ -83,20 +84,21 @@ async def test_a_paced_log_with_batches_and_reactions_resumes_from_every_record(
         await battle.send(Look())
     lines = path.read_bytes().splitlines(keepends=True)
     assert any(b'"reaction":true' in line for line in lines)
-    for kept in range(1, len(lines) + 1):
-        path.write_bytes(b"".join(lines[:kept]))
-        async with open_arena(tmp_path) as arena:
+    async with open_arena(tmp_path, synced=False) as arena:
+        for kept in range(1, len(lines) + 1):
+            path.write_bytes(b"".join(lines[:kept]))
             assert await arena.resume() == Recovery(("duel",), {})
             mock_clock.jump(1)
             await arena.close("duel")
-        assert_sound(path)
+            assert_sound(path)
 
 
 async def test_the_zeros_that_a_power_cut_may_leave_are_dropped(tmp_path):
     path = tmp_path / "duel.jsonl"
     whole = logged(path)
     path.write_bytes(whole[:-900] + bytes(5000))
-    assert await finish(tmp_path) == whole
+    async with open_arena(tmp_path) as arena:
+        assert await finish(arena) == whole
 
 
 async def test_a_resent_command_gets_its_first_answer_and_is_not_applied_twice(tmp_path):

@@ -43,6 +43,11 @@ def command_of(record: Json) -> Json:
     return {key: value for key, value in record.items() if key not in _NOT_THE_COMMAND}
 
 
+def names_one_log(place: str) -> bool:
+    """Rather than a folder or a database."""
+    return "#" in place if is_url(place) else not Path(place).is_dir()
+
+
 def locate(log: LogLocation) -> LogPath:
     """A file, or one battle in a database: `URL#ID`."""
     if not isinstance(log, str | os.PathLike):
@@ -50,7 +55,7 @@ def locate(log: LogLocation) -> LogPath:
     if not is_url(log):
         return Path(log)
     logs = logs_at(os.fspath(log))
-    if "#" not in os.fspath(log):
+    if not names_one_log(os.fspath(log)):
         raise LogError(f"{logs[0].database.name}: name one battle, as in {logs[0]}")
     return logs[0]
 

@@ -1,20 +1,19 @@
 """Many battles in one process, under one pacer and one log writer.
 
 Each battle has a task of the arena's, which runs it until it is over, fails or is put to sleep,
-waits for its log, and then forgets it. An id is taken from before its log is touched until after.
+waits for its log, and then forgets it.
 """
 
 import os
-import threading
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from copy import copy
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, NoReturn, TypedDict, TypeVar, Unpack
+from typing import IO, Any, TypedDict, TypeVar, Unpack
 
 import trio
-from attrs import define, field, frozen
+from attrs import frozen
 
 from tiltyard.combat import Hooks
 from tiltyard.combat.hooks import describe_error
@@ -32,20 +31,19 @@ from ..engine.answers import BattleClosed
 from ..grouping import ungrouped
 from ..opening import FighterList, prepare
 from ..pacer import Pacer
+from . import upkeep
 from .checkpoints import CheckpointedLog
 from .ends import header_of, outcome_of, read_log
 from .folder import Folder, check_id
 from .health import Health
+from .place import Place
 from .postgres import Postgres
 from .recovery import Ready, Recovery, recover
 from .storage import BattleFinished, Claim, IdTaken, Storage, StoredBattle, TakenOver
-from .writer import STUCK_SECONDS, QueuedLog, Writer
+from .writer import QueuedLog, Writer
 
 T = TypeVar("T")
 
-PATIENCE_SECONDS = 10  # of a drain, with a storage that is down
-CLAIM_CHECK_SECONDS = 1
-_SWEEP_SECONDS = 3600
 _MOST_WAKING = 16
 _MOST_READING = 8
 
@@ -88,31 +86,6 @@ class ArenaStatistics:
     draining: bool
 
 
-@define(eq=False)
-class _Place:
-    """An id that is taken. It is `settled` once it has a battle, or is known to get none."""
-
-    id: str
-    new: bool = False
-    battle: Battle | None = None
-    log: QueuedLog | None = None
-    error: Exception | None = None
-    recovering: trio.CancelScope | None = None
-    stay: trio.CancelScope = field(factory=trio.CancelScope)
-    settled: trio.Event = field(factory=trio.Event)
-    left: trio.Event = field(factory=trio.Event)
-
-    @property
-    def stays(self) -> bool:
-        running = self.battle and self.log and not (self.battle.closed or self.log.error)
-        return bool(running) and not self.stay.cancel_called
-
-    def touch_log(self) -> None:
-        """Have the battle commit, though it has no record: it then hears of its log's error."""
-        if self.battle and not self.battle.closed:
-            self.battle.observe(lambda: None, lambda _: None)
-
-
 class Arena:
     """The battles of one folder or database, as `open_arena` gives them."""
 
@@ -130,7 +103,7 @@ class Arena:
         self._pacer = Pacer()
         self._health = Health(storage.name, self._pacer)
         self._writer = Writer(storage, partial(self._health.report, "writing"))
-        self._places: dict[str, _Place] = {}
+        self._places: dict[str, Place] = {}
         self._resuming = trio.Lock()
         self._waking = trio.CapacityLimiter(_MOST_WAKING)
         self._reading = trio.CapacityLimiter(_MOST_READING)
@@ -138,7 +111,7 @@ class Arena:
         self._battles = self._opened = self._resumed = self._finished = self._failed = 0
         nursery.start_soon(self._pacer.run)
         if storage.shared:
-            nursery.start_soon(self._check_claims)
+            nursery.start_soon(upkeep.check_claims, storage, self._places, self._health)
 
     @property
     def healthy(self) -> bool:
@@ -168,7 +141,7 @@ class Arena:
             raise IdTaken(f"battle {id!r} is already running")
         log = QueuedLog(self._writer, Claim(id))
         engine, _ = prepare(rules, roster, paced, id=id, log=log, **options)
-        place = self._places[id] = _Place(id, new=True)
+        place = self._places[id] = Place(id, new=True)
         self._nursery.start_soon(self._host, place, Ready(engine, paced, log.claim), name=id)
         await place.settled.wait()
         if place.battle is None:
@@ -194,10 +167,10 @@ class Arena:
         while True:
             self._check_open()
             if (place := self._places.get(id)) is None:
-                place = self._places[id] = _Place(id, recovering=trio.CancelScope())
+                place = self._places[id] = Place(id)
                 self._nursery.start_soon(self._wake, place, hooks, logger, name=id)
             if place.battle:
-                if await self._confirm(place):
+                if await place.stays():
                     return place.battle
                 await place.left.wait()
                 continue
@@ -233,14 +206,14 @@ class Arena:
         logger = None if logger is None else checked_logger(logger)
         async with self._resuming:
             self._check_open()
-            taken: dict[str, _Place] = {}
+            taken: dict[str, Place] = {}
             ready: dict[str, Ready] = {}
             failed: dict[str, str] = {}
             try:
                 for id in [each.id for each in await self.listing() if not each.finished]:
                     if await self._running(id):
                         continue
-                    taken[id] = self._places[id] = _Place(id)
+                    taken[id] = self._places[id] = Place(id)
                     try:
                         ready[id] = await self._recover(id, hooks, logger)
                     except (BattleFinished, NoSuchBattle):
@@ -270,12 +243,11 @@ class Arena:
         places = list(self._places.values())
         for place in places:
             place.stay.cancel()
-            if place.recovering:
-                place.recovering.cancel()
+            place.recovering.cancel()
         await trio.lowlevel.checkpoint()
         if places:
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._lose_patience)
+                nursery.start_soon(upkeep.lose_patience, self._writer, self._health)
                 for place in places:
                     await place.left.wait()
                 nursery.cancel_scope.cancel()
@@ -317,7 +289,7 @@ class Arena:
     async def _in_thread(self, work: Callable[[], T]) -> T:
         return await trio.to_thread.run_sync(work, abandon_on_cancel=True, limiter=self._reading)
 
-    async def _running(self, id: str) -> _Place | None:
+    async def _running(self, id: str) -> Place | None:
         """The place of that battle. If one is on its way, see first whether it comes."""
         while (place := self._places.get(id)) and not place.battle:
             await place.settled.wait()
@@ -339,10 +311,10 @@ class Arena:
             tell("warning", "battle_unreadable", battle=id, cause=cause)
             raise LogError(cause) from None
 
-    async def _wake(self, place: _Place, hooks: Hooks | None, logger: Logger | None) -> None:
+    async def _wake(self, place: Place, hooks: Hooks | None, logger: Logger | None) -> None:
         ready = None
         try:
-            with place.recovering or trio.CancelScope():
+            with place.recovering:
                 async with self._waking:
                     ready = await self._recover(place.id, hooks, logger)
         except LogError as error:
@@ -353,7 +325,7 @@ class Arena:
         if ready:
             await self._host(place, ready)
 
-    async def _host(self, place: _Place, ready: Ready) -> None:
+    async def _host(self, place: Place, ready: Ready) -> None:
         log = place.log = QueuedLog(self._writer, ready.claim)
         store, pacer = (
             CheckpointedLog(log, ready.engine, ready.unsaved),
@@ -378,17 +350,7 @@ class Arena:
         if place.battle:
             self._depart(Departure(place.id, place.battle.outcome, place.error or log.error))
 
-    async def _confirm(self, place: _Place) -> bool:
-        """Whether a battle is here to stay: it is not leaving, and nobody has taken it over."""
-        if self._storage.shared and place.log and place.stays:
-            checked = trio.Event()
-            place.log.append(b"", lambda _: checked.set())
-            await checked.wait()
-            if place.log.error:
-                place.touch_log()
-        return place.stays
-
-    def _vacate(self, place: _Place) -> None:
+    def _vacate(self, place: Place) -> None:
         del self._places[place.id]
         self._battles -= place.battle is not None
         place.settled.set()
@@ -408,47 +370,6 @@ class Arena:
             tell("info", "battle_asleep", battle=id)
         if self._on_leave:
             self._on_leave(departure)
-
-    # ---- The arena's own tasks
-
-    async def _lose_patience(self) -> None:
-        """By the real clock, as a mock one jumps while a thread is at work."""
-        drained = threading.Event()
-        wait = partial(drained.wait, PATIENCE_SECONDS)
-        try:
-            while True:
-                limiter = trio.CapacityLimiter(1)
-                await trio.to_thread.run_sync(wait, abandon_on_cancel=True, limiter=limiter)
-                if not self.healthy:
-                    self._writer.give_up(LogError(str(self._health.trouble)))
-        finally:
-            drained.set()
-
-    async def _check_claims(self) -> NoReturn:
-        """A battle that writes nothing would not learn that it was taken over."""
-        while True:
-            await trio.sleep(CLAIM_CHECK_SECONDS)
-            places = {id: place for id, place in self._places.items() if place.battle}
-            claims = [place.log.claim for place in places.values() if place.log]
-            trouble: StorageDown | None = StorageDown(f"{self.name}: does not answer")
-            with trio.move_on_after(STUCK_SECONDS):
-                try:
-                    for id in await self._in_thread(partial(self._storage.lost, claims)):
-                        places[id].touch_log()
-                    trouble = None
-                except StorageDown as error:
-                    trouble = error
-            self._health.report("checking", trouble)
-            del places
-
-    async def _remove_finished(self, seconds: float) -> NoReturn:
-        while True:
-            try:
-                if count := await self._in_thread(partial(self._storage.remove_finished, seconds)):
-                    tell("info", "logs_removed", storage=self.name, count=count)
-            except StorageDown as error:
-                tell("warning", "logs_not_removed", storage=self.name, cause=str(error))
-            await trio.sleep(min(seconds, _SWEEP_SECONDS))
 
 
 def _open_storage(place: str, synced: bool) -> Storage:
@@ -476,7 +397,7 @@ async def open_arena(
             async with trio.open_nursery() as nursery:
                 arena = Arena(storage, nursery, on_leave)
                 if keep_finished_seconds is not None:
-                    nursery.start_soon(arena._remove_finished, keep_finished_seconds)
+                    nursery.start_soon(upkeep.remove_finished, storage, keep_finished_seconds)
                 try:
                     yield arena
                     await arena.drain()

@@ -33,6 +33,7 @@ SUFFIX = ".jsonl"
 SYNC_BYTES = 32 * 2**20
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+_TO_SYNC = os.O_RDWR if os.name == "nt" else os.O_RDONLY  # A host may have made a log read-only.
 _ONE_FILES_FAULT = (errno.ENOENT, errno.EACCES, errno.EPERM, errno.EISDIR)
 
 
@@ -71,7 +72,7 @@ class Folder:
         self._synced = synced
         self._writing = Lock()  # A drain that has given up may close it in mid-write.
         self._files = OpenFiles()
-        self._created: set[Claim] = set()  # whose header has yet to be written
+        self._created: dict[Claim, int] = {}  # the inodes of those whose header is yet to come
         self._unsynced: set[str] = set()
         self._unsynced_bytes = 0
         self._syncer = ThreadPoolExecutor(1, "tiltyard log syncer")
@@ -120,11 +121,11 @@ class Folder:
                 self._unsynced_bytes += len(write.data)
             with self._blaming(write):
                 self._files.append(claim, self.log(claim.id), write.data)
-                self._created.discard(claim)
+                self._created.pop(claim, None)
         for write in writes:
             if write.closes and not isinstance(write.error, StorageDown):
                 self._files.close(write.claim)
-                self._created.discard(write.claim)
+                self._created.pop(write.claim, None)
 
     def claim(self, id: str) -> tuple[Claim, bytes | None]:
         path = self.log(id)
@@ -177,17 +178,18 @@ class Folder:
             if write.claim not in self._created:
                 path = self.log(write.claim.id)
                 with self._blaming(write), open(path, "ab", opener=owner_only) as file:
-                    if file.tell():
+                    inode = os.fstat(file.fileno()).st_ino  # Ids may differ only in case.
+                    if file.tell() or inode in self._created.values():
                         write.error = IdTaken(f"{path}: already exists, and a log never overwrites")
                     else:
-                        self._created.add(write.claim)
+                        self._created[write.claim] = inode
         if firsts and self._synced:
             _sync_folder(self.path)
 
     def _tend(self) -> None:
         """Keep the write-ahead store within its bound."""
         if self._syncing and (self._syncing.done() or self._unsynced_bytes > 2 * SYNC_BYTES):
-            if self._syncing.exception():  # The system may have dropped what it failed to sync.
+            if self._syncing.exception():
                 self._restore()
             else:
                 self._ahead.forget(self._syncing.result())
@@ -199,23 +201,27 @@ class Folder:
     def _sync(self, ids: Iterable[str], last_batch: int) -> int:
         for id in ids:
             with suppress(FileNotFoundError):
-                _sync(self.log(id), os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+                _sync(self.log(id), _TO_SYNC)
         return last_batch
 
     def _restore(self) -> None:
-        """Write again what the write-ahead store has, sync that, and empty the store."""
+        """See that the logs have all that the write-ahead store has, sync them, and empty it."""
+        # After a sync that failed, the system may show bytes that it will never write.
+        doubted = bool(self._syncing and self._syncing.exception())
         for id, (start, end) in self._ahead.ends().items():
-            with suppress(FileNotFoundError), self.log(id).open("r+b") as file:
-                if file.seek(0, os.SEEK_END) < start:
+            path = self.log(id)
+            with suppress(FileNotFoundError):
+                if path.stat().st_size < start:
                     continue  # Somebody has put another file in its place.
-                file.seek(start)
-                whole = file.read(len(end)) == end
-                file.seek(start)
-                file.write(end)
-                if not whole:
-                    file.truncate()
-                file.flush()
-                os.fsync(file.fileno())
+                with path.open("rb") as file:
+                    file.seek(start)
+                    whole = file.read(len(end)) == end
+                if doubted or not whole:
+                    with path.open("r+b") as file:
+                        file.seek(start)
+                        file.write(end)
+                        file.truncate()
+                _sync(path, _TO_SYNC)
         self._ahead.clear()
         self._unsynced, self._unsynced_bytes = set(), 0
 

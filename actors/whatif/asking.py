@@ -7,7 +7,8 @@ from pathlib import Path
 
 from tiltyard.combat import Hooks
 from tiltyard.logs import LogError, Store, find_logs
-from tiltyard.logs.files import LogFile
+from tiltyard.logs.files import LogFile, LogPath
+from tiltyard.logs.reader import LogLocation
 from tiltyard.messages import BadInput, Rules
 
 from ..engine.setup import REVISION
@@ -20,7 +21,7 @@ from .witness import NeedsHooks, Witness
 
 
 def whatif(
-    log: str | os.PathLike[str],
+    log: LogLocation,
     *,
     at: int | None = None,
     press: Iterable[str] = (),
@@ -52,11 +53,11 @@ def whatif(
 
 
 def survey(
-    paths: Iterable[str | os.PathLike[str]],
+    paths: Iterable[LogLocation],
     rules: Rules | None,
     *,
     hooks: Hooks | None = None,
-    progress: Callable[[Sequence[Path]], Iterable[Path]] = iter,
+    progress: Callable[[Sequence[LogPath]], Iterable[LogPath]] = iter,
 ) -> Survey:
     """Play each log in these folders under `rules`. `progress` may wrap the list of them."""
     battles, errors = [], []

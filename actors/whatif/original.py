@@ -1,11 +1,10 @@
 """The log that is asked about: checked once, then read again by each who needs a part of it."""
 
-import os
 from collections.abc import Container, Iterator
 
 from tiltyard.logs.entries import read_entry, read_header
 from tiltyard.logs.journal import Json
-from tiltyard.logs.reader import LogReader
+from tiltyard.logs.reader import LogLocation, LogReader
 from tiltyard.logs.upgrading import upgraded
 from tiltyard.logs.wording.names import Names
 from tiltyard.messages import Fighter, Reason, Reload, Wait
@@ -23,7 +22,7 @@ class Original:
     `hooks_found` has the records of a reload's search for a hook, by its kind and name.
     """
 
-    def __init__(self, log: str | os.PathLike[str]) -> None:
+    def __init__(self, log: LogLocation) -> None:
         reader = LogReader(log)
         self.path = reader.path
         self.names = Names()

@@ -1,8 +1,8 @@
 """The answer to a what-if."""
 
-from pathlib import Path
-
 from attrs import field, frozen
+
+from tiltyard.logs.files import LogPath
 
 NO_REACTION = "The other players do not react: their logged inputs enter at the same ticks."
 
@@ -55,7 +55,7 @@ class WhatIf:
     If it `needs_hooks`, that says why. It stopped there, and has no endings.
     """
 
-    log: Path
+    log: LogPath
     added: tuple[Told, ...]
     dropped: tuple[Told, ...]
     unsent: int

@@ -12,7 +12,8 @@ from rich.text import Text
 from tiltyard.actors import whatif as whatifs
 from tiltyard.actors.whatif.results import NO_REACTION, Divergence, Ending, Told
 from tiltyard.combat import load_rules
-from tiltyard.logs import find_logs, printable
+from tiltyard.logs import printable
+from tiltyard.logs.reader import names_one_log
 from tiltyard.logs.reports import dumps
 from tiltyard.logs.wording.text import compact, counted
 from tiltyard.messages import BadInput, Problem
@@ -26,7 +27,7 @@ _COMMAND = "WHO:ABILITY[:TARGET][@TICK]"
 
 
 def whatif(
-    path: Annotated[Path, typer.Argument(metavar="LOG_OR_FOLDER", help="A folder takes --rules.")],
+    path: Annotated[str, typer.Argument(metavar="LOG_OR_FOLDER", help="A folder takes --rules.")],
     at: Annotated[int | None, typer.Option(metavar="TICK", help="When the changes begin.")] = None,
     press: Annotated[
         list[str] | None,
@@ -55,7 +56,7 @@ def whatif(
     Exits 2 for a log that cannot be read, or that needs --hooks.
     """
     patch, host = None if rules is None else load_rules(rules), load_hooks(hooks)
-    if find_logs([path]) == [path]:
+    if names_one_log(path):
         answer = whatifs.whatif(
             path,
             at=at,
@@ -73,7 +74,7 @@ def whatif(
             _tell(answer, log)
     elif press or plan or drop or log or at is not None:
         cause = "--at, --press, --plan, --drop and --log are for one log; a folder takes --rules"
-        raise BadInput([Problem((str(path),), cause)])
+        raise BadInput([Problem((), cause)])
     else:
         found = whatifs.survey([path], patch, hooks=host, progress=tracked)
         if json:

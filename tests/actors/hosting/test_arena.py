@@ -327,7 +327,7 @@ async def test_descriptors_do_not_limit_the_number_of_battles(
 ):
     descriptors(spare)
     before = len(open_now())
-    async with open_arena(tmp_path) as arena:
+    async with open_arena(tmp_path, synced=False) as arena:
         running = [await arena.open(f"b{n}", RULES, DUEL) for n in range(battles)]
         promises = [battle.submit(SLASH) for battle in running]
         for battle, promise in zip(running, promises, strict=True):
@@ -370,6 +370,8 @@ async def test_reference_counts_alone_free_a_finished_battle(tmp_path, no_collec
         await arena.open("old", RULES, DUEL)
     async with open_arena(tmp_path) as arena:
         await arena.open("bystander", RULES, DUEL)
+        await eventful(await arena.open("first", RULES, DUEL))  # Making the codecs leaves cycles.
+        await arena.close("first")
         gc.collect()
         if resumed:
             await arena.resume()

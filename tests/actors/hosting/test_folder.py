@@ -143,7 +143,7 @@ async def test_a_drain_gives_up_on_a_storage_that_stays_down(tmp_path, monkeypat
 
     departures = []
     with monkeypatch.context() as patch:
-        patch.setattr("tiltyard.actors.hosting.arena.PATIENCE_SECONDS", 0.01)
+        patch.setattr("tiltyard.actors.hosting.upkeep.PATIENCE_SECONDS", 0.01)
         async with (
             trio.open_nursery() as nursery,
             open_arena(tmp_path, on_leave=departures.append) as arena,

@@ -6,7 +6,7 @@ import sys
 import pytest
 import trio
 from actors.hosting.arena_kit import SLASH, assert_sound, events_of, until
-from kit import DUEL, RULES
+from kit import CONFORMANCE, DUEL, RULES
 from postgres import PASSWORD
 
 from tiltyard.actors import BattleClosed
@@ -28,12 +28,12 @@ ZAP = Press(ability="zap", id="zap")
 @pytest.fixture
 def no_checks(monkeypatch):
     """An arena learns of a takeover only by using the battle."""
-    monkeypatch.setattr("tiltyard.actors.hosting.arena.CLAIM_CHECK_SECONDS", 3600)
+    monkeypatch.setattr("tiltyard.actors.hosting.upkeep.CLAIM_CHECK_SECONDS", 3600)
 
 
 @pytest.fixture
 def quick_checks(monkeypatch):
-    monkeypatch.setattr("tiltyard.actors.hosting.arena.CLAIM_CHECK_SECONDS", 0.01)
+    monkeypatch.setattr("tiltyard.actors.hosting.upkeep.CLAIM_CHECK_SECONDS", 0.01)
 
 
 async def test_a_battle_outlives_its_arena_and_is_finished_by_another(database):
@@ -197,7 +197,10 @@ async def test_an_owner_that_freezes_in_mid_write_holds_up_nobody_and_is_fenced(
         await owner.stdin.send_all(line + b"\n")
 
     async def reply():
-        return (await owner.stdout.receive_some()).strip()
+        line = b""
+        while (byte := await owner.stdout.receive_some(1)) not in b"\n":
+            line += byte
+        return line
 
     waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
     async with open_arena(database.url) as arena:
@@ -272,6 +275,7 @@ def test_the_log_commands_take_the_url_and_never_show_its_password(database, til
             await arena.close("duel")
 
     trio.run(play)
+    rules = CONFORMANCE / "rules.toml"
     url, one, live = database.url, f"{database.url}#duel", f"{database.url}#live"
     for code, shown, *arguments in [
         (0, "2 logs", "audit", url, "--live"),
@@ -283,6 +287,9 @@ def test_the_log_commands_take_the_url_and_never_show_its_password(database, til
         (0, "no footer", "inspect", live, "--out", tmp_path / "page.html"),
         (0, "traceEvents", "export", live),
         (0, "goblin", "recap", url),
+        (0, f'"{database.name}#duel"', "whatif", one, "--drop", "1:zap", "--json"),
+        (0, f'"{database.name}#live"', "whatif", url, "--rules", rules, "--json"),
+        (2, "for one log", "whatif", url, "--at", 1),
         (0, "2 battles, 1 unfinished", "battles", url),
         (2, f"name one battle, as in {database.name}#duel", "replay", url),
         (2, "no such battle", "replay", f"{url}#other"),

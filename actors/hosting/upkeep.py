@@ -1,0 +1,74 @@
+"""The tasks that look after an arena's storage."""
+
+import threading
+from collections.abc import Callable, Mapping
+from typing import NoReturn, TypeVar
+
+import trio
+
+from tiltyard.logs import LogError
+from tiltyard.logs.files import StorageDown
+from tiltyard.logs.warning import tell
+
+from .health import Health
+from .place import Place
+from .storage import Storage
+from .writer import STUCK_SECONDS, Writer
+
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 10
+CLAIM_CHECK_SECONDS = 1
+_SWEEP_SECONDS = 3600
+
+
+async def lose_patience(writer: Writer, health: Health) -> NoReturn:
+    """End a drain that waits for a storage that is down.
+
+    It goes by the real clock, as a mock one jumps while a thread is at work.
+    """
+    drained = threading.Event()
+    try:
+        while True:
+            await _in_thread(lambda: drained.wait(PATIENCE_SECONDS), trio.CapacityLimiter(1))
+            writer.check_progress()
+            if health.trouble:
+                writer.give_up(LogError(str(health.trouble)))
+    finally:
+        drained.set()
+
+
+async def check_claims(storage: Storage, places: Mapping[str, Place], health: Health) -> NoReturn:
+    """A battle that writes nothing would not learn that it was taken over."""
+    limiter = trio.CapacityLimiter(4)
+
+    async def check() -> StorageDown | None:
+        claims = [place.log.claim for place in places.values() if place.battle and place.log]
+        with trio.move_on_after(STUCK_SECONDS):
+            try:
+                for id in places.keys() & await _in_thread(lambda: storage.lost(claims), limiter):
+                    places[id].touch_log()
+            except StorageDown as error:
+                return error
+            return None
+        return StorageDown(f"{storage.name}: does not answer")
+
+    while True:
+        await trio.sleep(CLAIM_CHECK_SECONDS)
+        health.report("checking", await check())
+
+
+async def remove_finished(storage: Storage, seconds: float) -> NoReturn:
+    limiter = trio.CapacityLimiter(1)
+    while True:
+        try:
+            if count := await _in_thread(lambda: storage.remove_finished(seconds), limiter):
+                tell("info", "logs_removed", storage=storage.name, count=count)
+        except StorageDown as error:
+            tell("warning", "logs_not_removed", storage=storage.name, cause=str(error))
+        await trio.sleep(min(seconds, _SWEEP_SECONDS))
+
+
+async def _in_thread(work: Callable[[], T], limiter: trio.CapacityLimiter) -> T:
+    """With a limiter of its own, it does not queue behind threads that hang on the storage."""
+    return await trio.to_thread.run_sync(work, abandon_on_cancel=True, limiter=limiter)

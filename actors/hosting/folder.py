@@ -51,10 +51,13 @@ def log_path(folder: Path, id: str) -> Path:
 
 def list_folder(folder: Path) -> list[StoredBattle]:
     """It takes no lock, and reads only the end of each log. An empty file is no battle yet."""
-    found = []
-    for path in sorted(folder.iterdir()):
+    try:
+        paths, found = sorted(folder.iterdir()), []
+    except OSError as error:
+        raise StorageDown(f"{folder}: cannot be listed: {error.strerror}") from None
+    for path in paths:
         if path.suffix == SUFFIX and not path.name.startswith("."):
-            with suppress(FileNotFoundError):
+            with suppress(OSError):  # It has just been removed, or is a link that leads nowhere.
                 if (status := path.stat()).st_size:
                     written = datetime.fromtimestamp(status.st_mtime, UTC)
                     found.append(StoredBattle(path.stem, _finished(path), status.st_size, written))
@@ -150,8 +153,7 @@ class Folder:
         return []
 
     def listing(self) -> list[StoredBattle]:
-        with self._or_down():
-            return list_folder(self.path)
+        return list_folder(self.path)
 
     def remove_finished(self, seconds: float) -> int:
         before, removed = time.time() - seconds, 0

@@ -15,7 +15,7 @@ from .reader import LogLocation, LogReader, envelope_fault
 MOST_VIOLATIONS = 100
 MOST_NAMES = 1000
 OTHERS = "(others)"
-_BATCH_BYTES = 2**20
+_BATCH_BYTES = 2**16
 _ENDS = frozenset({"header", "footer"})
 
 Kind: TypeAlias = tuple[str, str]  # an event and its reason
@@ -117,7 +117,8 @@ def audit(log: LogLocation, progress: Callable[[int], object] | None = None) -> 
             if reader.size >= batch_ends:
                 batch_ends = reader.size + _BATCH_BYTES
                 digest.update(_taken(batch))
-                counter.fold()
+                if len(kinds) > MOST_NAMES:
+                    counter.fold()
                 if progress:
                     progress(reader.position)
     counter.fold()

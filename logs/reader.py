@@ -240,7 +240,9 @@ def _kind_fault(record: object) -> str:
 def envelope_fault(record: Json) -> str | None:
     if type(record.get("tick")) is not int or type(record.get("round")) is not int:
         return "a record needs whole numbers for `tick` and `round`"
-    for link in (record.get("cause", ""), record.get("resolves")):
-        if link is not None and not (type(link) is int and 0 < link < record["seq"]):
-            return "`cause` must be null or an earlier `seq`, and so must any `resolves`"
-    return None
+    seq, cause = record["seq"], record.get("cause", "")
+    if cause is None or (type(cause) is int and 0 < cause < seq):
+        resolves = record.get("resolves")
+        if resolves is None or (type(resolves) is int and 0 < resolves < seq):
+            return None
+    return "`cause` must be null or an earlier `seq`, and so must any `resolves`"

@@ -29,10 +29,15 @@ def check_start(model: Model, who: Combatant, ability: Ability | None, record: J
     if cost:
         _pay(model, who, cost, record)
     ticks = record.get("cooldown", row["cooldown"])
-    for unit, length in ("tick", ticks), ("round", row["cooldown_rounds"]):
-        if length:
-            full = max(who.cooldowns.get((ability.group, unit), _UNUSED)[1], record[unit]) + length
-            who.cooldowns[ability.group, unit] = full - (row["charges"] - 1) * length, full
+    if ticks:
+        _use_charge(who, ability, "tick", ticks, record)
+    if row["cooldown_rounds"]:
+        _use_charge(who, ability, "round", row["cooldown_rounds"], record)
+
+
+def _use_charge(who: Combatant, ability: Ability, unit: str, length: int, record: Json) -> None:
+    full = max(who.cooldowns.get((ability.group, unit), _UNUSED)[1], record[unit]) + length
+    who.cooldowns[ability.group, unit] = full - (ability.row["charges"] - 1) * length, full
 
 
 def _own(model: Model, who: Combatant, key: int | str, low: int, high: int) -> int:
@@ -61,7 +66,7 @@ def _check_key(
 def _cost(model: Model, who: Combatant, row: Json, record: Json) -> dict[str, int]:
     """Where an expression cannot be worked out again, the record is taken at its word."""
     cost: Json = row["cost"]
-    if str not in map(type, cost.values()):
+    if not cost or str not in map(type, cost.values()):
         return cost
     try:
         return {name: _own(model, who, each, 0, MAX_INT) for name, each in cost.items()}
@@ -101,8 +106,8 @@ def _change(model: Model, who: Combatant, record: Json, name: str, before: int, 
 def _refused(model: Model, record: Json) -> None:
     who, name, first = model.combatants[record["who"]], record["ability"], record["blockers"][0]
     if record["reason"] == "on_cooldown":
-        started = who.doubted.union(group for group, _ in who.cooldowns)
-        if first["group"] not in started:
+        group, cooldowns = first["group"], who.cooldowns
+        if not ((group, "tick") in cooldowns or (group, "round") in cooldowns or who.doubted):
             message = f"{name} is cooling down, but never started"
             model.fail(Invariant.REFUSAL_IS_FREE, record, message)
     if model.revision == 1 or (model.disturbed and name in model.superseded):

@@ -73,11 +73,8 @@ def _check_amount(model: Model, who: Combatant, record: Json) -> None:
 
 def _usual(model: Model, who: Combatant, terms: Json, record: Json) -> int:
     """What the default formula gives, once its terms are checked against the live statuses."""
-    landing, armour, die = (
-        model.landings.get(record["cause"]),
-        who.attributes["armour"],
-        terms["die"],
-    )
+    landing = model.landings.get(record["cause"])
+    armour, die = who.attributes["armour"], terms["die"]
     if landing or "periodic" in record:
         parts = list(landing.output) if landing else []
     else:
@@ -94,7 +91,8 @@ def _usual(model: Model, who: Combatant, terms: Json, record: Json) -> int:
             flat += each["value"]
         elif each["modifies"] == "output":
             output += each["value"]
-    output, defence = clamp(output, -100, 100), clamp(defence, -100, 100)
+    if parts:
+        output, defence = clamp(output, -100, 100), clamp(defence, -100, 100)
     halved = die is not None and die <= armour
     expected = {
         "base": landing.amount if landing and landing.amount is not None else terms["base"],

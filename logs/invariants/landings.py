@@ -129,10 +129,8 @@ def _aimed(model: Model, landing: Landing) -> list[tuple[Json, set[int] | None]]
 def _targets(model: Model, landing: Landing, effect: Json, side: str) -> set[int] | None:
     to, named = effect["to"], landing.target
     if to == "single" and named is None:
-        if landing.owner:
-            return None
-        kinds = {each["do"] for each in landing.effects if each["to"] == "single"}
-        if "revive" in kinds:
+        kinds = [each["do"] for each in landing.effects if each["to"] == "single"]
+        if landing.owner or "revive" in kinds:
             return None
         kindly = "heal" in kinds and ("damage" not in kinds or effect["do"] == "heal")
         to = "self" if kindly or landing.kindly else "frontmost"
@@ -193,7 +191,7 @@ def _resolved(model: Model, record: Json) -> None:
     if not landing.followed or do not in _COUNTED or model.over:
         return
     effect, targets = aims[-1] if aims else ({"do": "nothing"}, None)
-    missing = record["reason"] == "no_target"
+    missing, via = record["reason"] == "no_target", landing.via
     if effect["do"] != do or not (
         targets is None or record["who"] in targets or (missing and not targets)
     ):
@@ -205,9 +203,8 @@ def _resolved(model: Model, record: Json) -> None:
         targets.remove(record["who"])
     else:
         aims.pop()
-    model.expect(
-        Invariant.CREDIT_IS_DUE, record, "issuer" if "issuer" in record else "by", landing.by
-    )
+    if record.get("by", record.get("issuer")) != landing.by or record.get("via", via) != via:
+        model.fail(Invariant.CREDIT_IS_DUE, record, f"it should be by {landing.by}, via {via}")
     if not missing:
         _check_effect(model, model.combatants[record["who"]], landing, effect, record)
 
@@ -216,15 +213,16 @@ def _check_effect(
     model: Model, who: Combatant, landing: Landing, effect: Json, record: Json
 ) -> None:
     event, reason = record["event"], record["reason"]
-    if event in _NAMES:
-        model.expect(_INVARIANT, record, _NAMES[event], effect[_NAMES[event]])
-    if "via" in record:
-        model.expect(Invariant.CREDIT_IS_DUE, record, "via", landing.via)
-    if not model.disturbed and not who.dead:
-        _check_conditions(model, who, landing, effect, record)
-    if reason in _TAKES_PLACE or event == "cooldown":
-        with suppress(Unknown):
+    if key := _NAMES.get(event):
+        model.expect(_INVARIANT, record, key, effect[key])
+    conditional = event == "effect" or "when" in effect or "if" in effect or "gate" in model.rules
+    try:
+        if reason in _TAKES_PLACE or event == "cooldown":
             _check_numbers(model, who, landing, effect, record)
+    except Unknown:
+        landing.amount = None
+    if conditional and not model.disturbed and not who.dead:
+        _check_conditions(model, who, landing, effect, record)
 
 
 def _check_conditions(
@@ -280,8 +278,7 @@ def _check_damage(
         model.fail(
             _INVARIANT, record, "its types, or whether it is periodic, go against its source"
         )
-    reads = record.get("reads", {}).get("amount", {})
-    landing.amount = None  # which it stays if the records do not tell
+    reads = record["reads"].get("amount", {}) if "reads" in record else {}
     landing.amount = clamp(readings.amount(effect["amount"], who, landing, reads), 0, MAX_INT)
 
 

@@ -53,8 +53,8 @@ def _began(model: Model, record: Json) -> None:
     model.planned = set()
     model.expect(Invariant.FACT_GRANTED_ONCE, record, "facts", len(model.facts))
     for who in model.combatants.values():
-        triggers.set_off(model, who, "turn_start", record)
-        triggers.set_off(model, who, "turn_end", record)
+        for happening in ("turn_start", "turn_end") if who.statuses else ():
+            triggers.set_off(model, who, happening, record)
     model.owe("settlement", Invariant.PAYOUT_BEFORE_DECAY, record, "the round was never settled")
 
 

@@ -186,8 +186,8 @@ BREAKS = {
         ("its full is", "cooldown shortened", 0, bump("full")),
     ],
     "credit_is_due": [
-        ("its by is", "damage dealt", 0, bump("by")),
-        ("its via is other", "damage dealt", 0, edit(via="other")),
+        ("should be by 2", "damage dealt", 0, bump("by")),
+        ("via zap", "damage dealt", 0, edit(via="other")),
         ("its by is", "death no_health", 0, bump("by")),
         ("its who is", "payout paid", 0, bump("who")),
         ("its by is", "payout paid", 0, bump("by")),

@@ -13,7 +13,7 @@ _MORTAL = ("@ability:", "@status:")
 def has(who: Combatant, query: str) -> bool:
     """Whether it has this tag, or one below it."""
     for tag in who.sources:
-        if tag.startswith(query) and tag[len(query) : len(query) + 1] in ("", "."):
+        if tag == query or (tag.startswith(query) and tag[len(query)] == "."):
             return True
     return False
 
@@ -22,13 +22,14 @@ def failings(who: Combatant, condition: Json | None) -> list[str]:
     """The reasons that a combatant would be given for not meeting a condition."""
     if condition is None:
         return []
-    blocked = bool(condition["any"])
-    for tag in condition["any"]:
-        blocked = blocked and not has(who, tag)
-    for tag in condition["all"]:
-        blocked = blocked or not has(who, tag)
-    for tag in condition["none"]:
-        blocked = blocked or has(who, tag)
+    blocked = bool(condition["any"] or condition["all"])
+    if who.sources:
+        blocked = blocked and not (
+            all(has(who, tag) for tag in condition["all"])
+            and (not condition["any"] or any(has(who, tag) for tag in condition["any"]))
+        )
+        for tag in condition["none"]:
+            blocked = blocked or has(who, tag)
     found = ["tags_blocked"] if blocked else []
     if "health_below" in condition or "health_at_least" in condition:
         percent = who.health * 100 // who.attributes["max_health"]

@@ -95,9 +95,10 @@ def _modifiers(name: str, statuses: Iterable[Granted]) -> list[Json]:
     parts: list[Json] = []
     for each in statuses:
         found = [
-            (next(key for key in _OPERATIONS if key in row), value, row.get("group"))
+            (operation, value, row.get("group"))
             for row, value in zip(each.row.get("modifiers", ()), each.values, strict=True)
-            if row["attribute"] == name
+            for operation in _OPERATIONS
+            if row["attribute"] == name and operation in row
         ]
         if name == "armour" == each.modifies:
             found.append(("add", each.magnitude, None))

@@ -7,6 +7,8 @@ from attrs import Factory, define, field, frozen
 
 from ..journal import Json
 
+CLOCKS = ("duration_settlements", "duration_ticks", "duration_turns")
+
 Cues = tuple[tuple[str | None, int], ...]
 
 

@@ -10,7 +10,7 @@ from tiltyard.messages.scalars import MAX_INT, MAX_TICKS, clamp
 
 from ..journal import Json
 from . import order, readings, tags
-from .books import Combatant, Granted, Landing, Running
+from .books import CLOCKS, Combatant, Granted, Landing, Running
 from .expressions import Unknown
 from .model import Invariant, Model, on
 
@@ -31,7 +31,6 @@ _TAKES_PLACE = frozenset(
     {"dealt", "missed", "healed", "held", "created", "stacked", "extended", "refreshed", "changed"}
 )
 _NAMES = {"hold": "tag", "grant": "status", "resource": "name", "base": "name", "cooldown": "group"}
-_CLOCKS = ("duration_settlements", "duration_ticks", "duration_turns")
 _GONE = ("no_target", "battle_over")
 
 
@@ -263,7 +262,7 @@ def _check_numbers(
             model.expect(_INVARIANT, record, "until", ticks and record["tick"] + ticks)
         case "grant":
             row = model.rules["statuses"][effect["status"]]
-            length = next((effect.get("duration", row[key]) for key in _CLOCKS if key in row), None)
+            length = next((effect.get("duration", row[key]) for key in CLOCKS if key in row), None)
             model.expect(Invariant.CLOCK_IS_KEPT, record, "duration", length)
         case "resource" | "base" | "cooldown":
             low, high = (0, MAX_TICKS) if record["event"] == "cooldown" else (-MAX_INT, MAX_INT)

@@ -2,10 +2,9 @@
 
 from ..journal import Json
 from . import clocks, tags
-from .books import Granted, Source
+from .books import CLOCKS, Granted, Source
 from .model import Invariant, Model, on
 
-_CLOCKS = ("duration_settlements", "duration_ticks", "duration_turns")
 _MERGES = {
     "accumulate": ("extended",),
     "refresh": ("refreshed",),
@@ -37,7 +36,7 @@ def _check_policy(model: Model, record: Json) -> None:
 
 
 def _clock(row: Json) -> list[bool]:
-    return [key in row for key in _CLOCKS]
+    return [key in row for key in CLOCKS]
 
 
 @on("grant", "created")

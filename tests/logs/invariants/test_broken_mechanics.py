@@ -422,3 +422,9 @@ def test_one_change_is_caught(case):
     change(log, log.index(record))
     complaints = [each.message for each in violations(log) if each.invariant == invariant]
     assert any(words in each for each in complaints), complaints
+
+
+def test_a_modifier_with_no_operation_is_a_violation_and_no_error():
+    log = Log(played(TOML))
+    rule("statuses", "vigour", "modifiers", 0, to={"attribute": "max_health"})(log, 0)
+    assert "attributes_add_up" in {each.invariant for each in violations(log)}

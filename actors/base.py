@@ -42,6 +42,7 @@ class BattleStatistics:
     listeners: int
     watchers: int
     unwritten_bytes: int
+    ids_taken: int  # since it was opened or resumed
     slipped_ticks: int = 0  # of real time, that a paced battle has let go to keep up
 
 
@@ -134,6 +135,21 @@ class BaseBattle(ABC):
         member = self._member(who)
         return member.combatant.presses.options(target, self.tick, self.round, member.buffer.state)
 
+    def unlisted(self, who: int) -> tuple[str, ...]:
+        """The buttons that a combatant has only because it lists no `abilities`.
+
+        They include those meant for its opponents, so a player over a network must not have them.
+        """
+        listed = self._member(who).combatant.state.fighter.abilities
+        return self.rules.buttons if listed is None else ()
+
+    def would_recognise(self, command: Command) -> bool:
+        """Whether, if this command was ever sent before, it would get its first answer again.
+
+        Not once the battle has begun to forget such ids, nor for a fact that it has had.
+        """
+        return self._engine.intake.would_recognise(command)
+
     def statistics(self) -> BattleStatistics:
         engine = self._engine
         return BattleStatistics(
@@ -146,6 +162,7 @@ class BaseBattle(ABC):
             listeners=len(engine.listeners),
             watchers=len(self._watchers),
             unwritten_bytes=self._unwritten,
+            ids_taken=engine.intake.ids_taken,
         )
 
     def save(self) -> BattleState:

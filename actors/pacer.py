@@ -27,6 +27,7 @@ class Pacer:
     """Sleeps until the earliest alarm. Start `run` in a nursery that outlives the battles."""
 
     def __init__(self) -> None:
+        self.slipped = 0  # by all its battles
         self._alarms: TimerQueue[float, Alarm] = TimerQueue()
         self._sleep = trio.CancelScope()
         self._lost_seconds = 0.0
@@ -116,6 +117,7 @@ class Pace:
         if 0 < self._behind <= behind or behind > self._rate * _MOST_SECONDS_BEHIND:
             self._origin += behind
             self.slipped += behind
+            self._pacer.slipped += behind
             self._behind = 1  # so that it slips again at once, if it is late again
             self.disarm()
             return due, True

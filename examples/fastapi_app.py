@@ -17,17 +17,23 @@ from fastapi import APIRouter, Depends, FastAPI, HTTPException, WebSocket, WebSo
 from fastapi.requests import HTTPConnection
 from fastapi.responses import JSONResponse
 
-from tiltyard.actors import BattleClosed, FellBehind
+from tiltyard.actors import BattleClosed, FellBehind, Overloaded
 from tiltyard.actors.hosting import ArenaClosed, Departure, IdTaken, aio
 from tiltyard.combat import bundled_rules
 from tiltyard.messages import BadInput, Fighter, Press, Record, Side, read, to_json
 
 RULES = bundled_rules()
 ROSTER = (
-    Fighter(name="knight", side=Side.HERO, resources={"stamina": 100}),
+    # One that listed no `abilities` could press them all, the goblin's free `claw` too.
+    Fighter(
+        name="knight",
+        side=Side.HERO,
+        resources={"stamina": 100},
+        abilities=("slash", "bash", "dodge", "breathe"),
+    ),
     Fighter(name="goblin", side=Side.ENEMY, abilities=("stab", "claw")),
 )
-STATUSES = {BadInput: 422, IdTaken: 409, BattleClosed: 410, ArenaClosed: 503}
+STATUSES = {BadInput: 422, IdTaken: 409, BattleClosed: 410, ArenaClosed: 503, Overloaded: 503}
 
 log = logging.getLogger(__name__)
 router = APIRouter(prefix="/battles/{id}")

@@ -360,6 +360,11 @@ class RememberedIds:
                     return books[owner]
         return None
 
+    def longest(self, who: int) -> int:
+        """The length of the fullest book that an id of this combatant's could have been in."""
+        books = self.players, self.hosts
+        return max(len(each.get(owner, ())) for each in books for owner in (who, 0))
+
     def add(self, entry: Remembered, owner: int, most: int) -> None:
         books = self.players if isinstance(entry.command, _PLAYERS) else self.hosts
         _extend(books, owner, {id_key(entry.command): entry}, most)
@@ -368,7 +373,8 @@ class RememberedIds:
         """A combatant has left."""
         for books in (self.players, self.hosts):
             if who in books:
-                _extend(books, 0, books.pop(who), most)
+                both = books.pop(0, {}) | books.pop(who)
+                _extend(books, 0, dict(sorted(both.items(), key=lambda each: each[1].input)), most)
 
 
 def _extend(books: dict[int, IdBook], owner: int, entries: IdBook, most: int) -> None:

@@ -1,5 +1,7 @@
 """The host's side of a battle's books: which inputs wait, which were seen, and who is owed what."""
 
+from itertools import chain
+
 from attrs import define, evolve
 
 from tiltyard.combat.loading.checks import command_problems, too_large
@@ -65,11 +67,22 @@ class Ticket:
 
 
 class Intake:
-    __slots__ = ("_ids", "_limits", "entered", "interjected", "open", "ready", "waiting")
+    __slots__ = (
+        "_fact_ids",
+        "_ids",
+        "_limits",
+        "entered",
+        "ids_taken",
+        "interjected",
+        "open",
+        "ready",
+        "waiting",
+    )
 
     def __init__(self, state: BattleState) -> None:
         self.waiting: list[Submission] = []
         self.entered = 0  # of those that have waited
+        self.ids_taken = 0
         self.interjected: list[Submission] = []
         self.ready: list[tuple[Promise, Answer]] = []
         self.open = {
@@ -79,6 +92,14 @@ class Intake:
         }
         self._limits = state.rules.limits
         self._ids = state.ids
+        self._fact_ids = state.referee.fact_ids
+
+    def would_recognise(self, command: Command) -> bool:
+        if type(command) is Fact:
+            ahead = (each.command.id for each in self.waiting)
+            under_way = (each.command.id for each in self.open.values())
+            return command.id not in self._fact_ids and command.id not in chain(ahead, under_way)
+        return self._ids.longest(id_key(command)[0]) + len(self.waiting) < self._limits.command_ids
 
     def put_before_waits(self, submissions: list[Submission], paused: bool) -> None:
         """What a callback sends on hearing of a tick enters before any more time passes."""
@@ -141,6 +162,7 @@ class Intake:
         self.open[seq] = Ticket(seq, command, promises)
         if has_id and not submission.refusal:
             self._ids.add(Remembered(command, seq), owner, self._limits.command_ids)
+            self.ids_taken += 1
         return submission.refusal or Reason.RECEIVED, None
 
     def settle(self, ticket: Ticket, answer: Answer) -> None:

@@ -84,6 +84,7 @@ class ArenaStatistics:
     unwritten_bytes: int
     open_files: int
     draining: bool
+    slipped_ticks: int = 0
 
 
 class Arena:
@@ -280,6 +281,7 @@ class Arena:
             unwritten_bytes=self._writer.unwritten_bytes,
             open_files=self._storage.open_files,
             draining=self._draining,
+            slipped_ticks=self._pacer.slipped,
         )
 
     def _check_open(self) -> None:

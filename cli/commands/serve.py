@@ -3,12 +3,14 @@
 import os
 import secrets
 import signal
+import sys
 from contextlib import AsyncExitStack, ExitStack, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
+import structlog
 import trio
 import typer
 
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     from tiltyard.actors.hosting.server import Server, ServerLimits
 
 SECRET = "TILTYARD_SECRET"
+STORE = "TILTYARD_STORE"
+_DAY_SECONDS = 86_400
 
 
 def serve(
@@ -38,6 +42,18 @@ def serve(
             help="Where battles are logged and resumed from.",
             show_default="./battles; temporary for the demo",
         ),
+    ] = None,
+    store: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            envvar=STORE,
+            help="A postgresql:// database that several servers share, in place of --logs.",
+        ),
+    ] = None,
+    keep_days: Annotated[
+        int | None,
+        typer.Option(min=1, help="Remove finished logs after this long.", show_default="never"),
     ] = None,
     rules: Annotated[
         Path | None,
@@ -52,6 +68,9 @@ def serve(
         list[str] | None,
         typer.Option(metavar="NAME=N", help="Change a limit, such as connections=100."),
     ] = None,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="Write every event to standard error, as JSON.")
+    ] = False,
     demo: Annotated[bool, typer.Option("--demo", help="Serve the co-op boss fight at /.")] = False,
 ) -> None:
     """Host battles over WebSockets. The host's secret is read from TILTYARD_SECRET."""
@@ -62,11 +81,12 @@ def serve(
     secret = os.environ.get(SECRET) or (secrets.token_urlsafe() if demo else None)
     if secret is None:
         raise _bad(SECRET, f"is not set. Make one: export {SECRET}=$(openssl rand -hex 32)")
+    _check_place(logs, store)
+    if verbose:
+        _tell_everything()
     with ExitStack() as stack:
-        if logs is None:
-            logs = Path(stack.enter_context(TemporaryDirectory()) if demo else "battles")
         opening = open_server(
-            logs,
+            store or logs or (stack.enter_context(TemporaryDirectory()) if demo else "battles"),
             secret,
             host=host,
             port=port,
@@ -74,7 +94,8 @@ def serve(
             hooks=load_hooks(hooks),
             origins=origin or (),
             limits=_limits(limit or []),
-            on_leave=_report_failure,
+            on_demand=True,
+            keep_finished_seconds=keep_days and keep_days * _DAY_SECONDS,
         )
         trio.run(_run, opening, f"[{host}]" if ":" in host else host, demo)
 
@@ -86,13 +107,11 @@ async def _run(opening: "AbstractAsyncContextManager[Server]", host: str, demo: 
         signals = stack.enter_context(trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT))
         await stack.enter_async_context(manage_collector())
         server = await stack.enter_async_context(opening)
-        for why in server.recovery.failed.values():
-            say(("not resumed: ", "bold red"), why, to=err)
         if demo:
             from tiltyard.examples.bossfight_web import open_demo
 
             await stack.enter_async_context(open_demo(server))
-        say(f"Logs are in {server.arena.folder}. Battles resumed: {len(server.recovery.resumed)}.")
+        say(f"Logs are in {server.arena.name}.")
         say(
             "Play at " if demo else "Serving at ",
             (f"http://{host}:{server.port}/", "bold"),
@@ -101,12 +120,22 @@ async def _run(opening: "AbstractAsyncContextManager[Server]", host: str, demo: 
         await anext(signals)
 
 
-def _report_failure(departure: "Departure") -> None:
-    if departure.error:
-        # Nobody may be reading any more, and that must not stop the other battles.
-        with suppress(OSError, PipeClosed):
-            failure = describe_error(departure.error)
-            say((f"battle {departure.id} failed: ", "bold red"), failure, to=err)
+def _check_place(logs: Path | None, store: str | None) -> None:
+    """Neither is repeated: a URL in the wrong place still has its password."""
+    if store and not store.startswith(("postgresql://", "postgres://")):
+        raise _bad("--store", "must start with postgresql://; a folder goes after --logs")
+    if store and logs:
+        raise _bad("--logs", f"cannot go with --store or {STORE}: the logs are in one or the other")
+    if logs and str(logs).startswith(("postgresql:", "postgres:")):
+        raise _bad("--logs", "takes a folder; a database's URL goes after --store")
+
+
+def _tell_everything() -> None:
+    steps = structlog.processors
+    structlog.configure(
+        [steps.add_log_level, steps.TimeStamper("iso"), steps.format_exc_info, steps.JSONRenderer()],
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+    )
 
 
 def _limits(settings: list[str]) -> "ServerLimits":

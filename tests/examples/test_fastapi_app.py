@@ -1,3 +1,4 @@
+import asyncio
 import signal
 import socket
 import subprocess
@@ -9,7 +10,8 @@ import orjson
 import pytest
 from websockets.sync.client import connect
 
-from tiltyard.actors import replay
+from tiltyard.actors import Overloaded, replay
+from tiltyard.examples.fastapi_app import create_app, the_battle
 from tiltyard.logs import LogReader
 
 SLASH = {"ability": "slash", "id": "first"}
@@ -59,14 +61,29 @@ def test_a_press_lands_in_real_time_and_followers_hear_of_it_until_the_end(clien
 
 def test_a_refusal_is_an_answer_and_a_bad_request_is_an_error(client):
     client.put("strict")
-    refusal = client.post("strict/presses", json={"ability": "fly"}).json()
-    assert (refusal["accepted"], refusal["reason"]) == (False, "unknown_ability")
+    for not_the_knights in ("fly", "claw"):
+        refusal = client.post("strict/presses", json={"ability": not_the_knights}).json()
+        assert (refusal["accepted"], refusal["reason"]) == (False, "unknown_ability")
     misspelt = client.post("strict/presses", json={"abilty": "slash"})
     assert misspelt.status_code == 422
     assert "did you mean 'ability'" in misspelt.json()["detail"]
     assert client.post("strict/presses", json={"do": "end"}).status_code == 422
     assert client.put("strict").status_code == 409
     assert client.put("no.dots").status_code == 422
+
+
+def test_an_overloaded_battle_is_a_reason_to_try_again():
+    class Swamped:
+        async def send(self, _):
+            raise Overloaded("its queue is full")
+
+    async def ask():
+        app = create_app()
+        app.dependency_overrides[the_battle] = Swamped
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as client:
+            return await client.post("http://app/battles/duel/presses", json=SLASH)
+
+    assert asyncio.run(ask()).status_code == 503
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

@@ -10,6 +10,8 @@ import trio
 from websockets import CloseCode, ConnectionClosed
 from websockets.trio.server import ServerConnection
 
+from tiltyard.logs.warning import tell
+
 from ...engine.answers import Promise
 from .limits import MAX_UNANSWERED, ServerLimits
 from .metrics import Metrics
@@ -137,5 +139,7 @@ class Link:
         if isinstance(farewell, Over):
             await self.socket.aclose()
         else:
+            path = self.socket.request.path if self.socket.request else None
+            tell("info", "connection_ended", path=path, code=str(farewell.code))
             code = _CLOSE_CODES.get(farewell.code, CloseCode.POLICY_VIOLATION)
             await self.socket.aclose(code, farewell.code)

@@ -41,6 +41,12 @@ class Metrics(Collector):
         yield GaugeMetricFamily(
             "tiltyard_unwritten_bytes", "Log that is waiting for the disk.", now.unwritten_bytes
         )
+        yield GaugeMetricFamily(
+            "tiltyard_healthy", "0 while the store is failing.", self._arena.healthy
+        )
+        yield CounterMetricFamily(
+            "tiltyard_slipped_ticks", "Ticks that battles let go, to keep up.", now.slipped_ticks
+        )
         for what in ("opened", "resumed", "finished", "failed"):
             count = getattr(now, what)
             yield CounterMetricFamily(f"tiltyard_battles_{what}", f"Battles {what}.", count)

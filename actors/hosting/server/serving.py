@@ -1,6 +1,5 @@
 """An arena behind a port: routing, the first frame of each connection, and the drain."""
 
-import logging
 import os
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
@@ -17,21 +16,24 @@ from websockets.trio.server import ServerConnection, serve
 
 from tiltyard.combat import Hooks, bundled_rules
 from tiltyard.combat.loading.named_hooks import check_hooks
+from tiltyard.logs.files import NoSuchBattle, StorageDown
+from tiltyard.logs.warning import tell
 from tiltyard.messages import BadInput, Rules, read
 
 from ...battle import Battle
 from ...grouping import ungrouped
 from ...opening import FighterList
-from ..arena import ArenaOptions, Departure, open_arena
+from ..arena import ArenaClosed, ArenaOptions, Departure, open_arena
 from ..folder import check_id
 from ..recovery import Recovery
+from .complaints import WEBSOCKETS_LOGGER
 from .hosts import serve_host
 from .limits import MAX_FRAME_BYTES, ServerLimits
 from .link import Link, Socket
 from .meta import with_hosts_meta
 from .metrics import Metrics
 from .players import serve_player
-from .registry import SHUTTING_DOWN, Registry
+from .registry import MOVED, SHUTTING_DOWN, STORE_DOWN, Registry
 from .replies import Code, Error, Refused
 from .requests import read_hello
 from .schema import protocol_schema
@@ -45,20 +47,14 @@ _BATTLE_PATH = re.compile(r"/battles/(?P<id>[^/]*)/(?P<role>play|host)")
 _ROLES = {"play": serve_player, "host": serve_host}
 _DEFAULT_LIMITS = ServerLimits()
 
-# At DEBUG, websockets logs every frame, and so the tokens.
-_logger = logging.getLogger("tiltyard.server")
-_logger.setLevel(logging.WARNING)
-
 
 class Server:
     """A running server, as `open_server` gives it."""
 
-    def __init__(
-        self, registry: Registry, recovery: Recovery, port: int, origins: Collection[str]
-    ) -> None:
+    def __init__(self, registry: Registry, port: int, origins: Collection[str]) -> None:
         self.arena = registry.arena
         self.limits = registry.limits
-        self.recovery = recovery
+        self.recovery = Recovery((), {})
         self.port = port
         self._registry = registry
         self._origins = origins
@@ -67,7 +63,7 @@ class Server:
         self._channels: dict[str, Channel] = {}
         self._draining = False
         self._metrics = Metrics(registry.arena)
-        self._metrics.unresumed.set(len(recovery.failed))
+        self._metrics.unresumed.set_function(lambda: len(registry.unresumed))
         self._metrics.connections.set_function(lambda: len(self._links))
         self.add_page("/schema.json", orjson.dumps(protocol_schema()), "application/json")
 
@@ -78,8 +74,15 @@ class Server:
         rules: Rules | None = None,
         **options: Unpack[ArenaOptions],
     ) -> Battle:
-        """Open a battle from inside the process, as a host does with an `open` frame."""
-        return await self._registry.open(id, roster, rules, **options)
+        """Open a battle from inside the process, as a host does with an `open` frame.
+
+        It never sleeps, as its caller may use it at any time.
+        """
+        return self._registry.keep_awake(await self._registry.open(id, roster, rules, **options))
+
+    async def wake(self, id: str, hooks: Hooks | None = None) -> Battle:
+        """An unfinished battle, resumed if it is not running here. From now on it never sleeps."""
+        return self._registry.keep_awake(await self._registry.wake(id, hooks))
 
     def token(self, battle: Battle, who: int) -> str:
         """What the player of a combatant says hello with."""
@@ -94,20 +97,23 @@ class Server:
 
     def _route(self, _: ServerConnection, request: Request) -> Response | None:
         """The response to a plain request, or None to let it become a WebSocket."""
-        path = request.path
+        path, asks, _query = request.path.partition("?")
         if path == "/metrics":
             return respond(
                 HTTPStatus.OK, generate_latest(self._metrics.registry), CONTENT_TYPE_LATEST
             )
         if self._draining:
             return respond(HTTPStatus.SERVICE_UNAVAILABLE, "draining")
+        if not self.arena.healthy:
+            return respond(HTTPStatus.SERVICE_UNAVAILABLE, "the store is failing")
         if path == "/health":
             return respond(HTTPStatus.OK, "ok")
-        if script := client_script(path.partition("?")[0]):
+        if script := client_script(path):
             return script
         if page := self._pages.get(path.partition("?")[0]):
             return respond(HTTPStatus.OK, *page)
-        if not (match := _BATTLE_PATH.fullmatch(path)) and path not in self._channels:
+        match = _BATTLE_PATH.fullmatch(path)
+        if asks or not (match or path in self._channels):  # A query might hold a token.
             return respond(HTTPStatus.NOT_FOUND, "battles are at /battles/ID/play and .../host")
         if not origin_allowed(request, self._origins):
             return respond(HTTPStatus.FORBIDDEN, "pages of this origin may not connect")
@@ -143,10 +149,17 @@ class Server:
             hello = read_hello(await link.receive())
         if waiting.cancelled_caught:
             raise Refused(Code.NO_HELLO, f"no `hello` came within {seconds} seconds")
-        await _ROLES[match["role"]](self._registry, match["id"], link, hello)
+        try:
+            await _ROLES[match["role"]](self._registry, match["id"], link, hello)
+        except StorageDown:
+            link.end(STORE_DOWN)
+        except NoSuchBattle:  # Its log was removed that very moment.
+            link.end(MOVED)
+        except ArenaClosed:
+            link.end(SHUTTING_DOWN)
 
     @asynccontextmanager
-    async def _listening(self, gates: list[BoundedListener]) -> AsyncIterator[None]:
+    async def _listening(self, gates: list[BoundedListener], on_demand: bool) -> AsyncIterator[None]:
         listen = partial(
             serve,
             self._handle,
@@ -160,12 +173,18 @@ class Server:
             ping_timeout=self.limits.stall_seconds,
             close_timeout=self.limits.hello_seconds,
             max_size=MAX_FRAME_BYTES,
-            logger=_logger,
+            logger=WEBSOCKETS_LOGGER,
         )
         with ungrouped():
             async with trio.open_nursery() as nursery:
                 await nursery.start(listen)
+                if on_demand:
+                    nursery.start_soon(self._registry.put_idle_to_sleep, nursery)
+                tell("info", "server_listening", port=self.port, store=self.arena.name)
+                if not on_demand:
+                    self.recovery = await self._registry.resume()
                 yield
+                tell("info", "server_draining", port=self.port, connections=len(self._links))
                 self._draining = True
                 for link in self._links:
                     link.end(SHUTTING_DOWN)
@@ -188,8 +207,13 @@ async def open_server(
     origins: Collection[str] = (),
     limits: ServerLimits = _DEFAULT_LIMITS,
     on_leave: Callable[[Departure], object] | None = None,
+    on_demand: bool = False,
+    keep_finished_seconds: float | None = None,
 ) -> AsyncIterator[Server]:
-    """Resume the battles in `folder`, and serve for the length of the block. Leaving drains.
+    """Serve the battles of a folder or a database's URL, for the block's length. Leaving drains.
+
+    A folder's unfinished battles are all resumed before the block begins. `on_demand`, and always
+    in a database, each waits for a hello, and sleeps again when its clients have gone.
 
     Port 0 takes any that is free. `origins` are the web pages, besides the server's own, that may
     connect, such as `https://game.example`. `rules` are the bundled ones by default.
@@ -208,11 +232,10 @@ async def open_server(
         gates = await open_gates(host, port, limits)
         for gate in gates:
             stack.callback(gate.socket.close)
-        arena = await stack.enter_async_context(open_arena(folder, on_leave=depart))
+        arena = await stack.enter_async_context(
+            open_arena(folder, on_leave=depart, keep_finished_seconds=keep_finished_seconds)
+        )
         registry = Registry(arena, keyring, limits, rules, hooks)
-        port = gates[0].socket.getsockname()[1]
-        recovery = await arena.resume(with_hosts_meta(hooks))
-        registry.unresumed = recovery.failed
-        server = Server(registry, recovery, port, origins)
-        await stack.enter_async_context(server._listening(gates))
+        server = Server(registry, gates[0].socket.getsockname()[1], origins)
+        await stack.enter_async_context(server._listening(gates, on_demand or not arena.folder))
         yield server

@@ -1,6 +1,5 @@
 """The sockets under the WebSockets, bounded before a byte of HTTP has been read."""
 
-import resource
 import socket
 from collections.abc import Callable
 
@@ -85,6 +84,10 @@ class BoundedListener(trio.abc.Listener[Wire]):
 
 def with_room_for(limits: ServerLimits) -> ServerLimits:
     """Raise the limit on open files to suit, and allow fewer connections if it cannot be."""
+    try:
+        import resource
+    except ImportError:  # Windows, which has no such limit on sockets.
+        return limits
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     reserved = _SPARE_SOCKETS + _OTHER_FILES
     files = limits.connections + reserved

@@ -29,6 +29,7 @@ from ..arena import Arena
 # More than can be unread, or be sent, before the default limits cut a client off.
 HOST_IDS = 100_000
 PLAYER_IDS = 4096
+STEP_BYTES = 2**22
 
 _Key: TypeAlias = tuple[int | None, CommandId | None]  # a fact's id is nobody's
 _Index: TypeAlias = defaultdict[int, OrderedDict[_Key, int]]  # each sender's inputs, by offset
@@ -64,18 +65,21 @@ class Resends:
         return await self._arena.read_log(battle.id, partial(_answer_at, offset, command))
 
     async def _catch_up(self) -> None:
-        read = partial(_index, self._indexed_bytes)
-        found, self._indexed_bytes = await self._arena.read_log(self._battle.id, read)
-        for offsets in found.values():
-            for key, offset in offsets.items():
-                _note(self._offsets, key, offset)
+        """In steps, so that a caller who gives up on a long log has not read it in vain."""
+        more = True
+        while more:
+            read = partial(_index, self._indexed_bytes)
+            found, self._indexed_bytes, more = await self._arena.read_log(self._battle.id, read)
+            for offsets in found.values():
+                for key, offset in offsets.items():
+                    _note(self._offsets, key, offset)
         for gone in self._offsets.keys() - {_HOST, *self._battle.combatants}:
             del self._offsets[gone]
 
 
-def _index(offset: int, log: IO[bytes]) -> tuple[_Index, int]:
-    """The commands that entered from `offset` on and were answered, and where to go on from."""
-    log.seek(offset)
+def _index(offset: int, log: IO[bytes]) -> tuple[_Index, int, bool]:
+    """The commands that entered from `offset` on, where to go on from, and whether to at once."""
+    stop = log.seek(offset) + STEP_BYTES
     found: _Index = defaultdict(OrderedDict)
     unanswered: dict[int, tuple[_Key, int]] = {}
     for line in _whole_lines(log):
@@ -90,7 +94,9 @@ def _index(offset: int, log: IO[bytes]) -> tuple[_Index, int]:
             case {"event": "engine"}:  # Another revision sets aside what was under way.
                 unanswered.clear()
         offset += len(line)
-    return found, min((at for _, at in unanswered.values()), default=offset)
+        if offset > stop and not unanswered:
+            return found, offset, True
+    return found, min((at for _, at in unanswered.values()), default=offset), False
 
 
 def _note(index: _Index, key: _Key, offset: int) -> None:

@@ -1,0 +1,136 @@
+"""A server on demand, under its default limits: waking at a hello, and sleeping when alone."""
+
+from functools import partial
+
+import pytest
+import trio
+from actors.hosting.server.harness import PARTY, hosting, metric, opened, playing, serving
+from trio.testing import wait_all_tasks_blocked
+
+from tiltyard.actors.hosting import Arena
+from tiltyard.actors.hosting.server import ServerLimits
+from tiltyard.messages import Press
+
+IDLE_SECONDS = ServerLimits().idle_seconds
+ROUNDS = {"round_ticks": 600, "victory": "host", "abilities": {"poke": {}}}
+PAIR = [{"name": "hero", "side": "hero", "abilities": ["poke"]}, {"name": "rat", "side": "enemy"}]
+
+on_demand = partial(serving, on_demand=True)
+
+
+@pytest.fixture
+def let_pass(mock_clock):
+    async def let_pass(server, seconds):
+        while await metric(server.port, "tiltyard_connections") and seconds > 20:
+            await trio.lowlevel.checkpoint()
+        for _ in range(seconds):
+            mock_clock.jump(1)
+            await wait_all_tasks_blocked()
+
+    return let_pass
+
+
+async def gone(server, id):
+    while server.arena.get(id):
+        await metric(server.port, "tiltyard_battles")
+
+
+async def test_after_a_restart_no_fight_runs_until_a_good_hello(let_pass, tmp_path):
+    async with on_demand(tmp_path) as server:
+        tokens = await opened(server.port, "b", PAIR, rules=ROUNDS)
+    before = (tmp_path / "b.jsonl").read_bytes()
+    async with on_demand(tmp_path) as server:
+        async with playing(server.port, tokens[1][:-1]) as stranger:
+            assert stranger.greeting["code"] == "unauthorized"
+        await let_pass(server, 30)
+        assert server.arena.statistics().resumed == 0
+        assert (tmp_path / "b.jsonl").read_bytes() == before
+        async with playing(server.port, tokens[1]) as player:
+            assert (player.greeting["tick"], player.greeting["round"]) == (0, 1)
+
+
+async def test_an_abandoned_battle_sleeps_gives_up_its_slot_and_wakes(let_pass, tmp_path):
+    async with on_demand(tmp_path, {"battles": 1}) as server:
+        tokens = await opened(server.port, "b", PAIR, rules=ROUNDS)
+        await let_pass(server, IDLE_SECONDS)
+        assert server.arena.get("b")
+        await let_pass(server, IDLE_SECONDS // 5)
+        await gone(server, "b")
+        asleep = (tmp_path / "b.jsonl").read_bytes()
+        await opened(server.port, "other")
+        async with playing(server.port, tokens[1]) as player:
+            assert (player.greeting["code"], (await player.farewell())[1]) == ("full", 1013)
+        await let_pass(server, 2 * IDLE_SECONDS)
+        await gone(server, "other")
+        assert (tmp_path / "b.jsonl").read_bytes() == asleep
+        async with playing(server.port, tokens[1]) as player:
+            assert player.greeting["round"] > 1
+            assert (await player.ask("press", ability="poke"))["accepted"]
+
+
+async def test_a_silent_client_or_a_program_that_holds_a_battle_keeps_it_awake(let_pass, tmp_path):
+    async with on_demand(tmp_path) as server:
+        await opened(server.port, "earlier")
+    async with on_demand(tmp_path) as server:
+        held = await server.open("held", PARTY), await server.wake("earlier")
+        tokens = await opened(server.port)
+        async with playing(server.port, tokens[1]) as player:
+            for _ in range(IDLE_SECONDS // 5):
+                await let_pass(server, 10)
+                await (await player.websocket.ping()).wait()
+            assert (await player.ask("press", ability="poke"))["accepted"]
+        for battle in held:
+            assert (await battle.send(Press(ability="poke"))).accepted
+        assert server.arena.statistics().resumed == 1
+
+
+async def test_otherwise_a_program_finds_every_battle_running(let_pass, tmp_path):
+    async with serving(tmp_path) as server:
+        await opened(server.port)
+    async with serving(tmp_path) as server:
+        await let_pass(server, 2 * IDLE_SECONDS)
+        assert (await server.arena.get("b").send(Press(ability="poke"))).accepted
+
+
+def counting(monkeypatch, method):
+    calls, real = [], getattr(Arena, method)
+    monkeypatch.setattr(Arena, method, lambda *given: calls.append(given) or real(*given))
+    return calls
+
+
+async def test_a_finished_battles_token_keeps_to_the_rate_and_its_log_is_read_once(
+    mock_clock, tmp_path, monkeypatch
+):
+    async def greeting(who):
+        async with playing(server.port, tokens[who]) as player:
+            return player.greeting.get("code", player.greeting["type"])
+
+    async with on_demand(tmp_path) as server:
+        tokens = await opened(server.port)
+        await server.arena.close("b")
+        reads = counting(monkeypatch, "read_log")
+        assert [await greeting(1) for _ in range(8)] == ["over"] * 6 + ["too_fast"] * 2
+        assert await greeting(2) == "over"
+        mock_clock.jump(1)
+        assert await greeting(1) == "over"
+    assert len(reads) == 1
+
+
+async def test_a_damaged_log_is_tried_once_a_minute_until_it_is_mended(
+    mock_clock, tmp_path, monkeypatch
+):
+    async with on_demand(tmp_path) as server:
+        await opened(server.port)
+    sound = (log := tmp_path / "b.jsonl").read_bytes()
+    log.write_bytes(sound.replace(b'"who":2', b'"who":9'))
+    wakes = counting(monkeypatch, "wake")
+    async with on_demand(tmp_path) as server:
+        for _ in range(3):
+            async with hosting(server.port) as host:
+                assert host.welcome["code"] == "battle_failed"
+        assert (len(wakes), await metric(server.port, "tiltyard_unresumed_logs")) == (1, 1)
+        log.write_bytes(sound)
+        mock_clock.jump(60)
+        async with hosting(server.port) as host:
+            assert host.welcome["running"]
+        assert await metric(server.port, "tiltyard_unresumed_logs") == 0

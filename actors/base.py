@@ -140,7 +140,7 @@ class BaseBattle(ABC):
 
         They include those meant for its opponents, so a player over a network must not have them.
         """
-        listed = self._member(who).combatant.state.fighter.abilities
+        listed = self._member(who).combatant.presses.listed
         return self.rules.buttons if listed is None else ()
 
     def would_recognise(self, command: Command) -> bool:

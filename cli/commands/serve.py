@@ -4,7 +4,7 @@ import os
 import secrets
 import signal
 import sys
-from contextlib import AsyncExitStack, ExitStack, suppress
+from contextlib import AsyncExitStack, ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,16 +15,14 @@ import trio
 import typer
 
 from tiltyard.combat import load_rules
-from tiltyard.combat.hooks import describe_error
 from tiltyard.messages import BadInput, Problem, read
 
-from ..console import PipeClosed, err, say
+from ..console import say
 from ..options import HooksOption, load_hooks
 
 if TYPE_CHECKING:
     from contextlib import AbstractAsyncContextManager
 
-    from tiltyard.actors.hosting import Departure
     from tiltyard.actors.hosting.server import Server, ServerLimits
 
 SECRET = "TILTYARD_SECRET"
@@ -133,7 +131,12 @@ def _check_place(logs: Path | None, store: str | None) -> None:
 def _tell_everything() -> None:
     steps = structlog.processors
     structlog.configure(
-        [steps.add_log_level, steps.TimeStamper("iso"), steps.format_exc_info, steps.JSONRenderer()],
+        [
+            steps.add_log_level,
+            steps.TimeStamper("iso"),
+            steps.format_exc_info,
+            steps.JSONRenderer(),
+        ],
         logger_factory=structlog.WriteLoggerFactory(sys.stderr),
     )
 

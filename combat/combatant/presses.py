@@ -48,6 +48,10 @@ class Presses:
         self._arbiter = arbiter
         self._behind: list[tuple[Press, Outbox]] = []
 
+    @property
+    def listed(self) -> tuple[str, ...] | None:
+        return self._vitals.state.fighter.abilities
+
     def press(self, press: Press, out: Outbox) -> None:
         """No press is judged while a landing of this combatant's own is unresolved."""
         if self._performer.may_be_unresolved(out):
@@ -142,8 +146,7 @@ class Presses:
     def _buttons(self) -> tuple[str, ...]:
         """Its own, and those that its statuses lend it."""
         vitals = self._vitals
-        listed = vitals.state.fighter.abilities
-        own = vitals.rules.buttons if listed is None else listed
+        own = vitals.rules.buttons if self.listed is None else self.listed
         if not vitals.active:
             return own
         lent = (name for each in vitals.active for name in each.definition.abilities)

@@ -6,16 +6,16 @@ import trio
 from attrs import evolve
 
 from tiltyard.logs import LogError
+from tiltyard.logs.files import StorageDown
 from tiltyard.messages import BadInput, to_json
 from tiltyard.messages.scalars import CommandId
 
 from ...battle import Battle
 from ...engine.answers import BattleClosed
-from ..arena import ArenaClosed
 from ..storage import IdTaken
 from . import requests
 from .link import Link
-from .registry import FAILED, Registry
+from .registry import Registry
 from .replies import Code, Refused, Time, Token, Tokens, Watching, Welcome
 from .room import Room
 
@@ -27,7 +27,7 @@ async def serve_host(registry: Registry, id: str, link: Link, hello: requests.He
     host = _Host(registry, id, link)
     try:
         await host.steer()
-    except (BattleClosed, ArenaClosed):  # The room or the server will say why.
+    except BattleClosed:  # The room will say why.
         await trio.sleep_forever()
     finally:
         if host.room:
@@ -42,12 +42,7 @@ class _Host:
         self._link = link
 
     async def steer(self) -> None:
-        if not self._enter() and (over := await self._registry.ending(self._id)):
-            self._link.end(over)
-            return
-        if not self.room and self._id in self._registry.unresumed:
-            self._link.end(FAILED)
-            return
+        await self._enter()
         self._link.post(Welcome(running=self.room is not None))
         while True:
             try:
@@ -63,19 +58,28 @@ class _Host:
         except Refused as refused:
             self._link.post(evolve(refused.error, id=request.id))
 
-    def _enter(self) -> Room | None:
-        self.room = self.room or self._registry.room(self._id)
-        if self.room:
-            self.room.links.add(self._link)
+    async def _enter(self) -> Room | None:
+        """Wakes the battle. If it can run no more, the conversation ends here."""
+        if not self.room and (found := await self._registry.admit_host(self._id)):
+            if not isinstance(found, Room):
+                self._link.end(found)
+                await trio.sleep_forever()
+            self._join(found)
+        return self.room
+
+    def _join(self, room: Room | None) -> Room | None:
+        if room and not self.room:
+            self.room = room
+            room.links.add(self._link)
         return self.room
 
     async def _obey(self, request: requests.HostRequest) -> None:
         if isinstance(request, requests.Open):
             await self._open(request)
         elif isinstance(request, requests.GetTime):
-            room = self._enter()
+            room = self._join(self._registry.room(self._id))
             self._link.post(Time(request.id, room.battle.time if room else None))
-        elif not (room := self._enter()):
+        elif not (room := await self._enter()):
             raise Refused(Code.NO_BATTLE, f"battle {self._id!r} is not running")
         elif isinstance(request, requests.GetTokens):
             # Once logged: after a crash, a number that was not could go to somebody else.
@@ -85,7 +89,7 @@ class _Host:
                 lambda: room.battle.statistics().records - 1, partial(self._watch, room, request.id)
             )
         else:
-            room.submit(self._link, request, request.id, to_json)
+            await room.submit(self._link, request, request.id, to_json)
 
     async def _open(self, request: requests.Open) -> None:
         try:
@@ -94,11 +98,13 @@ class _Host:
             )
         except IdTaken:
             raise Refused(Code.EXISTS, f"battle {self._id!r} is running or has a log") from None
+        except StorageDown:
+            raise
         except LogError as error:
             raise Refused(Code.BATTLE_FAILED, str(error)) from None
         self._link.post(self._tokens(battle, request.id))
-        if not self._enter():  # It was over as soon as it had begun.
-            self._link.end(await self._registry.ending(self._id) or FAILED)
+        if not self._join(self._registry.room(self._id)):  # It was over as soon as it had begun.
+            await self._enter()
 
     def _tokens(self, battle: Battle, id: CommandId | None) -> Tokens:
         return Tokens(

@@ -15,22 +15,19 @@ from tiltyard.messages.scalars import MAX_EXACT_INT, CommandId
 
 from ...engine.answers import BattleClosed, Promise
 from ...visibility import VisibleState, own_view, visible_answer, visible_state
+from ...visibility.views import Own
 from . import requests
-from .limits import MAX_PLAYER_FRAME_BYTES, Allowance
+from .limits import FAULT_COST, JOIN_COST, MAX_PLAYER_FRAME_BYTES, Allowance
 from .link import Link
-from .registry import FAILED, Registry
+from .registry import Registry
 from .replies import Code, Events, Refused, Reply, Snapshot, Time, Verdict, View
-from .room import LEFT, Room
-
-# In frames of a player's allowance: what it costs to be caught up, and to be told of a fault.
-JOIN_COST = 20
-FAULT_COST = 4
+from .room import LEFT, Room, charge
 
 
 async def serve_player(registry: Registry, id: str, link: Link, hello: requests.Hello) -> None:
-    who, room = await registry.admit(id, hello.token)
-    if room is None:
-        link.end(await registry.ending(id) or FAILED)
+    who, room = await registry.admit_player(id, hello.token)
+    if not isinstance(room, Room):
+        link.end(room)
         return
     if who not in room.battle.combatants:
         link.end(LEFT)
@@ -67,22 +64,16 @@ class _Player:
         # Before the cost, or a bad hello would use up the allowance of the live connection.
         if since is not None and since > (seq := self._battle.statistics().records - 1):
             raise Refused(Code.BAD_SINCE, f"the battle has only reached seq {seq}")
-        self._spend(JOIN_COST)
+        charge(self._allowance, JOIN_COST)
         await self._join(since)
         while True:
             data = await self._link.receive()
-            self._spend(1)
+            charge(self._allowance, 1)
             try:
-                self._obey(self._read(data))
+                await self._obey(self._read(data))
             except Refused as refused:
                 self._link.post(refused.error)
-                self._spend(FAULT_COST)
-
-    def _spend(self, frames: int) -> None:
-        if self._allowance.spend(frames):
-            self._allowance.spend(-frames)  # Trying again too soon does not lengthen the wait.
-            rate = self._registry.limits.frames_per_second
-            raise Refused(Code.TOO_FAST, f"a player may send {rate} frames a second")
+                charge(self._allowance, FAULT_COST)
 
     async def _join(self, since: int | None) -> None:
         """Send the events that were missed, then a snapshot, then everything after it."""
@@ -92,7 +83,9 @@ class _Player:
         def look() -> tuple[VisibleState, list[tuple[Command, Promise]]] | None:
             if who not in battle.combatants:
                 return None
-            return visible_state(battle, who), [] if since is None else battle.verdicts(who, since)
+            state = visible_state(battle, who)
+            state = evolve(state, you=self._with_own_buttons(state.you))
+            return state, [] if since is None else battle.verdicts(who, since)
 
         def sit(seen: tuple[VisibleState, list[tuple[Command, Promise]]] | None) -> None:
             if seen is None:
@@ -135,10 +128,16 @@ class _Player:
             raise Refused(Code.BAD_FRAME, detail)
         return requests.read_player(data)
 
-    def _obey(self, request: requests.PlayerRequest) -> None:
+    async def _obey(self, request: requests.PlayerRequest) -> None:
         who, id, at = self._who, None if request.id is None else f"{self._prefix}{request.id}", 0
         command: Command
         match request:
+            case requests.Press() | requests.Plan() if request.ability in self._unlisted():
+                detail = (
+                    f"combatant {who} lists no `abilities`, so its player has only those that a"
+                    " status lends: the host must list them"
+                )
+                raise Refused(Code.FORBIDDEN, detail, request.id)
             case requests.Press(ability=ability, target=target):
                 command = Press(who=who, id=id, ability=ability, target=target)
                 at = self._stamp(request)
@@ -156,7 +155,14 @@ class _Player:
                 return
             case _:
                 assert_never(request)
-        self._room.submit(self._link, command, request.id, self._shown, at)
+        await self._room.submit(self._link, command, request.id, self._shown, at)
+
+    def _unlisted(self) -> tuple[str, ...]:
+        return self._battle.unlisted(self._who) if self._who in self._battle.combatants else ()
+
+    def _with_own_buttons(self, you: Own) -> Own:
+        unlisted = self._unlisted()
+        return evolve(you, buttons=tuple(b for b in you.buttons if b.button not in unlisted))
 
     def _stamp(self, press: requests.Press) -> int:
         if not press.at:
@@ -170,7 +176,7 @@ class _Player:
         battle = self._battle
         if self._who not in battle.combatants:
             return None
-        you = own_view(battle, self._who, look.target)
+        you = self._with_own_buttons(own_view(battle, self._who, look.target))
         return View(look.id, battle.statistics().records - 1, battle.tick, you)
 
     def _show(self, view: View | None) -> None:

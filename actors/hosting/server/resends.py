@@ -46,7 +46,7 @@ class Resends:
         self._indexed_bytes = 0
         self._good_until = 0  # a count of ids taken
 
-    async def first_answer(self, command: Command) -> Answer | None:
+    async def answered(self, command: Command) -> Promise | None:
         """None if the command is new, or if the battle will answer it as it did before."""
         battle = self._battle
         if command.id is None or battle.would_recognise(command):
@@ -62,6 +62,7 @@ class Resends:
             offset = self._offsets[_sender(key)].get(key)
         if offset is None:
             return None
+        await battle.wait_quiet()  # so that answers keep their commands' order
         return await self._arena.read_log(battle.id, partial(_answer_at, offset, command))
 
     async def _catch_up(self) -> None:
@@ -116,7 +117,7 @@ def _sender(key: _Key) -> int:
     return who if who and str(id).startswith("@") else _HOST
 
 
-def _answer_at(offset: int, command: Command, log: IO[bytes]) -> Answer | None:
+def _answer_at(offset: int, command: Command, log: IO[bytes]) -> Promise | None:
     """None for another command under the same id, or a press that is still queued."""
     log.seek(offset)
     entered = read_entry(orjson.loads(log.readline()))
@@ -126,9 +127,13 @@ def _answer_at(offset: int, command: Command, log: IO[bytes]) -> Answer | None:
     entries = (read_entry(orjson.loads(line)) for line in _whole_lines(log) if mark in line)
     decisions = (each for each in entries if each.decides == entered.seq)
     if (first := next(decisions, None)) and not first.queues:
-        return Answer.of(first)
-    if first and (last := next(decisions, None)):
-        verdict = Promise()
-        verdict.keep(Answer.of(last))
-        return Answer.of(first, verdict)
+        return _kept(Answer.of(first))
+    if first and (verdict := next(decisions, None)):
+        return _kept(Answer.of(first, _kept(Answer.of(verdict))))
     return None
+
+
+def _kept(answer: Answer) -> Promise:
+    promise = Promise()
+    promise.keep(answer)
+    return promise

@@ -11,20 +11,29 @@ from tiltyard.messages.scalars import CommandId
 
 from ...battle import Battle
 from ...engine.answers import BattleClosed, Overloaded, Promise
+from ..arena import Arena
 from .history import History
 from .limits import MAX_HELD_PRESSES, Allowance, ServerLimits
 from .link import Link
 from .replies import Answer, Code, Error, Events, Over, Refused, Verdict
+from .resends import Resends
 
 Shown: TypeAlias = Callable[[Record], Json]
 
 LEFT = Error(Code.LEFT, "your combatant has left the battle")
 
 
+def charge(allowance: Allowance, frames: int) -> None:
+    """Take these from a player's allowance, or refuse."""
+    if allowance.spend(frames):
+        allowance.spend(-frames)  # Trying again too soon does not lengthen the wait.
+        raise Refused(Code.TOO_FAST, f"a player may send {allowance.rate} frames a second")
+
+
 class Room:
     """All `links` are told when the battle leaves. `players` and `watchers` get its records."""
 
-    def __init__(self, battle: Battle, limits: ServerLimits) -> None:
+    def __init__(self, battle: Battle, limits: ServerLimits, arena: Arena) -> None:
         self.battle = battle
         self.links: set[Link] = set()
         self.players: dict[int, Link] = {}
@@ -33,6 +42,7 @@ class Room:
         self.allowances: dict[int, Allowance] = {}
         self.history: History | None = None
         self._held: dict[int, dict[Promise, Press]] = {}
+        self._resends = Resends(arena, battle)
         self._teller = Teller()
         battle.watch(self._relay)
         with suppress(BattleClosed):
@@ -53,12 +63,12 @@ class Room:
         for link in self.links:
             link.end(farewell)
 
-    def submit(
+    async def submit(
         self, link: Link, command: Command, id: CommandId | None, shown: Shown, at: int = 0
     ) -> None:
         """Hand in a command. Its answer and verdict go to `link`, as much of them as is `shown`."""
         try:
-            promise = self._hand_in(command, id, at)
+            promise = await self._resends.answered(command) or self._hand_in(command, id, at)
         except Overloaded:
             raise Refused(Code.FULL, "the battle is waiting for its disk", id) from None
         link.owe(promise, partial(self.tell, link, Answer, command, id, shown, promise))

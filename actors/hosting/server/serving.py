@@ -16,6 +16,7 @@ from websockets.trio.server import ServerConnection, serve
 
 from tiltyard.combat import Hooks, bundled_rules
 from tiltyard.combat.loading.named_hooks import check_hooks
+from tiltyard.logs import LogError
 from tiltyard.logs.files import NoSuchBattle, StorageDown
 from tiltyard.logs.warning import tell
 from tiltyard.messages import BadInput, Rules, read
@@ -30,10 +31,9 @@ from .complaints import WEBSOCKETS_LOGGER
 from .hosts import serve_host
 from .limits import MAX_FRAME_BYTES, ServerLimits
 from .link import Link, Socket
-from .meta import with_hosts_meta
 from .metrics import Metrics
 from .players import serve_player
-from .registry import MOVED, SHUTTING_DOWN, STORE_DOWN, Registry
+from .registry import FAILED, MOVED, SHUTTING_DOWN, STORE_DOWN, Registry
 from .replies import Code, Error, Refused
 from .requests import read_hello
 from .schema import protocol_schema
@@ -155,11 +155,16 @@ class Server:
             link.end(STORE_DOWN)
         except NoSuchBattle:  # Its log was removed that very moment.
             link.end(MOVED)
+        except LogError as error:
+            tell("warning", "battle_unreadable", battle=match["id"], cause=str(error))
+            link.end(FAILED)
         except ArenaClosed:
             link.end(SHUTTING_DOWN)
 
     @asynccontextmanager
-    async def _listening(self, gates: list[BoundedListener], on_demand: bool) -> AsyncIterator[None]:
+    async def _listening(
+        self, gates: list[BoundedListener], on_demand: bool
+    ) -> AsyncIterator[None]:
         listen = partial(
             serve,
             self._handle,

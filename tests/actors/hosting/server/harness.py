@@ -22,7 +22,8 @@ RULES_FILE = Path(__file__).with_name("rules.toml")
 RULES = load_rules(RULES_FILE)
 SECRET = "only-for-these-tests-0123456789abcdef"
 FULL_HEALTH = 1_000_000
-HERO = {"name": "hero", "side": "hero", "resources": {"secret_sauce": 5}}
+UNLISTED = {"name": "hero", "side": "hero", "resources": {"secret_sauce": 5}}
+HERO = UNLISTED | {"abilities": list(RULES.abilities)}
 DUMMY = {"name": "dummy", "side": "enemy", "health": FULL_HEALTH}
 PARTY = [HERO, HERO, DUMMY]
 
@@ -31,8 +32,8 @@ PATIENCE = 120
 PATIENT = {"hello_seconds": PATIENCE, "stall_seconds": PATIENCE}
 
 
-def serving(folder, limits=(), **options):
-    limits = ServerLimits(**PATIENT | dict(limits))
+def serving(folder, limits=(), *, patient=True, **options):
+    limits = ServerLimits(**(PATIENT if patient else {}) | dict(limits))
     return open_server(folder, SECRET, **{"rules": RULES, "limits": limits, **options})
 
 
@@ -149,22 +150,33 @@ def free_port():
         return held.getsockname()[1]
 
 
-def environment(secret=SECRET):
-    others = {name: value for name, value in os.environ.items() if name != "TILTYARD_SECRET"}
-    return others | ({"TILTYARD_SECRET": secret} if secret else {})
+def environment(secret=SECRET, store=None):
+    ours = {"TILTYARD_SECRET": secret, "TILTYARD_STORE": store}
+    return {name: value for name, value in (os.environ | ours).items() if value is not None}
 
 
 class Process:
     """`tiltyard serve`, once it listens. Leaving the block kills it, if it still runs."""
 
-    def __init__(self, folder, *arguments, port=0, limits=(), secret=SECRET, **options):
+    def __init__(
+        self,
+        folder,
+        *arguments,
+        port=0,
+        limits=(),
+        secret=SECRET,
+        store=None,
+        patient=True,
+        **options,
+    ):
         command = [TILTYARD, "serve", "--port", port, *arguments]
-        command += ["--logs", folder, "--rules", RULES_FILE] if folder else []
-        for name, value in (PATIENT | dict(limits)).items():
+        command += ["--logs", folder] if folder else []
+        command += ["--rules", RULES_FILE] if folder or store else []
+        for name, value in ((PATIENT if patient else {}) | dict(limits)).items():
             command += ["--limit", f"{name}={value}"]
         self.popen = subprocess.Popen(
             list(map(str, command)),
-            env=environment(secret),
+            env=environment(secret, store),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -181,6 +193,9 @@ class Process:
     def __exit__(self, *_):
         if self.popen.returncode is None:
             self.kill()
+
+    async def metric(self, name):
+        return await metric(self.port, name)
 
     def kill(self):
         """Send SIGKILL, and return what it had written to standard error."""

@@ -1,45 +1,37 @@
 """The shipped configuration, with two servers behind a real nginx."""
 
-import os
-import shutil
-import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import AsyncExitStack
 from itertools import count, repeat
 
 import pytest
-from actors.hosting.server.harness import Process, eventually, free_port, get, hosting, opened
+from actors.hosting.server.harness import Process, free_port, get, hosting, opened, serving
+from actors.hosting.server.proxy import needs_nginx, nginx
 from actors.hosting.server.regular import Regular
-from kit import ROOT
 from websockets import InvalidStatus
 
-NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
-TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+pytestmark = needs_nginx
 
 
-@contextmanager
-def nginx(folder, ports):
-    """It runs the example as shipped, but for the `ports`, and keeps its files in `folder`."""
-    site = (ROOT / "examples" / "nginx.conf").read_text()
-    for shipped, port in ports.items():
-        site = site.replace(f"127.0.0.1:{shipped}", f"127.0.0.1:{port}")
-    paths = "".join(f"{kind}_temp_path {kind};" for kind in TEMPORARY)
-    (folder / "nginx.conf").write_text(
-        "daemon off; master_process off; pid nginx.pid; events {}\n"
-        f"http {{ access_log access.log; {paths}\n{site} }}"
-    )
-    with subprocess.Popen([NGINX, "-p", folder, "-c", "nginx.conf", "-e", "error.log"]) as process:
-        try:
-            yield
-        finally:
-            process.kill()
+@pytest.mark.parametrize("example", ["nginx.conf", "nginx-failover.conf"])
+async def test_more_connections_get_through_than_debians_limit_lets(tmp_path, example):
+    async with serving(tmp_path / "logs") as server, AsyncExitStack() as stack:
+        ports = dict.fromkeys((8765, 8766, 8767), server.port)
+        port = stack.enter_context(nginx(tmp_path, example, ports))
+        for _ in range(400):
+            host = await stack.enter_async_context(hosting(port))
+        assert host.welcome["type"] == "welcome"
+        assert (await get(port, "/client/index.js"))[0] == 200
 
 
-@pytest.mark.skipif(not NGINX, reason="needs nginx")
+async def test_with_every_server_away_a_client_is_told_to_try_again(tmp_path):
+    ports = {shipped: free_port() for shipped in (8765, 8766, 8767)}
+    with nginx(tmp_path, "nginx-failover.conf", ports) as port:
+        assert (await get(port, "/battles/b/play"))[0] == 503
+        assert (await get(port, "/choose"))[0] == 404
+
+
+@pytest.mark.ordeal
 async def test_each_battle_keeps_to_its_server_when_one_of_two_is_killed_and_restarted(tmp_path):
-    async def listening():
-        with suppress(OSError):
-            return await get(port, "/metrics")
-
     async def play(regular):
         await regular.visit(port, repeat("poke", 3), count())
 
@@ -49,11 +41,10 @@ async def test_each_battle_keeps_to_its_server_when_one_of_two_is_killed_and_res
 
     one, two = tmp_path / "one", tmp_path / "two"
     with (
-        Process(one, port=free_port()) as doomed,
-        Process(two) as steady,
-        nginx(tmp_path, {8080: (port := free_port()), 8765: doomed.port, 8766: steady.port}),
+        Process(one, port=free_port(), patient=False) as doomed,
+        Process(two, patient=False) as steady,
+        nginx(tmp_path, "nginx.conf", {8765: doomed.port, 8766: steady.port}) as port,
     ):
-        await eventually(listening)
         assert (await get(port, "/metrics"))[0] == 404
         everybody = [Regular(f"b{n}", 1, (await opened(port, f"b{n}"))[1]) for n in range(32)]
         assert {home(regular) for regular in everybody} == {one, two}
@@ -69,7 +60,7 @@ async def test_each_battle_keeps_to_its_server_when_one_of_two_is_killed_and_res
                 async with hosting(port, regular.battle):
                     pass
 
-        with Process(one, port=doomed.port):
+        with Process(one, port=doomed.port, patient=False):
             for regular in everybody:
                 await play(regular)
     accesses = (tmp_path / "access.log").read_text()

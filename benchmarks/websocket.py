@@ -28,7 +28,7 @@ HEROES = 4
 HIT = {"name": "hit", "at": 0, "effects": [{"do": "damage", "amount": 1}]}
 BATTLE = {
     "rules": {"abilities": {"poke": {"markers": [HIT]}}},
-    "combatants": [{"name": "hero", "side": "hero"}] * HEROES
+    "combatants": [{"name": "hero", "side": "hero", "abilities": ["poke"]}] * HEROES
     + [{"name": "dummy", "side": "enemy", "health": 10**9}],
 }
 SECRET = secrets.token_hex()

@@ -4,7 +4,7 @@ from contextlib import suppress
 from itertools import count, repeat
 
 from actors.hosting.server.harness import FULL_HEALTH, playing
-from websockets import ConnectionClosed
+from websockets import WebSocketException
 
 from tiltyard.logs import LogReader
 
@@ -35,7 +35,7 @@ class Regular:
 
     async def stay(self, port, presses, on_answer):
         """Play until the server dies, and call `on_answer` with itself before each answer."""
-        with suppress(ConnectionClosed):
+        with suppress(WebSocketException, OSError):
             await self.visit(port, presses, map(on_answer, repeat(self)))
 
     async def _press(self, client, presses, answers):

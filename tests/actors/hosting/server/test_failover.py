@@ -31,7 +31,7 @@ async def test_a_good_hello_takes_a_battle_over_and_the_last_owners_clients_come
         assert (error["code"], closed) == ("shutting_down", 1012)
         assert await metric(first.port, "tiltyard_battles_failed_total") == 0
         for server in (second, first):
-            async with playing(server.port, tokens[1], since=0) as back:
+            async with playing(server.port, tokens[1], since=player.greeting["seq"]) as back:
                 assert back.events == player.events
                 assert await back.ask("press", id=1, ability="poke") == answer
 
@@ -55,10 +55,10 @@ async def test_while_the_database_is_away_health_says_so_and_answers_are_held(da
         await eventually(it_is)
 
     with Process(None, "--verbose", store=database.url) as server:
-        tokens, asleep = await opened(server.port), "elsewhere"
+        tokens = await opened(server.port)
         async with (
             playing(server.port, tokens[1]) as player,
-            calling(server.port, f"/battles/{asleep}/play") as late,
+            calling(server.port, "/battles/asleep/play") as late,
         ):
             await to_thread.run_sync(database.stop)
             await player.send("press", id=1, ability="poke")

@@ -50,7 +50,8 @@ async def test_a_bad_battle_or_command_is_refused_with_its_place(server, tmp_pat
 
 
 async def test_a_battle_may_bring_its_own_rules(server):
-    tokens = await opened(server.port, rules={"tick_rate": 20.0, "abilities": {"斩": {}}})
+    rules = {"tick_rate": 20.0, "abilities": {"斩": {}}}
+    tokens = await opened(server.port, "b", [HERO | {"abilities": ["斩"]}, DUMMY], rules=rules)
     async with playing(server.port, tokens[1]) as player:
         assert player.greeting["tick_rate"] == 20
         assert (await player.ask("press", ability="斩"))["accepted"]

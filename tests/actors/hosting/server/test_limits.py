@@ -1,6 +1,7 @@
 """Each stated limit."""
 
 import socket
+import sys
 
 import pytest
 import trio
@@ -106,6 +107,12 @@ async def test_sockets_past_the_limit_wait_to_be_accepted():
     for caller, wire in zip(callers, wires, strict=True):
         caller.close()
         await wire.aclose()
+
+
+async def test_it_serves_where_there_is_no_module_resource(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "resource", None)
+    async with serving(tmp_path) as server:
+        assert await get(server.port, "/health?probe=1") == (200, "ok\n")
 
 
 @pytest.fixture

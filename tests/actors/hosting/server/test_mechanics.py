@@ -34,7 +34,7 @@ vigour = { duration_ticks = 1_000_000, modifiers = [{ attribute = "max_health", 
 venom = { duration_turns = 2, max_stack = 3 }
 daze = { duration_settlements = 3 }
 """)
-SIDES = [{"name": side, "side": side} for side in RULES["sides"]]
+SIDES = [{"name": side, "side": side, "abilities": ["jab"]} for side in RULES["sides"]]
 SIDES[2] |= {"attributes": {"evasion": 100}}
 
 
@@ -169,7 +169,10 @@ async def test_all_of_it_fits_the_schema(players):
 
 async def test_a_late_marker_is_a_duplicate_and_costs_its_sender_nothing(server):
     slow = {"ticks": 1_000_000, "markers": [{"name": "hit", "at": 0}]}
-    rules, client = {"abilities": {"slow": slow}}, HERO | {"animation": "client"}
+    rules, client = (
+        {"abilities": {"slow": slow}},
+        HERO | {"animation": "client", "abilities": ["slow"]},
+    )
     tokens = await opened(server.port, combatants=[client], rules=rules)
     async with playing(server.port, tokens[1]) as player:
         await player.ask("press", ability="slow")

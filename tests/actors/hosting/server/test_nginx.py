@@ -12,6 +12,7 @@ from websockets import InvalidStatus
 pytestmark = needs_nginx
 
 
+@pytest.mark.ordeal
 @pytest.mark.parametrize("example", ["nginx.conf", "nginx-failover.conf"])
 async def test_more_connections_get_through_than_debians_limit_lets(tmp_path, example):
     async with serving(tmp_path / "logs") as server, AsyncExitStack() as stack:

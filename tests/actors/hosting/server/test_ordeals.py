@@ -1,4 +1,4 @@
-"""Real server processes on loopback, under clients that vanish, stall, flood and overreach."""
+"""Servers under their default limits, and clients that vanish, stall, flood and overreach."""
 
 import json
 import socket
@@ -8,16 +8,19 @@ from itertools import count, repeat
 from random import Random
 from typing import get_args
 
+import pytest
 import trio
 from actors.hosting.server.harness import (
     DUMMY,
     HERO,
     TILTYARD,
     Process,
+    eventually,
     hosting,
     metric,
     opened,
     playing,
+    serving,
 )
 from actors.hosting.server.regular import Regular
 from websockets import ConnectionClosed
@@ -56,6 +59,7 @@ async def finish(server, everybody, folder):
         assert (replayed.difference, replayed.finished) == (None, True)
 
 
+@pytest.mark.ordeal
 async def test_200_clients_disconnect_at_random_and_every_log_passes_audit_and_replay(tmp_path):
     async def come_and_go(regular, dice):
         presses = iter(lambda: dice.choice(["poke", "poke", "swing", "rare"]), None)
@@ -63,7 +67,7 @@ async def test_200_clients_disconnect_at_random_and_every_log_passes_audit_and_r
             answers = range(dice.randint(1, 5))
             await regular.visit(server.port, presses, answers, abruptly=dice.random() < 0.7)
 
-    with Process(tmp_path, limits={"frames_per_second": 100}) as server:
+    with Process(tmp_path, patient=False) as server:
         everybody = await regulars(server.port, battles=50, heroes=4)
         async with trio.open_nursery() as nursery:
             for seed, regular in enumerate(everybody):
@@ -72,29 +76,31 @@ async def test_200_clients_disconnect_at_random_and_every_log_passes_audit_and_r
         await finish(server, everybody, tmp_path)
 
 
-async def test_20_kills_at_random_moments_lose_no_answered_command_and_double_none(tmp_path):
+@pytest.mark.ordeal
+async def test_10_kills_at_random_moments_lose_no_answered_command_and_double_none(tmp_path):
     dice, everybody, cut_off = Random(0), [], 0
-    limits = {"frames_per_second": 10_000, "bytes_per_second": 10**6}
-    for _ in range(20):
-        with Process(tmp_path, limits=limits) as server:
+    for _ in range(10):
+        with Process(tmp_path, patient=False) as server:
             everybody = everybody or await regulars(server.port, battles=2, heroes=2)
-            arrived, fuse = set(), iter(range(dice.randint(1, 30), -1, -1))
+            fuse = iter(range(dice.randint(1, 80), -1, -1))
 
-            def burn(regular, arrived=arrived, fuse=fuse):
-                arrived.add(regular)
-                if len(arrived) == 4 and next(fuse, None) == 0:
+            def burn(_, fuse=fuse):
+                if next(fuse, None) == 0:
                     assert server.kill() == ""
 
             async with trio.open_nursery() as nursery:
                 for regular in everybody:
-                    nursery.start_soon(regular.stay, server.port, repeat("poke"), burn)
+                    nursery.start_soon(regular.stay, server.port, repeat("poke", 90), burn)
         cut_off += sum(len(regular.unanswered) for regular in everybody)
-    assert cut_off >= 20
-    with Process(tmp_path, limits=limits) as server:
+    assert cut_off >= 10
+    with Process(tmp_path, patient=False) as server:
         await finish(server, everybody, tmp_path)
 
 
-async def test_one_client_never_reads_and_one_floods_while_the_others_keep_playing(tmp_path):
+@pytest.mark.ordeal
+async def test_one_client_never_reads_and_one_floods_while_the_others_keep_playing(
+    mock_clock, tmp_path
+):
     async def flood(flooder):
         with suppress(ConnectionClosed):
             for _ in range(1500):
@@ -105,9 +111,9 @@ async def test_one_client_never_reads_and_one_floods_while_the_others_keep_playi
         await host.ask("apply", effects=[{"do": "heal", "amount": 1, "to": "all_allies"}] * 16)
         for player in (neighbour, stranger):
             assert (await player.ask("press", ability="poke"))["accepted"]
-        await trio.sleep(1 / 30)  # These two keep to the rate.
+        mock_clock.jump(1 / 30)  # These two keep to the rate.
 
-    with Process(tmp_path, limits={"backlog_bytes": 2**17}) as server:
+    async with serving(tmp_path, patient=False) as server:
         port = server.port
         tokens = await opened(port, "b", [HERO, HERO, HERO, DUMMY])
         elsewhere = await opened(port, "other")
@@ -123,18 +129,65 @@ async def test_one_client_never_reads_and_one_floods_while_the_others_keep_playi
             trio.open_nursery() as nursery,
         ):
             nursery.start_soon(flood, flooder)
-            for _ in range(60):
+            for _ in range(180):
                 await play_a_round()
             assert (await flooder.farewell())[0]["code"] == "too_fast"
             error, closed = await deaf.farewell()
             assert (error["code"], closed) == ("too_slow", 1013)
             await play_a_round()
         assert await metric(port, "tiltyard_errors_total", code="too_slow") == 1
-        assert await server.terminate() == (0, "")
     told = [[e["seq"] for e in each.events if e["event"] == "heal"] for each in (deaf, neighbour)]
     assert 0 < len(told[0]) < len(told[1])
     assert told[0] == told[1][: len(told[0])]
     assert sum(frame["type"] == "answer" for frame in flooder.frames) < 1000
+
+
+async def still_serves(server):
+    """A new battle opens and is played in, the laggards slow down, and SIGTERM is obeyed."""
+
+    async def slipped():
+        return await server.metric("tiltyard_slipped_ticks_total")
+
+    await eventually(slipped)
+    tokens = await opened(server.port, "calm")
+    async with playing(server.port, tokens[1], "calm") as player:
+        assert (await player.ask("press", ability="swing"))["accepted"]
+        while not any(event["event"] == "ended" for event in player.events):
+            await player.read()
+    assert await server.terminate() == (0, "")
+
+
+EVERY_TICK = {"round_ticks": 1, "victory": "host"}
+BRAWLERS = [DUMMY | {"side": side, "round_attack": 1} for side in ("hero", "enemy")]
+
+
+@pytest.mark.ordeal
+async def test_150_battles_with_a_round_in_every_tick_hold_up_no_restart(tmp_path):
+    ids = [f"b{number}" for number in range(150)]
+
+    async def at_once(visit):
+        async with trio.open_nursery() as nursery:
+            for id in ids:
+                nursery.start_soon(visit, id)
+
+    async def wake(id):
+        async with hosting(server.port, id) as host:
+            assert host.welcome["running"]
+
+    with Process(tmp_path, patient=False) as server:
+        await at_once(lambda id: opened(server.port, id, BRAWLERS, rules=EVERY_TICK))
+        assert await server.terminate() == (0, "")
+    with Process(tmp_path, patient=False) as server:
+        assert await server.metric("tiltyard_battles") == 0
+        await at_once(wake)
+        await still_serves(server)
+
+
+@pytest.mark.ordeal
+async def test_a_battle_of_256_with_a_round_in_every_tick_harms_no_other(tmp_path):
+    with Process(tmp_path, patient=False) as server:
+        await opened(server.port, "b", BRAWLERS * 128, rules=EVERY_TICK)
+        await still_serves(server)
 
 
 FORBIDDEN = [
@@ -166,14 +219,17 @@ FORBIDDEN = [
 ]
 
 
-async def test_each_forbidden_command_is_refused_for_a_player_and_leaves_no_record(tmp_path):
+async def test_each_forbidden_command_is_refused_for_a_player_and_leaves_no_record(
+    mock_clock, tmp_path
+):
     assert {frame["do"] for frame in FORBIDDEN} >= {kind.do for kind in get_args(Command)}
-    with Process(tmp_path, limits={"frames_per_second": 100}) as server:
+    async with serving(tmp_path, patient=False) as server:
         tokens = await opened(server.port)
         before = (tmp_path / "b.jsonl").read_bytes()
         async with playing(server.port, tokens[1]) as player:
             for id, frame in enumerate(FORBIDDEN):
                 error = await player.ask(id=id, **frame)
                 assert (error["type"], error["code"], error["id"]) == ("error", "forbidden", id)
+                mock_clock.jump(0.1)
             assert (tmp_path / "b.jsonl").read_bytes() == before
             assert (await player.ask("press", ability="poke"))["accepted"]

@@ -9,6 +9,7 @@ from actors.hosting.server.harness import (
     FULL_HEALTH,
     HERO,
     SECRET,
+    UNLISTED,
     hosting,
     opened,
     playing,
@@ -77,6 +78,53 @@ async def test_the_others_are_not_told_the_seed_or_what_is_a_players_own(server)
     assert "swing" not in json.dumps([returned.events, returned.greeting["combatants"]])
     started = [event["ability"] for event in second.events if event["reason"] == "started"]
     assert started == ["poke", "rare", "stance"]
+
+
+async def test_with_no_list_a_player_has_only_what_is_lent_and_its_host_has_all(server):
+    lends = {"permanent": True, "abilities": ["zap"]}
+    rules = {"abilities": {"claw": {}, "zap": {}}, "statuses": {"wand": lends}}
+    tokens = await opened(server.port, "b", [UNLISTED, DUMMY], rules=rules)
+    async with playing(server.port, tokens[1]) as player, hosting(server.port) as host:
+        assert player.greeting["you"]["buttons"] == []
+        assert not (await player.ask("press", ability="zap"))["accepted"]
+        await host.ask("apply", effects=[{"do": "grant", "status": "wand", "to": "self"}])
+        for do in ("press", "plan"):
+            error = await player.ask(do, id=do, ability="claw")
+            assert (error["code"], error["id"]) == ("forbidden", do)
+            assert "lists no `abilities`" in error["detail"]
+        assert [each["button"] for each in (await player.ask("look"))["you"]["buttons"]] == ["zap"]
+        assert (await player.ask("press", ability="zap"))["accepted"]
+        assert (await host.ask("press", ability="claw"))["accepted"]
+
+
+async def test_nothing_that_only_its_host_wrote_about_a_combatant_reaches_its_player(server):
+    free = {"requires": {"none": ["held"]}}
+    wait = {"priority": 1, "ticks": 10**6, "window": [0, 10**6]}
+    rules = {"abilities": {"poke": free, "stance": wait}, "sources": ["private_source"]}
+    rules |= {"turn_requires": free["requires"], "statuses": {"glow": {"permanent": True}}}
+    hero = HERO | {"abilities": ["poke", "stance"], "meta": "private"}
+    tokens = await opened(server.port, "b", [hero, DUMMY], rules=rules, meta="private")
+    async with playing(server.port, tokens[1]) as player, hosting(server.port) as host:
+
+        async def order(do, **fields):
+            answer = await host.ask(do, id=f"private-{len(host.frames)}", meta="private", **fields)
+            assert answer["accepted"], answer
+
+        await player.ask("press", ability="stance")
+        await player.ask("press", id=1, ability="poke")
+        await order("hold", tag="held", source="private-case-4411")
+        await order("cancel", action=1)
+        assert (await player.until("verdict"))["record"]["reason"] == "tags_blocked"
+        assert "has held" in (await player.ask("press", ability="poke"))["why"]
+        await player.ask("plan", ability="poke")
+        await order("fact", status="glow", source="private_source", cell="private")
+        await order("settle")
+        await order("press", ability="stance")
+        await order("interrupt")
+        await player.ask("look")
+        await order("release", source="private-case-4411")
+    async with playing(server.port, tokens[1], since=0) as back:
+        assert "private" not in json.dumps(player.frames + back.frames)
 
 
 async def test_one_player_cannot_spend_the_ids_of_another_or_of_the_host(server, tokens):

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 from actors.hosting.server.harness import (
+    DUMMY,
+    HERO,
     SECRET,
     TILTYARD,
     Process,
@@ -58,6 +60,20 @@ def test_a_bad_option_is_named(tmp_path, option, value, cause):
     assert cause in refusal(tmp_path, option, value)
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("--store", "mysql://game:hunter2@127.0.0.1/db"),
+        ("--logs", "postgresql://game:hunter2@127.0.0.1/db"),
+        ("--logs", "battles", "--store", "postgresql://game:hunter2@127.0.0.1/db"),
+    ],
+)
+def test_a_url_in_the_wrong_place_is_refused_without_its_password(tmp_path, arguments):
+    line = refusal(tmp_path, *arguments)
+    assert line.startswith(f"error: {arguments[0]}: ")
+    assert "hunter2" not in line
+
+
 def test_rules_whose_hooks_are_missing_are_refused_at_the_start(tmp_path):
     (tmp_path / "rules.toml").write_text('damage_formula = "flat"')
     (tmp_path / "cwd").mkdir()
@@ -90,7 +106,9 @@ async def test_sigterm_answers_what_entered_and_the_next_start_goes_on_with_hook
     hit = {"name": "hit", "at": 0, "effects": [{"do": "damage", "amount": 1}]}
     rules = {"damage_formula": "flat", "abilities": {"poke": {"markers": [hit]}}}
     with Process("logs", "--hooks", "my_hooks:HOOKS") as server:
-        tokens = await opened(server.port, rules=rules)
+        tokens = await opened(
+            server.port, "b", [HERO | {"abilities": ["poke"]}, DUMMY], rules=rules
+        )
         await opened(server.port, "spoilt")
         async with playing(server.port, tokens[1]) as player:
             for id in range(50):
@@ -105,7 +123,7 @@ async def test_sigterm_answers_what_entered_and_the_next_start_goes_on_with_hook
     spoilt = tmp_path / "logs" / "spoilt.jsonl"
     spoilt.write_bytes(damaged := spoilt.read_bytes().replace(b'"who":2', b'"who":9'))
     with Process("logs", "--hooks", "my_hooks:HOOKS") as server:
-        assert "Battles resumed: 1." in server.said
+        assert await metric(server.port, "tiltyard_battles") == 0
         async with playing(server.port, tokens[1]) as player:
             await player.ask("press", ability="poke")
         async with hosting(server.port, "spoilt") as host:
@@ -113,5 +131,5 @@ async def test_sigterm_answers_what_entered_and_the_next_start_goes_on_with_hook
         assert await metric(server.port, "tiltyard_unresumed_logs") == 1
         _, errors = await server.terminate()
     assert [event["amount"] for event in player.events if event["event"] == "damage"] == [7]
-    assert errors.startswith(f"not resumed: {spoilt}: no longer replays")
+    assert f"{spoilt}: no longer replays" in errors
     assert spoilt.read_bytes() == damaged

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import pytest
 import trio
 from actors.hosting.server.harness import PARTY, hosting, metric, opened, playing, serving
 from trio.testing import wait_all_tasks_blocked
@@ -15,19 +14,18 @@ IDLE_SECONDS = ServerLimits().idle_seconds
 ROUNDS = {"round_ticks": 600, "victory": "host", "abilities": {"poke": {}}}
 PAIR = [{"name": "hero", "side": "hero", "abilities": ["poke"]}, {"name": "rat", "side": "enemy"}]
 
-on_demand = partial(serving, on_demand=True)
+on_demand = partial(serving, on_demand=True, patient=False)
 
 
-@pytest.fixture
-def let_pass(mock_clock):
-    async def let_pass(server, seconds):
-        while await metric(server.port, "tiltyard_connections") and seconds > 20:
-            await trio.lowlevel.checkpoint()
-        for _ in range(seconds):
-            mock_clock.jump(1)
-            await wait_all_tasks_blocked()
+async def let_pass(clock, seconds):
+    for _ in range(seconds):
+        clock.jump(1)
+        await wait_all_tasks_blocked()
 
-    return let_pass
+
+async def alone(server):
+    while await metric(server.port, "tiltyard_connections"):
+        await trio.lowlevel.checkpoint()
 
 
 async def gone(server, id):
@@ -35,32 +33,35 @@ async def gone(server, id):
         await metric(server.port, "tiltyard_battles")
 
 
-async def test_after_a_restart_no_fight_runs_until_a_good_hello(let_pass, tmp_path):
+async def test_after_a_restart_no_fight_runs_until_a_good_hello(mock_clock, tmp_path):
     async with on_demand(tmp_path) as server:
         tokens = await opened(server.port, "b", PAIR, rules=ROUNDS)
     before = (tmp_path / "b.jsonl").read_bytes()
     async with on_demand(tmp_path) as server:
         async with playing(server.port, tokens[1][:-1]) as stranger:
             assert stranger.greeting["code"] == "unauthorized"
-        await let_pass(server, 30)
+        await alone(server)
+        await let_pass(mock_clock, 30)
         assert server.arena.statistics().resumed == 0
         assert (tmp_path / "b.jsonl").read_bytes() == before
         async with playing(server.port, tokens[1]) as player:
             assert (player.greeting["tick"], player.greeting["round"]) == (0, 1)
 
 
-async def test_an_abandoned_battle_sleeps_gives_up_its_slot_and_wakes(let_pass, tmp_path):
+async def test_an_abandoned_battle_sleeps_gives_up_its_slot_and_wakes(mock_clock, tmp_path):
     async with on_demand(tmp_path, {"battles": 1}) as server:
         tokens = await opened(server.port, "b", PAIR, rules=ROUNDS)
-        await let_pass(server, IDLE_SECONDS)
+        await alone(server)
+        await let_pass(mock_clock, IDLE_SECONDS)
         assert server.arena.get("b")
-        await let_pass(server, IDLE_SECONDS // 5)
+        await let_pass(mock_clock, IDLE_SECONDS // 5)
         await gone(server, "b")
         asleep = (tmp_path / "b.jsonl").read_bytes()
         await opened(server.port, "other")
         async with playing(server.port, tokens[1]) as player:
             assert (player.greeting["code"], (await player.farewell())[1]) == ("full", 1013)
-        await let_pass(server, 2 * IDLE_SECONDS)
+        await alone(server)
+        await let_pass(mock_clock, 2 * IDLE_SECONDS)
         await gone(server, "other")
         assert (tmp_path / "b.jsonl").read_bytes() == asleep
         async with playing(server.port, tokens[1]) as player:
@@ -68,7 +69,9 @@ async def test_an_abandoned_battle_sleeps_gives_up_its_slot_and_wakes(let_pass, 
             assert (await player.ask("press", ability="poke"))["accepted"]
 
 
-async def test_a_silent_client_or_a_program_that_holds_a_battle_keeps_it_awake(let_pass, tmp_path):
+async def test_a_silent_client_or_a_program_that_holds_a_battle_keeps_it_awake(
+    mock_clock, tmp_path
+):
     async with on_demand(tmp_path) as server:
         await opened(server.port, "earlier")
     async with on_demand(tmp_path) as server:
@@ -76,7 +79,7 @@ async def test_a_silent_client_or_a_program_that_holds_a_battle_keeps_it_awake(l
         tokens = await opened(server.port)
         async with playing(server.port, tokens[1]) as player:
             for _ in range(IDLE_SECONDS // 5):
-                await let_pass(server, 10)
+                await let_pass(mock_clock, 10)
                 await (await player.websocket.ping()).wait()
             assert (await player.ask("press", ability="poke"))["accepted"]
         for battle in held:
@@ -84,11 +87,12 @@ async def test_a_silent_client_or_a_program_that_holds_a_battle_keeps_it_awake(l
         assert server.arena.statistics().resumed == 1
 
 
-async def test_otherwise_a_program_finds_every_battle_running(let_pass, tmp_path):
+async def test_otherwise_a_program_finds_every_battle_running(mock_clock, tmp_path):
     async with serving(tmp_path) as server:
         await opened(server.port)
     async with serving(tmp_path) as server:
-        await let_pass(server, 2 * IDLE_SECONDS)
+        await alone(server)
+        await let_pass(mock_clock, 2 * IDLE_SECONDS)
         assert (await server.arena.get("b").send(Press(ability="poke"))).accepted
 
 

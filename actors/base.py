@@ -143,6 +143,10 @@ class BaseBattle(ABC):
         listed = self._member(who).combatant.presses.listed
         return self.rules.buttons if listed is None else ()
 
+    def remembers(self, command: Command) -> bool:
+        """Whether a command with this one's id has entered, and is not yet forgotten."""
+        return self._engine.intake.remembers(command)
+
     def would_recognise(self, command: Command) -> bool:
         """Whether, if this command was ever sent before, it would get its first answer again.
 

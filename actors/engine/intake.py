@@ -94,6 +94,9 @@ class Intake:
         self._ids = state.ids
         self._fact_ids = state.referee.fact_ids
 
+    def remembers(self, command: Command) -> bool:
+        return self._ids.find(id_key(command)) is not None
+
     def would_recognise(self, command: Command) -> bool:
         if type(command) is Fact:
             ahead = (each.command.id for each in self.waiting)

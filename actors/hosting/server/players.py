@@ -132,12 +132,6 @@ class _Player:
         who, id, at = self._who, None if request.id is None else f"{self._prefix}{request.id}", 0
         command: Command
         match request:
-            case requests.Press() | requests.Plan() if request.ability in self._unlisted():
-                detail = (
-                    f"combatant {who} lists no `abilities`, so its player has only those that a"
-                    " status lends: the host must list them"
-                )
-                raise Refused(Code.FORBIDDEN, detail, request.id)
             case requests.Press(ability=ability, target=target):
                 command = Press(who=who, id=id, ability=ability, target=target)
                 at = self._stamp(request)
@@ -155,6 +149,13 @@ class _Player:
                 return
             case _:
                 assert_never(request)
+        unlisted = isinstance(command, Press | Plan) and command.ability in self._unlisted()
+        if unlisted and not await self._room.has_had(command):  # One that stands keeps its answer.
+            detail = (
+                f"combatant {who} lists no `abilities`, so its player has only those that a status"
+                " lends: the host must list them"
+            )
+            raise Refused(Code.FORBIDDEN, detail, request.id)
         await self._room.submit(self._link, command, request.id, self._shown, at)
 
     def _unlisted(self) -> tuple[str, ...]:

@@ -73,6 +73,9 @@ class Room:
             raise Refused(Code.FULL, "the battle is waiting for its disk", id) from None
         link.owe(promise, partial(self.tell, link, Answer, command, id, shown, promise))
 
+    async def has_had(self, command: Command) -> bool:
+        return bool(await self._resends.answered(command)) or self.battle.remembers(command)
+
     def tell(
         self,
         link: Link,

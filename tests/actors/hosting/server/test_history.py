@@ -1,0 +1,88 @@
+"""A player's events are made from typed records while it is there, and from the log on its return."""
+
+import io
+from random import Random
+
+import orjson
+import pytest
+from actors.visibility import games
+from actors.visibility.mirror import plain
+
+from tiltyard.actors import SyncBattle
+from tiltyard.actors.hosting.server import history
+from tiltyard.actors.hosting.server.history import History
+from tiltyard.combat import read_rules
+from tiltyard.messages import Press, to_json
+
+
+class Log(io.BytesIO):
+    bytes_read = 0
+
+    def readline(self):
+        line = super().readline()
+        self.bytes_read += len(line)
+        return line
+
+
+@pytest.fixture
+def fought(tmp_path, monkeypatch):
+    """Histories that followed a battle with secrets, and its last state, its events and its log."""
+    monkeypatch.setattr(history, "_RECORDS_PER_BOOKMARK", 50)
+    dice, path, events = Random(3), tmp_path / "b.jsonl", []
+
+    def fight(most_bytes):
+        with SyncBattle(games.rules_of(dice, inert=False), games.ROSTER, log=path) as battle:
+            followed = History(battle.save(), most_bytes)
+            battle.watch(lambda records: events.extend(followed.events(records, [3])[3]))
+            first = battle.statistics().records - 1
+            for _ in range(40):
+                battle.send(games.secret_command(dice))
+                battle.send(games.open_command(dice))
+            restarted = History(battle.save(), most_bytes)
+            seqs = first, battle.statistics().records - 1
+        return (followed, restarted), seqs, plain(events), Log(path.read_bytes())
+
+    return fight
+
+
+def test_the_missed_events_are_those_that_were_sent_live_also_after_a_restart(fought):
+    histories, (first, last), events, log = fought(2**24)
+    for each in histories:
+        for since in (last - 1, last - 70, last // 2, first):
+            missed, gap = each.missed(3, since, last, log)
+            assert (plain(missed), gap) == ([e for e in events if e["seq"] > since], False)
+
+
+def test_what_is_too_old_is_a_gap_and_is_read_at_most_once(fought):
+    histories, (_, last), events, log = fought(10_000)
+    for each in histories:
+        each.missed(3, 0, last, log)
+        log.bytes_read = 0
+        missed, gap = each.missed(3, 0, last, log)
+        assert gap
+        assert missed
+        assert plain(missed) == events[-len(missed) :]
+        assert log.bytes_read < len(log.getvalue()) / 2
+
+
+def test_a_damaged_log_is_a_gap(fought):
+    (followed, _), (first, last), _, log = fought(2**24)
+    assert followed.missed(3, first, last, Log(log.getvalue()[:-2000])) == ([], True)
+
+
+def test_a_returning_player_is_not_told_twice_of_what_a_resumption_did_again():
+    rules, lines = read_rules({"abilities": {"wave": {}}}), []
+    with SyncBattle(rules, [{"name": "a", "side": "hero"}], taps=[lines.append]) as battle:
+        before = battle.save()
+        battle.send(Press(ability="wave"))
+        cut_short = lines[before.records :]
+    rest, seq = before.records, cut_short[-1]["seq"] + 1
+    before.records = seq + 1
+    resumed = {"revision": 2, "version": "0", "rest": rest, "again": [], "state": to_json(before)}
+    resumed |= {"seq": seq, "tick": 0, "round": 1, "actor": "host", "cause": None}
+    again = [each | {"seq": number} for number, each in enumerate(cut_short, seq + 1)]
+    lines = [*lines[:seq], resumed | {"event": "engine", "reason": "resumed"}, *again]
+    before.records = lines[-1]["seq"] + 1
+    log = Log(b"".join(orjson.dumps(each) + b"\n" for each in lines))
+    missed, _ = History(before, 2**20).missed(1, rest - 1, lines[-1]["seq"], log)
+    assert [each["seq"] > seq for each in missed if each["event"] == "activation"] == [True]

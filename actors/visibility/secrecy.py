@@ -32,8 +32,8 @@ def hides_abilities(rules: Rules) -> bool:
 @lru_cache(maxsize=64)
 def public_names(rules: Rules) -> frozenset[str]:
     """The abilities and statuses that anybody may be told of. The two may share a name."""
-    named = (*rules.abilities.items(), *rules.statuses.items())
-    hidden = {name for name, each in named if is_hidden(each.visible)}
+    hidden = {name for name, each in rules.abilities.items() if is_hidden(each.visible)}
+    hidden |= {name for name, each in rules.statuses.items() if is_hidden(each.visible)}
     return frozenset({*rules.abilities, *rules.statuses, *_NO_SECRET} - hidden)
 
 

@@ -80,6 +80,7 @@ def status(dice, effect, *, modifies, shields):
     }
     if made["stack_policy"] == "independent":
         del made["max_stack"], made["expires"]
+        return made  # With effects of its own, it could multiply without end.
     if shields and dice.random() < 0.5:
         made |= {"magnitude": 12, "unit": "flat", "modifies": "absorb", "target_side": "any"}
     on = dice.choice(["hurt", "turn_start", "removed"])
@@ -132,7 +133,10 @@ ROSTER = [each | {"resources": {"mana": 40}} for each in ROSTER]
 
 def open_command(dice):
     who, tag = dice.choice(RED + BLUE), dice.choice(TAGS)
-    level = {"level": {"public": dice.random() < 0.5}, dice.choice(["speed", "luck"]): {"default": 2}}
+    level = {
+        "level": {"public": dice.random() < 0.5},
+        dice.choice(["speed", "luck"]): {"default": 2},
+    }
     return read(Command, dice.choice([
         *[{"do": "press", "who": who, "ability": dice.choice(OPEN_ABILITIES)}] * 8,
         *[{"do": "wait", "ticks": dice.randint(1, 9)}] * 6,
@@ -147,4 +151,6 @@ def open_command(dice):
 
 def secret_command(dice):
     do = dice.choice(["press", "press", "press", "plan"])
-    return read(Command, {"do": do, "who": dice.choice(RED), "ability": dice.choice(SECRET_ABILITIES)})
+    return read(
+        Command, {"do": do, "who": dice.choice(RED), "ability": dice.choice(SECRET_ABILITIES)}
+    )

@@ -37,7 +37,12 @@ class Mirror:
                 for who, table in event["attributes"].items():
                     self.combatants[int(who)]["attributes"] = table
             case {"event": "roster", "reason": "joined", "who": who, "fighter": fighter}:
-                self.combatants[who] = fighter | {"who": who, "running": [], "tags": [], "statuses": []}
+                self.combatants[who] = fighter | {
+                    "who": who,
+                    "running": [],
+                    "tags": [],
+                    "statuses": [],
+                }
             case {"event": "roster", "reason": "left", "who": who}:
                 del self.combatants[who]
             case {"who": who} if who in self.combatants:

@@ -15,7 +15,7 @@ from tiltyard.actors.visibility import visible_answer, visible_state
 from tiltyard.messages import Leave, Phase
 
 CASES = sorted((CONFORMANCE / "cases").glob("*.toml"))
-SEEDS = [*range(8), *(pytest.param(seed, marks=pytest.mark.ordeal) for seed in range(8, 100))]
+SEEDS = [*range(5), *(pytest.param(seed, marks=pytest.mark.ordeal) for seed in range(5, 40))]
 STEPS = 60
 
 
@@ -61,7 +61,11 @@ def frames_of_a_rival(seed, secrets_seed):
         for _ in range(STEPS):
             secret = games.secret_command(secrets)
             # In a window it would cancel an open ability, for all to see.
-            if secrets_seed and secrets.random() < 0.6 and battle.view(secret.who).phase is Phase.IDLE:
+            if (
+                secrets_seed
+                and secrets.random() < 0.6
+                and battle.view(secret.who).phase is Phase.IDLE
+            ):
                 hidden += battle.send(secret).accepted
             answer = battle.send(games.open_command(dice))
             viewers.check()

@@ -41,7 +41,9 @@ class Fight(Viewers):
         return [who for who in self.events if self.seen(who, event)]
 
 
-@pytest.mark.parametrize(("visible", "viewers"), [("all", [1, 2, 3]), ("side", [1, 2]), ("owner", [1])])
+@pytest.mark.parametrize(
+    ("visible", "viewers"), [("all", [1, 2, 3]), ("side", [1, 2]), ("owner", [1])]
+)
 def test_an_ability_and_its_idle_clip_are_seen_by_those_that_it_names(visible, viewers):
     fight = Fight(abilities={"lurk": fires(visible=visible, ticks=9, holds=["low"])})
     fight.press("lurk")
@@ -76,7 +78,11 @@ def test_a_hidden_shield_makes_a_weaker_hit():
 
 
 def test_a_status_that_a_rival_put_on_you_is_yours_to_see():
-    venom = {"duration_ticks": 9, "period": 2, "on_payout": [{"do": "damage", "amount": 1, "to": "self"}]}
+    venom = {
+        "duration_ticks": 9,
+        "period": 2,
+        "on_payout": [{"do": "damage", "amount": 1, "to": "self"}],
+    }
     fight = Fight(statuses={"venom": venom | {"visible": "owner"}})
     fight.grant("venom", 3)
     fight.wait(2)
@@ -86,7 +92,9 @@ def test_a_status_that_a_rival_put_on_you_is_yours_to_see():
 
 def test_having_the_same_hidden_status_does_not_show_a_rivals():
     thorns = {"permanent": True, "visible": "owner", "on_damaged": [{"do": "heal", "amount": 1}]}
-    fight = Fight(abilities={"hit": fires({"do": "damage", "amount": 5})}, statuses={"thorns": thorns})
+    fight = Fight(
+        abilities={"hit": fires({"do": "damage", "amount": 5})}, statuses={"thorns": thorns}
+    )
     fight.grant("thorns", 1)
     fight.grant("thorns", 3)
     fight.press("hit")
@@ -95,7 +103,9 @@ def test_having_the_same_hidden_status_does_not_show_a_rivals():
 
 def test_a_hidden_ability_that_misses_is_not_seen_and_its_summons_has_no_via():
     call = fires({"do": "damage", "amount": 5}, {"do": "spawn", "fighter": "imp"}, visible="side")
-    fight = Fight(abilities={"call": call}, fighters={"imp": {}}, damage={"miss": 1, "dealt": "amount"})
+    fight = Fight(
+        abilities={"call": call}, fighters={"imp": {}}, damage={"miss": 1, "dealt": "amount"}
+    )
     fight.press("call")
     assert fight.who_saw("damage") == [1, 2]
     assert [fight.seen(who, "roster")[0].get("via") for who in (2, 3)] == ["call", None]
@@ -107,7 +117,9 @@ def test_a_blocker_has_the_tag_but_not_the_hidden_ability_that_holds_it(keys):
     fight = Fight(abilities={"snare": snare, "run": {"requires": {"none": ["stuck"]}}})
     fight.press("snare")
     [blocker] = visible_answer(fight.press("run", who=3), fight.battle.rules)["blockers"]
-    assert [(e["tag"], e["source"]) for e in blocker["forbidden"]] == [("stuck", "an unseen source")]
+    assert [(e["tag"], e["source"]) for e in blocker["forbidden"]] == [
+        ("stuck", "an unseen source")
+    ]
     assert fight.who_saw("tag") == [1, 2, 3]
     assert "snare" not in str(fight.events[3])
 
@@ -150,13 +162,22 @@ def test_a_leavers_secrets_go_with_it():
 
 def test_a_timeline_is_in_the_battles_ticks_at_its_pace():
     hit = {"name": "hit", "at": 10}
-    fight = Fight(abilities={"swing": {"priority": 1, "ticks": 30, "pace": 200, "window": [12, 21], "markers": [hit]}})
+    fight = Fight(
+        abilities={
+            "swing": {"priority": 1, "ticks": 30, "pace": 200, "window": [12, 21], "markers": [hit]}
+        }
+    )
     fight.wait(100)
     fight.press("swing")
     timeline = {"started": 100, "markers": [hit | {"at": 105}], "window": [106, 111], "ends": 115}
     assert fight.seen(3, "activation")[0]["timeline"] == timeline
     fight.wait(15)
-    assert [each["tick"] for each in fight.seen(3, "marker") + fight.seen(3, "ended")] == [105, 106, 111, 115]
+    assert [each["tick"] for each in fight.seen(3, "marker") + fight.seen(3, "ended")] == [
+        105,
+        106,
+        111,
+        115,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,10 @@ class Ability:
         return self.cues if pace == USUAL_PACE else _paced(self.cues, pace)
 
     @cached_property
+    def hidden(self) -> bool:
+        return self.visible in (Visible.SIDE, Visible.OWNER)
+
+    @cached_property
     def targets(self) -> MayTarget:
         """`may_target`, or else the side that its effects on `single` are evidently meant for."""
         if self.may_target:

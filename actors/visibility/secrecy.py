@@ -26,13 +26,13 @@ def is_hidden(visible: Visible | None) -> bool:
 
 @lru_cache(maxsize=64)
 def hides_abilities(rules: Rules) -> bool:
-    return any(is_hidden(each.visible) for each in rules.abilities.values())
+    return any(each.hidden for each in rules.abilities.values())
 
 
 @lru_cache(maxsize=64)
 def public_names(rules: Rules) -> frozenset[str]:
     """The abilities and statuses that anybody may be told of. The two may share a name."""
-    hidden = {name for name, each in rules.abilities.items() if is_hidden(each.visible)}
+    hidden = {name for name, each in rules.abilities.items() if each.hidden}
     hidden |= {name for name, each in rules.statuses.items() if is_hidden(each.visible)}
     return frozenset({*rules.abilities, *rules.statuses, *_NO_SECRET} - hidden)
 

@@ -5,7 +5,7 @@ its length an instance stops counting for anything. Animation only proposes. All
 is the record of the end, for which an instance is kept among those that are `finishing`.
 """
 
-from tiltyard.messages import Interrupt, On, Phase, ProposeMarker, Reason, effects, mail
+from tiltyard.messages import Animation, Interrupt, On, Phase, ProposeMarker, Reason, effects, mail
 from tiltyard.messages.abilities import USUAL_PACE, WINDOW_CLOSE, WINDOW_OPEN
 from tiltyard.messages.commands import Proposal
 from tiltyard.messages.decisions import (
@@ -111,7 +111,7 @@ class Performer:
         ):
             self.fire(mail.Started(self._who, name, target, instance.stem), started)
         self._land_due(instance, started)
-        ends = instance.ends if ability.ticks else None
+        ends = instance.ends if ability.ticks and not ability.hidden else None
         show = mail.Show(action, instance.clip, True, ends, tuple(state.running))
         started.send(self._bridge, show)
         if not ability.ticks:
@@ -172,7 +172,7 @@ class Performer:
                 self.end(each, Reason.COMPLETED, out)
             elif each.ends > now:
                 continue
-            elif each.landed in each.early:
+            elif each.landed in each.early or self._needs_no_finish(each):
                 self.end(each, Reason.COMPLETED, out.because(each.cause))
             else:
                 state.finishing[each.action] = each
@@ -180,6 +180,10 @@ class Performer:
         for each in tuple(state.finishing.values()) if state.finishing else ():
             if each.ends + self._vitals.rules.grace <= now:
                 self._finish(each, Reason.TIMED_OUT, out.because(each.cause))
+
+    def _needs_no_finish(self, instance: Instance) -> bool:
+        """The bridge's finish of a hidden one would reorder the records that rivals do see."""
+        return instance.ability.hidden and self._state.fighter.animation is Animation.SERVER
 
     def due(self) -> int | None:
         """The next tick at which `keep_time` has something to do."""

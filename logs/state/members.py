@@ -230,5 +230,6 @@ class MemberBooks:
         own, bridge = self.member.combatant, self.member.bridge
         bridge.shown = shown.action
         bridge.transitions += shown.request
-        if own.fighter.animation is Animation.SERVER and (run := own.running.get(shown.action)):
+        run = own.running.get(shown.action)
+        if own.fighter.animation is Animation.SERVER and run and not run.ability.hidden:
             bridge.timelines[shown.action] = Timeline(shown.clip, run.ends, Cause(seq))

@@ -34,13 +34,13 @@ def open_effect(dice):
 
 
 def inert_effect(dice, *, of_ability):
-    to = dice.choice(["self", "all_allies"])
+    to, lasting = dice.choice(["self", "all_allies"]), {} if of_ability else {"source": "secret"}
     return dice.choice([
         {"do": "grant", "status": dice.choice(SECRET_STATUSES), "to": to},
         {"do": "grant", "status": dice.choice(SECRET_STATUSES), "to": to},
         {"do": "remove", "status": dice.choice(SECRET_STATUSES), "layers": 1, "to": to},
         {"do": "hold", "tag": dice.choice(TAGS), "ticks": 9, "to": to},
-        {"do": "hold", "tag": "secret_tag", "to": to} | ({} if of_ability else {"source": "secret"}),
+        {"do": "hold", "tag": "secret_tag", "to": to} | lasting,
         {"do": "attribute", "name": "secret_score", "amount": 1, "to": to},
         {"do": "heal", "amount": 0, "to": to},
         {"do": "damage", "amount": 5, "to": "all_enemies", "when": {"all": ["never"]}},

@@ -5,17 +5,21 @@ import re
 from random import Random
 
 import pytest
-from actors.visibility import games
 from actors.visibility.games import BLUE, RED, ROSTER
 from actors.visibility.mirror import Viewers, plain
 from kit import CONFORMANCE
 
-from tiltyard.actors import SyncBattle, load_scenario, play
+from actors.visibility import games
+from tiltyard.actors import SyncBattle, load_scenario, play, replay
 from tiltyard.actors.visibility import visible_answer, visible_state
-from tiltyard.messages import Leave, Phase
+from tiltyard.logs import LogReader, audit
+from tiltyard.logs.entries import read_lines
+from tiltyard.logs.state import Reconstruction
+from tiltyard.messages import Leave, Phase, to_json
 
 CASES = sorted((CONFORMANCE / "cases").glob("*.toml"))
-SEEDS = [*range(5), *(pytest.param(seed, marks=pytest.mark.ordeal) for seed in range(5, 40))]
+# In 24, a hidden ability and an open one end on the same tick.
+SEEDS = [0, 1, 24, *(pytest.param(seed, marks=pytest.mark.ordeal) for seed in range(25, 50))]
 STEPS = 60
 
 
@@ -50,6 +54,23 @@ def test_events_keep_everybodys_state_and_never_name_a_secret_to_a_rival(seed):
         told = [answers, *(each.events[who] for each in (earlier, viewers) for who in BLUE)]
     assert "secret" in json.dumps(earlier.events[RED[0]] + earlier.events[RED[1]])
     assert "secret_m" not in json.dumps(told)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_log_with_secrets_replays_passes_its_audit_and_adds_up_to_the_state(seed, tmp_path):
+    dice, log = Random(seed), tmp_path / "b.jsonl"
+    with SyncBattle(games.rules_of(dice, inert=False), ROSTER, log=log) as battle:
+        for _ in range(STEPS // 2):
+            battle.send(games.secret_command(dice))
+            battle.send(games.open_command(dice))
+        saved = battle.save()
+    assert replay(LogReader(log)).difference is None
+    assert not audit(log).violations
+    header, *entries, _ = read_lines(LogReader(log))
+    added_up = Reconstruction(header)
+    for entry in entries:
+        added_up.follow(entry)
+    assert to_json(added_up.rest())["members"] == to_json(saved)["members"]
 
 
 def frames_of_a_rival(seed, secrets_seed):

@@ -1,13 +1,13 @@
-"""A player's events are made from typed records while it is there, and from the log on its return."""
+"""A player's events come from typed records while it is there, and from the log on its return."""
 
 import io
 from random import Random
 
 import orjson
 import pytest
-from actors.visibility import games
 from actors.visibility.mirror import plain
 
+from actors.visibility import games
 from tiltyard.actors import SyncBattle
 from tiltyard.actors.hosting.server import history
 from tiltyard.actors.hosting.server.history import History

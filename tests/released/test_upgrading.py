@@ -23,7 +23,7 @@ def lines_of(name):
 
 
 async def resumed(log, lines):
-    """Resume a log that was cut after these lines, play on, and give all the lines less a footer."""
+    """Resume a log that was cut after these lines, play on, and give all its lines."""
     log.write_bytes(b"".join(lines) + b'{"seq":')
     async with open_arena(log.parent, synced=False) as arena:
         assert await arena.resume() == Recovery((log.stem,), {})

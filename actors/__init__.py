@@ -10,8 +10,9 @@ from .engine.replay import Difference, Replayed, replay
 from .feed import FellBehind
 from .opening import Options
 from .pacer import Pacer
+from .scenarios.expecting import Unmet
 from .scenarios.files import Scenario, bundled_scenarios, load_scenario
-from .scenarios.playing import Played, Unmet, play
+from .scenarios.playing import Played, play
 from .sync import SyncBattle
 
 __all__ = [

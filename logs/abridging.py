@@ -1,10 +1,11 @@
-"""How long a line of a log may be, and what becomes of a record that would be longer.
+"""How large a line of a log may be, and what becomes of a record that would be larger.
 
 Rules, commands, a roster and a saved state are refused if they are too large. But a decision has
 been taken by the time that it is written, and may list all the holds or statuses that the rules'
 `limits` allow.
 """
 
+import re
 from typing import Any
 
 import orjson
@@ -14,8 +15,24 @@ from tiltyard.messages.codec.writing import Json
 MAX_LINE_BYTES = 32 * 2**20
 # What a writer keeps to. It leaves room for a byte-order mark and any line ending.
 MOST_WRITTEN_BYTES = MAX_LINE_BYTES - 16
+# Three bytes of a line can be seventy in memory, so its length alone is no bound.
+MAX_LINE_VALUES = 3_000_000
 
 _MOST_ENTRIES = 4096
+_TEXT = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
+
+
+def is_crowded(line: bytes) -> bool:
+    """Whether it has too many values, going by its commas and opening brackets."""
+
+    def too_many(marks: bytes) -> bool:
+        return sum(map(marks.count, b",[{")) > MAX_LINE_VALUES
+
+    return len(line) > MAX_LINE_VALUES and too_many(line) and too_many(_TEXT.sub(b"", line))
+
+
+def fits(line: bytes) -> bool:
+    return len(line) <= MOST_WRITTEN_BYTES and not is_crowded(line)
 
 
 def abridged(record: Json) -> Json:
@@ -23,7 +40,7 @@ def abridged(record: Json) -> Json:
     most = _MOST_ENTRIES
     while True:
         record = {**_cut(record, most), "abridged": most}
-        if not most or len(orjson.dumps(record)) < MOST_WRITTEN_BYTES:
+        if not most or fits(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)):
             return record
         most //= 2
 

@@ -15,7 +15,7 @@ import structlog
 from tiltyard.messages import BadInput, Problem
 from tiltyard.messages.codec.writing import Json as Json
 
-from .abridging import MAX_LINE_BYTES, MOST_WRITTEN_BYTES, abridged
+from .abridging import MAX_LINE_BYTES, MAX_LINE_VALUES, abridged, fits
 from .forwarding import Forwarder
 from .forwarding import Logger as Logger
 from .warning import BattleCounts, HostFailure, OnFailure, warn
@@ -50,7 +50,7 @@ def _render(_logger: object, _method: str, fields: Any) -> bytes:
 def _too_large(size: int) -> str:
     return (
         f"the rules with the roster or the saved state take {size / 2**20:.1f} MiB,"
-        f" and a log's line holds {MAX_LINE_BYTES // 2**20} MiB"
+        f" and a log's line holds {MAX_LINE_BYTES // 2**20} MiB or {MAX_LINE_VALUES:,} values"
     )
 
 
@@ -115,7 +115,7 @@ class Journal:
     def write(self, record: Json) -> None:
         """Write the next record, which has its `event` and the journal's `seq`."""
         line = b""
-        if self._file and len(line := self._file.render(record)) > MOST_WRITTEN_BYTES:
+        if self._file and not fits(line := self._file.render(record)):
             if record["event"] == "header" or "state" in record:  # A battle goes on from these.
                 raise BadInput([Problem((), _too_large(len(line)))])
             record = abridged(record)

@@ -15,10 +15,11 @@ import orjson
 
 from tiltyard.messages import CATALOGUE, BadInput, Command
 from tiltyard.messages.catalogue import ANY_COMMAND
+from tiltyard.messages.codec.reading import too_deep
 from tiltyard.messages.problems import quote
 from tiltyard.messages.scalars import MAX_EXACT_INT
 
-from .abridging import MAX_LINE_BYTES
+from .abridging import MAX_LINE_BYTES, MAX_LINE_VALUES, is_crowded
 from .database import is_url, logs_at
 from .files import LogError, LogPath
 from .journal import FORMAT, Json
@@ -26,6 +27,8 @@ from .journal import FORMAT, Json
 LogLocation: TypeAlias = str | os.PathLike[str] | LogPath
 
 _MOST_CAUSES = 3
+_MOST_DEEP = 128  # twice what a battle can write, and half of what orjson can
+_MOST_SPARE_BLANKS = 1000
 SUFFIXES = (".jsonl", ".jsonl.gz")
 ENVELOPE = ("seq", "battle", "tick", "round", "actor", "cause", "event", "reason")
 _NOT_THE_COMMAND = frozenset(
@@ -190,8 +193,10 @@ class LogReader:
             line = (raw.removeprefix(BOM_UTF8) if first else raw).strip()
             if not line:
                 self.size += 0 if first else len(raw)
-                self._blanks.append(number - 1 - len(self._blanks))
+                self._skip_blank(number)
                 continue
+            if is_crowded(line):
+                raise self.error(number, f"has more than {MAX_LINE_VALUES:,} values")
             try:
                 record = orjson.loads(line)
             except orjson.JSONDecodeError as error:
@@ -200,6 +205,8 @@ class LogReader:
                     return
                 what = "is not a tiltyard log" if first else "is damaged"
                 raise self.error(number, f"{what}: {error.msg}") from None
+            if len(line) > 2 * _MOST_DEEP and _is_too_deep(line, record):
+                raise self.error(number, f"is damaged: it is nested more than {_MOST_DEEP} deep")
             if first:
                 self._check_header(number, record)
             try:
@@ -213,6 +220,13 @@ class LogReader:
             self._line = number
             self.finished = event == "footer"
             yield number, line, record
+
+    def _skip_blank(self, number: int) -> None:
+        """An editor may leave a few to each record. A small gzip can hold millions."""
+        records = number - 1 - len(self._blanks)
+        if len(self._blanks) >= _MOST_SPARE_BLANKS + 3 * records:
+            raise self.error(number, "is damaged: it has far more blank lines than records")
+        self._blanks.append(records)
 
     def _check_header(self, number: int, record: object) -> None:
         if not isinstance(record, dict) or record.get("event") != "header":
@@ -228,6 +242,10 @@ class LogReader:
             if type(first) is not int or not 0 < first <= MAX_EXACT_INT:
                 raise self.error(number, "is damaged: its `state` has no count of `records`")
             self.first = first
+
+
+def _is_too_deep(line: bytes, record: object) -> bool:
+    return line.count(b"{") + line.count(b"[") > _MOST_DEEP and too_deep(record, _MOST_DEEP)
 
 
 def _kind_fault(record: object) -> str:

@@ -66,4 +66,6 @@ def quote(value: object) -> str:
         text = str(value).lower() if isinstance(value, bool) else repr(value)
     except ValueError:  # Python will not write out a number of thousands of digits.
         return "a number too long to show"
+    except RecursionError:
+        return "a value nested too deep to show"
     return text if len(text) <= 60 else f"{text[:57]}..."

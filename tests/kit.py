@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 
 from tiltyard.actors import SyncBattle
-from tiltyard.actors.scenarios.playing import differing
+from tiltyard.actors.scenarios.expecting import differing
 from tiltyard.combat import load_rules, read_rules
 from tiltyard.messages import to_json
 

@@ -27,6 +27,7 @@ _SEEN = ("event", "reason", "who", "ability", "action", "after", "health", "reso
 # A cue takes effect on its own tick, so these all tell a client that its proposal's time has come.
 _IN_TIME = (Reason.ACCEPTED, Reason.DUPLICATE, Reason.STALE_ACTION)
 _OF_HEALTH = (Hit.event, Healing.event, RosterChange.event)
+_MOST_UNTOLD = 100_000  # records, over ticks in which the log has none
 
 
 def _seen(answer: Json) -> list[object]:
@@ -63,6 +64,8 @@ class Across:
         # What one side has said of an input, by role and logged `seq`, and the other has yet to.
         self._theirs: dict[tuple[str, int], Json] = {}
         self._ours: dict[tuple[str, int], Json] = {}
+        self._fresh: list[tuple[str, int]] = []  # their keys that are new since the last record
+        self._latest: Json | None = None  # of the replay's records
         # Records of health since the last rest: the replay's, less the log's.
         self._unlogged = 0
         self._proven = _healths(logged.state)  # at the last rest that the log proves
@@ -100,7 +103,11 @@ class Across:
         engine = self._engine
         if tick > max(self._logged.waits_until, engine.clock.tick):
             raise ValueError(f"no wait goes on to tick {tick}")
-        yield from send(engine, [Wait(ticks=min(MAX_TICKS, max(0, tick - engine.clock.tick)))])
+        most = engine.journal.seq + _MOST_UNTOLD
+        for _ in send(engine, [Wait(ticks=min(MAX_TICKS, max(0, tick - engine.clock.tick)))]):
+            if engine.journal.seq > most:
+                raise Stop(Difference(self._logged.state.records - 1, None, self._latest))
+            yield
 
     def _enter(self, first: Entry) -> Iterator[None]:
         engine, batch = self._engine, list[Submission]()
@@ -119,10 +126,12 @@ class Across:
             yield from come_to_rest(engine)
 
     def _note(self, record: Json) -> None:
+        self._latest = record
         self._unlogged += record["event"] in _OF_HEALTH
         for role in _ROLES:
             if input := self._inputs.get(record.get(role, 0)):
                 self._ours[role, input] = record
+                self._fresh.append((role, input))
 
     def _take(self, entry: Entry, record: Json) -> None:
         self._unlogged -= record["event"] in _OF_HEALTH
@@ -130,11 +139,14 @@ class Across:
         if entry.decides in self._waits:
             self._waits.remove(entry.decides)
         elif entry.decides:
-            self._theirs["answers" if entry.answers else "resolves", entry.decides] = record
-        for key in [key for key in self._theirs if key in self._ours]:
-            theirs, ours = self._theirs.pop(key), self._ours.pop(key)
-            if _seen(theirs) != _seen(ours):
-                raise Stop(Difference(theirs["seq"], theirs, ours))
+            self._fresh.append(("answers" if entry.answers else "resolves", entry.decides))
+            self._theirs[self._fresh[-1]] = record
+        for key in self._fresh:
+            if key in self._theirs and key in self._ours:
+                theirs, ours = self._theirs.pop(key), self._ours.pop(key)
+                if _seen(theirs) != _seen(ours):
+                    raise Stop(Difference(theirs["seq"], theirs, ours))
+        self._fresh.clear()
 
     def _logged_healths(self) -> dict[int, int]:
         healths = _healths(self._logged.state)

@@ -10,14 +10,12 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TypeAlias
 
-import orjson
 from attrs import evolve
 
 from tiltyard.combat import Hooks
 from tiltyard.combat.loading.checks import command_problems
 from tiltyard.combat.loading.named_hooks import check_hooks
 from tiltyard.combat.loading.saved import state_problems
-from tiltyard.logs.abridging import MAX_LINE_BYTES, MOST_WRITTEN_BYTES
 from tiltyard.logs.entries import Entry
 from tiltyard.logs.journal import Journal, Json
 from tiltyard.logs.state import Ending, Rest
@@ -26,7 +24,6 @@ from tiltyard.messages import (
     BattleState,
     Command,
     Phase,
-    Problem,
     Reason,
     Victory,
     Wait,
@@ -45,7 +42,6 @@ from ..engine.waves import Engine
 _BOOKKEEPING = frozenset(
     each.event for each in (d.Entered, d.Judgement, d.AttributeChange, d.Rolling, d.HookCall)
 )
-_ENVELOPE_BYTES = 4096
 
 _Kinds: TypeAlias = Counter[tuple[str, str, int | None]]  # by event, reason and combatant
 
@@ -111,7 +107,7 @@ class Handover:
         if state:
             state = evolve(state, records=seq + 1)
             extra = {"state": to_json(state)}
-            if problems := state_problems(state) or list(_too_large(to_json(resumption) | extra)):
+            if problems := state_problems(state):
                 raise BadInput(problems)
         setup = self._setup(evolve(rest, state=state))
         check_hooks(setup.rules, hooks, setup.combatants)
@@ -203,8 +199,3 @@ def _mend(state: BattleState | None) -> set[str]:
         for key in [key for key, each in book.items() if each.answer is None]:
             del book[key]  # It was never answered, so it may be sent again.
     return faults
-
-
-def _too_large(record: Json) -> Iterator[Problem]:
-    if len(orjson.dumps(record)) + _ENVELOPE_BYTES > MOST_WRITTEN_BYTES:
-        yield Problem((), f"its state takes more than a line's {MAX_LINE_BYTES // 2**20} MiB")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeAlias
 
@@ -70,6 +71,7 @@ class Scenario:
 
 
 _EVENTS = ("header", "footer", commands.Wait.event, *dict.fromkeys(event for event, _ in CATALOGUE))
+_REASONS = tuple(map(str, Reason))
 _OWN_KEYS = tuple(attrs.fields_dict(ScenarioFile))
 
 
@@ -93,7 +95,7 @@ def load_scenario(
     data = read_toml(path)
     problems = unknown_keys(data, _OWN_KEYS + RULE_KEYS)
     own = {key: value for key, value in data.items() if key in _OWN_KEYS}
-    _number_combatants(own.get("steps"), _names(own.get("combatants")), ("steps",), problems)
+    _number_combatants(own, problems)
     file: ScenarioFile = reader(ScenarioFile)(own, (), problems)
     try:
         rules = _read_rules(data, file.rules, path, rules_file, problems)
@@ -141,11 +143,11 @@ def _read_rules(
 
 def _check_expectation(wanted: Mapping[str, Any], place: Place, problems: list[Problem]) -> None:
     """A misspelt event or reason would make `count = 0` hold whatever happened."""
-    if sound(count := wanted.get("count", 0)):
-        reader(Amount)(count, (*place, "count"), problems)
+    if sound(times := wanted.get("count", 0)):
+        reader(Amount)(times, (*place, "count"), problems)
     if isinstance(who := wanted.get("who"), str):
         problems.append(Problem((*place, "who"), f"records have spawn numbers, not {quote(who)}"))
-    for key, known in (("event", _EVENTS), ("reason", tuple(map(str, Reason)))):
+    for key, known in (("event", _EVENTS), ("reason", _REASONS)):
         name = wanted.get(key)
         if isinstance(name, str) and name not in known and len(problems) <= MOST_PROBLEMS:
             problems.append(Problem((*place, key), unknown(key, name, known)))
@@ -170,27 +172,38 @@ def _applied_problems(steps: tuple[Step, ...], rules: Rules) -> Iterator[Problem
             yield from applied_problems(command.effects, rules, (*place, "effects"))
 
 
-def _names(combatants: object) -> list[object]:
-    listed = combatants if isinstance(combatants, list) else []
-    return [each.get("name") if isinstance(each, dict) else None for each in listed]
-
-
-def _number_combatants(
-    steps: object, names: list[object], place: Place, problems: list[Problem]
-) -> None:
+def _number_combatants(data: Mapping[str, Any], problems: list[Problem]) -> None:
     """Put spawn numbers in place of the names that steps use for `who` and `target`."""
-    for index, step in enumerate(steps if isinstance(steps, list) else ()):
-        if not isinstance(step, dict):
-            continue
+    numbers: dict[str, list[int]] = {}
+    spawned = count(1)
+
+    def seat(fighter: object) -> None:
+        number = next(spawned)
+        if isinstance(fighter, dict) and isinstance(name := fighter.get("name"), str):
+            numbers.setdefault(name, []).append(number)
+
+    for fighter in _listed(data.get("combatants")):
+        seat(fighter)
+    for place, step in _written_steps(data, ()):
         if step.get("do") == "spawn":
-            names += _names([step.get("fighter")])
-        if len(place) == 1:
-            _number_combatants(step.get("steps"), names, (*place, index, "steps"), problems)
+            seat(step.get("fighter"))
         for key in ("who", "target"):
             if isinstance(name := step.get(key), str):
-                step[key] = names.index(name) + 1 if name in names else 0
-                if names.count(name) != 1 and len(problems) <= MOST_PROBLEMS:
+                found = numbers.get(name, [])
+                step[key] = found[0] if found else 0
+                if len(found) != 1 and len(problems) <= MOST_PROBLEMS:
                     cause = f"{quote(name)} names several combatants; use a spawn number"
-                    known = [each for each in names if isinstance(each, str)]
-                    cause = cause if name in names else unknown("combatant", name, known)
-                    problems.append(Problem((*place, index, key), cause))
+                    cause = cause if found else unknown("combatant", name, numbers)
+                    problems.append(Problem((*place, key), cause))
+
+
+def _written_steps(data: Mapping[str, Any], place: Place) -> Iterator[tuple[Place, dict[str, Any]]]:
+    for index, step in enumerate(_listed(data.get("steps"))):
+        if isinstance(step, dict):
+            yield (*place, "steps", index), step
+            if not place:
+                yield from _written_steps(step, ("steps", index))
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

@@ -16,6 +16,9 @@ from tiltyard.messages import BadInput
 from ..console import out, say
 from ..options import LogArgument
 
+_MOST_ROWS = 60
+_WIDEST_CELL = 1000
+
 
 def replay(
     log: LogArgument,
@@ -74,11 +77,19 @@ def _side_by_side(logged: Json, replayed: Json) -> Table:
     for title, record in (("logged", logged), ("replayed", replayed)):
         table.add_column(title if record else f"{title}: nothing", overflow="fold")
     left, right = _flat(logged), _flat(replayed)
-    for key in left | right:
+    keys = list(left | right)
+    if len(keys) > _MOST_ROWS:
+        keys = sorted(keys, key=lambda key: left.get(key) == right.get(key))[:_MOST_ROWS]
+        table.caption = "--json has every field."
+    for key in keys:
         differs = left.get(key) != right.get(key)
-        cells = "!" * differs, key, left.get(key, ""), right.get(key, "")
+        cells = map(_clipped, ("!" * differs, key, left.get(key, ""), right.get(key, "")))
         table.add_row(*(Text(printable(c)) for c in cells), style="red" if differs else "dim")
     return table
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= _WIDEST_CELL else f"{text[:_WIDEST_CELL]}... (see --json)"
 
 
 def _flat(record: Json, prefix: str = "") -> dict[str, str]:

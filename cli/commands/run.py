@@ -8,7 +8,7 @@ import trio
 import typer
 
 from tiltyard.actors import Battle, Unmet, load_scenario, play
-from tiltyard.actors.scenarios.playing import differing
+from tiltyard.actors.scenarios.expecting import differing
 from tiltyard.logs import Teller
 from tiltyard.logs.journal import Json
 from tiltyard.logs.wording.text import compact

@@ -16,6 +16,9 @@ TOO_DEEP = f"is nested more than {MAX_DEPTH} deep"
 # tomllib takes quadratic time over the parts of a dotted key, so a long one must not reach it.
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{MAX_DEPTH}}}", re.MULTILINE)
+# And it takes over a hundred bytes of memory for each digit of a number.
+_MOST_WORD = 100_000
+_LONG_WORD = re.compile(rf"(?<!\w)\w{{{_MOST_WORD + 1}}}")
 
 
 def bad_file(file: Path | str, cause: str) -> BadInput:
@@ -43,6 +46,9 @@ def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path)
     if _DEEP_KEY.search(text):
         raise bad_file(path, TOO_DEEP)
+    if word := _LONG_WORD.search(text):
+        line = text.count("\n", 0, word.start()) + 1
+        raise bad_file(path, f"line {line} has a number or word of over {_MOST_WORD:,} characters")
     try:
         data = tomllib.loads(text)
     except ValueError as error:

@@ -196,7 +196,8 @@ def _table(key: Reader, item: Reader, bound: Between | None) -> Reader:
         return {
             name: item(each, (*place, name), problems)
             for name, each in value.items()
-            if sound(key(name, (*place, str(name)[:60]), problems))
+            if len(problems) <= MOST_PROBLEMS
+            and sound(key(name, (*place, str(name)[:60]), problems))
         }
 
     return table

@@ -4,13 +4,14 @@ Fields that a class does not know are passed over, so a decision can be read str
 record. Definitions and commands go through the strict reader, as a stranger's log carries rules.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import StrEnum
 from functools import cache
 from typing import Any, TypeVar, get_args, get_origin
 
 import attrs
-from cattrs import BaseValidationError, Converter, transform_error
+from cattrs import BaseValidationError, Converter, IterableValidationError, transform_error
+from cattrs.errors import IterableValidationNote
 
 from .. import evidence
 from ..abilities import Ability
@@ -33,12 +34,14 @@ T = TypeVar("T")
 
 _COMMAND_EVENTS = frozenset(kind.event for kind in get_args(Command))
 _BLOCKERS = {attrs.fields(kind).reason.default: kind for kind in get_args(evidence.Blocker)}
+_FAULTS = (BaseValidationError, LookupError, TypeError, ValueError, AttributeError)
+_LONGEST_TEXT = 2**16
 
 _converter = Converter()
 
 
 def stored(kind: type[T], data: object) -> T:
-    """`data` as a `kind`, or `BadInput` with all that is wrong with it."""
+    """`data` as a `kind`, or `BadInput` with each bad field and the first bad entry of each."""
     value: T = stored_reader(kind)(data)
     return value
 
@@ -52,7 +55,7 @@ def stored_reader(kind: Any) -> Callable[[object], Any]:
             return hook(data, kind)
         except BadInput:
             raise
-        except (BaseValidationError, LookupError, TypeError, ValueError, AttributeError) as error:
+        except _FAULTS as error:
             causes = transform_error(error, "", _cause)
             places = (cause.rpartition(" @ ") for cause in causes)
             raise BadInput(Problem((at.lstrip("."),), cause) for cause, _, at in places) from None
@@ -87,25 +90,54 @@ def _exactly(value: object, kind: type) -> Any:
     return value
 
 
-def _is_tuple(kind: Any) -> bool:
-    origin: object = get_origin(kind)
-    return origin is tuple
+def _text(value: object, kind: type) -> Any:
+    if len(text := _exactly(value, kind)) > _LONGEST_TEXT:
+        raise ValueError(f"is longer than {_LONGEST_TEXT} characters")
+    return text
+
+
+def _entries(kind: Any, entries: Iterable[tuple[int | str, object]]) -> Iterator[Any]:
+    """Up to the first that is bad. cattrs would keep an exception for each of a million."""
+    hook = _hook_for(kind)
+    for key, value in entries:
+        try:
+            yield hook(value, kind)
+        except _FAULTS as error:
+            error.add_note(IterableValidationNote("in this entry", key, kind))
+            raise IterableValidationError("a bad entry", [error], kind) from None
+
+
+def _is_list(kind: Any) -> bool:
+    return get_origin(kind) in (tuple, list, set)
 
 
 def _listed(kind: Any) -> Callable[[Any, Any], Any]:
     """cattrs would take a text's letters, or a table's keys, for a list."""
-    item, *more = get_args(kind)
-    as_list: Any = list[item]  # type: ignore[valid-type]
+    make, (item, *more) = get_origin(kind), get_args(kind)
+    length = None if more in ([], [...]) else 1 + len(more)  # Such a tuple is all of one kind.
 
-    hook = _hook_for(as_list)
-
-    def listed(items: object, _: object) -> tuple[Any, ...]:
-        read = () if items == [] else tuple(hook(_exactly(items, list), as_list))
-        if more != [...] and len(read) != 1 + len(more):  # Those of a fixed length are of one kind.
-            raise ValueError(f"expected {1 + len(more)} entries, found {len(read)}")
+    def listed(items: object, _: object) -> Any:
+        read = make() if items == [] else make(_entries(item, enumerate(_exactly(items, list))))
+        if length and len(read) != length:
+            raise ValueError(f"expected {length} entries, found {len(read)}")
         return read
 
     return listed
+
+
+def _is_table(kind: Any) -> bool:
+    return get_origin(kind) in (dict, Mapping) and kind != IdBook
+
+
+def _table(kind: Any) -> Callable[[Any, Any], Any]:
+    key, item = get_args(kind)
+    read_key = (lambda text, _: int(text)) if is_by_number(kind) else _hook_for(key)
+
+    def table(entries: Any, _: object) -> Any:
+        keys = [read_key(each, key) for each in _exactly(entries, dict)]
+        return dict(zip(keys, _entries(item, entries.items()), strict=True))
+
+    return table
 
 
 def _decision(record: Json, _: object) -> Decision:
@@ -154,15 +186,8 @@ def _terms(terms: Any, _: object) -> Any:
     return _hook_for(kind)(terms, kind)
 
 
-def _by_number(kind: Any) -> Callable[[Any, Any], Any]:
-    by_text: Any = dict[str, get_args(kind)[1]]  # type: ignore[misc]
-    return lambda table, _: {
-        int(key): each for key, each in _hook_for(by_text)(table, by_text).items()
-    }
-
-
 def _book(entries: object, _: object) -> IdBook:
-    listed = _converter.structure(entries, list[Remembered])
+    listed = _entries(Remembered, enumerate(_exactly(entries, list)))
     return {id_key(each.command): each for each in listed}
 
 
@@ -170,8 +195,9 @@ def _for(shape: object, hook: Callable[[Any, Any], Any]) -> None:
     _converter.register_structure_hook_func(lambda kind: kind == shape, hook)
 
 
-for _plain in (int, str, bool):
+for _plain in (int, bool):
     _converter.register_structure_hook(_plain, _exactly)
+_converter.register_structure_hook(str, _text)
 _converter.register_structure_hook(StrEnum, lambda value, kind: kind(value))
 for _strict in (
     Ability,
@@ -197,5 +223,5 @@ _for(Record, _record)
 _for(evidence.Blocker, _blocker)
 _for(Cause, lambda seq, _: Cause(_exactly(seq, int)))
 _for(IdBook, _book)
-_converter.register_structure_hook_factory(is_by_number, _by_number)
-_converter.register_structure_hook_factory(_is_tuple, _listed)
+_converter.register_structure_hook_factory(_is_table, _table)
+_converter.register_structure_hook_factory(_is_list, _listed)

@@ -1,5 +1,6 @@
 """Whatever a battle writes, a reader takes, and it is what the host gave."""
 
+import json
 import math
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from kit import DUEL, GOBLIN, HERO, RULES, Fight, rules_with
 from tiltyard.actors import SyncBattle, replay
 from tiltyard.combat import read_rules
 from tiltyard.logs import LogReader, audit
-from tiltyard.logs.abridging import MAX_LINE_BYTES
+from tiltyard.logs.abridging import MAX_LINE_BYTES, MAX_LINE_VALUES
 from tiltyard.logs.journal import Journal
 from tiltyard.messages import Apply, BadInput, Fact, Hold, Look, Press, Reload, Settle, effects
 
@@ -88,6 +89,12 @@ def test_a_record_that_holds_a_state_is_refused_rather_than_abridged():
     assert (journal.seq, journal.take()) == (0, b"")
 
 
+def test_a_record_with_too_many_values_for_a_reader_is_abridged():
+    journal = Journal(keep=True)
+    journal.write({"event": "snapshot", "seq": 0, "actions": [0] * (MAX_LINE_VALUES + 1)})
+    assert len(json.loads(journal.take())["actions"]) == 4096
+
+
 def test_rules_or_a_reload_too_large_for_a_line_are_refused():
     statuses = {f"s{n}": {"display_name": WIDE * 1024, "duration_ticks": 1} for n in range(2100)}
     with pytest.raises(BadInput, match="larger than 12 MiB"):
@@ -139,8 +146,7 @@ def test_a_turn_that_lists_every_hold_against_every_ability_is_abridged(path):
 def test_raised_limits_make_no_line_too_long(path, monkeypatch):
     """With a shorter line, as it takes some 20,000 holds to fill the real one."""
     most = 40_000
-    for module in ("journal", "abridging"):
-        monkeypatch.setattr(f"tiltyard.logs.{module}.MOST_WRITTEN_BYTES", most)
+    monkeypatch.setattr("tiltyard.logs.abridging.MOST_WRITTEN_BYTES", most)
     rules = read_rules({
         "limits": {"holds": 10**6, "statuses": 10**6},
         "attributes": {"might": {}},

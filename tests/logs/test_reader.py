@@ -6,6 +6,8 @@ from log_kit import records_of, write
 
 from tiltyard.logs import LogError, LogReader, audit, find_logs
 from tiltyard.logs import reader as reading
+from tiltyard.logs.entries import read_lines
+from tiltyard.messages import BadInput
 
 
 @pytest.mark.parametrize(
@@ -105,3 +107,57 @@ def test_a_folder_gives_its_logs_and_nothing_else(tmp_path):
     assert found == [tmp_path / "b.jsonl", tmp_path / "old/a.jsonl.gz"]
     with pytest.raises(LogError, match="holds no log"):
         find_logs([tmp_path / "folder.jsonl"])
+
+
+def test_a_small_gzip_of_blank_lines_is_refused_near_its_start(log):
+    header, rest = log.read_bytes().split(b"\n", 1)
+    packed = log.with_name("blank.jsonl.gz")
+    packed.write_bytes(gzip.compress(header + b"\n" * 10_000_000 + rest))
+    with pytest.raises(LogError, match=r":1005: is damaged: it has far more blank lines"):
+        list(LogReader(packed))
+
+
+def with_field(log, event, key, value):
+    """Give the first record of this event a field, from its JSON. Returns that line's number."""
+    lines = log.read_bytes().splitlines()
+    at = next(at for at, line in enumerate(lines) if f'"event":"{event}"'.encode() in line)
+    lines[at] = b'%s,"%s":%s}' % (lines[at][:-1], key.encode(), value)
+    log.write_bytes(b"\n".join(lines))
+    return at + 1
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        (lambda: b"[" + b"{}," * 1_500_000 + b"0]", "has more than 3,000,000 values"),
+        (lambda: b"[" * 1000 + b"]" * 1000, "is damaged: it is nested more than 128 deep"),
+    ],
+    ids=["crowded", "deep"],
+)
+def test_a_line_that_would_fill_the_memory_or_the_stack_is_refused(log, value, cause):
+    line = with_field(log, "damage", "x", value())
+    with pytest.raises(LogError, match=f":{line}: {cause}"):
+        list(LogReader(log))
+
+
+def test_commas_and_brackets_inside_a_text_are_no_values(log):
+    count = len(records_of(log))
+    with_field(log, "damage", "x", b'"' + rb",[{\"" * 1_100_000 + b'"')
+    assert len(list(LogReader(log))) == count
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "place"),
+    [
+        ("shields", b"[" + b'"x",' * 5000 + b"0]", r"shields\[0\]"),
+        ("terms", b'{"dealt":1' + b"".join(b',"t%d":[]' % n for n in range(5000)) + b"}", "terms"),
+        ("via", b'"' + b"a" * 70_000 + b'"', "via: is longer than"),
+    ],
+    ids=["list", "table", "text"],
+)
+def test_a_huge_bad_field_is_refused_at_its_first_bad_entry(log, key, value, place):
+    with_field(log, "damage", key, value)
+    with pytest.raises(BadInput, match=place) as refused:
+        list(read_lines(LogReader(log)))
+    assert len(refused.value.problems) < 10
+    assert "499" not in str(refused.value)

@@ -29,6 +29,8 @@ HERE = Path(__file__).parent
 FINISHED = sorted((HERE / "logs").glob("*.jsonl.gz"))
 EXPECTED = json.loads((HERE / "expected.json").read_bytes())
 UNFINISHED = [HERE / f"{name}.jsonl.gz" for name in EXPECTED]
+HERO = EXPECTED["arena/drained"]["resumed"]["combatants"]["1"]
+VIEW, OPTION = {*HERO["view"]}, {*HERO["options"][0]}
 
 DIFFERS_AT = {
     # A client's markers, window and end now come on their own ticks.
@@ -101,16 +103,19 @@ def unpack(name, folder):
 
 
 def shown(battle):
+    """With the fields that the release showed."""
     combatants = {
         str(who): {
-            "view": to_json(battle.view(who)),
-            "options": [to_json(option) for option in battle.options(who).values()],
+            "view": only(VIEW, battle.view(who)),
+            "options": [only(OPTION, option) for option in battle.options(who).values()],
         }
         for who in battle.combatants
     }
-    for each in combatants.values():
-        del each["view"]["attributes"]  # The release had none.
     return {"tick": battle.tick, "round": battle.round, "combatants": combatants}
+
+
+def only(keys, value):
+    return {key: each for key, each in to_json(value).items() if key in keys}
 
 
 def under_todays_rules(name):

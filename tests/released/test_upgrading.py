@@ -128,3 +128,14 @@ def test_no_blow_can_be_edited_unnoticed_across_revisions(path):
     last["health"] += 1
     difference = replay(LogReader(forge(path, records))).difference
     assert difference.logged["health"] == difference.replayed["health"] + 1
+
+
+def test_a_few_lines_cannot_keep_a_replay_busy_with_rounds_that_they_do_not_have(monkeypatch):
+    monkeypatch.setattr("tiltyard.actors.engine.across._MOST_UNTOLD", 100)
+    header, *records = map(json.loads, lines_of("scenario-battle-mutual-kill"))
+    header["rules"]["round_ticks"] = 1
+    wait = next(each for each in records if each.get("do") == "wait")
+    wait["ticks"] = records[wait["seq"]]["tick"] = 10_000_000
+    replayed = replay([header, *records])
+    assert replayed.difference.logged is None
+    assert replayed.difference.replayed["tick"] < 100

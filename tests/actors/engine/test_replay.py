@@ -99,3 +99,12 @@ def test_a_broken_header_names_its_line_and_field(log, tiltyard):
     done = tiltyard("replay", write(log, [header, *rest]))
     assert done.code == 2
     assert "battle.jsonl:1: is damaged: grace: expected a whole number" in done.err
+
+
+def test_a_huge_difference_is_shown_in_part(log, tiltyard):
+    records = records_of(log)
+    hit = next(each for each in records if each["event"] == "damage")
+    hit |= {"via": "a " * 100_000, "x": {f"k{n}": n for n in range(5000)}}
+    done = tiltyard("replay", write(log, records))
+    assert (done.code, "--json" in done.out) == (1, True)
+    assert len(done.out) < 20_000

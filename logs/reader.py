@@ -129,8 +129,11 @@ class LogReader:
         return LogError(f"{self.path}:{line}: {cause}")
 
     @contextmanager
-    def blaming(self, seq: int | None = None) -> Iterator[None]:
-        """Make a stumble over a field a `LogError`: at the record `seq`, or the latest read."""
+    def blaming(self, seq: int | Callable[[], int] | None = None) -> Iterator[None]:
+        """Make a stumble over a field a `LogError`: at the record `seq`, or the latest read.
+
+        One who reads ahead gives a function that says which record it is working on.
+        """
         try:
             yield
         except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
@@ -139,7 +142,7 @@ class LogReader:
                 cause = f"{error} is missing or unknown"
             elif isinstance(error, BadInput):
                 cause = "; ".join(error.lines()[:_MOST_CAUSES])
-            line = self._line if seq is None else self.line_of(seq)
+            line = self._line if seq is None else self.line_of(seq() if callable(seq) else seq)
             raise self.error(line, f"is damaged: {cause}") from error
 
     def lines(self) -> Iterator[tuple[int, bytes, Json]]:

@@ -88,6 +88,10 @@ class Replay:
         self._difference: Difference | None = None
         self._finished = self._exhausted = False
 
+    def place(self) -> int:
+        """The `seq` of the record that it has reached."""
+        return self._journal.seq
+
     def run(self) -> Replayed:
         for _ in self.steps():
             pass

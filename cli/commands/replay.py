@@ -35,6 +35,7 @@ def replay(
             replaying = Replay(reader)
         except BadInput as refused:
             raise reader.error(reader.line_of(0), f"is damaged: {refused.problems[0]}") from None
+    with reader.blaming(replaying.place):
         replayed = replaying.run()
     difference = replayed.difference
     caveat = None if difference else reader.caveat

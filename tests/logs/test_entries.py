@@ -6,6 +6,7 @@ import pytest
 from kit import ROOT, Fight
 from log_kit import FORMAT_1, records_of
 
+from tiltyard.actors.scenarios.expecting import differing
 from tiltyard.logs import FORMAT, LogReader, Teller, upgrading
 from tiltyard.logs.entries import Footer, read_entry, read_lines
 from tiltyard.messages import BadInput, Press, decisions, to_json
@@ -15,16 +16,17 @@ RECORDS = records_of(FORMAT_1)
 
 
 def test_every_released_record_is_read_without_loss():
+    """Fields that are newer than the release are written too, with their defaults."""
     for log in RELEASED:
         lines = list(LogReader(log))
         header, *entries, footer = read_lines(lines)
-        assert to_json(header.rules) == lines[0]["rules"]
+        assert differing(lines[0]["rules"], to_json(header.rules)) == []
         assert footer == Footer(*(lines[-1][key] for key in ("seq", "tick", "quiet", "digest")))
         for line, entry in zip(lines[1:-1], entries, strict=True):
             ties = {key: getattr(entry, key) for key in ("answers", "resolves", "command", "time")}
             written = to_json(entry.record()) | (to_json(entry.input) if entry.input else {})
             written |= {key: value for key, value in ties.items() if value is not None}
-            assert written | {"battle": header.battle} == line
+            assert differing(line, written | {"battle": header.battle}) == []
 
 
 def test_an_entry_has_the_decision_that_the_host_was_given():
@@ -37,7 +39,7 @@ def test_an_entry_has_the_decision_that_the_host_was_given():
 
 
 def test_the_union_has_every_decision():
-    kinds = {kind for kind in vars(decisions).values() if hasattr(kind, "event")}
+    kinds = {kind for kind in vars(decisions).values() if type(getattr(kind, "event", 0)) is str}
     assert kinds == set(get_args(decisions.AnyDecision))
 
 

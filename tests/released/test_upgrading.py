@@ -135,7 +135,8 @@ def test_a_few_lines_cannot_keep_a_replay_busy_with_rounds_that_they_do_not_have
     header, *records = map(json.loads, lines_of("scenario-battle-mutual-kill"))
     header["rules"]["round_ticks"] = 1
     wait = next(each for each in records if each.get("do") == "wait")
-    wait["ticks"] = records[wait["seq"]]["tick"] = 10_000_000
-    replayed = replay([header, *records])
+    wait |= {"seq": 4, "batch": 4, "answers": 4, "ticks": 10_000_000}
+    again = wait | {"seq": 5, "batch": 5, "answers": 5, "tick": 10_000_000}
+    replayed = replay([header, *records[:3], wait, again])
     assert replayed.difference.logged is None
     assert replayed.difference.replayed["tick"] < 100

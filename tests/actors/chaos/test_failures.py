@@ -154,6 +154,7 @@ def test_a_saved_case_may_have_been_through_an_editor(tmp_path):
     ("change", "complaint"),
     [
         (lambda saved: "{", "is not valid JSON"),
+        (lambda saved: f'{{"chaos_format":1,"rules":{"[" * 1000}{"]" * 1000}}}', "too deep"),
         (lambda saved: [], "is not a saved chaos failure"),
         (
             lambda saved: saved | {"chaos_format": 3},

@@ -135,6 +135,11 @@ DEEP = "is nested more than 32 deep"
     ("text", "said"),
     [
         pytest.param("#" * (4 * 2**20 + 1), "is larger than 4 MiB", id="size"),
+        pytest.param(
+            "\na = " + "9" * 10**6,
+            "line 2 has a number or word of over 100,000 characters",
+            id="digits",
+        ),
         pytest.param("a = " + "[" * 10**6, DEEP, id="lists"),
         pytest.param("a = " + "{ a = " * 10**5, DEEP, id="tables"),
         pytest.param("a = " + "[" * 32 + "]" * 32, DEEP, id="just too deep"),

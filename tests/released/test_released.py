@@ -44,13 +44,13 @@ DIFFERS_AT = {
     "tight-limits-16": 39,
     # An id belongs to one command of one combatant.
     "brawl-with-listeners": 372,
+    "reordered-every-mechanism-22": 245,
     "command-ids-repeated-evicted-and-of-leavers": 16,
     # Each effect is whole, with its triggers, before the next goes.
     "every-mechanism-16": 208,
     # A press waits for its own combatant's landings.
     "scenario-death-cleans-up": 42,
     # The seam's picks mean nothing to another revision.
-    "reordered-every-mechanism-22": 236,
     "reordered-hooks-23": 91,
     "reordered-press-overtakes-the-end": 11,
     "reordered-show-and-subscribe": 18,

@@ -108,3 +108,10 @@ def test_a_huge_difference_is_shown_in_part(log, tiltyard):
     done = tiltyard("replay", write(log, records))
     assert (done.code, "--json" in done.out) == (1, True)
     assert len(done.out) < 20_000
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_another_revision_that_decides_the_same_shows_no_difference(path, seed):
+    header, *rest = records_of(brawl(path, seed))
+    replayed = replay([header | {"revision": 99}, *rest])
+    assert (replayed.difference, replayed.finished, replayed.exact_from) == (None, True, None)

@@ -56,9 +56,9 @@ class Events:
 class Battle:
     def __init__(self, battle: on_trio.Battle) -> None:
         self._battle = battle
-        self.id, self.rules, self.meta = battle.id, battle.rules, battle.meta
+        self.id, self.meta = battle.id, battle.meta
         self.view, self.options, self.statistics = battle.view, battle.options, battle.statistics
-        self.submit_at = battle.submit_at
+        self.submit_at, self.sheet, self.verdicts = battle.submit_at, battle.sheet, battle.verdicts
         self.save, self.fork = battle.save, battle.fork
         self.submit, self.submit_together = battle.submit, battle.submit_together
         self.listen, self.unlisten = battle.listen, battle.unlisten
@@ -67,6 +67,18 @@ class Battle:
     @property
     def tick(self) -> int:
         return self._battle.tick
+
+    @property
+    def time(self) -> float:
+        return self._battle.time
+
+    @property
+    def next_due(self) -> int | None:
+        return self._battle.next_due
+
+    @property
+    def rules(self) -> Rules:
+        return self._battle.rules
 
     @property
     def round(self) -> int:

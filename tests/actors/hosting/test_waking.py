@@ -214,7 +214,8 @@ async def test_a_checkpoint_hides_no_damage_before_it(tmp_path):
 
 @pytest.mark.ordeal
 async def test_battles_that_cannot_keep_up_slow_down_and_still_answer_after_a_restart(tmp_path):
-    rules, ids = rules_with("round_ticks = 1"), [f"b{n}" for n in range(150)]
+    rules = rules_with("round_ticks = 1\ntick_rate = 1000")  # too much for any machine
+    ids = [f"b{n}" for n in range(150)]
 
     async def play(id, restarted):
         battle = await (arena.wake(id) if restarted else arena.open(id, rules, STURDY))

@@ -19,7 +19,7 @@ class Regular:
         self.answered = {}  # the seq of each id's answer
         self.unanswered = {}  # the ability of each id
         self.hits = []  # the seq of each hit that it was told of
-        self._ids = count()
+        self._ids, self._pressed = count(), {}
         self._since, self._health = 0, FULL_HEALTH
 
     async def visit(self, port, presses, answers, *, abruptly=False):
@@ -40,14 +40,14 @@ class Regular:
 
     async def _press(self, client, presses, answers):
         # The latest that was answered goes again too, as from a client that lost that answer.
-        again = dict.fromkeys(list(self.answered)[-1:], "poke") | self.unanswered
+        again = {id: self._pressed[id] for id in list(self.answered)[-1:]} | self.unanswered
         for id, ability in again.items():
             await client.send("press", id=id, ability=ability)
         owed = len(again)
         for _ in answers:
             while owed < IN_FLIGHT and (ability := next(presses, None)):
                 id, owed = next(self._ids), owed + 1
-                self.unanswered[id] = ability
+                self.unanswered[id] = self._pressed[id] = ability
                 await client.send("press", id=id, ability=ability)
             if not owed:
                 return

@@ -26,7 +26,7 @@ ROSTER = (
     HERO | {"name": "Cedar", "health": 300, "animation": "client"},
     GOBLIN | {"name": WIDE},
     GOBLIN | {"name": FAMILY},
-    GOBLIN | {"name": LONG},
+    GOBLIN | {"name": LONG, "meta": {"biography": "and then " * 200}},
 )
 RULES = """
 [abilities]
@@ -172,7 +172,8 @@ def test_reload_and_back_give_the_whole_view_again(page):
     page.click("role=tab[name='Recap']")
     page.fill("#search", "jab & ?#")
     first = view(page)
-    page.reload()  # at once
+    expect(page).to_have_url(re.compile("search=jab"))
+    page.reload()
     page.wait_for_selector("body[aria-busy=false]")
     assert view(page) == first
     page.click("button.total >> nth=0")
@@ -209,7 +210,7 @@ def test_a_payout_of_many_grants_says_that_its_list_is_cut(fought, opened):
         magnitude = 1
         unit = "flat"
         duration_settlements = 1
-        stack_policy = "extend"
+        stack_policy = "accumulate"
         modifies = "nothing"
     """
     log, records = fought(*[Fact(status="heap")] * 70, Settle(), rules=rules)
@@ -246,15 +247,13 @@ def test_commas_part_the_tags_of_a_query(page, records):
 
 
 def test_the_keyboard_scrolls_the_raw_record_and_keeps_its_place_after_a_link(page, records):
-    at = records.one("grant")["seq"]
+    at = records.one("roster", who=4)["seq"]
     go_to(page, at)
     page.focus("#decision summary")
     assert press(page, "Enter", "Tab", "End") == at
-    page.locator("#decision pre").evaluate(
-        "pre => pre.scrollTop || new Promise(done => pre.onscroll = done)"
-    )
+    expect(page.locator("#decision pre")).not_to_have_js_property("scrollTop", 0)
     page.focus("dt:text-is('Cause') + dd a")
-    assert press(page, "Enter") == records.one("input", do="apply")["seq"]
+    assert press(page, "Enter") == records[at]["cause"]
     expect(page.locator("#decision a:focus")).to_have_count(1)
 
 

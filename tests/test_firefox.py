@@ -43,6 +43,6 @@ def test_a_simulations_report_is_drawn(tab, tiltyard, tmp_path):
     assert tiltyard("simulate", duel, "--runs", 10, "--jobs", 1, "--out", page).code == 0
     tab.goto(page.as_uri())
     assert "knight" in " ".join(tab.texts("table"))
-    widths = "[...document.querySelectorAll('svg')].map(each => each.getBoundingClientRect().width)"
+    widths = "[...document.querySelectorAll('.BAR')].map(each => each.getBoundingClientRect().width)"
     assert min(tab.until(widths)) > 0
     assert tab.until("[document.body.scrollWidth <= innerWidth]") == [True]

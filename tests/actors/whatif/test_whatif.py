@@ -211,9 +211,10 @@ async def test_a_log_that_was_resumed_has_each_input_once(tmp_path, other):
     async with open_arena(tmp_path) as arena:
         await arena.resume()
     [resumed] = Log(records_of(log)).find("engine")
-    assert resumed["rest"] < resumed["seq"]
+    assert [each["do"] for each in resumed["again"]] == ["settle"]
     whatif(log, out=other)
-    assert recap([other]).combatants == recap([log]).combatants
+    logged, played = (Log(records_of(each)).find("input", do="settle") for each in (log, other))
+    assert len(played) == len(logged) - 1 == recap([log]).rounds
 
 
 def test_a_log_that_the_rules_do_not_give_again_says_from_when(path):

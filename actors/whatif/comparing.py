@@ -44,7 +44,7 @@ def any_outcome(record: Json) -> Json | None:
 def health(record: Json) -> Json | None:
     moves = "health" in record and record["health"] != record.get("before")
     if moves and record["event"] != d.Snapshot.event:
-        return {key: record[key] for key in ("tick", "who", "health")}
+        return {key: record.get(key) for key in ("tick", "who", "health")}
     return None
 
 

@@ -12,8 +12,9 @@ from tiltyard.messages import decisions as d
 
 from ..engine.intake import checked
 from ..engine.setup import REVISION, Setup
+from .numbering import NUMBERING
 
-_SURVEYED = {each.event for each in (d.Entered, d.RosterChange, d.HookCall, d.Resumption)}
+_SURVEYED = {d.Entered.event, d.HookCall.event, d.Resumption.event, *NUMBERING}
 
 
 class Original:
@@ -50,7 +51,7 @@ class Original:
 
     def _survey(self, record: Json) -> None:
         self._last, self.ends = record["seq"], record["tick"]
-        if self.ends > self._until:
+        if type(self.ends) is not int or self.ends > self._until:
             raise ValueError(f"no wait goes on to tick {self.ends}")
         self.reordered |= record["event"] == d.Picked.event
         if record["event"] not in _SURVEYED:
@@ -65,6 +66,8 @@ class Original:
                     self.reloaded_at = entry.seq
             case d.RosterChange(Reason.JOINED, int(who), Fighter() as fighter):
                 self.fighters[who] = fighter
+            case d.Activation(Reason.STARTED, action=None) | d.RosterChange(Reason.JOINED):
+                raise ValueError("the record lacks one that its reason needs")
             case d.HookCall(who=None):
                 self.hooks_found[decision.kind, decision.hook] = record
             case d.Resumption():

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 
 import pytest
 from attrs import evolve
@@ -243,6 +244,18 @@ def test_a_change_that_does_not_fit_the_log_is_refused(changes, cause, path, oth
     with pytest.raises(BadInput, match=cause):
         whatif(path, out=other, **changes)
     assert not other.exists()
+
+
+@pytest.mark.parametrize("spoilt", [None, "x", [1], 10**12, -1])
+def test_a_spoilt_field_is_an_error_or_harmless(spoilt, path, host_failures):
+    fought(path, Press(ability="call"), Press(ability="guard"), 1, Press(ability="halve"))
+    records, refused = records_of(path), 0
+    fields = [(at, key) for at, record in enumerate(records) for key in record]
+    for at, key in random.Random(str(spoilt)).sample(fields, 15):
+        write(path, [*records[:at], records[at] | {key: spoilt}, *records[at + 1 :]])
+        recap([path])
+        refused += len(survey([path], None).errors)
+    assert 0 < refused < 15
 
 
 def test_no_log_is_overwritten(path):

@@ -66,7 +66,9 @@ class Tab:
         self._act("key", [{"type": way, "value": KEYS.get(k, k)} for k in keys for way in kinds])
 
     def _act(self, device, actions):
-        self.do("input.performActions", actions=[{"type": device, "id": device, "actions": actions}])
+        self.do(
+            "input.performActions", actions=[{"type": device, "id": device, "actions": actions}]
+        )
 
 
 @contextmanager

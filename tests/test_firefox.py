@@ -43,7 +43,7 @@ def test_a_simulations_report_is_drawn(tab, tiltyard, tmp_path):
     assert tiltyard("simulate", duel, "--runs", 10, "--jobs", 1, "--out", page).code == 0
     tab.goto(page.as_uri())
     assert "knight" in " ".join(tab.texts("table"))
-    widths = "[...document.querySelectorAll('.bar, .range')].map(each => each.getBoundingClientRect().width)"
-    drawn = tab.until(widths)
+    bars = "[...document.querySelectorAll('.bar, .range')]"
+    drawn = tab.until(f"{bars}.map(each => each.getBoundingClientRect().width)")
     assert 0 < min(drawn) < max(drawn)
     assert tab.until("[document.body.scrollWidth <= innerWidth]") == [True]

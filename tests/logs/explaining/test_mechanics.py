@@ -15,7 +15,9 @@ ROSTER = (
 
 
 def told(tiltyard, path, record):
-    return [" ".join(line.split()) for line in tiltyard("why", path, record["seq"]).out.splitlines()]
+    return [
+        " ".join(line.split()) for line in tiltyard("why", path, record["seq"]).out.splitlines()
+    ]
 
 
 def test_a_hit_shows_its_arithmetic_and_each_attributes_base_modifiers_and_grants(tiltyard, path):

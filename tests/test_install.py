@@ -26,9 +26,8 @@ def wheel(folder):
     run(UV, "build", "--out-dir", folder, folder / "clone")
     [built] = folder.glob("*.whl")
     packaged = set(zipfile.ZipFile(built).namelist())
-    tracked = run(
-        "git", "ls-files", "messages", "combat", "logs", "actors", "cli", cwd=folder / "clone"
-    )
+    folders = "messages", "combat", "logs", "actors", "client", "cli"
+    tracked = run("git", "ls-files", *folders, cwd=folder / "clone")
     assert {f"tiltyard/{name}" for name in tracked.split()} <= packaged
     return built
 

@@ -1,11 +1,13 @@
 """Presses a second over real WebSockets, against a bare echo server: `python websocket.py`.
 
-Each server is a process of its own. The same clients drive both, each sending a press as soon as
-its last was answered. As they share the machine with the server, the two are compared by the CPU
-time that the server takes.
+Each server is a process of its own. Ours is driven by `tiltyard.client`, and the echo by as many
+bare sockets with the same frame. Each sends a press as soon as its last was answered. As they share
+the machine with the server, the two are compared by the CPU time that the server takes. Ours also
+pays for telling each player the time once a second.
 """
 
 import json
+import math
 import os
 import re
 import secrets
@@ -14,8 +16,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +25,11 @@ import trio
 from websockets import ConnectionClosed
 from websockets.trio.client import ClientConnection, connect
 from websockets.trio.server import ServerConnection, serve
+
+from tiltyard.client import Player, open_host, open_player
+
+Press = Callable[[], Awaitable[None]]
+Join = Callable[[AsyncExitStack, int, int], Awaitable[list[Press]]]
 
 HEROES = 4
 HIT = {"name": "hit", "at": 0, "effects": [{"do": "damage", "amount": 1}]}
@@ -32,6 +39,8 @@ BATTLE = {
     + [{"name": "dummy", "side": "enemy", "health": 10**9}],
 }
 SECRET = secrets.token_hex()
+PLAYER = {"frames_per_second": 1_000_000, "look_seconds": math.inf, "stall_seconds": 120}
+PRESS = '{"do":"press","id":"0123456789abcdef-25","ability":"poke"}'  # as a player words it
 
 
 async def echo_server() -> None:
@@ -62,41 +71,49 @@ def cpu_seconds(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-@asynccontextmanager
-async def greeted(port: int, path: str, token: str) -> AsyncIterator[ClientConnection]:
-    url = f"ws://127.0.0.1:{port}{path}"
-    async with connect(url, proxy=None, compression=None, max_queue=None) as socket:
-        await socket.send(json.dumps({"do": "hello", "protocol": 1, "token": token}))
+async def players(stack: AsyncExitStack, port: int, battles: int) -> list[Press]:
+    async def press(player: Player) -> None:
+        # With no `at`, or the wait would include the time that the server holds it for.
+        if (answer := await player.send("press", ability="poke")).reason != "started":
+            raise RuntimeError(f"a press did not start: {answer}")
+
+    presses = []
+    for _ in range(battles):
+        url = f"ws://127.0.0.1:{port}/battles/{secrets.token_hex(8)}"
+        async with open_host(url, SECRET, stall_seconds=PLAYER["stall_seconds"]) as host:
+            tokens = await host.open(**BATTLE)
+        for who in range(1, HEROES + 1):
+            player = await stack.enter_async_context(open_player(url, tokens[who], **PLAYER))
+            presses.append(partial(press, player))
+    await trio.sleep(1.5)  # A new player asks the time often, and after this once a second.
+    return presses
+
+
+async def echoers(stack: AsyncExitStack, port: int, battles: int) -> list[Press]:
+    async def press(socket: ClientConnection) -> None:
+        await socket.send(PRESS)
         await socket.recv()
-        yield socket
+
+    dial = partial(connect, f"ws://127.0.0.1:{port}", proxy=None, compression=None)
+    sockets = [await stack.enter_async_context(dial()) for _ in range(battles * HEROES)]
+    return [partial(press, socket) for socket in sockets]
 
 
-async def load(port: int, pid: int, battles: int, presses: int, echoes: bool) -> dict[str, float]:
+async def load(port: int, pid: int, join: Join, battles: int, presses: int) -> dict[str, float]:
     waits: list[float] = []
 
-    async def play(socket: ClientConnection) -> None:
-        for id in range(presses):
+    async def play(press: Press) -> None:
+        for _ in range(presses):
             began = time.perf_counter()
-            await socket.send(json.dumps({"do": "press", "id": id, "ability": "poke"}))
-            while (reply := await socket.recv()).startswith('{"type":"events"'):
-                pass
+            await press()
             waits.append(time.perf_counter() - began)
-            if not (echoes or '"reason":"started"' in reply):
-                raise RuntimeError(f"a press did not start: {reply}")
 
     async with AsyncExitStack() as stack:
-        players = []
-        for battle in (f"/battles/{secrets.token_hex(8)}" for _ in range(battles)):
-            async with greeted(port, f"{battle}/host", SECRET) as host:
-                await host.send(json.dumps({"do": "open", **BATTLE}))
-                seats = json.loads(await host.recv()).get("tokens", [{"token": ""}] * HEROES)
-            for seat in seats[:HEROES]:
-                joining = greeted(port, f"{battle}/play", seat["token"])
-                players.append(await stack.enter_async_context(joining))
+        joined = await join(stack, port, battles)
         began, cpu = time.perf_counter(), cpu_seconds(pid)
         async with trio.open_nursery() as nursery:
-            for player in players:
-                nursery.start_soon(play, player)
+            for press in joined:
+                nursery.start_soon(play, press)
         seconds, cpu = time.perf_counter() - began, cpu_seconds(pid) - cpu
     return {
         "per_second": len(waits) / seconds,
@@ -117,8 +134,8 @@ def measure(quick: bool) -> dict[str, float]:
     ):
         pairs = [
             (
-                trio.run(load, *ours, battles, presses, False),
-                trio.run(load, *bare, battles, presses, True),
+                trio.run(load, *ours, players, battles, presses),
+                trio.run(load, *bare, echoers, battles, presses),
             )
             for _ in range(repeats)
         ]

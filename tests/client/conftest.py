@@ -6,7 +6,13 @@ from tiltyard.client import open_player
 
 
 @pytest.fixture
-def network(autojump_clock, monkeypatch, tmp_path):
+def clock(autojump_clock):
+    """It takes effect only if the test itself asks for it, which each on the `network` must."""
+    return autojump_clock
+
+
+@pytest.fixture
+def network(monkeypatch, tmp_path):
     return Network(monkeypatch, tmp_path / "battles")
 
 

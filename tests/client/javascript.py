@@ -22,7 +22,12 @@ needs_node = pytest.mark.skipif(not shutil.which("npm"), reason="needs node and 
 
 @contextmanager
 def _node():
-    command = ["node", "--input-type=module", "-e", Path(__file__).with_name("puppet.js").read_text()]
+    command = [
+        "node",
+        "--input-type=module",
+        "-e",
+        Path(__file__).with_name("puppet.js").read_text(),
+    ]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, cwd=Path(__file__).parent, encoding="utf-8", **pipes) as node:
         yield node

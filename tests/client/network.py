@@ -9,6 +9,7 @@ from random import Random
 
 import trio
 
+from tiltyard.actors.hosting import Arena
 from tiltyard.actors.hosting.server import open_server
 
 SECRET = "only-for-these-tests-0123456789abcdef"
@@ -101,6 +102,8 @@ class Network:
         monkeypatch.setattr(trio, "open_tcp_stream", self._dial)
         # The mock clock would jump while a thread is at work.
         monkeypatch.setattr(trio.to_thread, "run_sync", _inline)
+        monkeypatch.setattr("tiltyard.actors.hosting.recovery._in_thread", _inline)
+        monkeypatch.setattr(Arena, "_lose_patience", lambda _: trio.sleep_forever())
         monkeypatch.setattr(trio.lowlevel, "start_thread_soon", lambda work, *_, **__: work())
         monkeypatch.setenv("no_proxy", "*")
         for role in ("player", "host"):
@@ -110,7 +113,8 @@ class Network:
     async def serving(self, **options):
         try:
             async with open_server(self.folder, SECRET, **options) as server:
-                yield server
+                with trio.fail_after(1800):  # or a test that hangs would see heartbeats for ever
+                    yield server
         finally:
             self._listener = None
 

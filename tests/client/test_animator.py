@@ -6,19 +6,19 @@ import trio
 from client.duel import HERO, duel
 from client.javascript import needs_node, open_javascript_player
 
-from tiltyard.messages import Interrupt, Press, to_json
+from tiltyard.messages import Interrupt, Press
 
 pytestmark = needs_node
 
 
 @asynccontextmanager
 async def animated(network):
-    """Also gives the finishes that the server has had, as their actions and clips."""
+    """Also gives how the server has judged each finish."""
     finishes = []
 
     def note(records):
-        found = (to_json(each) for each in records if each.event == "input")
-        finishes.extend((it["action"], it["clip"]) for it in found if it.get("do") == "finish")
+        judged = (each for each in records if each.event == "animation" and each.who == 1)
+        finishes.extend((each.action, each.decision.clip, each.accepted) for each in judged)
 
     hero = HERO | {"animation": "client"}
     async with duel(network, open_javascript_player, hero) as (player, battle):
@@ -28,20 +28,20 @@ async def animated(network):
         yield player, battle, finishes
 
 
-async def test_a_finish_names_the_action_that_its_clip_began_with_and_goes_once(network):
+async def test_a_finish_names_the_action_that_its_clip_began_with_and_goes_once(clock, network):
     async with animated(network) as (player, _, finishes):
         first = (await player.press("slash")).record
         await player.reach(first["tick"] + 25)
         second = (await player.press("slash").verdict()).record
         player.run("clips[0].finish()")
-        await player.reach(second["timeline"]["ends"])
+        await player.reach(player.state.me.running[-1].timeline.ends)
         player.run("clips[1].finish(); clips[1].finish()")
         await trio.sleep(1)
         assert player.run("clips.map((it) => it.name)") == ["slash", "backslash"]
-        assert finishes == [(second["action"], "backslash")]
+        assert finishes == [(second["action"], "backslash", True)]
 
 
-async def test_an_interrupted_clip_is_stopped_and_sends_no_finish(network):
+async def test_an_interrupted_clip_is_stopped_and_sends_no_finish(clock, network):
     async with animated(network) as (player, battle, finishes):
         await player.press("slash")
         await battle.send(Interrupt(who=1))
@@ -51,7 +51,7 @@ async def test_an_interrupted_clip_is_stopped_and_sends_no_finish(network):
         assert finishes == []
 
 
-async def test_anothers_wind_up_is_shown_at_its_true_tick_and_proposes_nothing(network):
+async def test_anothers_wind_up_is_shown_at_its_true_tick_and_proposes_nothing(clock, network):
     network.round_trip = 0.2
     async with animated(network) as (player, battle, finishes):
         await trio.sleep(2)
@@ -63,7 +63,7 @@ async def test_anothers_wind_up_is_shown_at_its_true_tick_and_proposes_nothing(n
         assert finishes == []
 
 
-async def test_after_an_absence_a_clip_plays_on_or_starts_part_way_or_stops(network):
+async def test_after_an_absence_a_clip_plays_on_or_starts_part_way_or_stops(clock, network):
     async with animated(network) as (player, battle, _):
         await player.press("stance")
         network.cut()

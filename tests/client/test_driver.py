@@ -36,7 +36,9 @@ async def fight(url):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("run", [trio.run, lambda f, url: asyncio.run(f(url))], ids=["trio", "asyncio"])
+@pytest.mark.parametrize(
+    "run", [trio.run, lambda f, url: asyncio.run(f(url))], ids=["trio", "asyncio"]
+)
 async def test_the_same_program_runs_on_either_loop_over_real_sockets(tmp_path, run):
     async with open_server(tmp_path, SECRET) as server:
         url = f"ws://127.0.0.1:{server.port}/battles/b"
@@ -48,21 +50,21 @@ async def test_the_same_program_runs_on_either_loop_over_real_sockets(tmp_path, 
     ("url", "complaint"),
     [("ws://127.0.0.1:1/elsewhere", "HTTP 404"), ("127.0.0.1/battles/b", "isn't a valid URI")],
 )
-async def test_a_wrong_address_fails_at_once(network, url, complaint):
+async def test_a_wrong_address_fails_at_once(clock, network, url, complaint):
     async with network.serving():
         with trio.fail_after(0.1), pytest.raises(ClientError, match=f"rejected: .*{complaint}"):
             async with open_player(url, "token"):
                 pass
 
 
-async def test_an_error_in_the_block_comes_out_as_itself(network):
+async def test_an_error_in_the_block_comes_out_as_itself(clock, network):
     async with network.serving():
         with pytest.raises(KeyError):
             async with open_player(URL, await opened()) as player:
                 player.state.combatants[9]
 
 
-async def test_a_callbacks_error_is_not_taken_for_the_networks(network):
+async def test_a_callbacks_error_is_not_taken_for_the_networks(clock, network):
     def fail(_):
         raise FileNotFoundError("the game's own")
 
@@ -71,11 +73,11 @@ async def test_a_callbacks_error_is_not_taken_for_the_networks(network):
             await player.press("poke")
 
 
-async def test_a_process_that_was_itself_held_up_does_not_blame_the_server(network, autojump_clock):
+async def test_a_process_that_was_itself_held_up_does_not_blame_the_server(clock, network):
     network.round_trip, told = 0.2, []
     async with duel(network, open_player, on_connection=told.append) as (player, _):
         for _ in range(20):
             await trio.sleep(0.13)
-            autojump_clock.jump(5)
+            clock.jump(5)
         await player.press("poke")
         assert told == ["connected"]

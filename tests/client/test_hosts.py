@@ -7,7 +7,7 @@ from tiltyard.client import ClientError, open_host
 from tiltyard.messages import Fighter, read
 
 
-async def test_a_host_opens_a_battle_and_commands_in_it(network):
+async def test_a_host_opens_a_battle_and_commands_in_it(clock, network):
     async with network.serving(), open_host(URL, SECRET) as host:
         await trio.sleep(10)
         assert (host.running, host.connection) == (False, "connected")
@@ -23,7 +23,9 @@ async def test_a_host_opens_a_battle_and_commands_in_it(network):
 
 @pytest.mark.parametrize("cut_after", [0.05, 0.15], ids=["request lost", "reply lost"])
 @pytest.mark.parametrize("taken", [False, True])
-async def test_an_open_outlasts_its_connection_but_takes_no_other_battle(network, cut_after, taken):
+async def test_an_open_outlasts_its_connection_but_takes_no_other_battle(
+    clock, network, cut_after, taken
+):
     async def cut():
         await trio.sleep(cut_after)
         network.cut()
@@ -41,7 +43,7 @@ async def test_an_open_outlasts_its_connection_but_takes_no_other_battle(network
                 assert await host.open([HERO], RULES) == await host.tokens()
 
 
-async def test_it_watches_again_after_a_reconnect_and_counts_the_gap(network):
+async def test_it_watches_again_after_a_reconnect_and_counts_the_gap(clock, network):
     records = []
     async with network.serving(), open_host(URL, SECRET, on_event=records.append) as host:
         await host.open([HERO, OGRE], RULES)

@@ -47,22 +47,22 @@ async def blows_avoided(network, play, react, ability, blows, seed=0):
         return blows - (HEALTH - battle.view(1).health)
 
 
-async def test_a_dodge_four_ticks_before_the_blow_works_99_times_in_100(network, play):
+async def test_a_dodge_four_ticks_before_the_blow_works_99_times_in_100(clock, network, play):
     assert await blows_avoided(network, play, by_the_clock, "dodge", 100) >= 99
 
 
 @pytest.mark.ordeal
 @pytest.mark.parametrize("ability", ["dodge", "parry"])
-async def test_it_does_so_over_a_thousand_blows(network, play, ability):
+async def test_it_does_so_over_a_thousand_blows(clock, network, play, ability):
     assert await blows_avoided(network, play, by_the_clock, ability, 1000, seed=1) >= 990
 
 
-async def test_with_neither_clock_nor_stamp_no_such_dodge_works(network, play):
+async def test_with_neither_clock_nor_stamp_no_such_dodge_works(clock, network, play):
     assert await blows_avoided(network, play, with_no_clock, "dodge", 10) == 0
 
 
 @pytest.mark.parametrize(("react", "avoided"), [(by_the_clock, [20]), (with_no_stamp, range(10))])
-async def test_a_parry_that_only_just_lasts_needs_the_stamp(network, play, react, avoided):
+async def test_a_parry_that_only_just_lasts_needs_the_stamp(clock, network, play, react, avoided):
     assert await blows_avoided(network, play, react, "parry", 20) in avoided
 
 
@@ -71,15 +71,16 @@ async def combo(player, press):
     await player.reach(player.tick + 40)
     starts = []
     for _ in range(3):
-        starts.append((await press().verdict()).record)
-        if window := starts[-1]["timeline"]["window"]:
+        await press().verdict()
+        starts.append(player.state.me.running[-1])
+        if window := starts[-1].timeline.window:
             await player.reach(window[1])
-    assert [each["ability"] for each in starts] == ["slash", "backslash", "cleave"]
-    return starts[-1]["timeline"]["ends"] - starts[0]["tick"]
+    assert [each.ability for each in starts] == ["slash", "backslash", "cleave"]
+    return starts[-1].timeline.ends - starts[0].timeline.started
 
 
 @pytest.mark.parametrize("delayed", [False, True])
-async def test_a_combo_takes_as_many_ticks_as_with_no_delay(network, play, delayed):
+async def test_a_combo_takes_as_many_ticks_as_with_no_delay(clock, network, play, delayed):
     if delayed:
         slow(network)
     async with duel(network, play) as (player, _):
@@ -87,14 +88,14 @@ async def test_a_combo_takes_as_many_ticks_as_with_no_delay(network, play, delay
     assert lengths == {24 + 20 + 36}
 
 
-async def test_with_no_stamps_the_length_of_a_combo_is_left_to_the_line(network, play):
+async def test_with_no_stamps_a_combo_misses_its_cancels_and_takes_longer(clock, network, play):
     slow(network)
     async with duel(network, play) as (player, _):
         bare = lambda: player.send("press", ability="slash")  # noqa: E731
-        assert len({await combo(player, bare) for _ in range(10)}) > 1
+        assert min([await combo(player, bare) for _ in range(3)]) > 24 + 20 + 36
 
 
-async def test_the_clock_is_ahead_by_the_way_there_and_never_runs_backwards(network, play):
+async def test_the_clock_is_ahead_by_the_way_there_and_never_runs_backwards(clock, network, play):
     slow(network)
     async with duel(network, play) as (player, _):
         await trio.sleep(2)
@@ -109,7 +110,7 @@ async def test_the_clock_is_ahead_by_the_way_there_and_never_runs_backwards(netw
     assert 0 <= readings[-1] - sent.record["tick"] < 6
 
 
-async def test_one_slow_reply_does_not_throw_the_clock(network, play):
+async def test_one_slow_reply_does_not_throw_the_clock(clock, network, play):
     slow(network)
     async with duel(network, play) as (player, _):
         await trio.sleep(12)
@@ -121,7 +122,7 @@ async def test_one_slow_reply_does_not_throw_the_clock(network, play):
         assert player.tick == pytest.approx(expected, abs=1.5)
 
 
-async def test_a_press_can_be_timed_ahead_but_not_past_a_second(network, play):
+async def test_a_press_can_be_timed_ahead_but_not_past_a_second(clock, network, play):
     slow(network)
     async with duel(network, play) as (player, _):
         at = math.floor(player.tick) + 40

@@ -43,6 +43,7 @@ def test_the_code_has_the_types_that_it_declares():
 
 
 @needs_node
+@pytest.mark.ordeal
 def test_it_installs_with_npm_has_types_there_and_plays_in_node(tmp_path):
     (tmp_path / "package.json").write_text('{"type": "module"}')
     install = "npm", "install", "--install-links", "--no-audit", "--prefer-offline"

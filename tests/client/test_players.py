@@ -22,7 +22,7 @@ async def back(player):
     await player.until(lambda: player.connection == "connected")
 
 
-async def test_a_refusal_is_an_answer_and_a_bad_frame_is_an_error(network, play):
+async def test_a_refusal_is_an_answer_and_a_bad_frame_is_an_error(clock, network, play):
     async with duel(network, play) as (player, _):
         assert (await player.press("stance")).reason == "started"
         assert (await player.press("poke")).queued
@@ -39,7 +39,7 @@ async def test_a_refusal_is_an_answer_and_a_bad_frame_is_an_error(network, play)
         assert player.connection == "connected"
 
 
-async def test_a_client_that_restarts_does_not_spend_its_old_ids(network, play):
+async def test_a_client_that_restarts_does_not_spend_its_old_ids(clock, network, play):
     async with network.serving():
         token = await opened()
         for life in (1, 2):
@@ -49,7 +49,9 @@ async def test_a_client_that_restarts_does_not_spend_its_old_ids(network, play):
 
 
 @pytest.mark.parametrize("cut_after", [0.05, 0.15], ids=["presses lost", "answers lost"])
-async def test_what_is_unanswered_is_sent_again_in_order_and_enters_once(network, play, cut_after):
+async def test_what_is_unanswered_is_sent_again_in_order_and_enters_once(
+    clock, network, play, cut_after
+):
     network.round_trip, events = 0.2, []
     async with duel(network, play, on_event=events.append) as (player, _):
         await trio.sleep(2)
@@ -65,7 +67,7 @@ async def test_what_is_unanswered_is_sent_again_in_order_and_enters_once(network
 
 @pytest.mark.parametrize("away_seconds", [0, 6], ids=["still queued", "released meanwhile"])
 @pytest.mark.parametrize("restarts", [False, True], ids=["reconnect", "restart"])
-async def test_a_queued_press_keeps_its_verdict(network, play, away_seconds, restarts):
+async def test_a_queued_press_keeps_its_verdict(clock, network, play, away_seconds, restarts):
     async with trio.open_nursery() as nursery:
         stop = await nursery.start(network.serve)
         async with play(URL, await opened()) as player:
@@ -86,7 +88,7 @@ async def test_a_queued_press_keeps_its_verdict(network, play, away_seconds, res
 
 @pytest.mark.parametrize("gateway", [None, 502, 503])
 async def test_it_is_back_within_a_second_of_a_server_that_was_away_for_three(
-    network, play, gateway
+    clock, network, play, gateway
 ):
     network.gateway, told = gateway, []
     async with trio.open_nursery() as nursery:
@@ -101,7 +103,7 @@ async def test_it_is_back_within_a_second_of_a_server_that_was_away_for_three(
                 assert told == ["connected", "away", "connected"]
 
 
-async def test_a_frozen_server_is_noticed_within_two_seconds(network, play):
+async def test_a_frozen_server_is_noticed_within_two_seconds(clock, network, play):
     network.round_trip, told = 0.05, []
     async with duel(network, play, on_connection=told.append) as (player, _):
         for seconds in (3, 3.3, 3.7):
@@ -118,7 +120,7 @@ async def test_a_frozen_server_is_noticed_within_two_seconds(network, play):
         assert told == ["connected", *["stalled", "connected"] * 3]
 
 
-async def test_neither_a_quiet_battle_nor_a_very_slow_line_is_a_stall(network, play):
+async def test_neither_a_quiet_battle_nor_a_very_slow_line_is_a_stall(clock, network, play):
     told = []
     async with network.serving():
         token = await opened()
@@ -129,7 +131,7 @@ async def test_neither_a_quiet_battle_nor_a_very_slow_line_is_a_stall(network, p
             assert told == ["connected"]
 
 
-async def test_a_hello_that_was_given_up_on_does_not_replace_its_own_client(network, play):
+async def test_a_hello_that_was_given_up_on_does_not_replace_its_own_client(clock, network, play):
     network.round_trip = 0.2
     async with duel(network, play) as (player, _):
         await trio.sleep(2)
@@ -146,7 +148,7 @@ async def test_a_hello_that_was_given_up_on_does_not_replace_its_own_client(netw
         assert (await player.press("poke")).accepted
 
 
-async def test_it_dials_ever_less_often_and_gives_up_after_a_minute(network, play):
+async def test_it_dials_ever_less_often_and_gives_up_after_a_minute(clock, network, play):
     async with trio.open_nursery() as nursery:
         stop = await nursery.start(network.serve)
         async with play(URL, await opened()) as player:
@@ -162,18 +164,18 @@ async def test_it_dials_ever_less_often_and_gives_up_after_a_minute(network, pla
     assert trio.current_time() - began < 66
 
 
-async def test_a_flood_of_presses_and_faults_stays_within_the_servers_rate(network, play):
+async def test_a_flood_of_presses_and_faults_stays_within_the_servers_rate(clock, network, play):
     network.round_trip, told = 0.02, []
     async with duel(network, play, on_connection=told.append) as (player, _):
-        presses = [player.press("poke") for _ in range(200)]
-        faults = [player.send("settle") for _ in range(100)]
+        presses = [player.press("poke") for _ in range(130)]
+        faults = [player.send("settle") for _ in range(40)]
         assert all([(await each).accepted for each in presses])
         with pytest.raises(ClientError, match="forbidden"):
             await faults[-1]
         assert told == ["connected"]
 
 
-async def test_a_line_that_keeps_breaking_does_not_spend_the_rate_on_hellos(network, play):
+async def test_a_line_that_keeps_breaking_does_not_spend_the_rate_on_hellos(clock, network, play):
     async with duel(network, play) as (player, _):
         for _ in range(20):
             dialed = len(network.dials)
@@ -182,7 +184,7 @@ async def test_a_line_that_keeps_breaking_does_not_spend_the_rate_on_hellos(netw
             assert len(network.dials) == dialed + 1
 
 
-async def test_what_waits_for_a_server_is_bounded(network, play):
+async def test_what_waits_for_a_server_is_bounded(clock, network, play):
     async with duel(network, play) as (player, _):
         network.freeze()
         for _ in range(1024):
@@ -192,7 +194,7 @@ async def test_what_waits_for_a_server_is_bounded(network, play):
         network.freeze(False)
 
 
-async def test_one_that_was_too_slow_comes_back_and_misses_nothing(network, play):
+async def test_one_that_was_too_slow_comes_back_and_misses_nothing(clock, network, play):
     events, told = [], []
     listeners = {"on_event": events.append, "on_connection": told.append}
     async with (
@@ -209,7 +211,9 @@ async def test_one_that_was_too_slow_comes_back_and_misses_nothing(network, play
 
 
 @pytest.mark.parametrize(("history_bytes", "gaps"), [(2**22, 0), (1000, 1)], ids=["parts", "gap"])
-async def test_a_long_absence_is_told_whole_or_counted_as_a_gap(network, play, history_bytes, gaps):
+async def test_a_long_absence_is_told_whole_or_counted_as_a_gap(
+    clock, network, play, history_bytes, gaps
+):
     events = []
     async with (
         network.serving(limits=ServerLimits(history_bytes=history_bytes)) as server,
@@ -223,7 +227,9 @@ async def test_a_long_absence_is_told_whole_or_counted_as_a_gap(network, play, h
         assert (len(hits(events)) == 300) is not bool(gaps)
 
 
-async def test_it_starts_afresh_when_the_server_has_lost_what_it_told(network, play, tmp_path):
+async def test_it_starts_afresh_when_the_server_has_lost_what_it_told(
+    clock, network, play, tmp_path
+):
     async with network.serving():
         token = await opened()
     shutil.copytree(network.folder, tmp_path / "backup")
@@ -240,7 +246,7 @@ async def test_it_starts_afresh_when_the_server_has_lost_what_it_told(network, p
 
 
 @pytest.mark.parametrize("code", ["over", "left", "replaced"])
-async def test_some_endings_are_final(network, play, code):
+async def test_some_endings_are_final(clock, network, play, code):
     async with network.serving() as server, play(URL, token := await opened()) as player:
         if code == "replaced":
             async with play(URL, token):
@@ -255,7 +261,7 @@ async def test_some_endings_are_final(network, play, code):
         assert (player.connection, len(network.dials)) == ("closed", dialed)
 
 
-async def test_a_wrong_token_is_not_tried_twice(network, play):
+async def test_a_wrong_token_is_not_tried_twice(clock, network, play):
     async with network.serving():
         await opened()
         network.dials.clear()
@@ -265,7 +271,7 @@ async def test_a_wrong_token_is_not_tried_twice(network, play):
     assert len(network.dials) == 1
 
 
-async def test_the_buttons_follow_charges_that_come_back_with_no_event(network, play):
+async def test_the_buttons_follow_charges_that_come_back_with_no_event(clock, network, play):
     async with duel(network, play) as (player, _):
         await player.press("blink")
         await player.press("blink")

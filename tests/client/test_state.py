@@ -124,7 +124,9 @@ class _Latest:
 @pytest.mark.parametrize(
     "seeds", [range(1), pytest.param(range(1, 13), marks=pytest.mark.ordeal)], ids=["one", "many"]
 )
-async def test_the_state_is_always_what_a_fresh_snapshot_would_say(network, play, game, seeds):
+async def test_the_state_is_always_what_a_fresh_snapshot_would_say(
+    clock, network, play, game, seeds
+):
     compared = 0
     for seed in seeds:
         network.folder = network.folder.with_name(str(seed))

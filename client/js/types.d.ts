@@ -157,10 +157,10 @@ export interface Own {
 
 /** One charge is `ready` at that tick, and all are at `full`; and the same in rounds. */
 export interface Cooldown {
-  ready: number | null;
-  full: number | null;
-  ready_round: number | null;
-  full_round: number | null;
+  ready: number;
+  full: number;
+  ready_round: number;
+  full_round: number;
 }
 
 /** What a press would come to, by the server's dry run. */

@@ -139,8 +139,8 @@ class PlayerSession(Session):
         you = self.state.you
         due = [each.timeline.ends for each in self.state.me.running]
         for button in you.buttons:
-            if (cooldown := you.cooldowns.get(button.group)) and (full := cooldown.full):
-                due += [full - n * button.cooldown for n in range(button.max_charges)]
+            if cooldown := you.cooldowns.get(button.group):
+                due += [cooldown.full - n * button.cooldown for n in range(button.max_charges)]
                 due.append(button.ready_at or 0)
         return (each for each in due if each > tick)
 

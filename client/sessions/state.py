@@ -65,10 +65,10 @@ class Combatant:
 class Cooldown:
     """One charge is `ready` at that tick, and all are at `full`; and the same in rounds."""
 
-    ready: int | None
-    full: int | None
-    ready_round: int | None
-    full_round: int | None
+    ready: int
+    full: int
+    ready_round: int
+    full_round: int
 
 
 @define

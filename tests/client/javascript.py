@@ -109,7 +109,8 @@ class Puppet:
     def _pending(self, method, *arguments):
         name = f"pending{next(self._names)}"
         self.run(f"""{name} = {{}};
-            for (const [key, promise] of Object.entries(player.{method}(...{json.dumps(arguments)})))
+            made = player.{method}(...{json.dumps(arguments)});
+            for (const [key, promise] of Object.entries(made))
                 Promise.resolve(promise).catch((e) => e).then((it) => ({name}[key] = it))""")
         return _Pending(self, name)
 

@@ -103,7 +103,7 @@ class Network:
         # The mock clock would jump while a thread is at work.
         monkeypatch.setattr(trio.to_thread, "run_sync", _inline)
         monkeypatch.setattr("tiltyard.actors.hosting.recovery._in_thread", _inline)
-        monkeypatch.setattr(Arena, "_lose_patience", lambda _: trio.sleep_forever())
+        monkeypatch.setattr(Arena, "_lose_patience", _never)
         monkeypatch.setattr(trio.lowlevel, "start_thread_soon", lambda work, *_, **__: work())
         monkeypatch.setenv("no_proxy", "*")
         for role in ("player", "host"):
@@ -169,6 +169,10 @@ class Network:
             raise ConnectionRefusedError("nobody listens")
         self.pipes.append((up, down))
         return End(down, up)
+
+
+async def _never(_):
+    await trio.sleep_forever()
 
 
 async def _inline(work, *arguments, **_):

@@ -1,12 +1,14 @@
 """Playing at a round trip of 200 ms, where each way takes 100 ms give or take up to 30."""
 
 import math
+from itertools import pairwise
 from random import Random
 
 import pytest
 import trio
 from client.duel import HEALTH, duel
 
+from tiltyard.client import ClientError
 from tiltyard.messages import Press
 
 EARLY_TICKS = 4
@@ -105,7 +107,7 @@ async def test_the_clock_is_ahead_by_the_way_there_and_never_runs_backwards(cloc
             readings.append(player.tick)
         sent = await player.send("press", ability="poke")
         assert 0.14 <= player.round_trip_seconds <= 0.26
-    steps = [later - earlier for earlier, later in zip(readings, readings[1:], strict=False)]
+    steps = [later - earlier for earlier, later in pairwise(readings)]
     assert 2.69 < min(steps) <= max(steps) < 3.31
     assert 0 <= readings[-1] - sent.record["tick"] < 6
 
@@ -127,5 +129,5 @@ async def test_a_press_can_be_timed_ahead_but_not_past_a_second(clock, network, 
     async with duel(network, play) as (player, _):
         at = math.floor(player.tick) + 40
         assert (await player.press("poke", at=at)).record["tick"] == at
-        with pytest.raises(Exception, match="too_early"):
+        with pytest.raises(ClientError, match="too_early"):
             await player.press("poke", at=at + 600)

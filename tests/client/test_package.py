@@ -1,12 +1,12 @@
 """The JavaScript client as its users get it: from npm, and from a server into a browser."""
 
-import json
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import pytest
 import trio
 from browser import open_page
 from client.javascript import needs_node
@@ -82,7 +82,7 @@ def test_the_manuals_example_plays_in_a_page_of_another_origin(tmp_path):
             return page.evaluate(
                 f"""async () => {{
                     const [{{ play }}, shown] = [await import("/game.js"), []];
-                    await play("ws://{address}/battles/b", {json.dumps(token)}, (it) => shown.push(it));
+                    await play("ws://{address}/battles/b", "{token}", (it) => shown.push(it));
                     return shown;
                 }}"""
             )

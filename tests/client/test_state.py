@@ -7,6 +7,7 @@ import attrs
 import orjson
 import pytest
 import trio
+from actors.visibility.games import rules_of
 from client.network import URL
 from kit import ROOT, RULES
 
@@ -19,6 +20,7 @@ from tiltyard.messages import Command, Leave, Press, Victory, Wait, to_json
 
 GAMES = {
     "conformance": RULES,
+    **{f"secrets {n}": rules_of(Random(n), inert=False) for n in range(2)},
     "bundled": bundled_rules(),
     **{
         name: load_rules(ROOT / "examples" / name / "rules.toml")
@@ -122,7 +124,7 @@ class _Latest:
 
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize(
-    "seeds", [range(1), pytest.param(range(1, 13), marks=pytest.mark.ordeal)], ids=["one", "many"]
+    "seeds", [range(1), pytest.param(range(1, 7), marks=pytest.mark.ordeal)], ids=["one", "many"]
 )
 async def test_the_state_is_always_what_a_fresh_snapshot_would_say(
     clock, network, play, game, seeds

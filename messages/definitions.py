@@ -10,7 +10,7 @@ from attrs import field, frozen
 
 from .abilities import Ability
 from .effects import Condition, Effects
-from .freezing import deeply
+from .freezing import FrozenTable, deeply
 from .scalars import (
     Amount,
     Between,
@@ -49,6 +49,9 @@ class Animation(StrEnum):
     CLIENT = "client"
 
 
+_NONE: Mapping[str, int] = FrozenTable()
+
+
 @frozen(kw_only=True)
 class FighterTraits:
     """What a combatant is, whatever its name and side."""
@@ -56,10 +59,10 @@ class FighterTraits:
     health: Positive = 100
     max_health: Positive | None = None
     armour: Number = 0
-    attributes: Annotated[Mapping[Name, Number], Between(0, 256)] = field(factory=dict)
+    attributes: Annotated[Mapping[Name, Number], Between(0, 256)] = _NONE
     round_attack: Amount = 0
-    resources: Amounts = field(factory=dict)
-    max_resources: Amounts = field(factory=dict)
+    resources: Amounts = _NONE
+    max_resources: Amounts = _NONE
     tags: Tags = ()
     animation: Animation = Animation.SERVER
     abilities: Names | None = None

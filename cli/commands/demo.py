@@ -5,7 +5,7 @@ from typing import Annotated
 import trio
 import typer
 
-from tiltyard.actors import open_battle
+from tiltyard.actors import HostFailure, open_battle
 from tiltyard.combat import bundled_rules
 from tiltyard.examples.skirmish import ROSTER, fight
 from tiltyard.logs import Teller
@@ -37,11 +37,20 @@ def demo(
 async def _play(seed: int, log: LogOption) -> None:
     narrator = _Narrator()
     taps = [narrator.untold.append]
+    failures: list[HostFailure] = []  # such as a closed pipe
     async with open_battle(
-        bundled_rules(), ROSTER, seed=seed, id="demo", log=log, taps=taps
+        bundled_rules(),
+        ROSTER,
+        seed=seed,
+        id="demo",
+        log=log,
+        taps=taps,
+        on_failure=failures.append,
     ) as battle:
         battle.watch(lambda _: narrator.catch_up())
         await fight(battle, seed)
+    if failures:
+        raise failures[0].error
 
 
 class _Narrator:

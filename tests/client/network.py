@@ -9,7 +9,6 @@ from random import Random
 
 import trio
 
-from tiltyard.actors.hosting import Arena
 from tiltyard.actors.hosting.server import open_server
 
 SECRET = "only-for-these-tests-0123456789abcdef"
@@ -103,7 +102,7 @@ class Network:
         # The mock clock would jump while a thread is at work.
         monkeypatch.setattr(trio.to_thread, "run_sync", _inline)
         monkeypatch.setattr("tiltyard.actors.hosting.recovery._in_thread", _inline)
-        monkeypatch.setattr(Arena, "_lose_patience", _never)
+        monkeypatch.setattr("tiltyard.actors.hosting.upkeep.lose_patience", _never)
         monkeypatch.setattr(trio.lowlevel, "start_thread_soon", lambda work, *_, **__: work())
         monkeypatch.setenv("no_proxy", "*")
         for role in ("player", "host"):
@@ -171,7 +170,7 @@ class Network:
         return End(down, up)
 
 
-async def _never(_):
+async def _never(*_):
     await trio.sleep_forever()
 
 

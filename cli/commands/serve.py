@@ -4,6 +4,8 @@ import os
 import secrets
 import signal
 import sys
+import threading
+import webbrowser
 from contextlib import AsyncExitStack, ExitStack
 from importlib.util import find_spec
 from pathlib import Path
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from contextlib import AbstractAsyncContextManager
 
     from tiltyard.actors.hosting.server import Server, ServerLimits
+    from tiltyard.examples.bossfight_web import Demo
 
 SECRET = "TILTYARD_SECRET"
 STORE = "TILTYARD_STORE"
@@ -70,16 +73,24 @@ def serve(
         bool, typer.Option("--verbose", help="Write every event to standard error, as JSON.")
     ] = False,
     demo: Annotated[bool, typer.Option("--demo", help="Serve the co-op boss fight at /.")] = False,
+    browser: Annotated[bool, typer.Option(help="Open the demo in your browser.")] = True,
 ) -> None:
     """Host battles over WebSockets. The host's secret is read from TILTYARD_SECRET."""
     if not (find_spec("websockets") and find_spec("prometheus_client")):
         raise _bad("serve", "needs the extra `server`: in a clone, pip install '.[server]'")
     from tiltyard.actors.hosting.server import open_server
 
-    secret = os.environ.get(SECRET) or (secrets.token_urlsafe() if demo else None)
-    if secret is None:
-        raise _bad(SECRET, f"is not set. Make one: export {SECRET}=$(openssl rand -hex 32)")
     _check_place(logs, store)
+    secret, game, all_hooks = os.environ.get(SECRET), None, load_hooks(hooks)
+    if demo:
+        from tiltyard.examples.bossfight_web import Demo, kept_secret
+
+        game = Demo(all_hooks)
+        all_hooks = game.hooks
+        secret = secret or (kept_secret(logs) if logs else secrets.token_urlsafe())
+        keep_days = keep_days or (None if logs or store else 1)
+    if not secret:
+        raise _bad(SECRET, f"is not set. Make one: export {SECRET}=$(openssl rand -hex 32)")
     if verbose:
         _tell_everything()
     with ExitStack() as stack:
@@ -89,16 +100,18 @@ def serve(
             host=host,
             port=port,
             rules=load_rules(rules) if rules else None,
-            hooks=load_hooks(hooks),
+            hooks=all_hooks,
             origins=origin or (),
             limits=_limits(limit or []),
             on_demand=True,
             keep_finished_seconds=keep_days and keep_days * _DAY_SECONDS,
         )
-        trio.run(_run, opening, f"[{host}]" if ":" in host else host, demo)
+        trio.run(_run, opening, f"[{host}]" if ":" in host else host, game, browser)
 
 
-async def _run(opening: "AbstractAsyncContextManager[Server]", host: str, demo: bool) -> None:
+async def _run(
+    opening: "AbstractAsyncContextManager[Server]", host: str, demo: "Demo | None", browser: bool
+) -> None:
     from tiltyard.actors.hosting import manage_collector
 
     async with AsyncExitStack() as stack:
@@ -106,15 +119,18 @@ async def _run(opening: "AbstractAsyncContextManager[Server]", host: str, demo: 
         await stack.enter_async_context(manage_collector())
         server = await stack.enter_async_context(opening)
         if demo:
-            from tiltyard.examples.bossfight_web import open_demo
-
-            await stack.enter_async_context(open_demo(server))
+            await stack.enter_async_context(demo.serving(server))
         say(f"Logs are in {server.arena.name}.")
         say(
             "Play at " if demo else "Serving at ",
             (f"http://{host}:{server.port}/", "bold"),
             f" (up to {server.limits.connections} connections). Ctrl-C stops it.",
         )
+        if demo and browser:
+            here = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}.get(host, host)
+            # In a thread, as with some browsers the call returns only when they quit.
+            address = f"http://{here}:{server.port}/"
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         await anext(signals)
 
 

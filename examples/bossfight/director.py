@@ -11,7 +11,7 @@ from tiltyard.actors import BaseBattle, Promise
 from tiltyard.logs import Json
 from tiltyard.messages import Command, End, Leave, Press, Side, Spawn, decisions
 
-from .ground import RADIUS, SLAM_RADIUS, Ground, Telegraph, bearing, capped, make_hooks
+from .ground import RADIUS, REACH, SLAM_RADIUS, Ground, Telegraph, bearing, capped, make_hooks
 from .roster import BOT_NAMES, RULES, SEATS, hero
 from .tactics import Outlook, has, most_hurt, plan
 
@@ -36,6 +36,7 @@ class Director:
     def __init__(self, seed: int | None = None) -> None:
         self.ground = Ground()
         self.hooks = make_hooks(self.ground)
+        self.away: set[int] = set()  # players' heroes, which it plays as it does the bots
         self._dice = Random(seed)
         self._headings: dict[int, complex] = {}
         self._asked: list[Promise] = []
@@ -61,14 +62,10 @@ class Director:
         circle = self.ground.telegraph
         return {
             "radius": RADIUS,
+            "reach": REACH,
             "places": {str(who): _pair(place) for who, place in self.ground.places.items()},
-            "slam": circle
-            and {
-                "centre": _pair(circle.centre),
-                "radius": SLAM_RADIUS,
-                "began_at": circle.lands_at - _SLAM_TICKS,
-                "lands_at": circle.lands_at,
-            },
+            "away": sorted(self.away),
+            "slam": circle and {"centre": _pair(circle.centre), "radius": SLAM_RADIUS},
         }
 
     def _move(self, views: list[decisions.Snapshot], tick: int) -> None:
@@ -95,7 +92,8 @@ class Director:
             if "slam" not in king.running:
                 self.ground.telegraph = None
             for each in views:
-                if each.health and (each.side == Side.ENEMY or has(each, "bot")):
+                unattended = has(each, "bot") or each.who in self.away
+                if each.health and (each.side == Side.ENEMY or unattended):
                     yield from self._play(battle, each, outlook)
                 elif each.side == Side.ENEMY:
                     yield Leave(who=each.who)

@@ -21,11 +21,13 @@ KING = Fighter(
 )
 
 
-def hero(name: str, *, bot: bool = False) -> Fighter:
+def hero(name: str, *, bot: bool = False, health: int = 100) -> Fighter:
     """A bot is played by the director. Any other hero has a client, which animates it."""
     return Fighter(
         name=name,
         side=Side.HERO,
+        health=health,
+        max_health=100,
         resources={"stamina": 100},
         tags=("bot",) if bot else (),
         animation=Animation.SERVER if bot else Animation.CLIENT,

@@ -1,5 +1,6 @@
 """The boss fight in a browser: what `tiltyard serve --demo` adds to the server."""
 
-from .lobby import open_demo
+from .demo import Demo
+from .secret import kept_secret
 
-__all__ = ["open_demo"]
+__all__ = ["Demo", "kept_secret"]

@@ -92,13 +92,14 @@ def test_players_who_do_nothing_lose():
 def test_a_slam_can_be_walked_out_of_or_dodged(answer, health):
     show = Show(PLAYERS)
     show.run(until=lambda: show.director.scene()["slam"])
-    slam, who = show.director.scene()["slam"], show.log.one("activation", ability="slam")["target"]
-    assert slam["centre"] == show.director.scene()["places"][str(who)]
+    scene, who = show.director.scene(), show.log.one("activation", ability="slam")["target"]
+    lands_at = show.director.ground.telegraph.lands_at
+    assert scene["slam"]["centre"] == scene["places"][str(who)]
     if answer == "walk":
         show.director.steer(who, 0, -1)
-    show.run(until=lambda: show.tick >= slam["lands_at"] - 10)
+    show.run(until=lambda: show.tick >= lands_at - 10)
     show.send(Press(who=who, ability="dodge" if answer == "dodge" else "slash"))
-    show.run(until=lambda: show.tick >= slam["lands_at"])
+    show.run(until=lambda: show.tick >= lands_at)
 
     view = show.view(who, "control.stunned")
     caught = answer == "stand"
@@ -142,6 +143,13 @@ def test_a_bot_gives_its_seat_to_a_player_and_takes_it_back():
     assert show.run(ticks=30).names()[1:] == ["Birch", "Cedar", "Damson", "Rowan"]
     show.send(Leave(who=who))
     assert show.run(ticks=30).names()[1:] == ["Birch", "Cedar", "Damson", "Ash"]
+
+
+def test_the_director_plays_a_hero_whose_player_is_away():
+    show = Show(PLAYERS)
+    show.director.away.add(2)
+    show.run(ticks=5 * RULES.tick_rate)
+    assert {each["who"] for each in show.log.find("activation", "started")} == {1, 2}
 
 
 def test_a_new_director_takes_over_without_sending_a_wave_again():

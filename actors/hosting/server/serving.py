@@ -38,7 +38,7 @@ from .replies import Code, Error, Refused
 from .requests import read_hello
 from .schema import protocol_schema
 from .tokens import Keyring
-from .web import Origin, client_script, origin_allowed, respond
+from .web import OWN_FILES_ONLY, Origin, client_script, origin_allowed, respond
 from .wire import BoundedListener, open_gates, with_room_for
 
 Channel: TypeAlias = Callable[[ServerConnection], Awaitable[None]]
@@ -59,7 +59,7 @@ class Server:
         self._registry = registry
         self._origins = origins
         self._links: set[Link] = set()
-        self._pages: dict[str, tuple[bytes, str]] = {}
+        self._pages: dict[str, tuple[bytes, str, str]] = {}
         self._channels: dict[str, Channel] = {}
         self._draining = False
         self._metrics = Metrics(registry.arena)
@@ -88,8 +88,14 @@ class Server:
         """What the player of a combatant says hello with."""
         return self._registry.token(battle, who)
 
-    def add_page(self, path: str, body: bytes, content_type: str) -> None:
-        self._pages[path] = body, content_type
+    def add_page(
+        self, path: str, body: bytes, content_type: str, policy: str = OWN_FILES_ONLY
+    ) -> None:
+        """`policy` is its Content-Security-Policy."""
+        self._pages[path] = body, content_type, policy
+
+    def remove_page(self, path: str) -> None:
+        self._pages.pop(path, None)
 
     def add_channel(self, path: str, handler: Channel) -> None:
         """A WebSocket of the game's own, under the limits on origins, connections and bytes."""

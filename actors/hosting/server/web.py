@@ -14,6 +14,7 @@ from websockets import Headers, Request, Response
 from tiltyard.messages.scalars import Spelling
 
 PLAIN = "text/plain; charset=utf-8"
+OWN_FILES_ONLY = "default-src 'self'; img-src 'self' data:"
 
 Origin: TypeAlias = Annotated[
     str,
@@ -25,14 +26,16 @@ Origin: TypeAlias = Annotated[
 ]
 
 
-def respond(status: HTTPStatus, body: str | bytes, content_type: str = PLAIN) -> Response:
+def respond(
+    status: HTTPStatus, body: str | bytes, content_type: str = PLAIN, policy: str = OWN_FILES_ONLY
+) -> Response:
     data = f"{body}\n".encode() if isinstance(body, str) else body
     headers = {
         "Connection": "close",
         "Content-Length": str(len(data)),
         "Content-Type": content_type,
         "Cache-Control": "no-store",
-        "Content-Security-Policy": "default-src 'self'; img-src 'self' data:",
+        "Content-Security-Policy": policy,
         "X-Content-Type-Options": "nosniff",
     }
     return Response(status.value, status.phrase, Headers(headers), data)

@@ -2,13 +2,16 @@
 
 const COLOURS = { you: "#ffd166", hero: "#5fb4dd", boss: "#d4586a", enemy: "#8fb558" };
 const AURAS = { shielded: "#cfe9ff", poisoned: "#a3e05a", thorny: "#ff9d7a", "control.entangled": "#b07a4a" };
-const SWINGS = { slash: 1, backslash: -1, cleave: 3, bash: 0.4, swipe: 1, sting: 0.3 }; // how wide, and which way
-const FLOAT_MS = 900;
+const SWINGS = { slash: 1, backslash: -1, cleave: 3, bash: 0.4, sting: 0.3 }; // how wide, and which way
+const MISSES = { gated: "dodged", no_target: "too far" };
+const FLOAT_MS = 1100;
+const MARGIN = 0.5;
 const TURN = 2 * Math.PI;
 
 export class Stage {
   scene = null;
   #places = new Map(); // Eased towards the scene's, which come only 20 times a second.
+  #healths = new Map(); // As they were before the latest event.
   #floats = [];
   #drawn = performance.now();
 
@@ -16,31 +19,48 @@ export class Stage {
     this.pen = canvas.getContext("2d");
   }
 
-  notice({ event, reason, who, by, amount }) {
-    const float = (text, colour) =>
-      this.#floats.push({ who: who ?? by, by, text, colour, since: performance.now() });
-    if (event === "damage") float(amount, "#ffffff");
-    if (event === "heal") float(`+${amount}`, "#8ff0a4");
-    if (event === "effect" && reason === "gated") float("dodged", COLOURS.you);
-    if (event === "effect" && reason === "no_target") float("too far", COLOURS.you);
+  meet({ combatants }) {
+    this.#healths = new Map([...combatants].map(([who, { health }]) => [who, health]));
   }
 
-  draw(battle) {
-    if (!this.scene) return;
+  notice({ event, reason, effect, who, by, absorbed, health }, state) {
+    const float = (text, colour, line = 0) =>
+      this.#floats.push({ who: who ?? by, by, text, colour, line, since: performance.now() });
+    const change = health - this.#healths.get(who);
+    if (event === "damage" && change) float(`−${-change}`, who === state.you.who ? "#ff9d7a" : "#ffffff");
+    if (event === "damage" && absorbed) float(`${absorbed} absorbed`, AURAS.shielded, change ? 1 : 0);
+    if (event === "heal" && change) float(`+${change}`, "#8ff0a4");
+    if (event === "effect" && effect === "damage" && MISSES[reason]) float(MISSES[reason], COLOURS.you);
+    this.meet(state);
+  }
+
+  /** The place on the ground that is nearest to a pointer. */
+  placeAt({ offsetX, offsetY }) {
+    if (!this.scene) return null;
+    const { radius } = this.scene;
+    const place = [offsetX, offsetY].map((at) => ((2 * at) / this.pen.canvas.clientWidth - 1) * (radius + MARGIN));
+    return place.map((at) => at * Math.min(1, radius / Math.hypot(...place)));
+  }
+
+  draw({ state, tick, clips }, goal) {
     const { pen, scene } = this;
     const size = Math.round(pen.canvas.clientWidth * devicePixelRatio);
     if (pen.canvas.width !== size) pen.canvas.width = pen.canvas.height = size;
-    const scale = size / 2 / (scene.radius + 0.5);
+    const scale = size / 2 / (scene.radius + MARGIN);
     pen.reset();
     pen.setTransform(scale, 0, 0, scale, size / 2, size / 2);
     this.#disc([0, 0], scene.radius + 0.4, "#1c2823");
     for (const part of [1 / 3, 2 / 3, 1.04]) this.#ring([0, 0], scene.radius * part, "#2a3b33", 0.05);
-    if (scene.slam) this.#slam(scene.slam, battle.tick);
+    if (goal) this.#ring(goal, 0.25, COLOURS.you, 0.06);
     this.#ease();
-    const present = [...battle.combatants.values()].filter((each) => this.#places.has(each.who));
-    for (const each of present) this.#clip(each, present, battle);
-    for (const each of present) this.#body(each, each === battle.me);
-    this.#numbers(battle.you.who);
+    const present = [...state.combatants.values()].filter((each) => this.#places.has(each.who));
+    for (const each of present) {
+      const clip = clips.get(each.who);
+      if (clip) this.#clip(clip, each, present, tick, colourOf(each, each === state.me));
+    }
+    for (const each of present) if (each !== state.me) this.#body(each, false);
+    if (present.includes(state.me)) this.#body(state.me, true);
+    this.#numbers(state.you.who);
   }
 
   #ease() {
@@ -54,21 +74,23 @@ export class Stage {
     this.#places = new Map(eased);
   }
 
-  #slam({ centre, radius, began_at, lands_at }, tick) {
-    const part = Math.max(0, (tick - began_at) / (lands_at - began_at));
-    this.pen.globalAlpha = part < 1 ? 0.3 : Math.max(0, 0.9 - 2.5 * (part - 1));
+  // It is full on the tick of the blow, by the clock that the player's presses go by.
+  #danger(centre, radius, { started, markers: [blow] }, tick) {
+    const part = Math.max(0, (tick - started) / (blow.at - started));
+    this.pen.globalAlpha = part < 1 ? 0.3 : Math.max(0, 0.7 - (tick - blow.at) / 20);
     this.#disc(centre, radius * Math.min(1, part), COLOURS.boss);
     this.pen.globalAlpha = 1;
     if (part < 1) this.#ring(centre, radius, COLOURS.boss, 0.07);
   }
 
   // A swing sweeps towards the nearest foe. Any other clip is a ring that fills.
-  #clip(them, present, battle) {
-    const { clip, part } = battle.playing(them) ?? {};
-    if (!clip) return;
+  #clip({ name, timeline }, them, present, tick, colour) {
+    const { slam, reach } = this.scene;
     const place = this.#places.get(them.who);
-    const colour = colourOf(them, them === battle.me);
-    const sweep = SWINGS[clip] * Math.PI * 0.7;
+    if (name === "slam") return slam && this.#danger(slam.centre, slam.radius, timeline, tick);
+    if (name === "swipe") return this.#danger(place, reach.swipe, timeline, tick);
+    const part = Math.max(0, (tick - timeline.started) / (timeline.ends - timeline.started));
+    const sweep = SWINGS[name] * Math.PI * 0.7;
     if (!sweep) return this.#ring(place, radiusOf(them) + 0.35, colour, 0.12, -TURN / 4, TURN * part);
     const [way] = present
       .filter((each) => each.side !== them.side && each.health)
@@ -83,16 +105,16 @@ export class Stage {
   #body(them, mine) {
     const [x, y] = this.#places.get(them.who);
     const radius = radiusOf(them);
-    this.pen.globalAlpha = !them.health ? 0.2 : them.tags.has("invulnerable") ? 0.45 : 1;
+    this.pen.globalAlpha = !them.health ? 0.2 : them.tags.includes("invulnerable") ? 0.45 : 1;
     this.#disc([x, y], radius, colourOf(them, mine));
     this.#ring([x, y], radius, "#12161a", 0.06);
-    const mark = them.tags.has("boss") ? "♛" : them.side === "hero" ? them.name[0] : "";
-    this.#text(them.tags.has("control.stunned") ? "✶" : mark, x, y, radius * 1.2, "#12161a");
-    if (them.side === "enemy" && !them.tags.has("boss")) {
+    const mark = them.tags.includes("boss") ? "♛" : them.side === "hero" ? them.name[0] : "";
+    this.#text(them.tags.includes("control.stunned") ? "✶" : mark, x, y, radius * 1.2, "#12161a");
+    if (them.side === "enemy" && !them.tags.includes("boss")) {
       this.#ring([x, y], radius + 0.1, COLOURS.enemy, 0.08, -TURN / 4, (TURN * them.health) / them.max_health);
     }
     this.pen.globalAlpha = 1;
-    const auras = [...them.tags].flatMap((tag) => AURAS[tag] ?? []);
+    const auras = them.tags.flatMap((tag) => AURAS[tag] ?? []);
     auras.forEach((colour, index) => this.#ring([x, y], radius + 0.12 * (index + 1), colour, 0.08));
   }
 
@@ -100,12 +122,13 @@ export class Stage {
   #numbers(you) {
     const now = performance.now();
     this.#floats = this.#floats.filter((each) => now - each.since < FLOAT_MS && this.#places.has(each.who));
-    for (const { who, by, text, colour, since } of this.#floats) {
+    for (const { who, by, text, colour, line, since } of this.#floats) {
       const [x, y] = this.#places.get(who);
       const part = (now - since) / FLOAT_MS;
       const size = who === you || by === you ? 0.8 : 0.45;
       this.pen.globalAlpha = 1 - part ** 2;
-      this.#text(text, x + (by === who ? 0 : 1.1 * Math.sin(by * 2.4)), y - 1.2 - 1.4 * part, size, colour);
+      const aside = by === who ? 0 : 1.1 * Math.sin(by * 2.4);
+      this.#text(text, x + aside, y - 1.2 - 1.4 * part - line * size, size, colour, "#12161a");
     }
   }
 
@@ -123,15 +146,17 @@ export class Stage {
     this.pen.stroke();
   }
 
-  #text(text, x, y, size, colour) {
+  #text(text, x, y, size, colour, outline = "transparent") {
     const { pen } = this;
     pen.save();
     pen.transform(size / 40, 0, 0, size / 40, x, y); // Browsers will not draw a font of under a pixel.
     Object.assign(pen, { font: "700 40px system-ui", fillStyle: colour, textAlign: "center" });
+    Object.assign(pen, { strokeStyle: outline, lineWidth: 7, lineJoin: "round" });
+    pen.strokeText(text, 0, 14);
     pen.fillText(text, 0, 14);
     pen.restore();
   }
 }
 
-const radiusOf = (them) => (them.tags.has("boss") ? 1.2 : them.side === "hero" ? 0.5 : 0.35);
-const colourOf = (them, mine) => COLOURS[mine ? "you" : them.tags.has("boss") ? "boss" : them.side];
+const radiusOf = (them) => (them.tags.includes("boss") ? 1.2 : them.side === "hero" ? 0.5 : 0.35);
+const colourOf = (them, mine) => COLOURS[mine ? "you" : them.tags.includes("boss") ? "boss" : them.side];

@@ -1,0 +1,66 @@
+// Everything around the arena that changes with time: bars, buttons and the hint.
+
+import { KEYS } from "./controls.js";
+import { $, bars, list, say, write } from "./dom.js";
+import { inSeconds } from "./words.js";
+
+const NOTES = {
+  bot: "bot", shielded: "shielded", poisoned: "poisoned", thorny: "thorns",
+  "control.stunned": "stunned", "control.entangled": "entangled", "control.waking": "waking",
+};
+const HINTS = {
+  slam: "Leave the circle, or dodge!",
+  entangle: "Bash the King to break his roots!",
+  bristle: "Thorns! Guard, or hold your blows.",
+};
+const USES = { slash: "combo", dodge: "evades", bash: "interrupts", guard: "shields", mend: "heals" };
+
+export function drawHud({ state, tick, clips }, away) {
+  const { me, you } = state;
+  const everybody = [...state.combatants.values()];
+  const bosses = everybody.filter((each) => each.tags.includes("boss"));
+  const seconds = (until) => inSeconds(until - tick, state.tick_rate);
+  const health = (them) => {
+    const notes = them.health ? them.tags.flatMap((tag) => NOTES[tag] ?? []) : ["fallen"];
+    if (them === me) notes.unshift("you");
+    else if (away.includes(them.who)) notes.unshift("away");
+    const kind = them === me ? "you" : them.side;
+    return { name: them.name, notes: notes.join(", "), figure: them.health, part: them.health / them.max_health, kind };
+  };
+  const { stamina } = you.resources;
+  bars($("#boss"), bosses.map(health));
+  bars($("#party"), everybody.filter((each) => each.side === "hero").map(health));
+  bars($("#own"), [
+    health(me),
+    { name: "Stamina", figure: stamina, part: stamina / you.max_resources.stamina, kind: "stamina" },
+  ]);
+
+  const clip = clips.get(bosses[0]?.who);
+  const blow = clip?.timeline.markers.find(({ at }) => at > tick);
+  const windUp = ({ name, timeline: { started } }) =>
+    ({ name, figure: seconds(blow.at), part: (tick - started) / (blow.at - started), kind: "warning" });
+  bars($("#wind-up"), blow ? [windUp(clip)] : []);
+  say($("#hint"), hint(me, bosses[0], blow && clip.name));
+
+  list($("#buttons"), "#button", Object.keys(KEYS), (row, name) => {
+    const { group, cooldown, max_charges } = you.buttons.find((each) => each.button === name);
+    const full = you.cooldowns[group]?.full ?? 0;
+    const spent = full > tick ? Math.min(max_charges, Math.ceil((full - tick) / cooldown)) : 0;
+    const next = full - (spent - 1) * cooldown;
+    row.id = name;
+    row.disabled = !me.health;
+    row.classList.toggle("cooling", spent === max_charges);
+    row.classList.toggle("playing", clips.get(me.who)?.name === name);
+    row.style.setProperty("--part", spent ? 1 - (next - tick) / cooldown : 1);
+    write(row.querySelector("kbd"), KEYS[name]);
+    write(row.querySelector("b"), name);
+    write(row.querySelector(".use"), max_charges > 1 ? `${max_charges - spent} of ${max_charges}` : USES[name]);
+    write(row.querySelector(".timer"), spent ? seconds(next) : "");
+  });
+}
+
+function hint(me, boss, coming) {
+  if (!me.health) return "You have fallen. The others fight on, and the recap comes at the end.";
+  if (boss?.tags.includes("control.waking")) return "You are the gold one. Walk up to the King, and slash!";
+  return HINTS[coming];
+}

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 import trio
-from websockets import CloseCode, ConnectionClosed
+from websockets import CloseCode, ConnectionClosed, Frame, Opcode, State
 from websockets.trio.server import ServerConnection
 
 from tiltyard.logs.warning import tell
@@ -18,6 +18,7 @@ from .metrics import Metrics
 from .replies import Code, Error, Over, Refused, Reply, encode
 from .wire import Wire
 
+_WRITE_BYTES = 16_384  # A client has `stall_seconds` to take each write.
 _CLOSE_CODES = {
     Code.BATTLE_FAILED: CloseCode.INTERNAL_ERROR,
     Code.SHUTTING_DOWN: CloseCode.SERVICE_RESTART,
@@ -32,6 +33,15 @@ class Socket(ServerConnection):
     def __init__(self, nursery: trio.Nursery, stream: Wire, *args: Any, **options: Any) -> None:
         super().__init__(nursery, stream, *args, **options)
         self.wire = stream
+
+    async def send_together(self, messages: list[bytes]) -> None:
+        """Text messages in one write: `send` takes a write and three task switches for each."""
+        if self.state is State.OPEN:
+            frames = [Frame(Opcode.TEXT, each).serialize(mask=False) for each in messages]
+            await self.wire.send_all(b"".join(frames))
+        else:
+            await self.wait_closed()
+            raise trio.ClosedResourceError
 
 
 class Link:
@@ -119,13 +129,19 @@ class Link:
         self._backlog += sum(map(len, messages))
         return messages
 
+    def _take(self) -> list[bytes]:
+        messages, size = [], 0
+        while self._outbox and size < _WRITE_BYTES:
+            messages.append(message := self._outbox.popleft())
+            size += len(message)
+        self._backlog -= size
+        return messages
+
     async def _write(self, everything: trio.CancelScope) -> None:
-        with suppress(ConnectionClosed):
+        with suppress(ConnectionClosed, trio.BrokenResourceError, trio.ClosedResourceError):
             while True:
                 if self._outbox and not self._paused:
-                    message = self._outbox.popleft()
-                    self._backlog -= len(message)
-                    await self.socket.send(message, text=True)
+                    await self.socket.send_together(self._take())
                 elif self._farewell and not self._unanswered:
                     await self._close(self._farewell)
                     break

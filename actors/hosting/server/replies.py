@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum, auto
+from functools import cache
 from typing import Any, ClassVar, TypeAlias
 
 import attrs
@@ -178,8 +179,13 @@ Reply: TypeAlias = (
 )
 
 
-def _fields(value: Any) -> dict[str, Any]:
-    return attrs.asdict(value, recurse=False)
+@cache
+def _names(kind: type) -> tuple[str, ...]:
+    return tuple(attrs.fields_dict(kind))
+
+
+def _fields(value: object) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in _names(type(value))}  # type: ignore[arg-type]
 
 
 def encode(reply: Reply) -> list[bytes]:

@@ -137,7 +137,10 @@ PlayerRequest: TypeAlias = Press | Plan | Marker | Finish | Look | GetTime
 # Not `Wait`, as the server moves the clock, nor the commands that belong to listeners.
 HostRequest: TypeAlias = Open | GetTokens | Watch | GetTime | commands.Order
 
-_EVERY_VERB = frozenset(kind.do for kind in get_args(Command | HostRequest))
+_PLAYERS_VERBS, _HOSTS_VERBS, _EVERY_VERB = (
+    frozenset(kind.do for kind in get_args(union))
+    for union in (PlayerRequest, HostRequest, Command | HostRequest)
+)
 
 
 def read_hello(data: bytes) -> Hello:
@@ -153,7 +156,7 @@ def read_hello(data: bytes) -> Hello:
 
 def read_player(data: bytes) -> PlayerRequest:
     frame = _parse(data)
-    _check_verb(frame, PlayerRequest, "a player")
+    _check_verb(frame, _PLAYERS_VERBS, "a player")
     if "who" in frame:
         raise Refused(Code.FORBIDDEN, "a player has no `who`: its token says that", _id_of(frame))
     request: PlayerRequest = _read(PlayerRequest, frame)
@@ -162,7 +165,7 @@ def read_player(data: bytes) -> PlayerRequest:
 
 def read_host(data: bytes) -> HostRequest:
     frame = _parse(data)
-    _check_verb(frame, HostRequest, "a host")
+    _check_verb(frame, _HOSTS_VERBS, "a host")
     request: HostRequest = _read(HostRequest, frame)
     if isinstance(request.id, str) and request.id.startswith("@"):
         raise Refused(Code.FORBIDDEN, "ids that start with `@` are the players'", request.id)
@@ -202,9 +205,9 @@ def _with_whole_numbers(value: Any, room: int) -> Any:
     return {key: _with_whole_numbers(each, room - 1) for key, each in value.items()}
 
 
-def _check_verb(frame: dict[str, Any], allowed: Any, sender: str) -> None:
+def _check_verb(frame: dict[str, Any], allowed: frozenset[str], sender: str) -> None:
     verb = str(frame.get("do"))
-    if verb in _EVERY_VERB and all(kind.do != verb for kind in get_args(allowed)):
+    if verb not in allowed and verb in _EVERY_VERB:
         raise Refused(Code.FORBIDDEN, f"{sender} may not send `{verb}`", _id_of(frame))
 
 

@@ -31,6 +31,7 @@ class Wire(trio.abc.HalfCloseableStream):
         self._stall_seconds = limits.stall_seconds
         self._closed: Callable[[], None] | None = closed
         self._overdrawn = 0.0
+        self._sending = trio.StrictFIFOLock()  # A link's frames, and the WebSocket's own.
 
     async def receive_some(self, max_bytes: int | None = None) -> bytes:
         if self._overdrawn:
@@ -40,8 +41,15 @@ class Wire(trio.abc.HalfCloseableStream):
         return data
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
-        with trio.move_on_after(self._stall_seconds):
-            return await self._stream.send_all(data)
+        try:
+            self._sending.acquire_nowait()  # which spares a task switch
+        except trio.WouldBlock:
+            await self._sending.acquire()
+        try:
+            with trio.move_on_after(self._stall_seconds):
+                return await self._stream.send_all(data)
+        finally:
+            self._sending.release()
         await self.aclose()
         raise trio.BrokenResourceError(f"the peer read nothing for {self._stall_seconds} seconds")
 
@@ -49,7 +57,8 @@ class Wire(trio.abc.HalfCloseableStream):
         await self._stream.wait_send_all_might_not_block()
 
     async def send_eof(self) -> None:
-        await self._stream.send_eof()
+        async with self._sending:
+            await self._stream.send_eof()
 
     async def aclose(self) -> None:
         closed, self._closed = self._closed, None

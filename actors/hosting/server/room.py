@@ -6,14 +6,15 @@ from functools import partial
 from typing import TypeAlias
 
 from tiltyard.logs import Json, Teller
-from tiltyard.messages import BattleState, Command, Press, Reason, Record, to_json
+from tiltyard.messages import BattleState, Command, Reason, Record, to_json
 from tiltyard.messages.scalars import CommandId
 
 from ...battle import Battle
 from ...engine.answers import BattleClosed, Overloaded, Promise
 from ..arena import Arena
+from .held import HeldPresses
 from .history import History
-from .limits import MAX_HELD_PRESSES, Allowance, ServerLimits
+from .limits import Allowance, ServerLimits
 from .link import Link
 from .replies import Answer, Code, Error, Events, Over, Refused, Verdict
 from .resends import Resends
@@ -41,7 +42,7 @@ class Room:
         # By combatant, not by connection: coming back does not refill it.
         self.allowances: dict[int, Allowance] = {}
         self.history: History | None = None
-        self._held: dict[int, dict[Promise, Press]] = {}
+        self._held = HeldPresses(battle)
         self._resends = Resends(arena, battle)
         self._teller = Teller()
         battle.watch(self._relay)
@@ -68,7 +69,7 @@ class Room:
     ) -> None:
         """Hand in a command. Its answer and verdict go to `link`, as much of them as is `shown`."""
         try:
-            promise = await self._resends.answered(command) or self._hand_in(command, id, at)
+            promise = await self._resends.answered(command) or self._held.submit(command, id, at)
         except Overloaded:
             raise Refused(Code.FULL, "the battle is waiting for its disk", id) from None
         link.owe(promise, partial(self.tell, link, Answer, command, id, shown, promise))
@@ -91,27 +92,6 @@ class Room:
             link.post(kind(id, accepted, answer.queued, why, record))
             if final := answer.final:
                 final.when_done(partial(self.tell, link, Verdict, command, id, shown, final))
-
-    def _hand_in(self, command: Command, id: CommandId | None, at: int) -> Promise:
-        """A press that is sent again while it is held keeps its first place."""
-        if not isinstance(command, Press) or not (at or command.who in self._held):
-            return self.battle.submit(command)
-        held = self._held.get(command.who, {})
-        if again := next((each for each in held if id is not None and held[each] == command), None):
-            return again
-        if at <= self.battle.tick:
-            return self.battle.submit(command)
-        if len(held) >= MAX_HELD_PRESSES:
-            raise Refused(Code.FULL, f"only {MAX_HELD_PRESSES} presses may wait for their `at`", id)
-        promise = self.battle.submit_at(at, command)
-        self._held.setdefault(command.who, held)[promise] = command
-        promise.when_done(partial(self._let_go, command.who, promise))
-        return promise
-
-    def _let_go(self, who: int, promise: Promise) -> None:
-        del self._held[who][promise]
-        if not self._held[who]:
-            del self._held[who]
 
     def _why(self, record: Json, command: Command) -> str:
         names = self._teller.names

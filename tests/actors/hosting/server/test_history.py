@@ -6,13 +6,17 @@ from random import Random
 import orjson
 import pytest
 from actors.visibility.mirror import plain
+from kit import ROOT
 
 from actors.visibility import games
 from tiltyard.actors import SyncBattle
 from tiltyard.actors.hosting.server import history
 from tiltyard.actors.hosting.server.history import History
 from tiltyard.combat import read_rules
-from tiltyard.messages import Press, to_json
+from tiltyard.logs import LogReader
+from tiltyard.messages import BattleState, Press, to_json
+
+RELEASED_LOGS = sorted((ROOT / "tests" / "released").rglob("*.jsonl.gz"))
 
 
 class Log(io.BytesIO):
@@ -68,6 +72,18 @@ def test_what_is_too_old_is_a_gap_and_is_read_at_most_once(fought):
 def test_a_damaged_log_is_a_gap(fought):
     (followed, _), (first, last), _, log = fought(2**24)
     assert followed.missed(3, first, last, Log(log.getvalue()[:-2000])) == ([], True)
+
+
+@pytest.mark.parametrize("path", RELEASED_LOGS, ids=lambda path: path.name)
+def test_a_log_of_the_first_release_gives_its_events(path):
+    *records, _ = LogReader(path)
+    state = BattleState(id="b", seed=0, rules=read_rules({}), records=len(records))
+    log = Log(b"".join(orjson.dumps(each) + b"\n" for each in records))
+    missed, gap = History(state, 2**26).missed(1, 0, len(records) - 1, log)
+    assert not gap
+    for event in ("tag", "ended", "payout", "death"):
+        logged = [each["seq"] for each in records if each["event"] == event]
+        assert [each["seq"] for each in missed if each["event"] == event] == logged
 
 
 def test_a_returning_player_is_not_told_twice_of_what_a_resumption_did_again():

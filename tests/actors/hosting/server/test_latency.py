@@ -14,32 +14,23 @@ from actors.hosting.server.harness import (
 )
 
 from tiltyard.actors import open_battle
-from tiltyard.actors.hosting.server import Refused, ServerLimits
+from tiltyard.actors.hosting.server import Refused
+from tiltyard.actors.hosting.server.held import HeldPresses
 from tiltyard.actors.hosting.server.limits import MAX_HELD_PRESSES
-from tiltyard.actors.hosting.server.room import Room
-from tiltyard.messages import Press, to_json
+from tiltyard.messages import Press
 
 
 class Seat:
-    """Stands for a connection, so that the clock can be a mock."""
+    """A player with no connection, so that the clock can be a mock."""
 
     def __init__(self, battle):
-        self.battle, self.room = battle, Room(battle, ServerLimits())
-        self.replies, self.records = [], []
+        self.battle, self.held = battle, HeldPresses(battle)
+        self.answers, self.records = [], []
         battle.watch(self.records.extend)
 
-    def post(self, reply):
-        self.replies.append(reply)
-
-    def owe(self, promise, kept):
-        promise.when_done(kept)
-
     def press(self, id, at=0, ability="poke"):
-        self.room.submit(self, Press(id=id, ability=ability), id, to_json, at)
-
-    @property
-    def answers(self):
-        return [(each.id, each.record["tick"]) for each in self.replies]
+        promise = self.held.submit(Press(id=id, ability=ability), id, at)
+        promise.then(lambda answer: self.answers.append((id, answer.tick)))
 
 
 @asynccontextmanager

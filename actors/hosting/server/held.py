@@ -1,0 +1,41 @@
+"""The presses that players have stamped with a later tick."""
+
+from functools import partial
+
+from tiltyard.messages import Command, Press
+from tiltyard.messages.scalars import CommandId
+
+from ...battle import Battle
+from ...engine.answers import Promise
+from .limits import MAX_HELD_PRESSES
+from .replies import Code, Refused
+
+
+class HeldPresses:
+    """They are counted by combatant, so that coming back makes no more room."""
+
+    def __init__(self, battle: Battle) -> None:
+        self._battle = battle
+        self._held: dict[int, dict[Promise, Press]] = {}
+
+    def submit(self, command: Command, id: CommandId | None, at: int) -> Promise:
+        """A press that is sent again while it is held keeps its first place."""
+        if not isinstance(command, Press) or not (at or command.who in self._held):
+            return self._battle.submit(command)
+        held = self._held.get(command.who, {})
+        for promise, press in held.items():
+            if id is not None and press == command:
+                return promise
+        if at <= self._battle.tick:
+            return self._battle.submit(command)
+        if len(held) >= MAX_HELD_PRESSES:
+            raise Refused(Code.FULL, f"only {MAX_HELD_PRESSES} presses may wait for their `at`", id)
+        promise = self._battle.submit_at(at, command)
+        self._held.setdefault(command.who, held)[promise] = command
+        promise.when_done(partial(self._let_go, command.who, promise))
+        return promise
+
+    def _let_go(self, who: int, promise: Promise) -> None:
+        del self._held[who][promise]
+        if not self._held[who]:
+            del self._held[who]

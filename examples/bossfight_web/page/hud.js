@@ -61,6 +61,6 @@ export function drawHud({ state, tick, clips }, away) {
 
 function hint(me, boss, coming) {
   if (!me.health) return "You have fallen. The others fight on, and the recap comes at the end.";
-  if (boss?.tags.includes("control.waking")) return "You are the gold one. Walk up to the King, and slash!";
+  if (boss?.tags.includes("control.waking")) return "You are gold. Go slash the King!";
   return HINTS[coming];
 }

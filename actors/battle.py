@@ -249,7 +249,8 @@ class Battle(BaseBattle):
         moves = not engine.outcome and (may_enter or not self._closing)
         if self._pace and moves and not (self._caught_up and may_enter):
             now, due = self._pace.tick(), self._next_due()
-            if now > engine.clock.tick and (may_enter or (due is not None and due <= now)):
+            is_due = due is not None and due <= now and not self._pace.waits_its_turn
+            if now > engine.clock.tick and (may_enter or is_due):
                 self._catch_up(self._pace, due)
                 return True
         self._caught_up = False

@@ -1,7 +1,9 @@
 """Real time. One pacer, with one timer queue and one task, can move any number of battles."""
 
 import math
+from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import NoReturn
 
 import trio
@@ -29,6 +31,7 @@ class Pacer:
     def __init__(self) -> None:
         self.slipped = 0  # by all its battles
         self._alarms: TimerQueue[float, Alarm] = TimerQueue()
+        self._laggards: deque[Alarm] = deque()
         self._sleep = trio.CancelScope()
         self._lost_seconds = 0.0
         self._stopped_at: float | None = None
@@ -54,13 +57,25 @@ class Pacer:
             self._sleep.deadline = wake_at
         return alarm
 
+    def call_in_turn(self, ring: Callable[[], None]) -> Alarm:
+        """One of these rings each time that trio goes round its tasks.
+
+        However many battles are behind, few are then at work together, and the rest wait for few.
+        """
+        self._laggards.append(alarm := Alarm(ring))
+        self._sleep.cancel()
+        return alarm
+
     async def run(self) -> NoReturn:
         while True:
             due = self._alarms.next_due() if self._stopped_at is None else None
             deadline = math.inf if due is None else self._on_trios_clock(due)
             with trio.CancelScope(deadline=deadline) as self._sleep:
-                await trio.sleep_forever()
-            for alarm in self._alarms.pop_due(self.now()):
+                await (trio.lowlevel.checkpoint() if self._laggards else trio.sleep_forever())
+            while self._laggards and self._laggards[0].cancelled:
+                self._laggards.popleft()
+            turn = [self._laggards.popleft()] if self._laggards else []
+            for alarm in (*self._alarms.pop_due(self.now()), *turn):
                 if alarm.ring:
                     alarm.ring()
 
@@ -86,10 +101,12 @@ class Pace:
         "_rate",
         "_stride",
         "slipped",
+        "waits_its_turn",
     )
 
     def __init__(self, pacer: Pacer, rate: int, tick: int) -> None:
         self.slipped = 0
+        self.waits_its_turn = False  # since it slipped
         self._pacer = pacer
         self._rate = rate
         self._origin = 0
@@ -118,6 +135,7 @@ class Pace:
             self._origin += behind
             self.slipped += behind
             self._pacer.slipped += behind
+            self.waits_its_turn = True
             self._behind = 1  # so that it slips again at once, if it is late again
             self.disarm()
             return due, True
@@ -130,7 +148,16 @@ class Pace:
         self.disarm()
         if tick is not None:
             self._armed_for = tick
-            self._alarm = self._pacer.call_at((tick + self._origin) / self._rate, ring)
+            if self.waits_its_turn and tick <= self.tick():
+                self._alarm = self._pacer.call_in_turn(partial(self._take_turn, ring))
+            else:
+                self.waits_its_turn = False
+                self._alarm = self._pacer.call_at((tick + self._origin) / self._rate, ring)
+
+    def _take_turn(self, ring: Callable[[], None]) -> None:
+        self.waits_its_turn = False
+        self.disarm()
+        ring()
 
     def disarm(self) -> None:
         if self._alarm:

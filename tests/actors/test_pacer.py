@@ -124,6 +124,30 @@ async def test_a_battle_that_cannot_keep_up_slows_down_and_still_answers(
     assert battle.round - left_in < 20
 
 
+async def test_a_crowd_that_cannot_keep_up_takes_turns_and_costs_a_calm_battle_no_time(mock_clock):
+    async def toil():
+        taps = [lambda _: mock_clock.jump(0.0005)]
+        async with open_battle(busy, DUEL, paced=pacer, taps=taps) as battle:
+            crowd.append(battle)
+            await trio.sleep_forever()
+
+    busy, pacer, crowd = rules_with("round_ticks = 1"), Pacer(), []
+    mock_clock.autojump_threshold = 0
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(pacer.run)
+        for _ in range(150):
+            nursery.start_soon(toil)
+        await trio.sleep(5)
+        rounds = [each.round for each in crowd]
+        async with open_battle(rules_with("round_ticks = 15"), DUEL, paced=pacer) as calm:
+            await trio.sleep(5)
+            assert calm.statistics().slipped_ticks == 0
+            assert calm.round > 18
+        assert all(each.round > before for each, before in zip(crowd, rounds, strict=True))
+        assert pacer.slipped > 0
+        nursery.cancel_scope.cancel()
+
+
 async def test_a_short_stall_is_made_up_and_a_long_one_is_let_go(mock_clock):
     async with open_battle(rules_with("round_ticks = 1"), DUEL, paced=True) as battle:
         mock_clock.jump(1.5)

@@ -6,6 +6,7 @@ ask for what came before them all, as after a restart, has the log read from its
 
 import os
 import threading
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import IO
@@ -32,15 +33,15 @@ class History:
         self._most_bytes = most_bytes
         self._most_records = most_bytes // _LEAST_RECORD_BYTES
         self._bookmarks: tuple[Projection, ...] = (self._live.copy(),)
-        self._earliest: Projection | None = None
+        self._most_bookmarks = self._most_records // _RECORDS_PER_BOOKMARK + 2
+        self._earlier: deque[Projection] = deque(maxlen=self._most_bookmarks + 1)
         self._from_header = threading.Lock()
         self._format = FORMAT
 
     def events(self, records: list[Record], viewers: Iterable[int]) -> dict[int, list[Json]]:
         seen, bookmarks = self._live.events(records, viewers), self._bookmarks
         if self._live.seq - bookmarks[-1].seq >= _RECORDS_PER_BOOKMARK:
-            kept = self._most_records // _RECORDS_PER_BOOKMARK + 2
-            self._bookmarks = *bookmarks[-kept:], self._live.copy()
+            self._bookmarks = *bookmarks[-self._most_bookmarks :], self._live.copy()
         return seen
 
     def missed(self, who: int, since: int, until: int, log: IO[bytes]) -> tuple[list[Json], bool]:
@@ -52,7 +53,7 @@ class History:
 
     def _missed(self, who: int, since: int, until: int, log: IO[bytes]) -> tuple[list[Json], bool]:
         too_old = log.seek(0, os.SEEK_END) - self._most_bytes
-        projection = self._bookmark(max(since, until - self._most_records), until, log).copy()
+        projection = self._bookmark(max(since, until - self._most_records), log).copy()
         events: list[Json] = []
         gap = projection.seq > since
         for place, entry in self._entries(log, projection.seq, until):
@@ -64,19 +65,22 @@ class History:
             events += projection.events([entry], viewers).get(who, ())
         return events, gap
 
-    def _bookmark(self, seq: int, until: int, log: IO[bytes]) -> Projection:
+    def _bookmark(self, seq: int, log: IO[bytes]) -> Projection:
         """The last that is not past `seq`, unless what lies between is too old."""
         if usable := list(takewhile(lambda each: each.seq <= seq, self._bookmarks)):
             return usable[-1]
         with self._from_header:
-            if not self._earliest:
-                projection = self._at_header(log)
-                for _, entry in self._entries(log, projection.seq, until - self._most_records):
-                    if isinstance(entry.decision, Resumption):
-                        projection = self._resumed(entry, log)
-                    projection.events([entry], ())
-                self._earliest = projection
-            return self._earliest
+            earlier = self._earlier
+            if not earlier:
+                earlier.append(self._at_header(log))
+            projection = earlier[-1].copy()
+            for _, entry in self._entries(log, projection.seq, seq - seq % _RECORDS_PER_BOOKMARK):
+                if isinstance(entry.decision, Resumption):
+                    projection = self._resumed(entry, log)
+                projection.events([entry], ())
+                if not entry.seq % _RECORDS_PER_BOOKMARK:
+                    earlier.append(projection.copy())
+            return next((each for each in reversed(earlier) if each.seq <= seq), earlier[0])
 
     def _at_header(self, log: IO[bytes]) -> Projection:
         log.seek(0)

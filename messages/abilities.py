@@ -25,12 +25,16 @@ class MayTarget(StrEnum):
 
 @frozen(kw_only=True, field_transformer=deeply)
 class Marker:
-    """A moment of an ability, `at` ticks after its start. Its effects land `delay` ticks later."""
+    """A moment of an ability, at which it has effects."""
 
     name: Name
+    """Unique in its ability. `window_open` and `window_close` are reserved."""
     at: Ticks
+    """How long after the start. At most the ability's `ticks`."""
     delay: Ticks | Formula | None = None
+    """Its effects land so much later, whatever becomes of the caster: a projectile."""
     effects: Effects = ()
+    """What it fires, in order."""
 
 
 @frozen
@@ -46,21 +50,37 @@ class Ability:
     """Something that a combatant can start. Its name is its key in the rules."""
 
     priority: Amount = 0
+    """It blocks this priority and lower ones, unless it is 0. On starting it cancels lower ones."""
     ticks: Ticks = 0
+    """How long it runs. With 0 it starts, lands its markers and ends at once."""
     pace: Positive | Formula | None = None
+    """Read as it starts; by default 100. Its tick `t` becomes `t * 100 / pace`, rounded up."""
     clip: Name | None = None
+    """The animation that shows it. By default its own name."""
     cost: Annotated[Mapping[Name, Amount | Formula], Between(0, 32)] = field(factory=dict)
+    """Resources paid at the start. A combatant without a resource has 0 of it."""
     cooldown: Ticks | Formula = 0
+    """Started at tick T, it may start again at T + `cooldown`."""
     cooldown_rounds: Amount = 0
+    """The same, in rounds. If both are set, both must have passed."""
     cooldown_group: Name | None = None
+    """Abilities of one group share their cooldown. By default its own name."""
     charges: Annotated[int, Between(1, 99)] = 1
+    """Starts that can be saved up. One comes back with each cooldown, so more than 1 needs one."""
     holds: Tags = ()
+    """Held on its owner while it runs."""
     requires: Condition | None = None
+    """What must be true of its owner for it to start."""
     may_target: MayTarget | None = None
+    """Whom a press may name; `ally` includes the owner. By default its effects decide."""
     window: Annotated[tuple[Ticks, ...], Between(2, 2)] | None = None
+    """When the input window opens and closes, within `ticks`. It needs a priority above 0."""
     combo: Names = ()
+    """The follow-ups, in order. While one of the chain runs, this one's button means the next."""
     visible: Visible | None = None
+    """Who sees it. By default all."""
     markers: Annotated[tuple[Marker, ...], Between(0, 64)] = ()
+    """The moments at which it has its effects."""
 
     def timeline(self, pace: int = USUAL_PACE) -> tuple[Cue, ...]:
         """Its cues in order, ending in the finish."""

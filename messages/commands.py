@@ -33,7 +33,10 @@ class Input:
     do: ClassVar[str]
     event: ClassVar[str]
     id: CommandId | None = None
+    """It belongs to the command's `who`, or else to the battle. A repeat changes nothing and gets
+    the first answer; another command under it is `id_conflict`."""
     meta: Meta = None
+    """The host's own, carried into the log."""
 
 
 @frozen(kw_only=True)
@@ -41,6 +44,7 @@ class About(Input):
     """A command about one combatant, known by its spawn number."""
 
     who: Number = 1
+    """The combatant's spawn number."""
 
 
 @frozen(kw_only=True)

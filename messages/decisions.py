@@ -35,7 +35,12 @@ class Decision:
 
 @frozen
 class Entered(Decision):
-    """An input entered. The log adds the command's own fields."""
+    """An input entered.
+
+    The log adds the command's own fields, and in a paced battle the `time`. `batch` is the `seq` of
+    the first input that entered with it; `first`, for a repeat or a conflict, that of its id's
+    original. A `reaction` was sent by a listener.
+    """
 
     event = "input"
     batch: int
@@ -58,9 +63,11 @@ class Refusal(Decision):
 
 @frozen
 class Activation(Decision):
-    """`button` is what was pressed, where a combo made another ability of it.
+    """The verdict on a press.
 
-    `pace` and `cooldown` are what the ability's keys came to, if they had to be worked out.
+    `button` is what was pressed, where a combo made another ability of it. `before` and `after` are
+    the resources that it cost. `pace` and `cooldown` are what the ability's keys came to, if they
+    had to be worked out.
     """
 
     event = "activation"
@@ -80,7 +87,11 @@ class Activation(Decision):
 
 @frozen
 class Buffering(Decision):
-    """`priority` is this press's; `against` is the ability that it was compared with."""
+    """A press in the window of `action`.
+
+    `against` is the ability that it was compared with, and `queued` what was queued before.
+    `because` says why it was dropped or released.
+    """
 
     event = "buffer"
     who: int
@@ -103,6 +114,8 @@ QUEUEING = frozenset(
 
 @frozen
 class Interruption(Decision):
+    """One instance's `priority`, against an interrupt's `min`, `max` and `strength`."""
+
     event = "interrupt"
     who: int
     by: int | None
@@ -116,6 +129,8 @@ class Interruption(Decision):
 
 @frozen
 class Cancellation(Decision):
+    """`running` has the ids that were running."""
+
     event = "cancel"
     who: int
     action: int
@@ -124,6 +139,8 @@ class Cancellation(Decision):
 
 @frozen
 class Ended(Decision):
+    """`successor` is the action that took over."""
+
     event = "ended"
     who: int
     ability: str
@@ -133,7 +150,7 @@ class Ended(Decision):
 
 @frozen
 class Subscription(Decision):
-    """`ending` is how the instance ended, when that is what the listener is being told."""
+    """`ending` is how the instance ended, when a listener is told so; `error`, what that raised."""
 
     event = "subscription"
     who: int
@@ -145,9 +162,10 @@ class Subscription(Decision):
 
 @frozen
 class Holding(Decision):
-    """`because` says why a hold was released: `released`, `expired`, `source_ended`, `died`...
+    """It expires at the tick `until`.
 
-    It is as `visible` as the ability or status that takes it, if that is hidden.
+    `because` says why it was released. It is as `visible` as the ability or status that takes it,
+    if that is hidden.
     """
 
     event = "hold"
@@ -169,6 +187,8 @@ class Fixing(Decision):
 
 @frozen
 class TagEdge(Decision):
+    """One edge of the exact tag."""
+
     event = "tag"
     who: int
     tag: str
@@ -188,7 +208,11 @@ class Presentation(Decision):
 
 @frozen
 class Judgement(Decision):
-    """On a proposal: of the marker `name`, or of the finish if there is none."""
+    """On a proposal: of the marker `name`, or of the finish if there is none.
+
+    An early one waits until `due`. `expected` is the right clip, and `running` has the ids that
+    were running.
+    """
 
     event = "animation"
     who: int
@@ -214,8 +238,9 @@ class Hit(Decision):
     """`amount` is after the formula; `absorbed` of it went into `shields`.
 
     Under a `[damage]` table, `terms` are its own and `usual` has the default formula's, if those
-    were needed. `reads` has what each term read, and under `amount` what the effect's own `formula`
-    did. The caster was read as of the record `seen`.
+    were needed. `reads` has what each term read and rolled, and under `amount` what the effect's
+    own `formula` did. `layers` are those of a status that dealt it. The caster was read as of the
+    record `seen`.
     """
 
     event = "damage"
@@ -239,6 +264,8 @@ class Hit(Decision):
 
 @frozen
 class Healing(Decision):
+    """`formula` is the amount's expression, with what that `reads`."""
+
     event = "heal"
     who: int
     by: int
@@ -293,6 +320,8 @@ class CooldownChange(Decision):
 
 @frozen
 class Claim(Decision):
+    """An `end` effect, for this `side`."""
+
     event = "claim"
     who: int
     by: int
@@ -333,6 +362,8 @@ class Miscalculation(Decision):
 
 @frozen
 class ResourceChange(Decision):
+    """`amount` is the change that was asked for."""
+
     event = "resource"
     who: int
     by: int
@@ -384,6 +415,8 @@ class Trigger(Decision):
 
 @frozen
 class Applied(Decision):
+    """`problems` say why it was refused."""
+
     event = "apply"
     who: int
     problems: tuple[str, ...] | None = None
@@ -391,7 +424,10 @@ class Applied(Decision):
 
 @frozen
 class HookCall(Decision):
-    """What a hook answered, as JSON, so that a replay needs no host code."""
+    """What a hook answered, so that a replay needs no host code.
+
+    Its `kind` is `effect`, `selector` or `formula`.
+    """
 
     event = "hook"
     who: int | None
@@ -410,6 +446,8 @@ class Death(Decision):
 
 @frozen
 class FactTaken(Decision):
+    """`who` reported it."""
+
     event = "fact"
     who: int
     status: str
@@ -419,11 +457,12 @@ class FactTaken(Decision):
 
 @frozen
 class Granting(Decision):
-    """`reported` is the round in which its fact was reported, or its ability cast.
+    """`who` owns it.
 
-    An accepted one has what the instance keeps of it: the `duration` that it gave, the `values` of
-    the status's modifiers, and the `origin` of the instance's payouts. It names its `clock` if that
-    counts ticks or turns.
+    `reported` is the round in which its fact was reported, or its ability cast; `fact` is that
+    fact's id, and `input` its `seq`. An accepted one has what the instance keeps of it: the
+    `duration` that it gave, the `values` of the status's modifiers, and the `origin` of its
+    payouts, with the caster as it was. It names its `clock` if that counts ticks or turns.
     """
 
     event = "grant"
@@ -452,7 +491,7 @@ class Granting(Decision):
 
 @frozen
 class Payout(Decision):
-    """`earlier_grants` counts the grants that are too old to be listed in `grants`."""
+    """It is `by` its caster. `earlier_grants` counts those too old to be listed in `grants`."""
 
     event = "payout"
     who: int
@@ -509,6 +548,8 @@ class Planning(Decision):
 
 @frozen
 class Decay(Decision):
+    """Of so many `instances`, so many were `removed`."""
+
     event = "decay"
     instances: int
     removed: int
@@ -530,9 +571,10 @@ class Turn(Decision):
 
 @frozen
 class Breakdown:
-    """One round, line by line. `grants` has the wasted ones too.
+    """One round, as records less their envelope.
 
-    `omitted` counts the last lines of a round too large for one record. The log has each by itself.
+    `grants` has the wasted ones too. `omitted` counts the lines past 8 MiB, which the log has
+    singly.
     """
 
     round: int
@@ -548,6 +590,8 @@ class Breakdown:
 
 @frozen
 class Settlement(Decision):
+    """Of so many `facts`. Once settled, it has the `breakdown`."""
+
     event = "settlement"
     facts: int
     breakdown: Breakdown | None = None
@@ -587,7 +631,10 @@ class Reloading(Decision):
 
 @frozen
 class RosterChange(Decision):
-    """A summons or a revival is `by` somebody. It starts with `health` and `attributes`."""
+    """A newcomer's `fighter`, with the `health` and `attributes` that it starts with.
+
+    A summons or a revival is `by` somebody.
+    """
 
     event = "roster"
     who: int | None
@@ -601,13 +648,19 @@ class RosterChange(Decision):
 
 @frozen
 class Outcome(Decision):
+    """The `winner` is a side, or null."""
+
     event = "battle"
     winner: SideName | None
 
 
 @frozen
 class Snapshot(Decision):
-    """One combatant, its buffer and its bridge. `actions` are the ids of `running`."""
+    """One combatant, its buffer and its bridge.
+
+    `action` is its current id, and `actions` are those of `running`, oldest first. `has` lists the
+    tags asked about that a query finds.
+    """
 
     event = "snapshot"
     who: int

@@ -35,13 +35,18 @@ SKILL = "skill"
 
 @frozen(kw_only=True)
 class Attribute:
-    """A number that every combatant has. Its base is the `default`, or what the `formula` gives."""
+    """A number that every combatant has."""
 
     default: Number = 0
+    """The base of a combatant that gives none."""
     formula: Formula | None = None
+    """The base, from its owner's other attributes, in place of `default`."""
     min: Number | None = None
+    """The least that its value can be."""
     max: Number | None = None
+    """The most that its value can be."""
     public: bool | None = None
+    """Whether other players see it. They always see `max_health`."""
 
 
 class Animation(StrEnum):
@@ -57,18 +62,32 @@ class FighterTraits:
     """What a combatant is, whatever its name and side."""
 
     health: Positive = 100
+    """At the start; at most `max_health`. It keeps its share if a formula gives another."""
     max_health: Positive | None = None
+    """By default its `health`."""
     armour: Number = 0
+    """Under the default formula, a d20 at or below it halves a hit."""
     attributes: Annotated[Mapping[Name, Number], Between(0, 256)] = _NONE
+    """Their bases, in place of a `default` or a `formula`."""
     round_attack: Amount = 0
+    """Damage to the frontmost enemy in each settlement."""
     resources: Amounts = _NONE
+    """At the start."""
     max_resources: Amounts = _NONE
+    """By default its `resources`. One that is named only here starts at 0."""
     tags: Tags = ()
+    """Fixed from the start."""
     animation: Animation = Animation.SERVER
+    """Who plays its clips and proposes their finish."""
     abilities: Names | None = None
+    """What it may press. By default all but combos' follow-ups and what statuses lend; but a
+    server's player may then press only what is lent."""
     turn: Names = ()
+    """In place of `round_attack`: in each settlement it uses the first of these that can start."""
     on_spawn: Effects = ()
+    """Fired when it joins."""
     meta: Meta = None
+    """The host's own, carried into the log."""
 
 
 def _own_first(_: type, fields: "list[attrs.Attribute[Any]]") -> "list[attrs.Attribute[Any]]":
@@ -80,7 +99,9 @@ class Fighter(FighterTraits):
     """A combatant as it enters a battle."""
 
     name: Name
+    """Names may repeat."""
     side: SideName
+    """One of the rules' `sides`."""
 
 
 @frozen(kw_only=True, field_transformer=deeply)
@@ -101,16 +122,29 @@ class Limits:
     """How much of each thing a battle keeps. At a limit the newcomer is refused, with a reason."""
 
     waiting_inputs: Positive = 1024
+    """Inputs waiting to enter. The rest are `overloaded`, and may be sent again under their id."""
     waiting_facts: Positive = 1024
+    """Facts waiting for a settlement."""
     fact_ids: Positive = 65536
+    """Fact ids, which are never forgotten. Past it, only facts without an id are taken."""
     command_ids: Positive = 1024
+    """Ids remembered for each combatant's presses and proposals, for its other commands, and for
+    the battle. Nothing is refused: the oldest is forgotten, and a repeat of it is a new command."""
     combatants: Annotated[int, Between(1, 4096)] = 256
+    """Combatants, with the dead until they `leave`. To make room, the oldest dead summon leaves."""
     running: Positive = 16
+    """One combatant's running abilities."""
     holds: Positive = 256
+    """One combatant's holds of tags. An ability's or a status's `holds` are taken even past it."""
     statuses: Positive = 64
+    """One combatant's status instances. Grants still merge into those that it has."""
     listeners: Positive = 32
+    """The host's listeners on one instance."""
     delayed: Positive = 256
+    """One combatant's landings that wait for a later tick."""
     chain_depth: Annotated[int, Between(1, 64)] = 8
+    """Triggers that answer triggers, summons that summon, and listeners that answer listeners
+    within a tick. The next is `chain_limit`."""
 
 
 @frozen(kw_only=True, eq=False, slots=False, field_transformer=deeply)
@@ -118,22 +152,39 @@ class Rules:
     """A game's rules. Compared by identity, so that battles can share what is derived from them."""
 
     tick_rate: Annotated[int, Between(1, 1000)] = 60
+    """Ticks a second, when the battle is paced in real time."""
     round_ticks: Ticks = 0
+    """A round settles every so many ticks. With 0, only on command."""
     grace: SomeTicks = 15
+    """How long past an ability's end a client's finish is waited for."""
     sources: Names = ("safe_cell", "seal_hit", "mine_hit", "board_clear", "seal_miss", SKILL)
+    """The kinds of source that a fact may name."""
     sides: Annotated[tuple[SideName, ...], Between(1, 256)] = (Side.HERO, Side.ENEMY)
+    """Any two are opponents."""
     victory: Victory = Victory.LAST_SIDE
+    """The battle ends when at most one side stands, or only on an `end`."""
     gate: Condition | None = None
+    """A target that fails it takes no damage, and no effect at all from an opponent."""
     turn_order: Formula | None = None
+    """Read of each `caster`. In a settlement the highest goes first."""
     turn_requires: Condition | None = None
+    """A combatant that fails it loses its turn."""
     damage_formula: Name | None = None
+    """The host's formula hook, in place of the default formula."""
     resources: Names = ()
+    """The resources that expressions may read."""
     limits: Limits = Limits()
+    """How much of each thing a battle keeps."""
     attributes: Annotated[Mapping[Name, Attribute], Between(0, 256)] = field(factory=dict)
+    """The numbers that every combatant has."""
     damage: Annotated[Mapping[Name, Number | Formula], Between(0, 64)] = field(factory=dict)
+    """The terms of a hit, in place of the default formula."""
     abilities: Annotated[Mapping[Name, Ability], Between(0, 4096)] = field(factory=dict)
+    """What combatants can start."""
     statuses: Annotated[Mapping[Name, Status], Between(0, 4096)] = field(factory=dict)
+    """What combatants can have, for a while or for good."""
     fighters: Annotated[Mapping[Name, Summon], Between(0, 4096)] = field(factory=dict)
+    """What the effect `spawn` adds. They have no `name` or `side` of their own."""
 
     @cached_property
     def buttons(self) -> tuple[str, ...]:

@@ -29,10 +29,15 @@ class Condition:
     """A test of one combatant's tags, and of its health as a percentage of its maximum."""
 
     all: Tags = ()
+    """It has each of these."""
     any: Tags = ()
+    """It has at least one of these."""
     none: Tags = ()
+    """It has none of these."""
     health_below: Percent | None = None
+    """Its health is below this percentage of its maximum."""
     health_at_least: Percent | None = None
+    """Its health is at this percentage or above."""
 
 
 @frozen(kw_only=True)
@@ -40,9 +45,14 @@ class Aimed:
     """What every effect has: whom it reaches, and what must be true for it to take place."""
 
     to: To = To.SINGLE
+    """Whom it reaches, among the living, or for `revive` the dead. Allies include oneself, and
+    `caster` is a status's caster."""
     selector: Name | None = None
+    """The host's selector hook, which picks the targets in place of `to`."""
     when: Condition | None = None
+    """A target that fails it is passed over."""
     if_: Formula | None = None
+    """A target for which it does not hold is passed over."""
 
     @property
     def single(self) -> bool:
@@ -69,7 +79,10 @@ class Heal(Aimed):
 
 @frozen(kw_only=True)
 class Hold(Aimed):
-    """Hold a tag: for `ticks`, until `source` is released, or else while the ability runs."""
+    """Hold a tag: for `ticks`, until `source` is released, or else while the ability runs.
+
+    Only a marker may leave out both.
+    """
 
     do: ClassVar[str] = "hold"
     tag: Tag
@@ -97,7 +110,7 @@ class Interrupt(Aimed):
 
 @frozen(kw_only=True)
 class Grant(Aimed):
-    """Grant a status at once. `duration` is in the unit of that status's clock."""
+    """Grant a status at once. `duration` replaces its own, in the unit of its clock."""
 
     do: ClassVar[str] = "grant"
     status: Name
@@ -143,7 +156,7 @@ class Cooldown(Aimed):
 
 @frozen(kw_only=True)
 class Revive(Aimed):
-    """Bring the dead back, under the same number."""
+    """Bring the dead back under the same number, with cooldowns and resources as they stand."""
 
     do: ClassVar[str] = "revive"
     health: Positive | Formula
@@ -160,7 +173,10 @@ class Spawn(Aimed):
 
 @frozen(kw_only=True)
 class End(Aimed):
-    """Claim the battle for the caster's side, when victory is next judged."""
+    """Claim the battle for the caster's side, when victory is next judged.
+
+    Two sides' claims draw.
+    """
 
     do: ClassVar[str] = "end"
     to: To = To.SELF

@@ -42,6 +42,8 @@ class TagsForbid:
 
 @frozen
 class HealthForbids:
+    """`below` and `at_least` are percentages of `max_health`."""
+
     health: int
     max_health: int
     below: int | None
@@ -60,6 +62,8 @@ class Unaffordable:
 
 @frozen
 class CoolingDown:
+    """The tick and the round at which the `group` has a charge again."""
+
     group: str
     ready_at: int | None
     ready_round: int | None
@@ -78,6 +82,8 @@ class BadTarget:
 
 @frozen
 class Crowded:
+    """So many abilities are running already."""
+
     limit: int
     reason: Reason = Reason.TOO_MANY
 
@@ -158,7 +164,10 @@ Reads: TypeAlias = Mapping[str, int | str]
 
 @frozen
 class Terms:
-    """Each term of the default damage formula. Percentages are the sums after clamping."""
+    """Each term of the default damage formula.
+
+    `output` and `defence` are percentages, after clamping.
+    """
 
     base: int
     flat: int

@@ -91,14 +91,20 @@ class Operation(StrEnum):
 
 @frozen(kw_only=True)
 class AttributeModifier:
-    """One change to an attribute, for each layer. Of a `group`, only the strongest counts."""
+    """One change to an attribute, for each layer."""
 
     attribute: Name
+    """The one that it changes."""
     add: Number | Formula | None = None
+    """Adds to the base."""
     percent: Number | Formula | None = None
+    """Percentages are summed, and then applied."""
     scale: Annotated[int, Between(0, MOST_SCALE)] | Formula | None = None
+    """Multiplies by so many hundredths."""
     set: Number | Formula | None = None
+    """Replaces the value. The newest instance's counts."""
     group: Name | None = None
+    """Of one attribute's modifiers of one kind in a group, only the strongest instance's count."""
 
     @cached_property
     def operations(self) -> tuple[tuple[Operation, int | str], ...]:
@@ -126,12 +132,19 @@ class Trigger:
     """Effects that a status fires `on` something that happens to its owner."""
 
     on: On
+    """What happens to the owner."""
     if_: Formula | None = None
+    """It fires only if this holds."""
     cooldown: SomeTicks | None = None
+    """Fired at tick T, it may fire again at T + `cooldown`."""
     uses: Positive | None = None
+    """After firing so often, its status goes as `depleted`. A second grant does not renew them."""
     delay: Ticks | Formula | None = None
+    """Its effects land so much later: a respawn."""
     chains: bool = False
+    """It may fire on what it set off itself."""
     effects: Effects = ()
+    """What it fires, in order."""
 
     @cached_property
     def sees_caster(self) -> bool:
@@ -163,29 +176,54 @@ class Status:
     """Something that a combatant has for a while, or for good. Its id is its key in the rules."""
 
     display_name: Text | None = None
+    """By default its id."""
     target_side: Annotated[str, Spelling(128, usual=TargetSide)] | None = None
+    """The side that may own it. By default `any`."""
     magnitude: Number | Formula | None = None
+    """Its value is this times its layers. Only in `flat` may it be an expression."""
     unit: Unit | None = None
+    """Of its `magnitude`."""
     duration_settlements: SomeTicks | None = None
+    """It lasts so many settlements."""
     duration_ticks: SomeTicks | None = None
+    """It lasts so many ticks."""
     duration_turns: SomeTicks | None = None
+    """It lasts so many of its owner's turns, counting those that began with it on."""
     permanent: bool = False
+    """Gear or a passive. It lies dormant through death."""
     period: SomeTicks | None = None
+    """It pays every so many ticks from its creation, and not in settlements."""
     stack_policy: StackPolicy | None = None
+    """What a second grant does. By default `refresh`."""
     max_stack: Layers = 1
+    """The most layers, for `refresh` and `stack`."""
     per_caster: bool = False
+    """Grants merge only with the same caster's instance."""
     expires: Expires = Expires.WHOLE
+    """At its time it goes, or loses one layer and starts its clock again."""
     kinds: Tags = ()
+    """What `remove` can ask for."""
     modifies: Modifies | None = None
+    """Its value changes damage dealt or taken by the default formula, adds to armour, or is a
+    shield of that size. In `ac`, by default `armour`."""
     modifiers: Annotated[tuple[AttributeModifier, ...], Between(0, 32)] = ()
+    """What it does to its owner's attributes."""
     holds: Tags = ()
+    """Held on its owner while it lives."""
     abilities: Names = ()
+    """Buttons that it lends to its owner. Nobody has them by default."""
     taunts: bool = False
+    """What its owner aims at one opponent goes to its caster, while that one lives."""
     visible: Visible | None = None
+    """Who sees it; its owner is whoever has it. By default all."""
     triggers: Annotated[tuple[Trigger, ...], Between(0, 16)] = ()
+    """What it fires when something happens to its owner."""
     on_payout: Effects = ()
+    """Fired each time that it pays."""
     on_damaged: Effects = ()
+    """Short for a `hurt` trigger that chains, if its owner loses health and lives."""
     on_expiry: Effects = ()
+    """Short for a `removed` trigger that chains, if its time has run out."""
 
     @property
     def is_table_row(self) -> bool:

@@ -1,14 +1,13 @@
 """Runs the examples of every page, in order, in an empty folder.
 
 A block whose info string has `title="NAME"` is written to that file. The `python` blocks of a page
-are one script. In a `console` block each `$ tiltyard` line is run, and must exit 0, or N if it ends
-in `# exits N`.
+are one script. In a `console` block each `$` line is run, and must exit 0, or N if it ends in
+`# exits N`. Lines under it are all that it prints, where `...` stands for anything.
 """
 
 import re
 import runpy
 import shlex
-import subprocess
 import sys
 import types
 from pathlib import Path
@@ -16,54 +15,92 @@ from pathlib import Path
 import pytest
 from kit import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")])
 BLOCK = re.compile(r"^```(\w*)([^\n]*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
-TILTYARD = str(Path(sys.executable).with_name("tiltyard"))
+COMMAND = re.compile(
+    r"^\$ (?:uv run )?(.+?)(?: > (\S+))?(?: +# exits (\d+))?\n((?:(?!\$ ).*\n)*)", re.M
+)
 
 
-def has_examples(page):
-    return any(
-        kind in ("python", "console") for kind, _, _ in BLOCK.findall(page.read_text("utf-8"))
-    )
+def named(pages):
+    return pytest.mark.parametrize("page", [*pages], ids=lambda page: page.name)
 
 
-@pytest.mark.parametrize("page", [*filter(has_examples, PAGES)], ids=lambda page: page.name)
-def test_a_page_runs(page, tmp_path, monkeypatch):
+def blocks(page):
+    return BLOCK.findall(page.read_text("utf-8"))
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text("utf-8"))
+
+
+@named(page for page in PAGES if {"python", "console"} & {kind for kind, _, _ in blocks(page)})
+def test_a_page_runs(page, tiltyard, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     script = types.ModuleType("page")
     monkeypatch.setitem(sys.modules, "page", script)
-    for kind, info, body in BLOCK.findall(page.read_text("utf-8")):
+    for kind, info, body in blocks(page):
         if title := re.search(r'title="([^"]+)"', info):
             Path(title[1]).parent.mkdir(parents=True, exist_ok=True)
             Path(title[1]).write_text(body, "utf-8")
         elif kind == "python":
             exec(compile(body, page.name, "exec"), vars(script))
+            capsys.readouterr()
         elif kind == "console":
-            for line in re.findall(r"^\$ tiltyard (.*)$", body, re.MULTILINE):
-                run(line)
+            for command in COMMAND.findall(body):
+                run(tiltyard, *command)
 
 
-def run(line):
-    exits = re.search(r"# exits (\d+)$", line)
-    done = subprocess.run(
-        f"{shlex.quote(TILTYARD)} {line}",
-        shell=True,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert done.returncode == (int(exits[1]) if exits else 0), done.stdout + done.stderr
-    assert "Traceback" not in done.stderr
+def run(tiltyard, line, into, exits, shown):
+    program, *arguments = shlex.split(line)
+    if program == "mkdir":
+        Path(*arguments).mkdir()
+        return
+    assert program == "tiltyard"
+    done = tiltyard(*arguments)
+    printed = re.sub(r" +\n", "\n", done.out + done.err)
+    assert (done.code or 0) == int(exits or 0), printed
+    if into:
+        Path(into).write_text(done.out, "utf-8")
+    if shown:
+        pattern = ".*".join(map(re.escape, re.split(r" *\.\.\.\n?", shown)))
+        assert re.fullmatch(pattern, printed, re.DOTALL), printed
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_file_that_the_readme_shows_is_in_a_clone():
+    [(info, body)] = ((info, body) for _, info, body in blocks(README) if info)
+    assert (ROOT / info.split('"')[1]).read_text("utf-8") == body
+
+
+def links(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)$", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+@named(PAGES)
 def test_a_page_links_only_to_what_exists(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", BLOCK.sub("", page.read_text("utf-8")))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    assert not [
+        (target.name, anchor)
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
 
 
-def test_the_page_of_reasons_is_the_catalogues():
-    made = runpy.run_path(str(ROOT / "docs" / "make_reasons.py"))["page"]()
-    assert (ROOT / "docs" / "reasons.md").read_text("utf-8") == made
+def test_the_readme_leads_to_every_page():
+    assert set(PAGES) - {target for target, _ in links(README)} == {README}
+
+
+def test_the_reference_tables_are_what_the_code_makes():
+    maker = runpy.run_path(str(ROOT / "docs" / "make_tables.py"))
+    texts = {page.name: page.read_text("utf-8") for page in PAGES}
+    stale = [name for name, text in texts.items() if maker["refreshed"](text) != text]
+    assert not stale, "run docs/make_tables.py"
+    shown = [place[2] for text in texts.values() for place in maker["PLACE"].finditer(text)]
+    assert sorted(shown) == sorted(maker["TABLES"])

@@ -32,21 +32,28 @@ class Aim(StrEnum):
 
 @frozen(kw_only=True)
 class Action:
-    """A button, to press if it can start and the `if` holds. With `queue`, in a window too."""
+    """Something that a bot may press."""
 
     ability: Name
+    """A button."""
     if_: Formula | None = None
+    """Over `caster` and `target`. The best target for whom it holds is named."""
     target: Aim | None = None
+    """Whom it names; by default nobody. The weakest has the least health."""
     queue: bool = False
+    """It is pressed in an input window too."""
 
 
 @frozen(kw_only=True)
 class Bot:
-    """It takes the first of its `actions` that it can, and presses `reaction` ticks later."""
+    """How a combatant fights in a simulation."""
 
     actions: Annotated[tuple[Action, ...], Between(0, 256)] | None = None
+    """It takes the first whose ability can start and whose `if` holds."""
     reaction: Ticks | Formula = 0
+    """From choosing to pressing. An expression reads `caster`."""
     plans: bool = False
+    """It sends a `plan` for each round, and no presses."""
 
 
 Bots: TypeAlias = Annotated[Mapping[Name, Bot], Between(0, 4096)]

@@ -48,12 +48,19 @@ class ScenarioFile:
     """A scenario's own keys. Any key of the rules may stand beside them."""
 
     title: Text = ""
+    """What it shows."""
     seed: Seed = 0
+    """The dice derive from it."""
     rules: Text | None = None
+    """A rules file, relative to this file."""
     combatants: Fighters
+    """Spawn numbers count from 1 in this order."""
     bots: Bots = field(factory=dict)
+    """How the combatants of each name fight in `tiltyard simulate`. `run` does not use them."""
     steps: tuple[Step, ...] = ()
+    """Each runs until the battle is quiet."""
     expect: tuple[Expectation, ...] = ()
+    """Records that the log must have."""
 
 
 @frozen(kw_only=True)

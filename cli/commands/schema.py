@@ -10,6 +10,7 @@ import typer
 from tiltyard.actors.scenarios.files import ScenarioFile
 from tiltyard.combat.loading.godot import ROW_FIELDS
 from tiltyard.messages import Rules
+from tiltyard.messages.codec.meanings import classes_in, meanings
 from tiltyard.messages.codec.schema import definition_name, json_schema
 from tiltyard.messages.codec.writing import Json
 from tiltyard.messages.statuses import MOST_LAYERS_OF_A_ROW, MOST_SETTLEMENTS
@@ -67,8 +68,11 @@ def _scenario_schema() -> Json:
 
 
 def _unwrapped(kind: type) -> Json:
-    """A class's schema with its keys at the top, where more can be added."""
+    """A class's schema with every key described, and its own at the top, to be added to."""
     whole = json_schema(kind)
+    for each in classes_in(kind):
+        for key, meaning in meanings(each).items():
+            whole["$defs"][definition_name(each)]["properties"][key]["description"] = meaning
     top: Json = whole["$defs"].pop(definition_name(kind))
     return {"$schema": whole["$schema"], **top, "$defs": whole["$defs"]}
 

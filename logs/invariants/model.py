@@ -24,41 +24,81 @@ REVISION = 2
 
 class Invariant(StrEnum):
     WELL_FORMED = auto()
+    """A record has its fields, and names only what earlier records made."""
     ENDS_ONCE = auto()
+    """An instance ends once, and no later than `grace` after its length. Action ids are not
+    reused."""
     MARKERS_IN_ORDER = auto()
+    """An instance's markers land once, in order, not early, and none after a cancel."""
     STALE_CHANGES_NOTHING = auto()
+    """A stale or wrong proposal changes nothing."""
     PROPOSAL_KEEPS_ITS_ID = auto()
+    """A proposal is judged under the id that its clip began with."""
     SHOWN_ONCE = auto()
+    """The bridge shows only rising action ids, each once."""
     TAG_FOLLOWS_SOURCES = auto()
+    """A tag is effective exactly while it has a source; `gained` and `lost` alternate."""
     HOLD_FOLLOWS_SOURCE = auto()
+    """No hold outlives its source or its expiry, and none is released for another's reason."""
     SUCCESSOR_FIRST = auto()
+    """Nothing is preempted before its successor exists, or cancelled without an order."""
     REFUSAL_IS_FREE = auto()
+    """A refused press costs no resource and starts no cooldown."""
     ONE_ANSWER = auto()
+    """Every command has one answer."""
     ONE_VERDICT = auto()
+    """Every queued press has one final verdict."""
     RELEASED_ONCE = auto()
+    """A queued press is released at most once, after its instance ends."""
     NO_SUBSCRIPTION_LEFT = auto()
+    """No listener outlives its instance."""
     FACT_GRANTED_ONCE = auto()
+    """A fact reaches each target at most once."""
     STACKS_WITHIN_CAP = auto()
+    """Layers rise by one, and stay within the cap."""
     PAYOUT_BEFORE_DECAY = auto()
+    """Each status pays once, before the round's one decay."""
     HEALTH_ADDS_UP = auto()
+    """Health changes only by the recorded hits and heals."""
     DIES_ONCE = auto()
+    """A combatant dies once, at health 0."""
     DEAD_HOLD_NOTHING = auto()
+    """The dead, and those who left, keep no instance, hold or status."""
     SNAPSHOT_AGREES = auto()
+    """A snapshot says what the records add up to."""
     VERDICT_FOLLOWS = auto()
+    """Each verdict on a press, an interrupt or an effect is the one that the rules and the earlier
+    records give."""
     COOLDOWN_IS_KEPT = auto()
+    """A press is refused exactly while its cooldown runs."""
     EFFECT_IS_AS_WRITTEN = auto()
+    """An effect is one of its landing's, with its amount, and reaches whom it is aimed at. None is
+    left out."""
     ATTRIBUTES_ADD_UP = auto()
+    """An attribute is what its base and the live modifiers come to. Health keeps its share of a new
+    maximum."""
     DAMAGE_ADDS_UP = auto()
+    """A hit's terms follow from the statuses or the `[damage]` table, and its amount from them."""
     SHIELDS_ADD_UP = auto()
+    """Shields absorb oldest first, and go when spent."""
     CLOCK_IS_KEPT = auto()
+    """A status pays on each beat of its `period`, and lasts as long as its grants say."""
     LANDS_WHEN_DUE = auto()
+    """A delayed landing arrives once, at its tick."""
     TRIGGERS_FIRE = auto()
+    """A trigger is judged on all that it heeds, and fires only within its `cooldown` and `uses`."""
     TURNS_COUNT_ONCE = auto()
+    """The living have one turn a round, in order, and each counts once."""
     CREDIT_IS_DUE = auto()
+    """A payout is its caster's, and a death is by whoever dealt the blow."""
     ONLY_THE_DEAD_REVIVE = auto()
+    """Only the dead revive, and with health within their maximum."""
     SIDES_ARE_KEPT = auto()
+    """Every side is declared. A summon and a claim are for their caster's."""
     VICTORY_IS_EARNED = auto()
+    """A battle ends exactly when it is decided, for the right side, and nothing happens after."""
     ORDER_OF_A_TICK = auto()
+    """Where nothing was held back, a tick keeps its order."""
 
 
 @frozen

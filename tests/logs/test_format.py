@@ -4,9 +4,7 @@ import gzip
 import io
 import json
 import re
-from typing import get_args
 
-import attrs
 import pytest
 from kit import ROOT
 from log_kit import FORMAT_1, records_of
@@ -14,9 +12,7 @@ from log_kit import FORMAT_1, records_of
 from tiltyard import logs
 from tiltyard.actors import replay
 from tiltyard.logs.inspector import inspect_log
-from tiltyard.messages import Command, decisions, evidence
-
-PAGE = ROOT / "docs" / "log.md"
+from tiltyard.messages import decisions
 
 
 def test_a_log_of_format_1_always_opens_audits_and_replays():
@@ -33,38 +29,15 @@ def test_a_log_of_format_1_always_opens_audits_and_replays():
     assert len(inspect_log(FORMAT_1).steps) == len(records) - 2
 
 
-def classes(module):
-    found = (each for each in vars(module).values() if attrs.has(each))
-    return [each for each in found if each.__module__ == module.__name__]
-
-
 def test_that_log_has_every_event_of_its_format():
     later = "attribute base claim cooldown countdown delay dice engine expression layer plan"
     events = decisions.BY_EVENT.keys() - {"refusal", *later.split()}
     assert events <= {each["event"] for each in records_of(FORMAT_1)}
 
 
-def documented(name):
-    """The names in code type on the rows of the page's tables that start with `name`."""
-    rows = re.findall(rf"^\| `?{name}`? \|(.*)$", PAGE.read_text("utf-8"), re.MULTILINE)
-    return set(re.findall(r"`(\w+)`", "".join(rows)))
-
-
-@pytest.mark.parametrize("kind", [*classes(decisions)[1:], *classes(evidence)])
-def test_the_page_has_every_field(kind):
-    fields = attrs.fields_dict(kind).keys() - {"reason", "under"}
-    row = documented(getattr(kind, "event", kind.__name__))
-    assert row
-    assert fields <= row
-
-
-def test_the_page_has_every_command():
-    for kind in get_args(Command):
-        assert attrs.fields_dict(kind).keys() - {"id", "meta"} <= documented(f"`{kind.do}` input")
-
-
-def test_the_page_has_every_key_of_the_checked_in_log():
-    named = set(re.findall(r"`(\w+)`", PAGE.read_text("utf-8")))
+def test_the_manual_has_every_key_of_the_checked_in_log():
+    pages = "".join((ROOT / "docs" / name).read_text("utf-8") for name in ("log.md", "formats.md"))
+    named = set(re.findall(r"`(\w+)`", pages))
     assert {key for record in records_of(FORMAT_1) for key in record} <= named
 
 

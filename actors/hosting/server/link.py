@@ -19,7 +19,7 @@ from .replies import Code, Error, Over, Refused, Reply, encode
 from .wire import Wire
 
 _WRITE_BYTES = 16_384  # A client has `stall_seconds` to take each write.
-_CLOSE_CODES = {
+CLOSE_CODES = {
     Code.BATTLE_FAILED: CloseCode.INTERNAL_ERROR,
     Code.SHUTTING_DOWN: CloseCode.SERVICE_RESTART,
     Code.FULL: CloseCode.TRY_AGAIN_LATER,
@@ -157,5 +157,5 @@ class Link:
         else:
             path = self.socket.request.path if self.socket.request else None
             tell("info", "connection_ended", path=path, code=str(farewell.code))
-            code = _CLOSE_CODES.get(farewell.code, CloseCode.POLICY_VIOLATION)
+            code = CLOSE_CODES.get(farewell.code, CloseCode.POLICY_VIOLATION)
             await self.socket.aclose(code, farewell.code)

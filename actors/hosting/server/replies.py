@@ -23,21 +23,37 @@ class Code(StrEnum):
     """What is wrong."""
 
     BAD_FRAME = auto()
+    """Malformed or too large; `detail` names the place. The connection stays."""
     FORBIDDEN = auto()
+    """Not this client's to send. The connection stays."""
     EXISTS = auto()
+    """The battle has been opened before. The connection stays."""
     NO_BATTLE = auto()
+    """The battle has not been opened. The connection stays."""
     FULL = auto()
+    """Too many battles, connections or held presses, or a failing store. The connection stays."""
     UNSUPPORTED_PROTOCOL = auto()
+    """The hello has another version."""
     UNAUTHORIZED = auto()
+    """The token does not fit, or there is no such battle."""
     NO_HELLO = auto()
+    """The first frame is late, or is no hello."""
     BAD_SINCE = auto()
+    """The battle has not reached `since`, as after restoring a backup. Say hello without it."""
     TOO_EARLY = auto()
+    """A press's `at` is more than a second ahead. The connection stays."""
     TOO_FAST = auto()
+    """The player is past its rate."""
     TOO_SLOW = auto()
+    """The client has not kept up with its frames. Come back with `since`."""
     REPLACED = auto()
+    """The combatant has connected again."""
     LEFT = auto()
+    """The combatant has left the battle."""
     BATTLE_FAILED = auto()
+    """The battle has crashed, or its log cannot be resumed."""
     SHUTTING_DOWN = auto()
+    """The server is stopping, or another has taken the battle over. Come back with `since`."""
 
 
 @frozen

@@ -90,3 +90,10 @@ def test_the_schema_and_the_command_agree_on_a_step(validator, tiltyard, step, f
 def test_only_a_scenario_has_combatants_and_it_must(validator):
     assert not validator("scenario").is_valid({})
     assert not validator("rules").is_valid(tomllib.loads(HERO))
+
+
+def test_an_editor_is_told_what_a_key_means(validator):
+    schema = validator("scenario").schema
+    assert schema["properties"]["seed"]["description"] == "The dice derive from it."
+    inherited = schema["$defs"]["effects.Heal"]["properties"]["if"]
+    assert inherited["description"] == "A target for which it does not hold is passed over."

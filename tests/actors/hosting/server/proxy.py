@@ -29,7 +29,7 @@ def nginx(folder, example, ports):
         "daemon off; master_process off; pid nginx.pid;\nevents {\n\tworker_connections 768;\n}\n"
         f"http {{ access_log access.log; {paths}\n{site} }}"
     )
-    [edit] = re.findall(r"sudo sed -i '(.+)'", (ROOT / "docs" / "server.md").read_text())
+    [edit] = re.findall(r"sudo sed -i '(.+)'", (ROOT / "docs" / "operations.md").read_text())
     subprocess.run(["sed", "-i", edit, folder / "nginx.conf"], check=True)
     with subprocess.Popen([NGINX, "-p", folder, "-c", "nginx.conf", "-e", "error.log"]) as process:
         try:

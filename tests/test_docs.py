@@ -5,6 +5,7 @@ are one script. In a `console` block each `$` line is run, and must exit 0, or N
 `# exits N`. Lines under it are all that it prints, where `...` stands for anything.
 """
 
+import io
 import re
 import runpy
 import shlex
@@ -39,6 +40,7 @@ def prose(page):
 def test_a_page_runs(page, tiltyard, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))
     script = types.ModuleType("page")
     monkeypatch.setitem(sys.modules, "page", script)
     for kind, info, body in blocks(page):

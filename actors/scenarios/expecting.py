@@ -13,7 +13,7 @@ from attrs import frozen
 
 from tiltyard.logs.journal import Json
 
-_MOST_NEAREST = 20
+MOST_EXPLAINED = 20
 
 
 @frozen
@@ -83,7 +83,7 @@ def unmet(expectations: Sequence[Mapping[str, Any]], records: list[Json]) -> lis
         else:
             cause = "it matches only before the last expectation" if found else "no record matches"
         nearest = (
-            _nearest(expectation, records, position) if len(failures) < _MOST_NEAREST else None
+            _nearest(expectation, records, position) if len(failures) < MOST_EXPLAINED else None
         )
         failures.append(Unmet(index, expectation, cause, nearest))
     return failures

@@ -8,7 +8,7 @@ import trio
 import typer
 
 from tiltyard.actors import Battle, Unmet, load_scenario, play
-from tiltyard.actors.scenarios.expecting import differing
+from tiltyard.actors.scenarios.expecting import MOST_EXPLAINED, differing
 from tiltyard.logs import Teller
 from tiltyard.logs.journal import Json
 from tiltyard.logs.wording.text import compact
@@ -51,8 +51,10 @@ def run(
             "Hooks" if all(each["event"] == "hook" for each in failed) else "Hooks or expressions"
         )
         say((f"{what} that failed: {len(failed)}. The first is record {failed[0]['seq']}.", "red"))
-    for failure in failures:
+    for failure in failures[:MOST_EXPLAINED]:
         _report(failure)
+    if len(failures) > MOST_EXPLAINED:
+        say((f"... and {len(failures) - MOST_EXPLAINED} more fail.", "bold red"))
     if total := len(loaded.expect):
         say(
             (

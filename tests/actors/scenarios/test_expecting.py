@@ -56,3 +56,12 @@ async def test_a_scenario_that_would_fill_the_memory_with_records_is_stopped(tmp
     """)
     with pytest.raises(BadInput, match=r"steps: make more than 100 records by tick \d\d$"):
         await play(load_scenario(file))
+
+
+def test_a_flood_of_failures_is_counted_and_not_listed(tmp_path, tiltyard):
+    (file := tmp_path / "many.toml").write_text(
+        'combatants = [{ name = "a", side = "hero" }]\n' + "[[expect]]\ntick = 5\n" * 50
+    )
+    done = tiltyard("run", file)
+    assert (done.code, done.out.count("] fails")) == (1, 20)
+    assert "... and 30 more fail." in done.out

@@ -71,7 +71,7 @@ class Pacer:
             due = self._alarms.next_due() if self._stopped_at is None else None
             deadline = math.inf if due is None else self._on_trios_clock(due)
             with trio.CancelScope(deadline=deadline) as self._sleep:
-                await (trio.lowlevel.checkpoint() if self._laggards else trio.sleep_forever())
+                await trio.sleep(0 if self._laggards else math.inf)
             while self._laggards and self._laggards[0].cancelled:
                 self._laggards.popleft()
             turn = [self._laggards.popleft()] if self._laggards else []

@@ -170,7 +170,7 @@ class Registry:
         return known.farewell
 
     def _absence(self, id: str, salt: str) -> _Absent:
-        absent = self._absent[id, salt] = self._absent.pop((id, salt), None) or _Absent()
+        absent = self._absent[id, salt] = self._absent.pop((id, salt), _Absent())
         if len(self._absent) > _MOST_ABSENT:
             del self._absent[next(iter(self._absent))]
         return absent

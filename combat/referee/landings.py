@@ -57,9 +57,12 @@ class Resolution:
             return
         chain = fire.origin.chain if fire.origin.chain and fire.origin.chain.depth else None
         if fire.delay:
-            if chain:  # What it will need is not known, so it takes half and leaves half.
-                self.spent += chain.budget // 2
-                fire = _with_chain(fire, evolve(chain, budget=chain.budget // 2))
+            if chain:
+                # What it will need is not known. It takes half, or enough to go straight down.
+                straight = context.rules.limits.chain_depth - chain.depth
+                taken = max(chain.budget // 2, min(chain.budget, straight))
+                self.spent += taken
+                fire = _with_chain(fire, evolve(chain, budget=taken))
             postpone(context, fire, out)
             return
         aims, out = choose_targets(context, fire, out)

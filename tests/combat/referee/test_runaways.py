@@ -62,6 +62,16 @@ def test_a_delay_gives_a_chain_no_new_depth_or_budget(delay):
     assert cost(fight, lambda: fight.wait(1_000)) == 1
 
 
+@pytest.mark.parametrize("delay", [0, 1])
+@pytest.mark.parametrize("depth", [3, 8, 20, 64])
+def test_a_chain_that_does_not_branch_goes_to_the_depth_that_is_allowed(depth, delay):
+    again = curse("hurt", "{ do = 'damage', amount = 1 }", keys=f"delay = {delay},")
+    fight = Bout(f"limits = {{ chain_depth = {depth} }}\n{again}", *crowd(2))
+    fight.apply(damage(1))
+    fight.wait(100)
+    assert len(fight.log.find("trigger", "fired")) == depth
+
+
 @pytest.mark.parametrize(
     ("rules", "start"),
     [

@@ -18,7 +18,7 @@ from attrs import define, field
 
 from tiltyard.messages import Reason
 from tiltyard.messages.commands import Command
-from tiltyard.messages.decisions import Decision, Refusal
+from tiltyard.messages.decisions import AnyDecision, Decision, Refusal
 from tiltyard.messages.landings import Cause
 from tiltyard.messages.mail import Message
 
@@ -111,13 +111,13 @@ class Outbox:
         """What decides the turn of a landing that begins here: its input, or else its cause."""
         return self.cause if self.ticket is None else Cause(self.ticket)
 
-    def decide(self, decision: Decision) -> "Outbox":
+    def decide(self, decision: AnyDecision) -> "Outbox":
         """Record a decision."""
         own = Cause()
         self.products.made.append(Decided(decision, self.cause, own))
         return Outbox(self.products, own)
 
-    def answer(self, decision: Decision, role: Role = Role.FINAL) -> "Outbox":
+    def answer(self, decision: AnyDecision, role: Role = Role.FINAL) -> "Outbox":
         """Record a decision on the command in hand, if there is one."""
         own = Cause()
         self.products.made.append(Decided(decision, self.cause, own, self.ticket, role))

@@ -56,7 +56,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     names = list(known)
     if close := nearest(name, names):
         return f"unknown {kind} {quote(name)}; did you mean {quote(close)}?"
-    choices = f"; expected one of {', '.join(names)}" if 0 < len(names) <= 12 else ""
+    choices = f"; expected one of {', '.join(names)}" if 0 < len(names) <= 24 else ""
     return f"unknown {kind} {quote(name)}{choices}"
 
 

@@ -131,7 +131,7 @@ class _Checker:
         if argument is None:
             self._fault(node, f"{quote(name)} takes one text in quotes, as in {name}('name')")
         elif known is not None:
-            self._among(node.args[0], "argument", known)
+            self._among(node.args[0], "status", known)
         elif not _TAG.fullmatch(argument):
             self._fault(node.args[0], f"{quote(argument)} is not a tag, such as 'state.stunned'")
 

@@ -4,6 +4,7 @@ import ast
 import operator
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import product
 from typing import Any, Protocol, TypeAlias
 
 from attrs import Factory, define, field, frozen
@@ -39,7 +40,7 @@ class Expression:
 
     text: str
     reads: frozenset[str]  # Every name that it may read or query.
-    arguments: frozenset[tuple[str, str]]  # Each query, with its argument.
+    arguments: frozenset[tuple[str, str]]  # Each query or name, with a text that it is asked about.
     rolls: bool
     depth: int  # How deep its evaluation nests.
     _run: _Run = field(eq=False, repr=False)
@@ -137,6 +138,7 @@ class _Builder:
                 steps = [(_OPERATORS[type(sign)], self.build(each)) for sign, each in rest]
                 return _arithmetic(self.build(first), steps)
             case ast.Compare():
+                self._note_texts([node.left, *node.comparators])
                 pairs = zip(node.ops, node.comparators, strict=True)
                 steps = [(_OPERATORS[type(sign)], self.build(each)) for sign, each in pairs]
                 return _comparison(self.build(node.left), steps)
@@ -148,6 +150,11 @@ class _Builder:
             case ast.Call():
                 return self._call(node, written)
         raise ValueError(f"{written!r} has not been checked for faults")
+
+    def _note_texts(self, compared: list[ast.expr]) -> None:
+        names = [self.source.written(each) for each in compared if isinstance(each, ast.Name)]
+        texts = filter(None, map(self.source.quoted, compared))
+        self.arguments.update(product(names, texts))
 
     def _call(self, node: ast.Call, written: str) -> _Run:
         name = self.source.written(node.func)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import accumulate, chain, islice
 
-from tiltyard.messages import Condition, MayTarget, Problem, Rules, StackPolicy, To, effects
+from tiltyard.messages import Condition, MayTarget, On, Problem, Rules, StackPolicy, To, effects
 from tiltyard.messages.problems import MOST_PROBLEMS, Place, nearest, quote, unknown
 from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 
@@ -12,6 +12,15 @@ from .formulas import DEALT, MISS
 from .walking import all_effects, all_formulas
 
 _COMBATANTS = ("caster.", "target.")
+# What an event has, where it is no hit. A hit has everything but a reason.
+_HAS = {
+    On.HEALED: ("event.amount", "event.periodic", "event.via"),
+    On.STARTED: ("event.via",),
+    On.REMOVED: ("event.reason", "event.via"),
+    On.TURN_START: (),
+    On.TURN_END: (),
+}
+_OTHER_VIAS = ("apply", "spawn", "round_attack")
 
 
 def notes(rules: Rules) -> list[Problem]:
@@ -21,6 +30,7 @@ def notes(rules: Rules) -> list[Problem]:
         _ignored_by_the_table(rules, read),
         _idle_keys(rules),
         _unmet_queries(rules),
+        _not_in_the_event(rules),
     )
     return [*_ungranted_tags(rules), *islice(idle, MOST_PROBLEMS)]
 
@@ -65,12 +75,19 @@ def _idle_keys(rules: Rules) -> Iterator[Problem]:
             yield Problem(
                 ("statuses", name, "on_payout"), "needs a `period`, or pays only on `settle`"
             )
+        if status.period and status.duration_ticks and status.period > status.duration_ticks:
+            yield Problem(
+                ("statuses", name, "period"), "is past `duration_ticks`: one grant never pays"
+            )
+        if status.on_expiry and status.permanent:
+            yield Problem(("statuses", name, "on_expiry"), "never fires: the status is permanent")
         if status.stack_policy is StackPolicy.STACK and status.max_stack == 1:
             yield Problem(("statuses", name, "max_stack"), "is 1, so a second grant is wasted")
 
 
 def _unmet_queries(rules: Rules) -> Iterator[Problem]:
-    """Types of damage and kinds of status that are asked for, and that nothing has."""
+    """Types of damage, kinds of status and causes of events that are asked for in vain."""
+    vias = dict.fromkeys((*rules.abilities, *rules.statuses, *_OTHER_VIAS))
     fired = list(all_effects(rules))
     types = {tag for _, each in fired if isinstance(each, effects.Damage) for tag in each.types}
     kinds = {tag for each in rules.statuses.values() for tag in each.kinds}
@@ -81,9 +98,22 @@ def _unmet_queries(rules: Rules) -> Iterator[Problem]:
         for query, tag in sorted(compiled(text).arguments):
             if query.endswith("typed") and tag not in typed:
                 yield Problem(place, unknown("type of damage", tag, typed))
+            elif query == "event.via" and tag not in vias:
+                yield Problem(place, unknown("ability or status", tag, vias))
     for place, each in fired:
         if isinstance(each, effects.Remove) and each.kind and each.kind not in of_kind:
             yield Problem((*place, "kind"), unknown("kind of status", each.kind, of_kind))
+
+
+def _not_in_the_event(rules: Rules) -> Iterator[Problem]:
+    for place, text, _ in all_formulas(rules):
+        match place:
+            case ("statuses", str(status), "triggers", int(at), *_):
+                on = rules.statuses[status].triggers[at].on
+                for name in sorted(compiled(text).reads):
+                    has = name in _HAS[on] if on in _HAS else name != "event.reason"
+                    if name.startswith("event.") and not has:
+                        yield Problem(place, f"{quote(name)} tells nothing on `{on}`")
 
 
 def _ungranted_tags(rules: Rules) -> list[Problem]:

@@ -221,3 +221,41 @@ def test_a_type_a_kind_or_a_tag_that_nothing_has_is_noted(tiltyard):
         "unknown type of damage 'fier'; did you mean 'fire'?",
         "unknown kind of status 'curs'; did you mean 'curse'?",
     ]
+
+
+@pytest.mark.parametrize(
+    ("on", "test", "noted"),
+    [
+        ("hit", "event.via == 'fireball' and event.lost", None),
+        ("hurt", "'round_attack' != event.via", None),
+        ("removed", "event.reason == 'expired' and event.via == 'knack'", None),
+        ("healed", "event.amount", None),
+        (
+            "hit",
+            "event.via == 'firebal'",
+            "unknown ability or status 'firebal'; did you mean 'fireball'?",
+        ),
+        ("hit", "event.reason == 'expired'", "'event.reason' tells nothing on `hit`"),
+        ("healed", "event.lost", "'event.lost' tells nothing on `healed`"),
+        ("turn_end", "event.amount", "'event.amount' tells nothing on `turn_end`"),
+    ],
+)
+def test_a_trigger_that_asks_its_event_in_vain_is_noted(tiltyard, on, test, noted):
+    rules = f"""
+    abilities.fireball = {{}}
+    statuses.knack = {{ permanent = true, triggers = [{{ on = "{on}", if = "{test}" }}] }}
+    """
+    assert notes(tiltyard, rules) == ([f"statuses.knack.triggers[1].if: {noted}"] if noted else [])
+
+
+def test_a_status_whose_clock_never_lets_it_fire_is_noted(tiltyard):
+    rules = """
+    [statuses]
+    once = { duration_ticks = 60, period = 60, on_payout = [{ do = "heal", amount = 1 }] }
+    brief = { duration_ticks = 5, period = 60, on_payout = [{ do = "heal", amount = 1 }] }
+    gear = { permanent = true, on_expiry = [{ do = "heal", amount = 1 }] }
+    """
+    assert notes(tiltyard, rules) == [
+        "statuses.brief.period: is past `duration_ticks`: one grant never pays",
+        "statuses.gear.on_expiry: never fires: the status is permanent",
+    ]

@@ -26,6 +26,8 @@ MISTAKES = {
     firing('do = "damage", amount = "event.lost"'): f"{EFFECT}.amount: column 1: 'event' cannot",
     firing(f'do = "damage", amount = "{"1+" * 512}1"'): f"{EFFECT}.amount: is longer than 1024",
     firing(f'do = "damage", amount = "{"(" * 33}1{")" * 33}"'): "is nested more than 32 deep",
+    firing('do = "summon"'): f"{EFFECT}.do: unknown value 'summon'; expected one of damage, heal",
+    firing("""do = "heal", amount = "target.layers('rage')" """): "unknown status 'rage'",
     firing('do = "remove"'): f"{EFFECT}: needs exactly one of `status` and `kind`",
     firing('do = "cooldown", group = "b", amount = 1'): f"{EFFECT}.group: unknown cooldown group",
     firing('do = "attribute", name = "armor", amount = 1'): "did you mean 'armour'?",

@@ -13,17 +13,17 @@ from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 from ..state import Aspect, Subject
 from ..wording.attributes import contribution, modifiers_of, reckoning
 from ..wording.formulas import names_in, worked
-from .grounds import Claim, Grounds
+from .explainer import Claim, Explainer
 
 
 class Attributes:
     """Those of one combatant at one moment. Each is told once, however often it is read."""
 
-    def __init__(self, grounds: Grounds, who: int) -> None:
-        self._grounds = grounds
+    def __init__(self, explainer: Explainer, who: int) -> None:
+        self._explainer = explainer
         self._who = who
-        self._name = grounds.names.name(who)
-        self._own = grounds.state.members[who].combatant
+        self._name = explainer.names.name(who)
+        self._own = explainer.state.members[who].combatant
         self._told: set[str] = set()
 
     def trace(self, name: str, when: str = "") -> Iterator[Claim]:
@@ -44,9 +44,9 @@ class Attributes:
             yield from self.trace(name)
 
     def _value(self, name: str, when: str) -> Iterator[Claim]:
-        grounds, value = self._grounds, self._own.attributes[name]
-        seq = grounds.known.set_by(Subject(self._who, Aspect.ATTRIBUTE, name))
-        last = next((each.decision for each in grounds.entries(seq)), None)
+        explainer, value = self._explainer, self._own.attributes[name]
+        seq = explainer.known.set_by(Subject(self._who, Aspect.ATTRIBUTE, name))
+        last = next((each.decision for each in explainer.entries(seq)), None)
         terms, judged = self._base(name), {}
         present = list(self._modifiers(name))
         if isinstance(last, AttributeChange):
@@ -64,10 +64,10 @@ class Attributes:
         self, name: str, parts: Iterable[Contribution], idle: Container[Contribution] = ()
     ) -> Iterator[Claim]:
         """`idle` are the modifiers that have come since the value last changed."""
-        grounds = self._grounds
+        explainer = self._explainer
         if added := self._own.added.get(name):
-            changes = grounds.log.filed_under(
-                BaseChange, grounds.log.earlier(grounds.state.records)
+            changes = explainer.log.filed_under(
+                BaseChange, explainer.log.earlier(explainer.state.records)
             )
             seqs = [
                 each.seq
@@ -76,14 +76,14 @@ class Attributes:
                 and (change.reason, change.who, change.name) == (Reason.CHANGED, self._who, name)
             ]
             text = f"Effects had added {added} to the base of {self._name}'s {name}"
-            yield grounds.listed(text, seqs[::-1], "changes")
+            yield explainer.listed(text, seqs[::-1], "changes")
         for part in parts:
             text = f"{self._name}'s {name} had {contribution(part)}"
             text += ", which had not changed it" if part in idle else ""
-            yield grounds.granted(text, part.instance)
+            yield explainer.granted(text, part.instance)
 
     def _base(self, name: str) -> tuple[str, ...]:
-        own, declared = self._own, self._grounds.state.rules.attributes.get(name)
+        own, declared = self._own, self._explainer.state.rules.attributes.get(name)
         if formula := self._formula(name):
             told = f"by its formula, {worked(formula, own.attributes)}"
         elif (written := _written(own, name)) is not None:
@@ -97,7 +97,7 @@ class Attributes:
 
     def _formula(self, name: str) -> str | None:
         """What a combatant says of itself wins over a formula."""
-        declared = self._grounds.state.rules.attributes.get(name)
+        declared = self._explainer.state.rules.attributes.get(name)
         return declared.formula if declared and _written(self._own, name) is None else None
 
     def _inputs(self, name: str) -> list[str]:
@@ -106,10 +106,10 @@ class Attributes:
     def _base_changed(self, name: str) -> int:
         inputs = (Subject(self._who, Aspect.ATTRIBUTE, each) for each in self._inputs(name))
         subjects = Subject(self._who, Aspect.BASE, name), *inputs
-        return max(self._grounds.known.set_by(each) or 0 for each in subjects)
+        return max(self._explainer.known.set_by(each) or 0 for each in subjects)
 
     def _modifiers(self, name: str) -> Iterator[Contribution]:
-        for each in self._grounds.statuses(self._who) if self._own.alive else ():
+        for each in self._explainer.statuses(self._who) if self._own.alive else ():
             yield from (part for attribute, part in modifiers_of(each) if attribute == name)
 
 

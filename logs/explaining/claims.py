@@ -16,7 +16,7 @@ from ..wording.blockers import blocked_in, compare_blocker
 from ..wording.hits import modifier, usual_terms
 from .attributes import Attributes
 from .causes import chain, effects_fired, firing, is_casters
-from .grounds import Claim, Grounds
+from .explainer import Claim, Explainer
 from .reads import traced_reads
 
 MOST_STATUSES = 8  # that fired something on the way to one decision
@@ -24,14 +24,14 @@ _MEETS_QUEUED = (Reason.FIRST_INPUT_WINS, Reason.REPLACEMENT_REFUSED, Reason.REP
 
 
 class Claims:
-    """Those behind one decision. `grounds` is the battle as that decision found it."""
+    """Those behind one decision. `explainer` has the battle as that decision found it."""
 
-    def __init__(self, grounds: Grounds, entry: Entry) -> None:
-        self._grounds = grounds
-        self._names = grounds.names
+    def __init__(self, explainer: Explainer, entry: Entry) -> None:
+        self._explainer = explainer
+        self._names = explainer.names
         self._entry = entry
         self._who = entry.who or 0
-        self._name = grounds.names.name(entry.who)
+        self._name = explainer.names.name(entry.who)
 
     def __iter__(self) -> Iterator[Claim]:
         rivals = [
@@ -43,43 +43,43 @@ class Claims:
         claims = (
             *self._of_refusal(),
             *self._of_decision(),
-            *map(self._grounds.about, rivals),
+            *map(self._explainer.about, rivals),
             *self._of_statuses(),
-            *traced_reads(self._grounds, self._entry),
+            *traced_reads(self._explainer, self._entry),
         )
         # Two instances of one status read alike, and have grants of their own.
         return iter({(c.text, *(e.seq for e in c.entries)): c for c in claims}.values())
 
     def _of_refusal(self) -> Iterator[Claim]:
         """The reasons that mean the same under any event."""
-        entry, grounds = self._entry, self._grounds
+        entry, explainer = self._entry, self._explainer
         if entry.reason in (Reason.DEAD, Reason.ALIVE, Reason.UNKNOWN_COMBATANT):
-            yield grounds.about(Subject(self._who, Aspect.LIFE))
+            yield explainer.about(Subject(self._who, Aspect.LIFE))
         elif entry.reason is Reason.BATTLE_OVER:
-            yield grounds.about(Subject(0, Aspect.OUTCOME))
+            yield explainer.about(Subject(0, Aspect.OUTCOME))
         elif entry.reason is Reason.STALE_ACTION:
             instance = Subject(self._who, Aspect.ABILITY, entry.action)
-            ended = grounds.entries(grounds.known.removed_by(instance))
-            unlogged = "was not running" if grounds.log.header.state else "had never started"
+            ended = explainer.entries(explainer.known.removed_by(instance))
+            unlogged = "was not running" if explainer.log.header.state else "had never started"
             state = "had already ended" if ended else unlogged
             yield Claim(f"{self._name}'s action {entry.action} {state}", ended)
 
     def _of_decision(self) -> Iterator[Claim]:
-        who, reason, grounds = self._who, self._entry.reason, self._grounds
+        who, reason, explainer = self._who, self._entry.reason, self._explainer
         match decision := self._entry.decision:
             case d.Buffering(action=action):
                 running = Subject(who, Aspect.ABILITY, action)
-                yield grounds.instance(running, "The window belonged to")
+                yield explainer.instance(running, "The window belonged to")
                 if reason in _MEETS_QUEUED:
-                    yield grounds.about(Subject(who, Aspect.QUEUED))
+                    yield explainer.about(Subject(who, Aspect.QUEUED))
             case d.Interruption(action=met):
                 if met is not None:
-                    yield grounds.instance(Subject(who, Aspect.ABILITY, met), "The interrupt met")
+                    yield explainer.instance(Subject(who, Aspect.ABILITY, met), "The interrupt met")
             case d.Hit():
                 terms = usual_terms(decision)
                 for each in (*(terms.statuses if terms else ()), *(decision.shields or ())):
                     text = f"{self._names.name(each.who)} had {modifier(each)} ({each.modifies})"
-                    yield grounds.granted(text, each.instance)
+                    yield explainer.granted(text, each.instance)
                 yield from self._taunt(decision.by, effects.Damage.do)
             case d.Miss():
                 yield from self._taunt(decision.by, decision.effect)
@@ -87,29 +87,33 @@ class Claims:
                     yield from self._missed_before(decision)
             case d.Granting():
                 if decision.instance is not None and reason is not Reason.CREATED:
-                    yield grounds.granted(f"{self._name} had {decision.status}", decision.instance)
+                    yield explainer.granted(
+                        f"{self._name} had {decision.status}", decision.instance
+                    )
                 yield from self._taunt(decision.issuer, effects.Grant.do)
             case d.Removal() | d.LayerLoss():
                 if decision.instance is not None:
-                    yield grounds.granted(f"{self._name} had {decision.status}", decision.instance)
+                    yield explainer.granted(
+                        f"{self._name} had {decision.status}", decision.instance
+                    )
             case d.Trigger(instance=int(instance), trigger=int(place)):
                 if reason is Reason.ON_COOLDOWN:
-                    yield grounds.about(Subject(who, Aspect.TRIGGER, (instance, place)))
+                    yield explainer.about(Subject(who, Aspect.TRIGGER, (instance, place)))
             case d.AttributeChange():
-                yield from Attributes(grounds, who).behind(decision)
+                yield from Attributes(explainer, who).behind(decision)
             case d.Holding():
                 if reason in (Reason.ALREADY_HELD, Reason.RELEASED):
                     key = given(decision.tag), decision.source
-                    yield grounds.about(Subject(who, Aspect.HOLD, key))
+                    yield explainer.about(Subject(who, Aspect.HOLD, key))
             case d.FactTaken():
                 if reason is Reason.DUPLICATE:
-                    yield grounds.about(Subject(0, Aspect.FACT_ID, self._entry.command))
+                    yield explainer.about(Subject(0, Aspect.FACT_ID, self._entry.command))
             case d.Entered():
                 if reason in (Reason.REPEATED, Reason.ID_CONFLICT) and decision.first:
-                    yield grounds.about(Subject(0, Aspect.ANSWER, decision.first))
+                    yield explainer.about(Subject(0, Aspect.ANSWER, decision.first))
             case d.RosterChange():
                 if reason is Reason.REVIVED:
-                    yield grounds.about(Subject(who, Aspect.LIFE))
+                    yield explainer.about(Subject(who, Aspect.LIFE))
             case (
                 d.Refusal() | d.Activation() | d.Cancellation() | d.Ended() | d.Subscription()
                 | d.Fixing() | d.TagEdge() | d.Presentation() | d.Judgement() | d.Landing()
@@ -128,43 +132,43 @@ class Claims:
 
         A payout's cause is its clock or its settlement, so only this reaches whoever cast it.
         """
-        grounds = self._grounds
+        explainer = self._explainer
         waiting: list[Iterable[Entry]] = [[self._entry]]
         told: set[int] = set()
         while waiting:
-            for entry in reversed(chain(grounds.log, waiting.pop(0))):
+            for entry in reversed(chain(explainer.log, waiting.pop(0))):
                 fired = entry.decision
                 if not isinstance(fired, d.Payout | d.Trigger) or fired.instance is None:
                     continue
                 if fired.instance not in told and len(told) < MOST_STATUSES:
                     told.add(fired.instance)
                     text = f"{self._names.name(fired.who)} had {fired.status}"
-                    yield (claim := grounds.granted(text, fired.instance, before=entry.seq))
+                    yield (claim := explainer.granted(text, fired.instance, before=entry.seq))
                     waiting.append(claim.entries)
 
     def _taunt(self, by: int, do: str) -> Iterator[Claim]:
         """If an effect that is aimed at one opponent has reached whoever taunted its caster."""
-        grounds, members = self._grounds, self._grounds.state.members
+        explainer, members = self._explainer, self._explainer.state.members
         taunts = [
             each
-            for each in grounds.statuses(by)
+            for each in explainer.statuses(by)
             if each.definition.taunts
             and each.origin.by == self._who
             and each.origin.side != members[by].combatant.fighter.side
         ]
-        fired = firing(grounds.log, self._entry) if taunts else None
+        fired = firing(explainer.log, self._entry) if taunts else None
         if not fired or is_casters(fired.decision):
             return
         answers = isinstance(fired.decision, d.Trigger)  # Its `single` is whom it answers.
         aims = (To.FRONTMOST, To.RANDOM_ENEMY, *(() if answers else (To.SINGLE,)))
-        fired_with = effects_fired(grounds.log, fired, grounds.state.rules)
+        fired_with = effects_fired(explainer.log, fired, explainer.state.rules)
         if any(each.do == do and each.to in aims and not each.selector for each in fired_with):
             had = f"{self._names.name(by)} had {taunts[-1].name}"
             text = f"{had}, so what it aimed at one opponent went to {self._name}"
-            yield grounds.granted(text, taunts[-1].number)
+            yield explainer.granted(text, taunts[-1].number)
 
     def _missed_before(self, spared: d.Miss) -> Iterator[Claim]:
-        log = self._grounds.log
+        log = self._explainer.log
         for entry in log.filed_under(d.Hit, log.earlier(self._entry.seq)):
             match entry.decision:
                 case d.Hit(Reason.MISSED, spared.who, spared.by, spared.via):

@@ -20,12 +20,12 @@ from ..wording.terms import keys_worked_out
 from ..wording.text import counted
 from .attributes import Attributes
 from .causes import firing, is_casters
-from .grounds import Claim, Grounds
+from .explainer import Claim, Explainer
 
 _READ = re.compile(r"""(caster|target)\.(\w+)(?:\s*\(\s*['"](.*)['"]\s*,?\s*\))?""")
 
 
-def traced_reads(now: Grounds, entry: Entry) -> Iterator[Claim]:
+def traced_reads(now: Explainer, entry: Entry) -> Iterator[Claim]:
     """`now` is the battle as the decision found it."""
     reads: dict[str, list[tuple[str, str | None]]] = {"caster": [], "target": []}
     for text in dict.fromkeys(_texts(now, entry.decision)):
@@ -38,13 +38,13 @@ def traced_reads(now: Grounds, entry: Entry) -> Iterator[Claim]:
         elif seen >= entry.seq:
             yield from _trace(now, who, reads["caster"])
         else:
-            then = Grounds(now.log, now.log.before(seen))
+            then = Explainer(now.log, now.log.before(seen))
             yield from _trace(then, who, reads["caster"], f" at record {seen}")
     if reads["target"]:
         yield from _trace(now, _target(now, entry), reads["target"])
 
 
-def _texts(now: Grounds, decision: d.Decision) -> Iterator[str]:
+def _texts(now: Explainer, decision: d.Decision) -> Iterator[str]:
     match decision:
         case d.Hit():
             yield from (text for each in (decision.reads or {}).values() for text in each)
@@ -57,14 +57,14 @@ def _texts(now: Grounds, decision: d.Decision) -> Iterator[str]:
                 yield from names_in(formula)
 
 
-def _has_armour_modifiers(now: Grounds, who: int) -> bool:
+def _has_armour_modifiers(now: Explainer, who: int) -> bool:
     """Other than by `modifies`, which the default formula's own terms list."""
     others = (each for each in now.statuses(who) if each.definition.modifiers)
     modified = any(name == ARMOUR for each in others for name, _ in modifiers_of(each))
     return modified or ARMOUR in now.state.members[who].combatant.added
 
 
-def _caster(now: Grounds, entry: Entry) -> tuple[int | None, int | None]:
+def _caster(now: Explainer, entry: Entry) -> tuple[int | None, int | None]:
     """Who it is, and the record that found it as it was read."""
     decision = entry.decision
     own = isinstance(decision, d.Trigger | d.Activation)
@@ -82,7 +82,7 @@ def _caster(now: Grounds, entry: Entry) -> tuple[int | None, int | None]:
     return grant.issuer, seen[0].seq + (seen[0].reason is Reason.JOINED) if seen else None
 
 
-def _target(now: Grounds, entry: Entry) -> int | None:
+def _target(now: Explainer, entry: Entry) -> int | None:
     """For a trigger it is the other one, of whom the record that set it off tells."""
     trigger = entry.decision
     if not isinstance(trigger, d.Trigger) or is_casters(trigger):
@@ -96,21 +96,23 @@ def _target(now: Grounds, entry: Entry) -> int | None:
 
 
 def _trace(
-    grounds: Grounds, who: int | None, reads: Iterable[tuple[str, str | None]], when: str = ""
+    explainer: Explainer, who: int | None, reads: Iterable[tuple[str, str | None]], when: str = ""
 ) -> Iterator[Claim]:
-    if who is None or who not in grounds.state.members:
+    if who is None or who not in explainer.state.members:
         return
-    attributes, own = Attributes(grounds, who), grounds.state.members[who].combatant
+    attributes, own = Attributes(explainer, who), explainer.state.members[who].combatant
     for name, argument in reads:
         if argument is None and name in own.attributes:
             yield from attributes.trace(name, when)
         elif argument is None:
             about = (Aspect.HEALTH, None) if name == "health" else (Aspect.RESOURCE, name)
-            yield grounds.about(Subject(who, *about))
+            yield explainer.about(Subject(who, *about))
         elif name == "has":
-            yield from grounds.tagged(who, argument)
+            yield from explainer.tagged(who, argument)
         else:
-            for each in grounds.statuses(who):
+            for each in explainer.statuses(who):
                 if each.name == argument:
                     layers = f"{counted(each.stacks, 'layers')} of {argument}"
-                    yield grounds.granted(f"{grounds.names.name(who)} had {layers}", each.number)
+                    yield explainer.granted(
+                        f"{explainer.names.name(who)} had {layers}", each.number
+                    )

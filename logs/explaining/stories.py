@@ -29,7 +29,7 @@ from ..wording.terms import terms_of
 from ..wording.text import printable
 from .causes import MOST_STEPS, chain
 from .claims import Claims
-from .grounds import Claim, Grounds
+from .explainer import Claim, Explainer
 from .indexing import IndexedLog
 from .moments import Stamp, Timing
 
@@ -122,7 +122,7 @@ def _story(log: IndexedLog, entry: Entry, zone: tzinfo | None) -> Story:
         decided_by=f"tiltyard.{explanation.decided_by}",
         next=explanation.next,
         chain=_chain(log, [entry, *_queueing(log, entry, before.provenance)]),
-        grounds=tuple(_thread(log, claim) for claim in Claims(Grounds(log, before), entry)),
+        grounds=tuple(_thread(log, claim) for claim in Claims(Explainer(log, before), entry)),
         consequences=tuple(_step(log, log[seq]) for seq in consequences[:MOST_STEPS]),
         more_consequences=len(consequences) > MOST_STEPS,
         ending=_ending(log, entry),

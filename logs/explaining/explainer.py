@@ -26,7 +26,7 @@ class Claim:
     terms: tuple[str, ...] = ()
 
 
-class Grounds:
+class Explainer:
     """Claims about the battle as `rebuilt` has it."""
 
     def __init__(self, log: IndexedLog, rebuilt: Reconstruction) -> None:

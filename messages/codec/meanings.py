@@ -16,7 +16,7 @@ from ..scalars import key_of
 
 def meanings(kind: type) -> dict[str, str]:
     """By key, or for an enum by its member's name. A parent's texts count too."""
-    found = {}
+    found: dict[str, str] = {}
     for each in reversed(kind.__mro__):
         if each.__module__.startswith("tiltyard."):
             found |= _own(each)

@@ -142,7 +142,7 @@ class CombatantState:
     def remember_ending(self, action: int, ending: Reason) -> None:
         self.endings[action] = ending
         if len(self.endings) > ENDINGS_REMEMBERED:
-            oldest = next(iter(self.endings))
+            oldest = min(self.endings)
             del self.endings[oldest]
             self.forgotten = max(self.forgotten, oldest)
 

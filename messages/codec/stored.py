@@ -131,11 +131,14 @@ def _is_table(kind: Any) -> bool:
 
 def _table(kind: Any) -> Callable[[Any, Any], Any]:
     key, item = get_args(kind)
-    read_key = (lambda text, _: int(text)) if is_by_number(kind) else _hook_for(key)
+    by_number = is_by_number(kind)
+    read_key = (lambda text, _: int(text)) if by_number else _hook_for(key)
 
     def table(entries: Any, _: object) -> Any:
         keys = [read_key(each, key) for each in _exactly(entries, dict)]
-        return dict(zip(keys, _entries(item, entries.items()), strict=True))
+        read = dict(zip(keys, _entries(item, entries.items()), strict=True))
+        # Lower numbers go first in a battle, and a store of JSON need not keep the order of keys.
+        return {number: read[number] for number in sorted(read)} if by_number else read
 
     return table
 

@@ -28,7 +28,9 @@ GAMES = [Game(RULES), Game(bundled_rules())]
 
 
 def through_json(state):
-    return read_state(json.loads(json.dumps(to_json(state))))
+    """A database need not keep the order of keys."""
+    text = json.dumps(to_json(state))
+    return read_state(json.loads(text, object_pairs_hook=lambda pairs: dict(reversed(pairs))))
 
 
 @pytest.mark.parametrize("game", GAMES, ids=["conformance", "bundled"])
@@ -74,6 +76,11 @@ def test_a_fork_is_independent_and_tells_nobody():
     assert (to_json(fight.save()), len(fight.log), heard) == (before, records, [])
     fight.advance(40)
     assert (fight.view(2).health, fork.view(2).health) == (80, 70)
+
+
+def test_combatants_keep_their_order_whatever_the_order_of_keys():
+    saved = Fight(roster=[DUEL[0], *[DUEL[1]] * 11]).save()
+    assert list(through_json(saved).members) == list(range(1, 13))
 
 
 def test_a_saved_state_can_be_opened_twice():

@@ -25,9 +25,8 @@ _Socket: TypeAlias = on_asyncio.ClientConnection | on_trio.ClientConnection
 _CLOSE_SECONDS = 0.2
 _TRY_AGAIN = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
-# At DEBUG, websockets logs every frame, and so the token.
-_logger = logging.getLogger("tiltyard.client")
-_logger.setLevel(logging.WARNING)
+# websockets would log every frame at DEBUG, and so the token. Its troubles show as a reconnect.
+_SILENT = logging.Logger("tiltyard.client", logging.CRITICAL)
 
 
 class Client:
@@ -132,10 +131,13 @@ class Client:
                         open_timeout=self._session.patience(anyio.current_time()),
                         ping_interval=None,
                         close_timeout=_CLOSE_SECONDS,
-                        logger=_logger,
+                        logger=_SILENT,
                     )
                     socket: _Socket = await stack.enter_async_context(dialing)
-                except (OSError, WebSocketException) as error:
+                except (OSError, WebSocketException, trio.BrokenResourceError) as raised:
+                    # That is how trio says that TLS has failed.
+                    broken = isinstance(raised, trio.BrokenResourceError)
+                    error = (broken and raised.__cause__) or raised
                     if _is_final(error):
                         self._session.end(ClientError("rejected", str(error)))
                     return str(error)
@@ -199,7 +201,7 @@ async def _write(socket: _Socket, frames: AsyncIterable[bytes]) -> None:
             await socket.send(frame, text=True)
 
 
-def _is_final(error: Exception) -> bool:
+def _is_final(error: BaseException) -> bool:
     """Whether dialing again cannot help. A proxy whose server is away answers 502."""
     if isinstance(error, InvalidStatus):
         status = error.response.status_code

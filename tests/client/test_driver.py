@@ -57,6 +57,14 @@ async def test_a_wrong_address_fails_at_once(clock, network, url, complaint):
                 pass
 
 
+async def test_a_failure_of_tls_is_tried_again_and_then_named(clock, network):
+    network.gateway = 502
+    with pytest.raises(ClientError, match=r"unreachable: .*SSL"):
+        async with open_player("wss://127.0.0.1:1/battles/b", "token", give_up_seconds=0.1):
+            pass
+    assert len(network.dials) > 1
+
+
 async def test_an_error_in_the_block_comes_out_as_itself(clock, network):
     async with network.serving():
         with pytest.raises(KeyError):

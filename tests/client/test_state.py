@@ -49,13 +49,22 @@ def fresh(battle):
     return state | {"combatants": {str(each["who"]): each for each in state["combatants"]}}
 
 
-def compare(player, battle, *, buttons):
+def compare(player, battle):
     kept, wanted = plain(player.state), fresh(battle)
     for state in (kept, wanted):
         del state["seq"]  # which a hidden record moves too
-        if not buttons:
-            del state["you"]["buttons"]
+        del state["you"]["buttons"]
     assert kept == wanted
+
+
+async def compare_buttons(player, battle):
+    """They are asked for five times a second at most, so they may be as they were a moment ago."""
+    lately = []
+    for _ in range(16):
+        await trio.sleep(1 / 60)
+        await trio.testing.wait_all_tasks_blocked()
+        lately.append(fresh(battle)["you"]["buttons"])
+    assert plain(player.state)["you"]["buttons"] in lately
 
 
 async def fight(network, play, rules, seed):
@@ -98,15 +107,15 @@ async def fight(network, play, rules, seed):
                 if battle.outcome:
                     break
                 if player.connection == "connected":
-                    compare(player, battle, buttons=False)
+                    compare(player, battle)
                     compared += 1
             else:
                 await player.until(lambda: player.connection == "connected")
                 for press in presses:
                     await press
                 await trio.sleep(0.5)
-                await trio.testing.wait_all_tasks_blocked()
-                compare(player, battle, buttons=True)
+                await compare_buttons(player, battle)
+                compare(player, battle)
         await stop()
     return compared
 

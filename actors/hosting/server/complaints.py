@@ -10,7 +10,8 @@ class _Forwarder(logging.Handler):
         # Anybody who can reach the port can fail a handshake, as often as they like.
         if "handshake" in (what := record.getMessage()):
             tell("info", "handshake_failed")
-        else:
+        # It takes a frame that was read just as its connection broke for a fault of its own.
+        elif not (record.exc_info and record.exc_info[0] is EOFError):
             tell("warning", "connection_failed", cause=what, exc_info=record.exc_info)
 
 

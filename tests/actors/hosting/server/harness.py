@@ -1,4 +1,4 @@
-"""Servers, in this process or in one of their own, and a client as strict as Godot's."""
+"""Servers, in this process or in one of their own, and a bare socket as strict as Godot's."""
 
 import json
 import os
@@ -15,6 +15,7 @@ from websockets import ConnectionClosed
 from websockets.trio.client import connect
 
 from tiltyard.actors.hosting.server import ServerLimits, open_server
+from tiltyard.client import open_host
 from tiltyard.combat import load_rules
 
 TILTYARD = str(Path(sys.executable).with_name("tiltyard"))
@@ -30,6 +31,7 @@ PARTY = [HERO, HERO, DUMMY]
 # Only a test that hangs waits this long, and no limit on time may pass just for a slow machine.
 PATIENCE = 120
 PATIENT = {"hello_seconds": PATIENCE, "stall_seconds": PATIENCE}
+PATIENT_CLIENT = {"stall_seconds": PATIENCE, "give_up_seconds": PATIENCE}
 
 
 def serving(folder, limits=(), *, patient=True, **options):
@@ -114,12 +116,14 @@ async def playing(port, token, battle="b", since=None, **options):
         yield player
 
 
+def url_of(port, battle="b"):
+    return f"ws://127.0.0.1:{port}/battles/{battle}"
+
+
 async def opened(port, battle="b", combatants=PARTY, **fields):
     """Open a battle, and return its tokens by spawn number."""
-    async with hosting(port, battle) as host:
-        reply = await host.ask("open", combatants=combatants, **fields)
-    assert reply["type"] == "tokens", reply
-    return {each["who"]: each["token"] for each in reply["tokens"]}
+    async with open_host(url_of(port, battle), SECRET, **PATIENT_CLIENT) as host:
+        return await host.open(combatants, **fields)
 
 
 async def get(port, path):

@@ -1,7 +1,7 @@
 """The shipped configuration, with two servers behind a real nginx."""
 
 from contextlib import AsyncExitStack
-from itertools import count, repeat
+from itertools import repeat
 
 import pytest
 from actors.hosting.server.harness import Process, free_port, get, hosting, opened, serving
@@ -34,7 +34,7 @@ async def test_with_every_server_away_a_client_is_told_to_try_again(tmp_path):
 @pytest.mark.ordeal
 async def test_each_battle_keeps_to_its_server_when_one_of_two_is_killed_and_restarted(tmp_path):
     async def play(regular):
-        await regular.visit(port, repeat("poke", 3), count())
+        await regular.play(repeat("poke", 3))
 
     def home(regular):
         [log] = tmp_path.glob(f"*/{regular.battle}.jsonl")
@@ -48,22 +48,23 @@ async def test_each_battle_keeps_to_its_server_when_one_of_two_is_killed_and_res
     ):
         assert (await get(port, "/metrics"))[0] == 404
         everybody = [Regular(f"b{n}", 1, (await opened(port, f"b{n}"))[1]) for n in range(32)]
-        assert {home(regular) for regular in everybody} == {one, two}
-        for regular in everybody:
-            await play(regular)
-
-        doomed.kill()
-        for regular in everybody:
-            if home(regular) == two:
-                await play(regular)
-                continue
-            with pytest.raises(InvalidStatus, match="502"):
-                async with hosting(port, regular.battle):
-                    pass
-
-        with Process(one, port=doomed.port, patient=False):
+        async with AsyncExitStack() as stack:
+            assert {home(regular) for regular in everybody} == {one, two}
             for regular in everybody:
-                await play(regular)
+                await play(await regular.join(stack, port))
+
+            doomed.kill()
+            for regular in everybody:
+                if home(regular) == two:
+                    await play(regular)
+                    continue
+                with pytest.raises(InvalidStatus, match="502"):
+                    async with hosting(port, regular.battle):
+                        pass
+
+            with Process(one, port=doomed.port, patient=False):
+                for regular in everybody:
+                    await play(regular)
     accesses = (tmp_path / "access.log").read_text()
     for regular in everybody:
         regular.check_against(home(regular))

@@ -1,10 +1,11 @@
 """Servers under their default limits, and clients that vanish, stall, flood and overreach."""
 
 import json
+import math
 import socket
 import subprocess
-from contextlib import suppress
-from itertools import count, repeat
+from contextlib import AsyncExitStack, suppress
+from itertools import count, repeat, takewhile
 from random import Random
 from typing import get_args
 
@@ -16,6 +17,7 @@ from actors.hosting.server.harness import (
     TILTYARD,
     Process,
     eventually,
+    free_port,
     hosting,
     metric,
     opened,
@@ -30,23 +32,23 @@ from tiltyard.logs import LogReader
 from tiltyard.messages import Command
 
 
-async def regulars(port, battles, heroes):
+async def regulars(stack, port, battles, heroes):
     everybody = []
     for battle in (f"b{number}" for number in range(battles)):
         tokens = await opened(port, battle, [HERO] * heroes + [DUMMY])
-        everybody += (Regular(battle, who, tokens[who]) for who in range(1, heroes + 1))
+        for who in range(1, heroes + 1):
+            everybody.append(await Regular(battle, who, tokens[who]).join(stack, port))
     return everybody
 
 
 async def finish(server, everybody, folder):
-    """Let everybody have its last answers, end the battles, and check every log."""
-    async with trio.open_nursery() as nursery:
-        for regular in everybody:
-            nursery.start_soon(regular.visit, server.port, iter(()), count())
+    """End the battles, and check every log."""
     battles = {regular.battle for regular in everybody}
     for battle in battles:
         async with hosting(server.port, battle) as host:
             assert (await host.ask("end"))["accepted"]
+    for regular in everybody:
+        assert (await regular.player.ended()).code == "over"
     assert await server.terminate() == (0, "")
     for regular in everybody:
         regular.check_against(folder)
@@ -60,40 +62,52 @@ async def finish(server, everybody, folder):
 
 
 @pytest.mark.ordeal
-async def test_200_clients_disconnect_at_random_and_every_log_passes_audit_and_replay(tmp_path):
-    async def come_and_go(regular, dice):
-        presses = iter(lambda: dice.choice(["poke", "poke", "swing", "rare"]), None)
-        for _ in range(3):
-            answers = range(dice.randint(1, 5))
-            await regular.visit(server.port, presses, answers, abruptly=dice.random() < 0.7)
+async def test_200_clients_disconnect_at_random_and_every_log_passes_audit_and_replay(
+    tmp_path, monkeypatch
+):
+    dice, cables, dial, pulled = Random(0), [], trio.open_tcp_stream, count()
 
+    async def plug_in(**address):
+        cables.append(cable := await dial(**address))
+        return cable
+
+    def pull_one():
+        if cables and dice.random() < 0.25:
+            nursery.start_soon(cables.pop(dice.randrange(len(cables))).aclose)
+            next(pulled)
+
+    monkeypatch.setattr(trio, "open_tcp_stream", plug_in)
     with Process(tmp_path, patient=False) as server:
-        everybody = await regulars(server.port, battles=50, heroes=4)
-        async with trio.open_nursery() as nursery:
-            for seed, regular in enumerate(everybody):
-                nursery.start_soon(come_and_go, regular, Random(seed))
-        assert len(everybody) == 200
-        await finish(server, everybody, tmp_path)
+        async with AsyncExitStack() as stack:
+            everybody = await regulars(stack, server.port, battles=50, heroes=4)
+            async with trio.open_nursery() as nursery:
+                for regular in everybody:
+                    presses = iter(dice.choices(["poke", "poke", "swing", "rare"], k=9))
+                    nursery.start_soon(regular.play, presses, pull_one)
+            assert len(everybody) == 200
+            assert next(pulled) > 300
+            await finish(server, everybody, tmp_path)
 
 
 @pytest.mark.ordeal
 async def test_10_kills_at_random_moments_lose_no_answered_command_and_double_none(tmp_path):
-    dice, everybody, cut_off = Random(0), [], 0
-    for _ in range(10):
-        with Process(tmp_path, patient=False) as server:
-            everybody = everybody or await regulars(server.port, battles=2, heroes=2)
-            fuse = iter(range(dice.randint(1, 80), -1, -1))
-
-            def burn(_, fuse=fuse):
-                if next(fuse, None) == 0:
-                    assert server.kill() == ""
-
-            async with trio.open_nursery() as nursery:
-                for regular in everybody:
-                    nursery.start_soon(regular.stay, server.port, repeat("poke", 90), burn)
-        cut_off += sum(len(regular.unanswered) for regular in everybody)
-    assert cut_off >= 10
-    with Process(tmp_path, patient=False) as server:
+    dice, port, cut_off = Random(0), free_port(), []
+    answers, answered = trio.open_memory_channel(math.inf)
+    pokes = takewhile(lambda _: len(cut_off) < 10, repeat("poke"))
+    async with AsyncExitStack() as stack:
+        server = stack.enter_context(Process(tmp_path, port=port, patient=False))
+        everybody = await regulars(stack, port, battles=2, heroes=2)
+        async with trio.open_nursery() as nursery:
+            for regular in everybody:
+                nursery.start_soon(regular.play, pokes, lambda: answers.send_nowait(server))
+            for _ in range(10):
+                for _ in range(dice.randint(1, 80)):
+                    while await answered.receive() is not server:
+                        pass
+                assert server.kill() == ""
+                cut_off.append(sum(regular.unanswered for regular in everybody))
+                server = stack.enter_context(Process(tmp_path, port=port, patient=False))
+        assert sum(cut_off) >= 10
         await finish(server, everybody, tmp_path)
 
 

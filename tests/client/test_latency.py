@@ -131,3 +131,14 @@ async def test_a_press_can_be_timed_ahead_but_not_past_a_second(clock, network, 
         assert (await player.press("poke", at=at)).record["tick"] == at
         with pytest.raises(ClientError, match="too_early"):
             await player.press("poke", at=at + 600)
+
+
+async def test_when_the_server_lets_time_go_the_clock_follows(clock, network, play):
+    async with duel(network, play) as (player, battle):
+        await trio.sleep(3)
+        await player.press("slash")
+        clock.jump(5)
+        await trio.testing.wait_all_tasks_blocked()
+        assert battle.tick < 5 * 60
+        await trio.sleep(0.1)
+        assert 0 <= player.tick - battle.tick < 3

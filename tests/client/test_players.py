@@ -281,3 +281,13 @@ async def test_the_buttons_follow_charges_that_come_back_with_no_event(clock, ne
             charges += [it.charges for it in player.state.you.buttons if it.button == "blink"]
             await trio.sleep(1.1)
         assert charges == [0, 1, 2]
+
+
+async def test_a_stamp_that_the_server_finds_too_early_is_taken_off(clock, network, play):
+    network.round_trip = 0.2
+    async with duel(network, play) as (player, _):
+        await trio.sleep(3)
+        await player.press("slash")
+        clock.jump(5)  # The battle lets this time go, and the clock has yet to hear of that.
+        await trio.testing.wait_all_tasks_blocked()
+        assert (await player.press("dodge")).accepted

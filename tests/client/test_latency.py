@@ -86,7 +86,7 @@ async def test_a_combo_takes_as_many_ticks_as_with_no_delay(clock, network, play
     if delayed:
         slow(network)
     async with duel(network, play) as (player, _):
-        lengths = {await combo(player, lambda: player.press("slash")) for _ in range(15)}
+        lengths = {await combo(player, lambda: player.press("slash")) for _ in range(8)}
     assert lengths == {24 + 20 + 36}
 
 

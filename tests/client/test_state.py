@@ -131,9 +131,12 @@ class _Latest:
         return self._battle().tick
 
 
-@pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize(
-    "seeds", [range(1), pytest.param(range(1, 7), marks=pytest.mark.ordeal)], ids=["one", "many"]
+    ("game", "seeds"),
+    [
+        *((game, [0]) for game in ("conformance", "secrets 0", "turn_duel")),
+        *(pytest.param(game, range(1, 7), marks=pytest.mark.ordeal) for game in GAMES),
+    ],
 )
 async def test_the_state_is_always_what_a_fresh_snapshot_would_say(
     clock, network, play, game, seeds

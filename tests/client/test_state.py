@@ -8,6 +8,7 @@ import orjson
 import pytest
 import trio
 from actors.visibility.games import rules_of
+from client.duel import duel
 from client.network import URL
 from kit import ROOT, RULES
 
@@ -146,3 +147,13 @@ async def test_the_state_is_always_what_a_fresh_snapshot_would_say(
         network.folder = network.folder.with_name(str(seed))
         compared += await fight(network, play, GAMES[game], seed)
     assert compared > 20 * len(seeds)
+
+
+async def test_a_shield_is_used_up_by_hits_and_refilled_by_a_new_grant(clock, network, play):
+    async with duel(network, play) as (player, battle):
+        absorbed = []
+        for who, ability in [(1, "ward"), (2, "poke"), (2, "poke"), (1, "ward")]:
+            await battle.send(Press(who=who, ability=ability))
+            await trio.sleep(0.1)
+            absorbed += [each.absorbed for each in player.state.me.statuses]
+        assert absorbed == [None, 1, 2, None]

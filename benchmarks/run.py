@@ -24,7 +24,9 @@ from tiltyard.combat import bundled_rules
 AT_LEAST = {
     "simulated_vs_showdown": 2.0,
     "simulated_two_cores_vs_one": 1.8,
-    "vs_showdown": 1.0,
+    "vs_showdown": 1.3,
+    "rich_vs_showdown": 0.6,
+    "websocket_vs_echo": 0.2,
     "vs_no_tasks": 0.5,
     "audit_vs_parse": 0.2,
     "synced_vs_unsynced": 0.8,
@@ -32,7 +34,7 @@ AT_LEAST = {
 AT_MOST = {
     "cost_5000_vs_100": 1.3,
     "p99_5000_vs_100": 3,
-    "idle_kib": 48,
+    "idle_kib": 32,
     "hit_100_vs_10": 1.5,
     "memory_10x_longer": 1.1,
     "wake_vs_replay": 0.1,

@@ -24,15 +24,16 @@ _TEXT = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 
 def is_crowded(line: bytes) -> bool:
     """Whether it has too many values, going by its commas and opening brackets."""
+    return _has_too_many_marks(line) and _has_too_many_marks(_TEXT.sub(b"", line))
 
-    def too_many(marks: bytes) -> bool:
-        return sum(map(marks.count, b",[{")) > MAX_LINE_VALUES
 
-    return len(line) > MAX_LINE_VALUES and too_many(line) and too_many(_TEXT.sub(b"", line))
+def _has_too_many_marks(line: bytes) -> bool:
+    return sum(map(line.count, b",[{")) > MAX_LINE_VALUES
 
 
 def fits(line: bytes) -> bool:
-    return len(line) <= MOST_WRITTEN_BYTES and not is_crowded(line)
+    size = len(line)
+    return size <= MOST_WRITTEN_BYTES and (size <= MAX_LINE_VALUES or not is_crowded(line))
 
 
 def abridged(record: Json) -> Json:

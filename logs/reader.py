@@ -198,7 +198,7 @@ class LogReader:
                 self.size += 0 if first else len(raw)
                 self._skip_blank(number)
                 continue
-            if is_crowded(line):
+            if len(line) > MAX_LINE_VALUES and is_crowded(line):
                 raise self.error(number, f"has more than {MAX_LINE_VALUES:,} values")
             try:
                 record = orjson.loads(line)

@@ -25,7 +25,7 @@ from .faults import Fault, draw_faults, garbled
 from .games import Game
 from .inputs import Generator
 from .orders import Prioritised, Shuffled, Strategy
-from .properties import check
+from .properties import check, check_replay
 from .running import run_case, run_steps
 from .shrinking import Shrinking, shrink
 
@@ -131,7 +131,8 @@ async def _batch(
         if ceil((number + 1) * share) > checks and not run.violations:
             property = list(Property)[checks % len(Property)]
             total.checked[property] += 1
-            run = _check(property, game, case, dice)
+            replays = property is Property.LOG_REPLAYS
+            run = check_replay(run) if replays else _check(property, game, case, dice)
         if run.violations:
             return total, run
     return total, None

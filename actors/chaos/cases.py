@@ -64,6 +64,8 @@ class Property(StrEnum):
     SAME_AFTER_RESTORE = "same_after_restore"
     SAME_TICK_BY_TICK = "same_tick_by_tick"
     LOG_TELLS_THE_STATE = "log_tells_the_state"
+    LOG_REPLAYS = "log_replays"
+    VIEWS_FORETELL = "views_foretell"
 
 
 @frozen(kw_only=True)
@@ -71,7 +73,7 @@ class Case:
     """`delays` says for how many turns of delivery each message, by its causal path, is held back.
 
     That can spell any order. `cancel_at` is the turn at which the battle is cancelled. A case
-    with a `property` is a check of that, and its steps are sent one at a time.
+    with a `property` is a check of that.
     """
 
     seed: Seed
@@ -79,6 +81,10 @@ class Case:
     delays: Mapping[CausalPath, Positive] = field(factory=dict)
     cancel_at: Positive | None = None
     property: Property | None = None
+
+    def goes_one_at_a_time(self) -> bool:
+        """A property's steps do, but a replay takes the log of any run."""
+        return self.property not in (None, Property.LOG_REPLAYS)
 
 
 @frozen

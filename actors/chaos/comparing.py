@@ -62,8 +62,13 @@ def difference(usual: Rest, other: Rest, view: View) -> str | None:
     ours, theirs = Counter(map(_text, records)), Counter(map(_text, other_records))
     if ours == theirs:
         return "the same records come in another order"
-    lost, gained = (next(iter(each), "nothing") for each in (ours - theirs, theirs - ours))
-    return f"it records {gained[:_MOST_CHARACTERS]} in place of {lost[:_MOST_CHARACTERS]}"
+    gained, lost = (orjson.loads(next(iter(each), "{}")) for each in (theirs - ours, ours - theirs))
+    return in_place_of(gained, lost)
+
+
+def in_place_of(gained: Json | None, lost: Json | None) -> str:
+    texts = (_text(each)[:_MOST_CHARACTERS] if each else "nothing" for each in (gained, lost))
+    return "it records {} in place of {}".format(*texts)
 
 
 def state_difference(usual: Json | None, other: Json | None) -> str | None:

@@ -60,7 +60,7 @@ class Failure:
             delivery.append(f"  The battle is cancelled at turn {case.cancel_at}.")
         lines = [
             f"{violation.invariant} fails at record {violation.seq}: {violation.message}",
-            "Inputs, one at a time:" if case.property else "Inputs:",
+            "Inputs, one at a time:" if case.goes_one_at_a_time() else "Inputs:",
             *(_spelt(step, teller) for step in case.steps),
             "Delivery:",
             *(delivery or ["  In the usual order."]),

@@ -69,13 +69,16 @@ class Generator:
         # Each run leans its own way, which reaches corners that one fixed mix would not.
         weights = [_weight(kind) * dice.choice((0.2, 1, 1, 3)) for kind in drawn]
         ends_at = length - dice.randint(1, 8) if "end" in kinds and dice.random() < 0.15 else None
+        mashing: int | None = None
         for number in count(1):
             scene.catch_up(records, battle.tick)
             needs = scene.needs = [need for need in scene.needs if need[0] in kinds]
             input: Input
             if number == ends_at:
-                by_effects = "apply" in kinds and dice.random() < 0.4
+                by_effects = "apply" in kinds and dice.random() < 0.6
                 input = meddling.finish_off(pick) if by_effects else playing.end(pick)
+            elif mashing:
+                input = playing.press(pick, mashing)
             elif needs and dice.random() < 0.5:
                 _, input = needs.pop()
             else:
@@ -83,7 +86,10 @@ class Generator:
                 input = made or Wait(ticks=1)
             if isinstance(input, commands.Input) and input.id is None and dice.random() < 0.25:
                 input = evolve(input, id=number if dice.random() < 0.85 else dice.randint(1, 3))
-            yield Step(number, input, with_next=dice.random() < 0.2)
+            # Only presses that enter together meet a buffer whose cancel is under way.
+            presser = input.who if isinstance(input, Press) and "press" in kinds else None
+            mashing = presser if presser in scene.in_window() and dice.random() < 0.4 else None
+            yield Step(number, input, with_next=bool(mashing) or dice.random() < 0.2)
 
     def command(self) -> Command:
         """Any one command, for a battle whose state is not known."""

@@ -8,6 +8,7 @@ from attrs import evolve
 
 from tiltyard.combat.loading.walking import all_effects
 from tiltyard.messages import Ability, Fighter, Rules, effects
+from tiltyard.messages.statuses import MOST_SETTLEMENTS
 
 from .scenes import Scene, Started
 
@@ -89,6 +90,8 @@ class Picker:
     def duration(self, status: str) -> int | None:
         """In the unit of that status's clock."""
         known = self.rules.statuses.get(status)
+        if self.rarely():
+            return MOST_SETTLEMENTS + self.dice.randint(0, 1)
         return self.dice.choice((None, None, 1, 20 if known and known.duration_ticks else 3))
 
 

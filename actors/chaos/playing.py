@@ -9,8 +9,8 @@ from .scenes import Started, bounded_wait
 _SOURCES = ("trap", "aura")
 
 
-def press(pick: Picker) -> commands.Press:
-    who = pick.who()
+def press(pick: Picker, who: int | None = None) -> commands.Press:
+    who = who or pick.who()
     button = pick.button(who)
     return commands.Press(who=who, ability=button, target=pick.target(button))
 

@@ -7,19 +7,22 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import assert_never
 
+from attrs import evolve
+
 from tiltyard.combat.hooks import describe_error
 from tiltyard.combat.outbox import Envelope
 from tiltyard.logs import LogError
 from tiltyard.logs.entries import read_entry, read_header
-from tiltyard.logs.invariants import Violation
+from tiltyard.logs.invariants import Checker, Violation
 from tiltyard.logs.state import Reconstruction
 from tiltyard.messages import to_json
 
+from ..engine.replay import replay
 from . import comparing
 from .cases import Case, Property, Run, Step
 from .courier import Courier, Order
 from .games import Game
-from .twins import OnClients, OnTheServer, Plain, Restored, TickByTick, Watched
+from .twins import Foretold, OnClients, OnTheServer, Plain, Restored, TickByTick, Watched
 
 SAME_TWICE = "same_twice"
 
@@ -56,7 +59,9 @@ def check(
             other = Restored(game, seed)
         case Property.SAME_TICK_BY_TICK:
             usual, other, view = TickByTick(game, seed), Watched(game, seed), comparing.less_waits
-        case Property.LOG_TELLS_THE_STATE:
+        case Property.VIEWS_FORETELL:
+            usual = Foretold(game, seed)
+        case Property.LOG_TELLS_THE_STATE | Property.LOG_REPLAYS:
             pass
         case _:
             assert_never(property)
@@ -65,7 +70,9 @@ def check(
     name: str = property.value
     try:
         usual.play(steps, log if shown is usual else None)
-        if other is None:
+        if isinstance(usual, Foretold):
+            found = next(iter(usual.surprises), None)
+        elif other is None:
             found = next(_untold(usual), None)
         else:
             other.play(usual.steps, log if shown is other else None, like=usual)
@@ -76,7 +83,9 @@ def check(
         raise
     except Exception as error:
         found = len(shown.rests), describe_error(error)
-    violations = []
+    # Only here does delivery take the shortcuts that it takes in production.
+    audited, checker = usual.records if shown is usual else (), Checker()
+    violations = [each for record in audited for each in checker.feed(record)]
     if found:
         place, message = found
         seq = sum(len(rest.records) for rest in shown.rests[: place + 1])
@@ -85,6 +94,23 @@ def check(
     case = Case(seed=seed, steps=played, delays=dict(shown.courier.delays), property=property)
     turns = 2 * len(usual.records) + shown.courier.turns  # Without a seam, none is counted.
     return Run(case, shown.records, violations, turns)
+
+
+def check_replay(run: Run) -> Run:
+    """The log stands in for the host, its hooks and listeners, and the order of delivery."""
+    name, last = Property.LOG_REPLAYS.value, len(run.records) - 1
+    found = []
+    try:
+        replayed = replay(run.records)
+        if differs := replayed.difference:
+            message = comparing.in_place_of(differs.replayed, differs.logged)
+            found = [Violation(name, differs.seq, message)]
+        elif (replayed.finished, replayed.records) != (True, len(run.records)):
+            found = [Violation(name, last, f"the replay stops after {replayed.records} records")]
+    except Exception as error:
+        found = [Violation(name, last, describe_error(error))]
+    case = evolve(run.case, property=Property.LOG_REPLAYS)
+    return evolve(run, case=case, violations=run.violations + found)
 
 
 def _differences(usual: Plain, other: Plain, view: comparing.View) -> Iterator[tuple[int, str]]:

@@ -9,9 +9,7 @@ from tiltyard.combat.hooks import describe_error
 from tiltyard.logs import LogError
 from tiltyard.logs.invariants import Checker, Invariant, Violation
 from tiltyard.logs.journal import Json
-from tiltyard.messages import (
-    BadInput,
-)
+from tiltyard.messages import BadInput
 
 from ..battle import Battle, open_battle
 from .cases import Case, Run, Step
@@ -19,7 +17,7 @@ from .courier import Courier, Order, Restless
 from .games import Game
 from .host import Host, RaisedOnPurpose
 from .orders import Recorded
-from .properties import check
+from .properties import check, check_replay
 
 # The promises that only a live run can check. The rest are judged from the records.
 NO_EXCEPTION = "no_exception"
@@ -30,9 +28,10 @@ HOST_CODE_WORKS = "host_code_works"
 
 async def run_case(game: Game, case: Case, log: str | os.PathLike[str] | None = None) -> Run:
     order = Recorded(case.delays)
-    if case.property:
+    if case.property and case.goes_one_at_a_time():
         return check(case.property, game, case.seed, case.steps, order, log)
-    return await run_steps(game, case.seed, case.steps, order, case.cancel_at, log)
+    run = await run_steps(game, case.seed, case.steps, order, case.cancel_at, log)
+    return check_replay(run) if case.property else run
 
 
 async def run_steps(

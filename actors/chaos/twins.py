@@ -20,9 +20,11 @@ from tiltyard.messages import (
     BattleState,
     Command,
     Fighter,
+    Look,
     Press,
     ProposeFinish,
     ProposeMarker,
+    Reason,
     Record,
     Spawn,
     Wait,
@@ -170,6 +172,41 @@ class Restored(Plain):
             state = read_state(orjson.loads(orjson.dumps(to_json(state))))
             self.battle = SyncBattle(state, **self._options)
             self.records.pop()  # its header
+
+
+class Foretold(Plain):
+    """It asks `options` before each press and `view` before each look, and notes `surprises`."""
+
+    def _opened(self) -> None:
+        self.surprises: list[tuple[int, str]] = []
+
+    def _take(self, label: str, command: Command, dice: Random) -> None:
+        foretold, first = self._foretell(command), len(self.records)
+        super()._take(label, command, dice)
+        if foretold and self.records[first]["reason"] == "received":
+            seq = self.records[first]["seq"]
+            answer = next(each for each in self.records[first:] if each.get("answers") == seq)
+            if found := [key for key, value in foretold.items() if answer.get(key) != value]:
+                message = f"input {label} was to have the {found[0]} {foretold[found[0]]}"
+                self.surprises.append((len(self.rests), f"{message}, not {answer.get(found[0])}"))
+
+    def _foretell(self, command: Command) -> Json | None:
+        battle = self.battle
+        if not isinstance(command, Press | Look) or command.who not in battle.combatants:
+            return None
+        if isinstance(command, Look):
+            return to_json(evolve(battle.view(command.who, *command.ask), label=command.label))
+        if not (option := battle.options(command.who, command.target).get(command.ability)):
+            return None
+        if option.reason in (Reason.DEAD, Reason.BATTLE_OVER):
+            return {"reason": option.reason}
+        cooling = any(each.reason is Reason.ON_COOLDOWN for each in option.blockers)
+        if cooling == bool(option.charges):
+            self.surprises.append((len(self.rests), f"{option.button} has the wrong charges"))
+        foretold: Json = {"reason": option.reason, "ability": option.ability}
+        if option.blockers and option.reason in (option.blockers[0].reason, Reason.CANNOT_START):
+            foretold["blockers"] = list(map(to_json, option.blockers))
+        return foretold
 
 
 class Watched(Plain):

@@ -1,9 +1,11 @@
 """The verdict on a press or an interrupt, worked out again; and what a start costs."""
 
+from functools import partial
+
 from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
 
 from ..journal import Json
-from . import readings, tags
+from . import blockers, readings, tags
 from .books import Ability, Combatant
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
@@ -44,11 +46,7 @@ def _own(model: Model, who: Combatant, key: int | str, low: int, high: int) -> i
     """One of an ability's own keys. If messages were held back, its caster's news may be old."""
     if model.disturbed and isinstance(key, str):
         raise Unknown
-
-    def read(name: str, argument: str = "") -> int:
-        return readings.of_combatant(who, name.removeprefix("caster."), argument)
-
-    return number(key, read, low, high)
+    return number(key, partial(readings.of_caster, who), low, high)
 
 
 def _check_key(
@@ -114,12 +112,25 @@ def _refused(model: Model, record: Json) -> None:
         return
     if "answers" not in record and "resolves" not in record and who.running:
         return  # A turn's plan ends no instance that is past its length, and minds any window.
+    _check_refusal(model, who, model.abilities[name], record)
+
+
+def check_passed_over(
+    model: Model, who: Combatant, name: str, found: list[Json], turn: Json
+) -> None:
+    """An ability of a `turn` list is judged as a press of it would be."""
     ability = model.abilities[name]
+    refusal = {"ability": name, "priority": ability.priority, "blockers": found}
+    _check_refusal(model, who, ability, turn | refusal | {"reason": found[0]["reason"]})
+
+
+def _check_refusal(model: Model, who: Combatant, ability: Ability, record: Json) -> None:
     try:
         _check_verdict(model, who, ability, _cost(model, who, ability.row, record), record)
     except ArithmeticError:
         if not any(each["reason"] == "failed" for each in record["blockers"]):
             raise
+    blockers.check(model, who, ability.row.get("requires"), record["blockers"], record)
 
 
 def _check_verdict(

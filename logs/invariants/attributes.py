@@ -8,11 +8,10 @@ from math import prod
 from tiltyard.messages.scalars import MAX_INT, clamp
 
 from ..journal import Json
-from .books import Combatant, Granted
+from .books import OPERATIONS, Combatant, Granted
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
 
-_OPERATIONS = ("add", "percent", "scale", "set")
 _BUILT_IN: Json = {"max_health": {}, "armour": {}}
 _MOST_SCALES = 256  # Past so many layers of them, exact arithmetic is too slow to be worth it.
 
@@ -97,7 +96,7 @@ def _modifiers(name: str, statuses: Iterable[Granted]) -> list[Json]:
         found = [
             (operation, value, row.get("group"))
             for row, value in zip(each.row.get("modifiers", ()), each.values, strict=True)
-            for operation in _OPERATIONS
+            for operation in OPERATIONS
             if row["attribute"] == name and operation in row
         ]
         if name == "armour" == each.modifies:

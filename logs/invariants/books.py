@@ -8,6 +8,7 @@ from attrs import Factory, define, field, frozen
 from ..journal import Json
 
 CLOCKS = ("duration_settlements", "duration_ticks", "duration_turns")
+OPERATIONS = ("add", "percent", "scale", "set")
 
 Cues = tuple[tuple[str | None, int], ...]
 
@@ -42,6 +43,7 @@ class Running:
     source: str
     stem: int
     target: int | None
+    button: str
     sure: bool = True
     landed: int = 0
     window: str | None = None  # the phase that it has reached
@@ -109,6 +111,7 @@ class Combatant:
     action: int = 0
     shown: int = 0
     transitions: int = 0
+    rolls: int = 0
     presented: dict[int, int] = Factory(dict)  # the record's seq -> its action
     running: dict[int, Running] = Factory(dict)
     cooldowns: dict[tuple[str, str], tuple[int, int]] = Factory(dict)
@@ -127,17 +130,20 @@ class Combatant:
 class Round:
     """A settlement under way. The instances that are `due` must pay in it, if they last, and those
     that are `counting` must count a turn. The rest are combatants: `standing` all through it,
-    and those who have `planned`, `acted` and `counted`.
+    and those who have `planned`, `acted` and `counted`. `lines` are for its breakdown.
     """
 
     due: set[int]
     counting: set[int]
     standing: set[int]
     planned: set[int]
+    disturbed: bool
+    lines: list[Json] = Factory(list)
     paid: set[int] = Factory(set)
     latest: int = 0  # to have paid
     acted: set[int] = Factory(set)
-    rank: tuple[int, int] = (0, 0)  # of the latest turn, by side and number
+    ranks: dict[int, int] | None = None  # by `turn_order`; empty if the records do not tell
+    place: tuple[int, int, int] | None = None  # of the latest turn, by rank, side and number
     counted: set[int] = Factory(set)
     decayed: bool = False
 

@@ -8,17 +8,19 @@ from . import (  # noqa: F401
     commands,
     hits,
     landings,
+    limits,
     lives,
     opening,
     rounds,
     sides,
     snapshots,
     triggers,
+    uncounted,
 )
 from .model import CHECKS, Invariant, Model, Violation, on
 
 # These change nothing that the books keep, and what they lead to has records of its own.
-UNCHECKED = frozenset({"dice", "expression", "hook"})
+UNCHECKED = frozenset({"expression", "hook"})
 
 OPENINGS = frozenset({"header", "engine"})
 
@@ -84,8 +86,11 @@ def _time_passed(model: Model, record: Json) -> None:
 
 @on("delivery", "reordered")
 def _picked(model: Model, record: Json) -> None:
+    model.reordered = True
     if not record["picks"]:
         model.held_back_at, model.disturbed = record["seq"], True
+        if model.settling:
+            model.settling.disturbed = True
 
 
 @on("input", "received", "repeated", "id_conflict", "overloaded", "chain_limit")

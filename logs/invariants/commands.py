@@ -1,6 +1,7 @@
 """Every command has one answer, and every queued press one release and one verdict."""
 
 from ..journal import Json
+from .books import Running
 from .model import Invariant, Model, on
 
 _QUEUEING = ("buffered", "higher_cancels", "post_window_cancels", "replaced_queued")
@@ -36,11 +37,25 @@ def _judged(model: Model, record: Json) -> None:
         displacing = {"in_window": "higher_cancels", "post_window": "post_window_cancels"}
         reason = displacing.get(phase, "replaced_queued")
     model.expect(Invariant.VERDICT_FOLLOWS, record, "reason", reason)
+    after = "awaiting_release" if reason.endswith("_cancels") else phase
+    model.expect(Invariant.VERDICT_FOLLOWS, record, "phase_after", after)
+    model.expect(Invariant.VERDICT_FOLLOWS, record, "against_priority", rival)
+    if instance and not model.superseded:
+        _check_meaning(model, instance, record)
     if instance and not model.disturbed and phase != "awaiting_release":
         model.expect(Invariant.VERDICT_FOLLOWS, record, "phase", instance.window)
     if instance and reason.endswith("_cancels"):
         message = f"{instance.name} was never cancelled for the press"
         model.owe(("cancel", instance.source), Invariant.VERDICT_FOLLOWS, record, message)
+
+
+def _check_meaning(model: Model, instance: Running, record: Json) -> None:
+    """While one ability of a combo runs, its button means the next."""
+    button = model.unanswered[record["answers"]]["ability"]
+    chain = [button, *model.abilities[button].row["combo"]]
+    goes_on = instance.button == button and instance.name in chain[:-1]
+    meant = chain[chain.index(instance.name) + 1] if goes_on else button
+    model.expect(Invariant.VERDICT_FOLLOWS, record, "ability", meant)
 
 
 @on("buffer", *_QUEUEING)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from tiltyard.messages.scalars import MAX_EXACT_INT, MAX_INT, clamp
 
 from ..journal import Json
-from . import readings, statuses, tags, triggers
+from . import blockers, readings, statuses, tags, triggers
 from .books import Combatant
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
@@ -27,6 +27,16 @@ def _missed(model: Model, record: Json) -> None:
     who = model.combatants[record["who"]]
     _check_amount(model, who, record)
     _change_health(model, who, record, 0)
+
+
+@on("dice", "rolled", since=2)
+def _rolled(model: Model, record: Json) -> None:
+    """The default formula's die is counted by its hit."""
+    roller = model if record["who"] is None else model.combatants[record["who"]]
+    if record["count"] < 1 or record["total"] != roller.rolls + record["count"]:
+        message = f"{record['count']} more rolls do not take {roller.rolls} to {record['total']}"
+        model.fail(Invariant.DICE_ADD_UP, record, message)
+    roller.rolls = record["total"]
 
 
 @on("heal", "healed")
@@ -56,8 +66,10 @@ def _change_health(model: Model, who: Combatant, record: Json, change: int) -> N
 @on("effect", "gated", since=2)
 @on("grant", "gated", since=2)
 def _gated(model: Model, record: Json) -> None:
-    if not tags.failings(model.combatants[record["who"]], model.rules.get("gate")):
+    who, gate = model.combatants[record["who"]], model.rules.get("gate")
+    if not tags.failings(who, gate):
         model.fail(Invariant.VERDICT_FOLLOWS, record, "it is gated, but the gate is open")
+    blockers.check(model, who, gate, record.get("blockers", []), record)
 
 
 def _check_amount(model: Model, who: Combatant, record: Json) -> None:
@@ -67,6 +79,7 @@ def _check_amount(model: Model, who: Combatant, record: Json) -> None:
         _check_table(model, who, record)
         return
     amount = _usual(model, who, record["terms"], record)
+    who.rolls += record["terms"]["die"] is not None
     if "damage_formula" not in model.rules:
         model.expect(Invariant.DAMAGE_ADDS_UP, record, "amount", amount)
 

@@ -21,6 +21,8 @@ def _started(model: Model, record: Json) -> None:
     ability = model.abilities[name] if sure else ability_of(name, {"priority": record["priority"]})
     if action <= who.action:
         model.fail(Invariant.ENDS_ONCE, record, f"the action id {action} was used before")
+    elif action != who.action + 1 and model.revision > 1:
+        model.fail(Invariant.ENDS_ONCE, record, f"the action id after {who.action} is skipped")
     if who.dead:
         model.fail(Invariant.DEAD_HOLD_NOTHING, record, f"the dead start {name}")
     who.action = action
@@ -45,7 +47,8 @@ def begin(model: Model, start: Json, ability: Ability, stem: int) -> Running:
     if pace := start.get("pace"):
         cues = tuple((cue, -(-at * 100 // pace)) for cue, at in cues)
     source, ends = f"@ability:{number}.{action}:{name}", start["tick"] + cues[-1][1]
-    instance = Running(name, ability, cues, start["tick"], ends, source, stem, start.get("target"))
+    pressed = start.get("target"), start.get("button", name)
+    instance = Running(name, ability, cues, start["tick"], ends, source, stem, *pressed)
     model.combatants[number].running[action] = instance
     model.holders[source] = Source(ends)
     return instance
@@ -77,6 +80,7 @@ def _ordered_to_end(model: Model, record: Json) -> None:
     if instance is None or (model.revision > 1 and _past_its_length(model, instance)):
         model.fail(Invariant.ENDS_ONCE, record, f"action {action} is stopped, but is not running")
         return
+    model.combatants[number].action += 1
     instance.grounds = "cancelled" if record["event"] == "cancel" else "interrupted"
     model.owe(("end", number, action), Invariant.ENDS_ONCE, record, "it never ended")
 
@@ -111,6 +115,8 @@ def _check_ending(model: Model, who: Combatant, instance: Running, record: Json)
         _check_cue(model, instance, None, record)
         if reason == "timed_out" and record["tick"] < instance.ends + model.rules["grace"]:
             model.fail(Invariant.ENDS_ONCE, record, f"{instance.name} times out within its grace")
+        elif reason == "timed_out" and who.fighter["animation"] == "server" and not model.reordered:
+            model.fail(Invariant.ENDS_ONCE, record, "the server's animation never finished")
     elif reason == "preempted":
         successor = who.running.get(record.get("successor", 0))
         if not successor or successor.ability.priority <= instance.ability.priority:

@@ -5,13 +5,15 @@ followed if a hook has a say in it, or if delivery has held messages back by the
 """
 
 from contextlib import suppress
+from functools import partial
 
 from tiltyard.messages.scalars import MAX_INT, MAX_TICKS, clamp
+from tiltyard.messages.statuses import MOST_FLAT, MOST_SCALE
 
 from ..journal import Json
 from . import order, readings, tags
-from .books import CLOCKS, Combatant, Granted, Landing, Running
-from .expressions import Unknown
+from .books import CLOCKS, OPERATIONS, Combatant, Granted, Landing, Running
+from .expressions import Unknown, number
 from .model import Invariant, Model, on
 
 _INVARIANT = Invariant.EFFECT_IS_AS_WRITTEN
@@ -258,16 +260,34 @@ def _check_numbers(
             amount = readings.amount(effect["amount"], who, landing, record.get("reads", {}))
             room = who.attributes["max_health"] - who.health
             model.expect(_INVARIANT, record, "amount", clamp(amount, 0, room))
-        case "hold" if not isinstance(ticks := effect.get("ticks"), str):
+        case "hold":
+            read = readings.reader(who, landing, None, {})
+            ticks = number(effect["ticks"], read, 1, MAX_TICKS) if "ticks" in effect else None
             model.expect(_INVARIANT, record, "until", ticks and record["tick"] + ticks)
         case "grant":
             row = model.rules["statuses"][effect["status"]]
             length = next((effect.get("duration", row[key]) for key in CLOCKS if key in row), None)
             model.expect(Invariant.CLOCK_IS_KEPT, record, "duration", length)
+            if record["reason"] == "created" and not model.disturbed:
+                _check_values(model, who, landing, row, record)
         case "resource" | "base" | "cooldown":
             low, high = (0, MAX_TICKS) if record["event"] == "cooldown" else (-MAX_INT, MAX_INT)
             amount = readings.amount(effect["amount"], who, landing, None)
             model.expect(_INVARIANT, record, "amount", clamp(amount, low, high))
+
+
+def _check_values(model: Model, who: Combatant, landing: Landing, row: Json, record: Json) -> None:
+    """One that grants a status to itself is seen as it is now."""
+    own = landing.by == record["who"]
+    read = partial(readings.of_caster, who) if own else readings.reader(who, landing, None, {})
+    values = [
+        number(each[key], read, *((0, MOST_SCALE) if key == "scale" else (-MAX_INT, MAX_INT)))
+        for each in row.get("modifiers", ())
+        for key in OPERATIONS
+        if key in each
+    ]
+    model.expect(_INVARIANT, record, "values", values or None)
+    model.expect(_INVARIANT, record, "value", number(row.get("magnitude", 0), read, 1, MOST_FLAT))
 
 
 def _check_damage(

@@ -99,6 +99,12 @@ class Invariant(StrEnum):
     """A battle ends exactly when it is decided, for the right side, and nothing happens after."""
     ORDER_OF_A_TICK = auto()
     """Where nothing was held back, a tick keeps its order."""
+    LIMITS_ARE_KEPT = auto()
+    """A newcomer is `too_many` exactly when its limit has been reached."""
+    BREAKDOWN_AGREES = auto()
+    """A round's breakdown lists what the round's records say."""
+    DICE_ADD_UP = auto()
+    """Each roller's total of dice rises by what the records count."""
 
 
 @frozen
@@ -122,6 +128,8 @@ class Model:
     quiet_tick: int = -1  # all that was due up to this tick has happened
     held_back_at: int = -1
     disturbed: bool = False  # delivery has held messages back since the last quiet
+    reordered: bool = False  # it may have strayed from the usual order, at any time
+    rolls: int = 0  # the referee's
 
     combatants: dict[int, Combatant] = Factory(dict)
     leaving: list[int] = Factory(list)

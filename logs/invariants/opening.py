@@ -46,6 +46,7 @@ def _restore(model: Model, state: Json, seq: int) -> None:
     """What is owed from before the save is owed by the record `seq`, which has the state."""
     referee, record = state["referee"], {"seq": seq, "tick": state["tick"]}
     model.tick, model.over = state["tick"], "outcome" in state
+    model.reordered, model.rolls = True, referee["rolls"]
     model.sides, model.fact_ids = set(referee["sides"]), set(referee["fact_ids"])
     model.planned = set(map(int, referee["plans"]))
     model.facts = {each["attribution"]["input"]: set() for each in referee["facts"]}
@@ -68,7 +69,7 @@ def _restore_member(model: Model, member: Json, record: Json) -> None:
     saved, bridge = member["combatant"], member["bridge"]
     numbers = saved["health"], dict(saved["resources"]), dict(saved["attributes"])
     who = model.combatants[record["who"]] = Combatant(saved["fighter"], *numbers)
-    who.added, who.action = dict(saved["added"]), saved["action"]
+    who.added, who.action, who.rolls = dict(saved["added"]), saved["action"], saved["rolls"]
     who.share = Fraction(*saved["share"]) if "share" in saved else None
     who.dead = who.gone = not saved["alive"]
     who.shown, who.transitions = bridge["shown"], bridge["transitions"]

@@ -17,11 +17,18 @@ def _presented(model: Model, record: Json) -> None:
     if record["action"] <= who.shown:
         message = f"action {record['action']} is shown after action {who.shown}"
         model.fail(Invariant.SHOWN_ONCE, record, message)
+    model.expect(Invariant.SHOWN_ONCE, record, "shown", who.shown)
     who.shown = record["action"]
     who.transitions += record["request"]
     who.presented[record["seq"]] = record["action"]
     if len(who.presented) > _PRESENTATIONS_KEPT:
         del who.presented[next(iter(who.presented))]
+
+
+@on("presentation", "stale_snapshot", since=2)
+def _not_presented(model: Model, record: Json) -> None:
+    if record["action"] > (shown := model.combatants[record["who"]].shown):
+        model.fail(Invariant.SHOWN_ONCE, record, f"it is not stale after action {shown}")
 
 
 @on("animation", *_TAKEN, *_REFUSED)
@@ -43,6 +50,8 @@ def _judged(model: Model, record: Json) -> None:
         model.fail(Invariant.STALE_CHANGES_NOTHING, record, message)
     if instance and reason == "held_early":
         instance.early.add(record.get("name"))
+        due = instance.started + dict(instance.cues)[record.get("name")]
+        model.expect(Invariant.MARKERS_IN_ORDER, record, "due", due)
 
 
 def _verdict(instance: Running, proposal: Json) -> str:

@@ -24,7 +24,16 @@ def of_combatant(who: Combatant, key: str, argument: str = "") -> int:
     return who.health if key == "health" else who.resources.get(key, 0)
 
 
-def reader(target: Combatant, landing: Landing | None, reads: Json | None, known: Json) -> Reader:
+def of_caster(who: Combatant, word: str, *arguments: Any) -> int:
+    """A reader for an expression that sees only this combatant, and whose dice are not told."""
+    if word in ("roll", "chance"):
+        raise Unknown
+    return of_combatant(who, word.partition(".")[2], *arguments)
+
+
+def reader(
+    target: Combatant | None, landing: Landing | None, reads: Json | None, known: Json
+) -> Reader:
     """It reads afresh what it can. The rest, such as the dice, is as a record's `reads` say."""
     told, caster = reads or {}, (landing and landing.caster) or {}
     dice = (value for text, value in told.items() if _DICE.match(text))
@@ -39,8 +48,8 @@ def reader(target: Combatant, landing: Landing | None, reads: Json | None, known
             rolled = next(dice, 0)
             return bool(rolled) if 0 < arguments[0] < 100 else arguments[0] > 0
         if word == "typed":
-            return any(f"{each}.".startswith(f"{arguments[0]}.") for each in known["typed"])
-        if root == "target":
+            return any(tags.answers(each, arguments[0]) for each in known["typed"])
+        if root == "target" and target:
             return of_combatant(target, key, *arguments)
         if root == "caster" and key in caster:
             return caster[key]

@@ -1,9 +1,10 @@
 """A settlement: each fact is granted, each status pays, each turn counts, and all decay, once."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from ..journal import Json
-from . import clocks, landings, triggers
+from . import clocks, landings, triggers, turns
 from .books import Granted, Round
 from .model import Invariant, Model, on
 from .statuses import pays_in_settlements
@@ -11,6 +12,15 @@ from .statuses import pays_in_settlements
 _GIVEN = ("created", "stacked", "extended", "refreshed")
 _WASTED = ("at_max_stack", "unknown_status", "wrong_side", "dead", "no_target", "too_many")
 _STOPPED = ("gated", "failed", "invalid")
+# By event: its part of a breakdown, and the fields that tell its lines apart.
+_LINES = {
+    "grant": ("grants", "who", "status", "reason", "stacks"),
+    "payout": ("payouts", "instance", "value"),
+    "turn": ("turns", "who", "reason", "ability"),
+    "damage": ("hits", "who", "by", "amount"),
+    "heal": ("heals", "who", "by", "amount"),
+    "status_removed": ("expired", "instance"),
+}
 
 
 @on("fact", "queued")
@@ -49,6 +59,7 @@ def _began(model: Model, record: Json) -> None:
         {each.number for each in awake if "duration_turns" in each.row},
         {number for number, who in model.combatants.items() if not who.gone},
         model.planned,
+        model.disturbed,
     )
     model.planned = set()
     model.expect(Invariant.FACT_GRANTED_ONCE, record, "facts", len(model.facts))
@@ -89,20 +100,6 @@ def _check_payout(model: Model, instance: Granted, record: Json) -> None:
         model.fail(Invariant.DEAD_HOLD_NOTHING, record, "a status of the dead pays")
 
 
-@on("turn", "struck", "used", "lost", since=2)
-def _acted(model: Model, record: Json) -> None:
-    round, number = model.settling, record["who"]
-    if round is None or round.decayed or number in round.acted or model.combatants[number].gone:
-        message = "it has a turn twice, when dead, or outside a settlement's turns"
-        model.fail(Invariant.TURNS_COUNT_ONCE, record, message)
-        return
-    rank = model.rules["sides"].index(model.combatants[number].side), number
-    if "turn_order" not in model.rules and rank < round.rank:
-        model.fail(Invariant.TURNS_COUNT_ONCE, record, f"its turn was before {round.rank[1]}'s")
-    round.acted.add(number)
-    round.rank = rank
-
-
 @on("countdown", "counted", since=2)
 def _counted(model: Model, record: Json) -> None:
     round, number, numbers = model.settling, record["who"], record["instances"]
@@ -139,19 +136,10 @@ def _decayed(model: Model, record: Json) -> None:
         message = f"{model.statuses[number].status} has not counted its owner's turn"
         model.fail(Invariant.TURNS_COUNT_ONCE, record, message)
     if model.revision > 1 and not model.over:
-        _check_all_acted(model, round, record)
+        turns.check_all_acted(model, round, record)
     decaying = [each for each in model.statuses.values() if "duration_settlements" in each.row]
     model.expect(Invariant.PAYOUT_BEFORE_DECAY, record, "instances", len(decaying))
     _count_down(model, decaying, record)
-
-
-def _check_all_acted(model: Model, round: Round, record: Json) -> None:
-    """With no opponent left, only a plan is followed."""
-    opposed = len({model.combatants[number].side for number in round.standing}) > 1
-    for number in sorted(round.standing - round.acted):
-        fighter = model.combatants[number].fighter
-        if number in round.planned or (opposed and (fighter["turn"] or fighter["round_attack"])):
-            model.fail(Invariant.TURNS_COUNT_ONCE, record, f"{number} has had no turn")
 
 
 @on("settlement", "settled")
@@ -161,6 +149,33 @@ def _settled(model: Model, record: Json) -> None:
     for fact, reached in model.facts.items() if model.revision > 1 else ():
         if not reached:
             model.fail(Invariant.FACT_GRANTED_ONCE, record, f"the fact at {fact} came to no grant")
+    if model.settling and model.revision > 1 and "abridged" not in record:
+        _check_breakdown(model, model.settling.lines, record)
     model.settling = None
     model.facts.clear()
     model.pay("settlement")
+
+
+@on("grant", *_GIVEN, *_WASTED, *_STOPPED, since=2)
+@on("payout", "paid", since=2)
+@on("turn", "struck", "used", "lost", since=2)
+@on("damage", "dealt", since=2)
+@on("heal", "healed", since=2)
+@on("status_removed", "expired", since=2)
+def _note_line(model: Model, record: Json) -> None:
+    if model.settling:
+        model.settling.lines.append(record)
+
+
+def _check_breakdown(model: Model, lines: list[Json], record: Json) -> None:
+    """Its grants begin with those that were made since the last settlement."""
+    breakdown = record["breakdown"]
+    model.expect(Invariant.BREAKDOWN_AGREES, record, "round", breakdown["round"])
+    for event, (part, *keys) in () if "omitted" in breakdown else _LINES.items():
+        told, said = [each for each in lines if each["event"] == event], breakdown[part]
+        said = said[len(said) - len(told) :] if event == "grant" else said
+        ours, theirs = (Counter(tuple(map(e.get, keys)) for e in each) for each in (told, said))
+        if ours != theirs:
+            message = f"its {part} differ from the round's records, by {keys}: "
+            differing = next(iter((ours - theirs) + (theirs - ours)))
+            model.fail(Invariant.BREAKDOWN_AGREES, record, f"{message}{differing}")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from ..journal import Json
+from . import tags
 from .books import Combatant
 from .model import Invariant, Model, on
 
@@ -35,7 +36,13 @@ def _check_numbers(model: Model, who: Combatant, look: Json) -> None:
     """Unless delivery held messages back, news of statuses and of a reload has arrived too."""
     names = look["attributes"] if model.disturbed else model.rules["attributes"]
     attributes = {name: who.attributes.get(name, look["attributes"].get(name)) for name in names}
-    expected = {"max_health": who.attributes["max_health"], "attributes": attributes}
+    asked = model.unanswered[look["answers"]]["ask"]
+    expected = {
+        "max_health": who.attributes["max_health"],
+        "attributes": attributes,
+        "action": who.action,
+        "has": [tag for tag in asked if tags.has(who, tag)],
+    }
     _compare(model, look, Invariant.SNAPSHOT_AGREES, expected)
     if not model.disturbed:
         _check_statuses(model, who, look)

@@ -10,12 +10,13 @@ from .model import Invariant, Model, on
 _MORTAL = ("@ability:", "@status:")
 
 
+def answers(tag: str, query: str) -> bool:
+    return tag == query or (tag.startswith(query) and tag[len(query)] == ".")
+
+
 def has(who: Combatant, query: str) -> bool:
     """Whether it has this tag, or one below it."""
-    for tag in who.sources:
-        if tag == query or (tag.startswith(query) and tag[len(query)] == "."):
-            return True
-    return False
+    return any(answers(tag, query) for tag in who.sources)
 
 
 def failings(who: Combatant, condition: Json | None) -> list[str]:
@@ -115,6 +116,22 @@ def take(model: Model, record: Json) -> None:
         model.fail(Invariant.DEAD_HOLD_NOTHING, record, f"the dead take a hold of {tag}")
     elif who.gone:
         owe_releases(model, number, record)
+
+
+@on("hold", "already_held", "nothing_held", since=2)
+def _unchanged(model: Model, record: Json) -> None:
+    sources = model.combatants[record["who"]].sources
+    among = [record["tag"]] if "tag" in record else sources
+    held = any(record["source"] in sources.get(tag, ()) for tag in among)
+    if held != (record["reason"] == "already_held"):
+        model.fail(Invariant.HOLD_FOLLOWS_SOURCE, record, f"it is not {record['reason']}")
+
+
+@on("hold", "source_ended", since=2)
+def _lapsed(model: Model, record: Json) -> None:
+    source, holder = record["source"], model.holders.get(record["source"])
+    if not source.startswith("@ability:") or (holder and record["tick"] < (holder.ends or 0)):
+        model.fail(Invariant.HOLD_FOLLOWS_SOURCE, record, f"{source} has not ended")
 
 
 @on("hold", "released")

@@ -1,8 +1,11 @@
 """A trigger is judged on what it heeds, and fires only within its cooldown and its uses."""
 
+from contextlib import suppress
+
 from ..journal import Json
-from . import landings, statuses
+from . import landings, readings, statuses
 from .books import Combatant, Granted
+from .expressions import Unknown, exact
 from .model import Invariant, Model, on
 
 _OF_A_VICTIM = ("hurt", "damaged", "death")  # These count whatever becomes of their status.
@@ -87,9 +90,14 @@ def _judged(model: Model, record: Json) -> None:
     model.expect(invariant, record, "on", trigger["on"])
     if reason != "self_triggered" and (reason == "on_cooldown") != (record["tick"] < ready):
         model.fail(invariant, record, f"it is judged {reason}, but is ready at tick {ready}")
+    single = _single(instance, trigger["on"], heeded, record)
+    blow = heeded if heeded and heeded["seq"] == record["cause"] and "amount" in heeded else None
+    if blow and (landing := model.landings.get(blow["cause"])):
+        _check_link(model, trigger, landing.fired, record)
+    if "if" in trigger and reason in ("fired", "condition_unmet"):
+        _check_condition(model, trigger["if"], single, blow, record)
     if reason != "fired":
         return
-    single = _single(instance, trigger["on"], heeded, record)
     landings.of_status(model, instance, trigger, record, single, trigger["on"] in _OF_THE_CASTER)
     if model.combatants[instance.who].dead and trigger["on"] not in _OF_A_VICTIM:
         model.fail(Invariant.DEAD_HOLD_NOTHING, record, "a trigger of the dead fires")
@@ -104,6 +112,34 @@ def _judged(model: Model, record: Json) -> None:
         model.fail(invariant, record, f"it fires {times} times, which is past its uses")
     elif times == trigger.get("uses") and number in model.statuses:
         statuses.owe_removal(model, instance, record, invariant, "is used up")
+
+
+def _check_link(model: Model, trigger: Json, fired: Json, record: Json) -> None:
+    """`fired` is the record that fired the hit or the heal which this trigger answers."""
+    if fired["event"] in ("payout", "delay"):  # These go on with a chain that began earlier.
+        return
+    model.expect(Invariant.TRIGGERS_FIRE, record, "depth", fired.get("depth", 0) + 1)
+    own = all(fired.get(key) == record[key] for key in ("instance", "trigger"))
+    chains = trigger.get("chains", trigger["on"] == "damaged")
+    refused = record["reason"] == "self_triggered"
+    if refused != (own and not chains) and (own or chains or fired["event"] != "trigger"):
+        model.fail(Invariant.TRIGGERS_FIRE, record, "it goes against what set it off")
+
+
+def _check_condition(
+    model: Model, test: str, single: int | None, blow: Json | None, record: Json
+) -> None:
+    known: Json = {}
+    if blow:
+        lost = max(0, blow["before"] - blow["health"])
+        known = {"event.amount": blow["amount"], "event.lost": lost, "event.via": blow["via"]}
+    target = None if model.disturbed or model.leaving else model.combatants.get(single or 0)
+    if "target" in test and not record.get("reads"):  # It has no other one.
+        return
+    with suppress(Unknown, ArithmeticError):
+        holds = bool(exact(test, readings.reader(target, None, record.get("reads", {}), known)))
+        if holds != (record["reason"] == "fired"):
+            model.fail(Invariant.TRIGGERS_FIRE, record, f"its `if` comes to {holds}")
 
 
 def _single(instance: Granted, happening: str, heeded: Json | None, record: Json) -> int | None:

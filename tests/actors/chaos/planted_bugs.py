@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 from attrs import evolve
 
+from tiltyard.actors.engine.script import Script
 from tiltyard.actors.engine.waves import Engine
 from tiltyard.combat.animation.bridge import AnimationBridge
 from tiltyard.combat.combatant.holds import Holds
@@ -136,6 +137,16 @@ def window_not_restored(init, performer, vitals, holds, window):
 @replacing(Engine, "_must_pause")
 def wait_never_pauses(must_pause, engine, wait):
     return False
+
+
+@replacing(Script, "take")
+def reactions_not_replayed(take, script, tick):
+    return []
+
+
+@replacing(Presses, "options")
+def options_ignore_the_target(options, presses, target, *rest):
+    return options(presses, None, *rest)
 
 
 @replacing(Reconstruction, "rest")

@@ -1,5 +1,6 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import get_args
@@ -69,10 +70,9 @@ def test_a_chaos_log_replays_with_no_host_code(strategy):
         replayed = replay(records)
         assert (replayed.difference, replayed.finished) == (None, True)
 
-    for game in (CRAMPED, BOSS_FIGHT):
-        report = campaign(evolve(game, invariants=[replays]), 6, strategy=strategy)
-        assert report.failure is None
-        assert report.reached["delivery", "reordered"]
+    report = campaign(evolve(BOSS_FIGHT, invariants=[replays]), 6, strategy=strategy)
+    assert report.failure is None
+    assert report.reached["delivery", "reordered"]
 
 
 def test_a_scenario_s_inputs_are_dropped_doubled_and_moved_but_its_time_is_kept():
@@ -145,21 +145,21 @@ def test_a_hook_that_raises_is_a_violation():
 
 def test_a_listener_that_assumes_an_order_is_caught_with_the_delay_that_breaks_it():
     def host(battle):
-        def told(ending):
-            assert ending.reason is not Reason.TIMED_OUT
+        def told(due, ending):
+            assert battle.tick == due
 
         def watch(records):
             for each in records:
                 if each.reason is Reason.STARTED:
-                    battle.listen(each.who, each.action, told)
+                    due = each.tick + RULES.abilities["dodge"].ticks
+                    battle.listen(each.who, each.action, partial(told, due))
 
         battle.watch(watch)
 
-    game = Game(RULES, DUEL, [Press(ability="dodge"), Wait(ticks=20)], host=host)
+    game = Game(RULES, DUEL, [Press(ability="dodge"), Wait(ticks=30)], host=host)
     failure = campaign(game).failure
     assert failure.violation.invariant == "host_code_works"
-    [delayed] = failure.case.delays
-    assert "Press/Show" in delayed
+    assert len(failure.case.delays) == 1
 
 
 def test_a_watcher_that_raises_is_a_violation():

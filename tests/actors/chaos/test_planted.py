@@ -19,11 +19,18 @@ CAUGHT_BY = {
     "awaited_finish_blocks_a_press": "same_on_a_client",
     "window_not_restored": "same_after_restore",
     "wait_never_pauses": "same_tick_by_tick",
+    "reactions_not_replayed": "log_replays",
+    "options_ignore_the_target": "views_foretell",
     "plans_not_rebuilt": "log_tells_the_state",
 }
 
 
-@pytest.mark.parametrize("bug", BUGS)
+QUICK = ("cancel_before_the_checks",)
+
+
+@pytest.mark.parametrize(
+    "bug", [pytest.param(bug, marks=() if bug in QUICK else pytest.mark.ordeal) for bug in BUGS]
+)
 def test_a_planted_bug_is_found_shrunk_and_repeated_until_it_is_fixed(bug, tmp_path):
     with BUGS[bug]():
         failure = campaign(Game(RULES, commands=EVERYTHING), runs=1000).failure

@@ -24,14 +24,14 @@ SCENARIOS["cramped"] = Path(__file__).with_name("cramped.toml")
 def test_every_property_holds_over_generated_battles(name, tmp_path):
     scenario = load_scenario(SCENARIOS[name])
     game = Game(scenario.rules, scenario.combatants, commands=EVERYTHING)
-    report = campaign(game, 20, properties=1)
+    report = campaign(game, 21, properties=1)
     report.check(tmp_path)
-    assert report.checked == dict.fromkeys(Property, 4)
+    assert report.checked == dict.fromkeys(Property, 3)
 
 
 def test_a_campaign_checks_them_on_a_share_of_its_runs():
     game = Game(RULES, DUEL, [Press(ability="zap")])
-    assert campaign(game, 40).checked == dict.fromkeys(Property, 2)
+    assert campaign(game, 56).checked == dict.fromkeys(Property, 2)
     assert not campaign(game, 40, properties=0).checked
     with pytest.raises(ValueError, match="from 0 to 1"):
         campaign(game, properties=25)

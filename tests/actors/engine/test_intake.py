@@ -1,10 +1,12 @@
 """Commands, their ids and their answers."""
 
+from collections import Counter
+
 import pytest
 from kit import Fight
 
 from tiltyard.actors import BattleClosed
-from tiltyard.messages import BadInput, End, Interrupt, Look, Press, Settle, Wait
+from tiltyard.messages import BadInput, End, Fact, Interrupt, Look, Press, Settle, Wait
 
 
 def in_the_window():
@@ -106,3 +108,73 @@ def test_closing_tells_a_queued_press_and_refuses_later_commands():
     assert fight.log[-1]["event"] == "footer"
     with pytest.raises(BattleClosed, match="is closed"):
         fight.send(Look())
+
+
+@pytest.mark.parametrize(
+    ("sent", "batches"),
+    [("LW", [1, 1]), ("WL", [1, 1]), ("WW", [1, 1]), ("LLLWWLL", [3, 1, 1, 2])],
+)
+def test_a_wait_enters_alone_and_all_between_waits_together(sent, batches):
+    fight = Fight()
+    fight.send_together(*(Wait(ticks=1) if each == "W" else Look() for each in sent))
+    assert list(Counter(each["batch"] for each in fight.log.find("input")).values()) == batches
+
+
+def test_a_battle_would_recognise_an_id_until_its_book_is_full():
+    fight = Fight("limits.command_ids = 3")
+    press = Press(ability="zap", id="new")
+    known = []
+    for id in range(4):
+        known.append((fight.would_recognise(press), fight.statistics().ids_taken))
+        fight.send(Press(ability="nothing", id=id))
+    assert known == [(True, 0), (True, 1), (True, 2), (False, 3)]
+    remembered = [fight.remembers(Press(ability="nothing", id=id)) for id in range(4)]
+    assert remembered == [False, True, True, True]
+    assert fight.would_recognise(Press(who=2, ability="zap", id="new"))
+
+
+def test_a_fact_would_be_recognised_only_if_the_battle_has_not_had_it():
+    fight, seen = Fight(), []
+
+    def ask_while_waiting(records):
+        if not seen:
+            fight.submit(Fact(status="poison", id="b"))
+            seen.extend(fight.would_recognise(Fact(status="poison", id=id)) for id in "abc")
+
+    fight.watch(ask_while_waiting)
+    fight.send(Fact(status="poison", id="a"))
+    assert seen == [False, False, True]
+
+
+def test_verdicts_are_those_still_to_come_and_those_past_a_record():
+    fight, press = in_the_window(), Press(ability="jab", id="p")
+    queued = fight.send(press)
+    assert (fight.verdicts(1, 0), fight.verdicts(2, 0)) == ([(press, queued.final)], [])
+    fight.advance(20)
+    verdict = queued.final.answer
+    for after, told in ((0, [verdict]), (verdict.seq - 1, [verdict]), (verdict.seq, [])):
+        assert [final.answer for _, final in fight.verdicts(1, after)] == told
+    assert fight.verdicts(1, verdict.seq + 1) == []
+
+
+def test_a_repeat_after_the_verdict_gets_both_answers():
+    fight, press = in_the_window(), Press(ability="jab", id="p")
+    first = fight.send(press)
+    fight.advance(20)
+    again = fight.send(press)
+    assert (again, again.final.answer) == (first, first.final.answer)
+
+
+@pytest.mark.parametrize("with_a_wait", [False, True])
+def test_what_a_watcher_sends_goes_before_the_next_wait_unless_it_waits_itself(with_a_wait):
+    fight, sent = Fight(), [Look(label="theirs"), *[Wait(ticks=1)] * with_a_wait]
+
+    def send_once(records):
+        fight.unwatch(send_once)
+        fight.submit_together(*sent)
+
+    fight.watch(send_once)
+    fight.send_together(Wait(ticks=2), Look(label="first"), Wait(ticks=3), Look(label="last"))
+    looks = [(each["label"], each["tick"]) for each in fight.log.find("snapshot")]
+    theirs = [("last", 5), ("theirs", 5)] if with_a_wait else [("theirs", 2), ("last", 5)]
+    assert looks == [("first", 2), *theirs]

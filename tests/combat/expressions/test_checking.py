@@ -63,12 +63,62 @@ NAMES = Names(
         ("event.reason or 1", 1, "is a text"),
         ("'a' * 9", 1, "is a text"),
         ("raw == 'a'", 1, "a name that holds a text"),
+        ("'a' == 'a'", 1, "a name that holds a text"),
+        ("event.reason == 'expired' < event.reason", 17, "no order"),
+        ("caster.has()", 1, "takes one text"),
+        ("caster.has('a', 'b')", 1, "takes one text"),
+        ("abs", 1, "'abs' takes one number"),
+        ("abs(1, 2)", 1, "'abs' takes one number"),
+        ("max(1)", 1, "two or more"),
+        ("roll(1)", 1, "'roll' takes two numbers"),
+        ("roll(1, 2, 3)", 1, "'roll' takes two numbers"),
+        ("chance()", 1, "takes one percentage"),
+        ("event.reason()", 1, "is not a function"),
+        ("AND", 1, "write 'and'"),
+        ("1 + raw ? 2", 9, "write 'a if condition else b'"),
+        ("10 + $", 6, "'$' is not allowed"),
+        ("100 + 'a", 7, "never closed"),
+        ("   raw + * 2", 10, "unexpected '* 2'"),
+        ("   raw +  ", 9, "ends too soon"),
+        (" " + "(" * 33 + "1" + ")" * 33, 34, "more than 32 deep"),
+        ("(1) + " * 3 + "(" * 33 + "1" + ")" * 33, 51, "more than 32 deep"),
+        ("  " + "-" * 1000 + "1", 36, "more than 32 deep"),
+        ("1 if rae else 2", 6, "did you mean 'raw'"),
+        ("1 and rae", 7, "did you mean 'raw'"),
+        ("1 < rae", 5, "did you mean 'raw'"),
+        ("min(1, rae)", 8, "did you mean 'raw'"),
+        ("caster.has('abc') + rae", 21, "did you mean 'raw'"),
+        ("1e2001", 1, "past 2^128"),
+        (str(2**128 + 1), 1, "past 2^128"),
     ],
 )
 def test_a_mistake_is_told_with_its_column(text, column, cause):
     (fault,) = faults(text, NAMES)
     assert cause in fault.cause
     assert fault.column == column
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1" + " " * 1023,
+        "-" * 32 + "1",
+        "(" * 32 + "1" + ")" * 32,
+        "+".join(["(1)"] * 40),
+        f"caster.has('{'a' * 128}')",
+        "max(1, 2) + min(1, 2, 3, 4)",
+        "'expired' == event.reason != event.reason",
+        "0e2000",
+    ],
+    ids=lambda text: text[:12],
+)
+def test_what_only_reaches_a_limit_is_sound(text):
+    assert faults(text, NAMES) == []
+
+
+def test_faults_come_from_left_to_right_and_a_bad_call_still_has_its_arguments_checked():
+    found = faults("nope(rae, 'a') if rwa else 1, ra", NAMES)
+    assert [each.column for each in found] == [1, 1, 6, 19, 31]
 
 
 def test_a_key_may_forbid_dice():

@@ -219,3 +219,60 @@ def test_any_text_gives_a_value_a_failure_or_faults(text):
     except Failed:
         return
     assert abs(outcome) <= 2**128
+
+
+@pytest.mark.parametrize(
+    "number", [-(2**63) - 1, -(2**63), -(2**63) + 1, 0, 2**63 - 1, 2**63, 2**63 + 1]
+)
+def test_a_number_is_noted_as_its_digits_only_past_64_bits(number):
+    seen = {}
+    value("roll(-1e30, 1e30)", Table(number), seen)
+    assert list(seen.values()) == [number if number in range(-(2**63), 2**63) else str(number)]
+
+
+def test_rolls_that_are_written_alike_are_noted_by_number():
+    seen = {}
+    value("roll(1, 9) + roll(1, 9) + roll(1, 9) + roll(1, 9)", Table(5, 6, 7, 8), seen)
+    assert seen == {"roll(1, 9)": 5, "roll(1, 9) #2": 6, "roll(1, 9) #3": 7, "roll(1, 9) #4": 8}
+
+
+@pytest.mark.parametrize(
+    ("text", "throw", "asked", "expected"),
+    [
+        ("roll(1.5, 6.5)", 3, [(1, 6)], 3),
+        ("roll(300.2, 300.7)", 0, [], 300),
+        ("chance(-1)", 1, [], 0),
+        ("chance(0)", 1, [], 0),
+        ("chance(0.5)", 1, [(1, 200)], 1),
+        ("chance(0.5)", 2, [(1, 200)], 0),
+        ("chance(99.5)", 198, [(1, 200)], 1),
+        ("chance(99.5)", 200, [(1, 200)], 0),
+        ("chance(100)", 100, [], 1),
+        ("chance(100.5)", 100, [], 1),
+    ],
+)
+def test_dice_are_asked_for_whole_numbers_and_only_if_in_doubt(text, throw, asked, expected):
+    scope = Table(throw)
+    assert (value(text, scope), scope.asked) == (expected, asked)
+
+
+@pytest.mark.parametrize(
+    ("within", "past"),
+    [
+        ("-L", "-L - 1"),
+        ("L - 1 + 1", "L + 1"),
+        ("1 / L", "1 / L / 3"),
+        ("L / 3", "L / 3 + 1 / 3"),
+        ("-L / 3", "-L / 3 - 1 / 3"),
+        ("-L / 3", "-L / 3 * 2"),
+    ],
+)
+def test_a_numerator_or_a_denominator_may_reach_2_to_the_128th(within, past):
+    assert abs(value(within.replace("L", str(2**128)))) <= 2**128
+    with pytest.raises(Failed, match="past 2"):
+        value(past.replace("L", str(2**128)))
+
+
+@pytest.mark.parametrize(("text", "depth"), [("a", 1), ("-a + b", 3), ("min(-a, b, -a) * b", 4)])
+def test_an_expression_knows_how_deep_it_nests(text, depth):
+    assert compiled(text).depth == depth

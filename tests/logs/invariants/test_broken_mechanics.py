@@ -119,6 +119,10 @@ def bump_term(name):
     return change
 
 
+def blocker(**fields):
+    return lambda log, at: edit(blockers=[log[at]["blockers"][0] | fields])(log, at)
+
+
 def again(**fields):
     return lambda log, at: log.insert(at + 1, log[at] | fields)
 
@@ -151,7 +155,10 @@ def rule(*path, to):
 
 
 COOLING = {"reason": "on_cooldown", "blockers": [{"reason": "on_cooldown", "group": "hum"}]}
+NEVER = {"all": ["nothing"], "any": [], "none": []}
+NOTHING = {"event": "status_removed", "reason": "nothing_to_remove"}
 ON_DEATH = "statuses", "vigour", "triggers", 0, "on"
+BARBS = "statuses", "barbs", "triggers", 0
 ON_TURNS = [{"on": "turn_start", "effects": []}]
 # Words of the complaint, a kind of record, its number among those or a key that it has, a change.
 BREAKS = {
@@ -166,6 +173,11 @@ BREAKS = {
         ("its health is", "roster joined", 0, bump("health")),
         ("its value is", "grant created", 0, bump("value")),
         ("against its row", "grant created", 0, edit(values=[34, 3])),
+    ],
+    "breakdown_agrees": [
+        ("its round is", "settlement settled", 0, bump("round")),
+        ("its payouts differ", "settlement began", 0, then("payout", "paid")),
+        ("its turns differ", "turn used", 0, edit(ability="other")),
     ],
     "clock_is_kept": [
         ("its remaining is", "grant created", 1, bump("remaining")),
@@ -209,6 +221,10 @@ BREAKS = {
         ("the dead are granted", "death no_health", -1, then("grant", "created")),
         ("a trigger of the dead", "header", 0, rule(*ON_DEATH, to="hit")),
     ],
+    "dice_add_up": [
+        ("more rolls do not take", "dice rolled", 0, bump("total")),
+        ("0 more rolls", "dice rolled", 0, again(count=0)),
+    ],
     "dies_once": [
         ("health of the dead changes", "heal dead", 0, edit(reason="healed")),
         ("no death followed", "heal dead", 0, edit(reason="healed")),
@@ -221,11 +237,17 @@ BREAKS = {
         ("its amount is", "cooldown shortened", 0, bump("amount")),
         ("go against its source", "damage dealt", 4, edit(types=[])),
         ("its damage was left out", "damage dealt", 1, drop),
+        ("its values is", "grant created", 0, edit(values=[34, 3])),
+        ("no remove of its landing", "layer dispelled", 0, bump("lost")),
+        ("no remove of its landing", "layer dispelled", 0, again(**NOTHING)),
+        ("no revive of its landing", "roster revived", 0, bump("health")),
         ("its until is", "hold held", "until", bump("until")),
         ("next in its landing is", "header", 0, rule("statuses", "goaded", "taunts", to=False)),
     ],
     "ends_once": [
         ("was used before", "activation started", 0, double),
+        ("is skipped", "activation started", 0, bump("action")),
+        ("server's animation never", "ended completed", 2, edit(reason="timed_out", tick=999)),
         ("its instance never ended", "ended completed", 0, drop),
         ("stopped, but is not running", "cancel stale_action", 0, edit(reason="accepted")),
         ("it never ended", "interrupt too_weak", 0, edit(reason="interrupted")),
@@ -243,6 +265,8 @@ BREAKS = {
     ],
     "hold_follows_source": [
         ("never took its hold", "hold held", 0, drop),
+        ("it is not already_held", "hold released", 0, again(reason="already_held")),
+        ("has not ended", "hold held", 0, edit(reason="source_ended")),
         ("which is not so", "hold released", 0, edit(because="died")),
         ("has ended, but still holds", "hold released", 0, drop),
         ("past its time", "hold held", "until", edit(until=1)),
@@ -253,6 +277,14 @@ BREAKS = {
         ("no such landing is waiting", "delay arrived", 0, double),
         ("its due is", "delay postponed", 0, bump("due")),
         ("have been postponed", "header", 0, rule("abilities", "zap", "markers", 0, "delay", to=2)),
+    ],
+    "limits_are_kept": [
+        *(
+            (f"{limit}, of 1", "header", 0, rule("limits", limit, to=1))
+            for limit in ("holds", "statuses", "combatants")
+        ),
+        ("too_many at 0 delayed", "delay postponed", 0, edit(reason="too_many")),
+        ("too_many at 0 waiting_facts", "fact queued", 0, edit(reason="too_many")),
     ],
     "markers_in_order": [
         ("of its instance is overdue", "marker landed", 2, drop),
@@ -312,6 +344,8 @@ BREAKS = {
         ("that it goes as depleted", "status_removed depleted", 0, bump("instance")),
     ],
     "shown_once": [
+        ("its shown is", "presentation presented", 0, bump("shown")),
+        ("it is not stale", "presentation presented", 0, edit(reason="stale_snapshot")),
         ("is shown after", "presentation presented", 0, double),
     ],
     "sides_are_kept": [
@@ -322,6 +356,8 @@ BREAKS = {
         ("its side is", "claim claimed", 0, edit(side="wild")),
     ],
     "snapshot_agrees": [
+        ("says action is", "snapshot asked", 0, bump("action")),
+        ("says has is", "snapshot asked", 0, edit(has=["hale"])),
         ("says health is", "snapshot asked", 0, bump("health")),
     ],
     "stacks_within_cap": [
@@ -352,6 +388,9 @@ BREAKS = {
         ("is gained while it has", "hold held", 0, drop),
     ],
     "triggers_fire": [
+        ("its depth is", "trigger fired", 12, bump("depth")),
+        ("what set it off", "trigger fired", 12, edit(reason="self_triggered")),
+        ("its `if` comes to False", "header", 0, rule(*BARBS, "if", to="event.lost > 99")),
         ("its on is other", "trigger fired", 0, edit(on="other")),
         ("but is ready at tick", "trigger fired", 0, drop),
         ("its times is", "trigger fired", 0, bump("times")),
@@ -366,9 +405,16 @@ BREAKS = {
         ("its turn was before", "turn used", 0, bump("who")),
         ("or on another kind of clock", "countdown counted", 0, double),
         ("counted its owner's turn", "countdown counted", 0, drop),
+        ("its turn was before", "header", 0, rule("turn_order", to="-caster.max_health")),
+        ("against `turn_requires`", "header", 0, rule("turn_requires", to=NEVER)),
+        ("its ability is", "turn struck", 0, edit(ability="zap")),
         ("has had no turn", "turn used", 0, drop),
     ],
     "verdict_follows": [
+        ("blocker's running is", "activation priority_blocked", 0, blocker(running="other")),
+        ("its phase_after is", "buffer buffered", 0, edit(phase_after="idle")),
+        ("its against_priority is", "buffer buffered", 0, bump("against_priority")),
+        ("its ability is", "buffer buffered", 0, edit(ability="hum")),
         ("its pace should come to", "activation started", 2, bump("pace")),
         ("its priority should be", "activation started", 0, bump("priority")),
         ("in the window of lunge", "ended completed", 2, drop),

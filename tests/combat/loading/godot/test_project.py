@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tiltyard.combat.loading.godot import index, lineage, project, read_table, table
+from tiltyard.combat.loading.godot.script import Script
 
 BASE = """@tool
 class_name Base extends Resource
@@ -71,6 +72,19 @@ def test_the_nearest_declaration_counts_and_may_use_another_scripts_enum(owner):
         ('extends "uid://no"', "", "row.gd:1: no script in . has the uid 'uid://no'"),
         ('extends "gone.gd"', "", "row.gd:1: there is no script 'gone.gd'"),
         ('extends "../../out.gd"', "", "row.gd:1: '../../out.gd' leads out of ."),
+        ('extends "base.cs"', "", "row.gd:1: 'base.cs' is no .gd file"),
+        ('extends "../lib/base.gd".Inner', "", "'../lib/base.gd.Inner' is no .gd file"),
+        *(
+            (f'extends "a\\u{code}.gd"', "", "is no .gd file")
+            for code in ("0000", "d800", "d9ff", "dfff")
+        ),
+        *((f'extends "a\\u{code}.gd"', "", ".gd'") for code in ("d7ff", "e000")),
+        (f'extends "{"a/" * 510}ab.gd"', "", "is no .gd file"),
+        (
+            'extends "../b.gd"',
+            'extends "b.gd"',
+            "b.gd:1: the scripts form a cycle: b.gd extends b.gd",
+        ),
         ("extends Base.Inner", "", "'Base.Inner' is an inner class, which is not read"),
         ("extends Base", "class_name Base", "'Base' is both ./b.gd and ./lib/base.gd"),
         (
@@ -106,6 +120,67 @@ def test_parents_and_the_search_for_them_have_limits(monkeypatch):
     assert "come to over" in read({"rows/row.gd": "extends Base"})[1][0]
     monkeypatch.setattr(index, "MAX_ENTRIES", 10)
     assert "more than 10 files" in read({"rows/row.gd": "extends Base"})[1][0]
+
+
+def test_each_parent_is_found_beside_the_script_that_names_it():
+    files = {
+        "rows/row.gd": 'extends "../a/one.gd"',
+        "a/one.gd": 'extends "b/two.gd"',
+        "a/b/two.gd": 'extends "three.gd"',
+        "a/b/three.gd": f'extends "{"./" * 503}../../lib//base.gd"',
+    }
+    assert read(files) == ([FIELDS], [])
+
+
+@pytest.mark.parametrize("scripts", [32, 33])
+def test_a_lineage_may_have_32_scripts(scripts):
+    files = {f"rows/{n}.gd": f'extends "{n - 1}.gd"' for n in range(2, scripts)}
+    row = f'extends "{scripts - 1}.gd"'
+    _, causes = read(files | {"rows/1.gd": BASE, "rows/row.gd": row})
+    assert len(causes) == (scripts > 32)
+
+
+@pytest.mark.parametrize("spare", [0, -1])
+def test_the_scripts_text_and_the_search_may_reach_their_limits(spare, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(project, "MAX_SCRIPT_TEXT", len(BASE) + spare)
+        assert len(read({"rows/row.gd": BASE})[1]) == -spare
+    monkeypatch.setattr(index, "MAX_ENTRIES", 5 + spare)  # two folders and three files
+    assert len(read({"rows/row.gd": "extends Base"})[1]) == -spare
+
+
+def test_the_scripts_may_come_to_16_mib(monkeypatch):
+    def load(path):
+        script = Script(BASE, str(path))
+        script.size = size
+        return script
+
+    monkeypatch.setattr(project, "_load_script", load)
+    size = 16 * 2**20
+    assert read({}) == ([FIELDS], [])
+    size += 1
+    assert read({})[1][0].endswith("come to over 16 MiB")
+
+
+def test_the_search_passes_over_linked_folders_and_other_projects():
+    Path("../outside").mkdir()
+    Path("../outside/base.gd").write_text(BASE)
+    Path("linked").symlink_to("../outside")
+    files = {"addon/project.godot": "", "addon/base.gd": BASE, ".hidden.gd": BASE, "a.gd.uid": "x"}
+    assert read(files | {"rows/row.gd": "extends Base"}) == ([FIELDS], [])
+
+
+def test_an_enum_that_is_named_by_its_class_is_that_classs():
+    row = "extends Base\nclass_name Row\nenum Side { ANY }\nvar target_side: Base.Side = 1"
+    assert read({"rows/row.gd": row}) == ([FIELDS], [])
+
+
+@pytest.mark.parametrize(
+    ("written", "value"), [("2.5", 2.5), (f"{2**53 - 1}.0", 2**53 - 1), (f"-{2**53}.0", -(2.0**53))]
+)
+def test_a_float_is_taken_for_a_whole_number_only_while_it_is_exact(written, value):
+    [fields], _ = read({"rows/row.gd": BASE}, [f"magnitude = {written}"])
+    assert repr(fields[2]) == repr(value)
 
 
 def calls_of(module, name, monkeypatch):

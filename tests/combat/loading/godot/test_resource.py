@@ -95,6 +95,13 @@ def test_the_rarer_spellings_are_read(written, value):
         ("[1,\n2 3]", "t.tres:3: expected ',' or ']', found '3'"),
         ("1\nx = 2", "t.tres:3: 'x' is set twice"),
         ("1\n<<<<<<< HEAD", "t.tres:3: expected a name, found '<'"),
+        (")", "t.tres:2: expected a value, found ')'"),
+        ("y = 1", "t.tres:2: expected a value, found 'y'"),
+        ("Color[int](1)", "t.tres:2: expected a value, found 'Color'"),
+        ("{1 2}", "t.tres:2: expected ':', found '2'"),
+        ("{1 ; 2\n<}", "t.tres:3: expected ':', found '<'"),
+        ("[1 }", "t.tres:2: expected ',' or ']', found '}'"),
+        ("1\n]", "t.tres:3: expected a name, found ']'"),
         ("", "t.tres:2: expected a value, found the end of the file"),
     ],
 )
@@ -108,6 +115,22 @@ def test_a_fault_is_named_with_its_line(written, message):
 def test_a_property_may_have_any_name_that_godot_leaves_unquoted(name):
     [section] = parse_resource(f"[resource]\na = {{1:2}}\n{name} = 0\n", "t.tres")
     assert (section.properties[name], section.lines[name]) == (0, 3)
+
+
+@pytest.mark.parametrize(
+    "nest",
+    ["[{}]", "{{1: {}}}", "Color({})", "Array[int]({})", "Array[A({})]([])", "Object(A,1:{})"],
+)
+def test_a_value_may_lie_32_deep_and_no_deeper(nest):
+    written = nest.format(1)
+    assert value_of("[" * 31 + written + "]" * 31)
+    with pytest.raises(BadInput, match="nested more than 32 deep"):
+        value_of("[" * 32 + written + "]" * 32)
+
+
+@pytest.mark.parametrize("name", ["Color", "SubResource", "Vector2"])
+def test_a_call_is_shown_as_it_was_written(name):
+    assert repr(value_of(f"{name}(1, 2)")) == f"{name}(1, 2)"
 
 
 @pytest.mark.parametrize("opener", ["[", "{", "Color(", "Array[int](", "Array[A(", "Object(A,"])

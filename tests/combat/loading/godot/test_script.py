@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tiltyard.combat.loading.godot.lineage import Lineage
 from tiltyard.combat.loading.godot.memo import Unstated
-from tiltyard.combat.loading.godot.script import Script
+from tiltyard.combat.loading.godot.script import Link, Script
 from tiltyard.messages import BadInput
 
 SIDES = "enum Side { HERO, ENEMY }\n"
@@ -46,6 +46,19 @@ def script(text):
         ("var x = 3\nclass Inner:\n\tvar x = 1\nfunc f():\n\tvar x = 2", 3),
         ("var x = 3\nfunc _init():\n\tif x == 1:\n\t\tpass\nfunc f():\n\tx = 2", 3),
         ("var x = 3\nfunc _init():\n\tpass\n  \n# done\nvar y = 2", 3),
+        ("var x = +3", 3),
+        ("var x: String", ""),
+        ("var x = 0x" + "f" * 16, 2**64 - 1),
+        ("var x = '\\u0041\\n\\q'", "A\nq"),
+        ("var x = 'a\\\nb'", "ab"),
+        ("var x = " + "'" * 3 + "a" + "'" * 3, "a"),
+        (f"var x = '{'a' * 1024}'", "a" * 1024),
+        ("var y = {1: 2}\nvar z = [(1)]\nvar x = 3", 3),
+        ("var x: int setget set_x, get_x", 0),
+        ("func f(): pass; var x = 1\nvar x = 3", 3),
+        ("var x = 3\nfunc f():\n\tpass; var x = 1", 3),
+        ("var x = 3\nfunc f(): pass; var x = 1", 3),
+        ("enum E { A = 4, B, C }\nvar x = E.B", 5),
     ],
 )
 def test_a_literal_default_is_read(text, default):
@@ -62,6 +75,14 @@ def test_a_literal_default_is_read(text, default):
         ("@export var x = Enums.Side.HERO", "row.gd:1: 'Enums.Side.HERO' is no literal"),
         (SIDES + "@export var x = Side.HERO + 1", "row.gd:2: 'Side.HERO + 1' is no literal"),
         ("export(int) var x", "row.gd:1: it has no default"),
+        ("var x: set = set_x", "row.gd:1: it has no default"),
+        ("var x = _1", "row.gd:1: '_1' is no literal"),
+        ("var x = ~1", "row.gd:1: '~ 1' is no literal"),
+        ("var x = - -1", "row.gd:1: '- - 1' is no literal"),
+        ("var x = {1: 2}", "row.gd:1: '{ 1 : 2 }' is no literal"),
+        ("\n\nvar x = (\n1)", "row.gd:3: '( 1 )' is no literal"),
+        (SIDES + "var x = Side.FOE", "row.gd:2: 'Side.FOE' is no literal"),
+        (SIDES + "var x = Side.ALLY", "row.gd:2: 'Side.ALLY' is no literal"),
         ("var x = 3\nfunc _init(given = 5):\n\tself.x = given", "row.gd:3: `_init` sets it"),
         ("var x = 3\nfunc _init():\n\tx += 1", "row.gd:3: `_init` sets it"),
         ("extends Resource", "row.gd: neither declares nor inherits 'x'"),
@@ -83,6 +104,11 @@ def test_any_other_default_is_not_guessed(text, message):
         ('@export_enum("Hero:4", "Enemy") var x: int', 5, "Enemy"),
         ('@export_enum("Enemy", "Hero")\nvar x: int', 0, "Enemy"),
         ('export(int, "hero", "enemy") var x = 0', 1, "enemy"),
+        ('@tool @onready @export_enum("a", "b") var x', 0, "a"),
+        ('@export_enum("a")\n@export_enum("b", "c")\nvar x', 0, "b"),
+        ('@export_enum("a")\n@a\n@export_enum("b")\n@export_enum("c")\nvar x', 0, "c"),
+        ("enum Other { A, B }\n" + SIDES + "export(Side) var x: Other", 1, "ENEMY"),
+        ("enum Other { A, B }\n" + SIDES + "var x: Side = Other.A", 1, "ENEMY"),
         (SIDES + '@export_group("Side")\n@export var x: Side', 0, "HERO"),
     ],
 )
@@ -153,6 +179,36 @@ SETUP = "\nfunc setup(v = 1):\n\tx = v"
         ("func _init(d = {}):\n\tfor k in d: set(k, d[k])", "may set it"),
         ('func _init(): self["x"] = 1', "may set it"),
         ("func _init(): Defaults.fill(self)", "may set it"),
+        ('func _init(): Defaults.fill(self, "x")', "may set it"),
+        ('func _init(): connect("changed", self)', "may set it"),
+        ('func _init(): connect(self + "a")', "may set it"),
+        ('func _init(): connect("changed", self, name)', "may set it"),
+        ('func _init(): set("y" + z, 1)', "may set it"),
+        ("func _init(): call(name)", "may set it"),
+        ('func _init(): call("set", name, 1)', "may set it"),
+        ('func _init(): set("x:y", 1)', "2: `_init` sets it$"),
+        ('func _init(): print("a"); x = 1', "2: `_init` sets it$"),
+        ('func _init(): y = "a" + setup()' + SETUP, "through 'setup'"),
+        ("func _init(): super.setup()" + SETUP, "through 'setup'"),
+        ("func _init(a = setup()): pass" + SETUP, "through 'setup'"),
+        ("func _init(a: int = 1) -> void: x = a", "2: `_init` sets it$"),
+        ('func _init(): set("y", 1)\nfunc _set(a, b): x = b', "through '_set'"),
+        ("func _init(): x.y = 1", "2: `_init` sets it$"),
+        *(
+            (f"var y{written}\nfunc _init(): {use}" + SETUP, "through 'setup'")
+            for typed in ("", " = 1", ": int", ": int = 1", " := -1")
+            for written, use in (
+                (f"{typed} setget setup, other", "y = 1"),
+                (f"{typed} setget other, setup", "print(y)"),
+                (f"{typed} setget , setup", "print(y)"),
+                (f"{typed}: set = setup", "y = 1"),
+                (f"{typed}: get = setup, set = other", "print(y)"),
+                (f"{typed}: set = other, get = setup", "print(y)"),
+                (f"{typed}: set(v): setup()", "y = 1"),
+                (f"{typed}:\n\tset(v: int): setup()", "y = 1"),
+                (f"{typed}:\n\tget(): return setup()", "print(y)"),
+            )
+        ),
     ],
 )
 def test_a_variable_that_init_sets_in_a_roundabout_way_has_no_default(text, how):
@@ -168,10 +224,52 @@ def test_a_variable_that_init_sets_in_a_roundabout_way_has_no_default(text, how)
         'func _init(): connect("changed", self, "other")',
         "var y = 1:\n\tset(v):\n\t\tx = v\nfunc _init(): print(y)",
         "class Inner:\n\tfunc _init():\n\t\tx = 1",
+        'func _init(): a.b.connect("changed", self, "other")',
+        'func _init(): call("other"); callv("other", [])',
+        "func _init(): print(set, call); set.y = 1; call = 2; call % 2",
+        "func _init(a: int = 1, x = 2): pass",
+        "func _init(): pass\nclass Inner:\n\tvar y = setup()" + SETUP,
+        "var y:\n\tset(v): pass\nfunc _init(): y = 1" + SETUP,
+        *(
+            f"var y{typed}{written}\nfunc _init(): print(y)" + SETUP
+            for typed in ("", " = 1", ": int", ": int = 1")
+            for written in (
+                " setget setup",
+                " setget setup, other",
+                ": set = setup",
+                ": get = other, set = setup",
+                ": set(v): setup()",
+            )
+        ),
     ],
 )
 def test_an_init_that_leaves_a_variable_alone_leaves_its_default(text):
     assert script("var x = 3\n" + text).default("x") == 3
+
+
+@pytest.mark.parametrize(
+    ("heading", "class_name", "parent"),
+    [
+        ("extends Base", None, ("Base", False)),
+        ("extends 'a.gd'", None, ("a.gd", True)),
+        ("extends 'a.gd'.Inner", None, ("a.gd.Inner", True)),
+        ("extends 'a.gd' class_name Row", "Row", ("a.gd", True)),
+        ("extends 'a.gd'.Inner class_name Row", "Row", ("a.gd.Inner", True)),
+        ("class_name Row extends 'a.gd'.Inner", "Row", ("a.gd.Inner", True)),
+        ("class_name Row, 'icon.png' extends 'a.gd'.Inner", "Row", ("a.gd.Inner", True)),
+        ("@tool class_name Row extends Base", "Row", ("Base", False)),
+        ("class_name Row, 'icon.png'", "Row", None),
+    ],
+)
+def test_a_heading_names_the_class_and_its_parent_in_either_order(heading, class_name, parent):
+    read = Script(heading, "row.gd")
+    assert read.class_name == class_name
+    assert read.parent == (parent and Link("row.gd:1", *parent))
+
+
+def test_a_text_past_its_limit_is_no_default():
+    with pytest.raises(Unstated, match="is longer than 1024 characters"):
+        script(f"var x = '{'a' * 1025}'").default("x")
 
 
 WORDS = ["var x", "enum E", "export", "@export_enum", "E", "E.A", "A", "1", '"a:"', "func _init"]

@@ -73,7 +73,7 @@ def _check_choice(model: Model, who: Combatant, planned: bool, record: Json) -> 
 def check_all_acted(model: Model, round: Round, record: Json) -> None:
     """With no opponent left, only a plan is followed."""
     opposed = len({model.combatants[number].side for number in round.standing}) > 1
-    for number in sorted(round.standing - round.acted):
-        fighter = model.combatants[number].fighter
-        if number in round.planned or (opposed and (fighter["turn"] or fighter["round_attack"])):
-            model.fail(_INVARIANT, record, f"{number} has had no turn")
+    for idle in sorted(round.standing - round.acted):
+        fighter = model.combatants[idle].fighter
+        if idle in round.planned or (opposed and (fighter["turn"] or fighter["round_attack"])):
+            model.fail(_INVARIANT, record, f"{idle} has had no turn")

@@ -104,7 +104,7 @@ def test_a_roster_may_fill_the_battle_and_no_more():
         with pytest.raises(BadInput, match=r"has more than `limits.combatants`, 3"):
             Fight(rules, [hero()] * size)
     for size in (0, 4097):
-        with pytest.raises(BadInput, match="must have 1 to 4,?096 entries"):
+        with pytest.raises(BadInput, match=r"must have 1 to 4,?096 entries"):
             Fight(rules, [hero()] * size)
 
 

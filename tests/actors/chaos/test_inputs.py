@@ -28,7 +28,9 @@ def effects_of(entered):
 
 
 def test_by_default_the_host_only_mends_and_never_spawns_or_reloads():
-    entered, _ = inputs_of(10, RULES, [DUEL[0] | {"resources": {"stamina": 10}}, DUEL[1]])
+    entered, _ = inputs_of(
+        10, RULES, [each | {"health": 30, "resources": {"stamina": 10}} for each in DUEL]
+    )
     assert not {each["do"] for each in entered} & {"spawn", "reload", "fix"}
     assert {each["do"] for each in effects_of(entered)} == {"heal", "resource"}
     assert max(each["amount"] for each in effects_of(entered)) < 1000

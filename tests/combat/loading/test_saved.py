@@ -167,7 +167,7 @@ FAULTS = [
     ({"members.2": GONE}, "pool.owned.2: is no combatant in the battle"),
     (
         {"pool.owned.1": {}, "pool.owned.1.1": like(BURN, owner=1)},
-        "pool.owned.1.1: has the number of another instance",
+        "pool.owned.2.1: has the number of another instance",
     ),
     ({f"{BURN}.owner": 1}, f"{BURN}.owner: is 1, but it is filed under 2"),
     ({f"{BURN}.number": 2}, f"{BURN}.number: is 2, but it is filed under 1"),

@@ -11,7 +11,7 @@ LATER = "{ on = 'ON', delay = 50, effects = [{ do = 'resource', name = 'x', amou
 IF_HURT, IF_HEALED = (LATER.replace("ON", on) for on in ("hurt", "healed"))
 
 
-def cursed(*triggers, more="", depth=64):
+def cursed(*triggers, more="", depth=8):
     curse = f"[statuses.curse]\npermanent = true\ntriggers = [{', '.join(triggers)}]\n"
     rules = f"limits = {{ chain_depth = {depth} }}\n{curse}{more}"
     return Bout(rules, hero(), goblin("curse", health=10**6))
@@ -27,6 +27,15 @@ def test_each_trigger_gets_an_even_share_of_what_is_left_and_a_delay_takes_half(
     fight = cursed(*[IF_HURT] * count)
     fight.apply(damage(1), damage(1))
     assert shares(fight) == halves * 2  # Each hit has a budget of its own.
+
+
+def test_a_delay_takes_more_than_half_if_it_needs_that_to_reach_the_depth():
+    fight = cursed(*[IF_HURT] * 5, depth=46)
+    fight.apply(damage(1))
+    assert shares(fight) == [45] * 5
+    fight = cursed(*[IF_HURT] * 8, depth=46)
+    fight.apply(damage(1))
+    assert shares(fight) == [31] * 8
 
 
 def test_a_trigger_that_set_itself_off_takes_no_share():
@@ -68,7 +77,7 @@ def test_summons_that_summon_stop_at_the_chains_depth(depth):
 @pytest.mark.parametrize(("copies", "effects"), [(1, 2), (2, 1), (3, 3)])
 def test_a_chain_that_branches_fires_exactly_its_budget(copies, effects):
     trigger = f"{{ on = 'hurt', chains = true, effects = [{', '.join([STING] * effects)}] }}"
-    fight = cursed(*[trigger] * copies)
+    fight = cursed(*[trigger] * copies, depth=64)
     fight.apply(damage(1))
     assert len(fight.log.find("trigger", "fired")) == 256
 

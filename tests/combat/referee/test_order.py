@@ -137,6 +137,18 @@ def test_a_status_that_an_older_payout_removes_pays_nothing(bout):
     assert fight.health(HERO) == 100
 
 
+def test_nor_does_one_that_an_older_payout_of_the_same_settlement_removes(bout):
+    rules = """
+    [statuses]
+    cure = { permanent = true, on_payout = [{ do = "remove", status = "rot" }] }
+    rot = { permanent = true, on_payout = [{ do = "damage", amount = 5 }] }
+    """
+    fight = bout(rules)
+    fight.give("cure", "rot")
+    fight.settle()
+    assert (fight.told("payout", "status"), fight.health(HERO)) == (["cure"], 100)
+
+
 def test_a_timed_hold_has_gone_before_a_blow_of_its_last_tick(bout):
     fight = bout('gate = { none = ["safe"] }' + MOVES)
     fight.press("swing")

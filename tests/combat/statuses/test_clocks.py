@@ -209,3 +209,13 @@ def test_an_amount_is_rounded_down_only_after_its_layers(bout):
     fight = bout(rules, hero("bleed", "bleed", "bleed"), goblin())
     fight.wait(4)
     assert fight.told("damage", "amount") == [1]
+
+
+def test_a_shield_that_has_grown_stays_until_its_new_layer_is_spent_too(bout):
+    shield = 'magnitude = 10, unit = "flat", modifies = "absorb", stack_policy = "stack"'
+    fight = bout(f"statuses.ward = {{ permanent = true, max_stack = 2, {shield} }}")
+    fight.give("ward", to=GOBLIN)
+    fight.apply(damage(6), grant("ward"), damage(13))
+    assert (fight.health(GOBLIN), fight.statuses(GOBLIN)) == (100, [("ward", 2, None)])
+    fight.apply(damage(1))
+    assert (fight.health(GOBLIN), fight.statuses(GOBLIN)) == (100, [])

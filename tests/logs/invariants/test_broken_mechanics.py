@@ -266,7 +266,7 @@ BREAKS = {
     "hold_follows_source": [
         ("never took its hold", "hold held", 0, drop),
         ("it is not already_held", "hold released", 0, again(reason="already_held")),
-        ("has not ended", "hold held", 0, edit(reason="source_ended")),
+        ("has not ended", "hold held", "until", edit(reason="source_ended")),
         ("which is not so", "hold released", 0, edit(because="died")),
         ("has ended, but still holds", "hold released", 0, drop),
         ("past its time", "hold held", "until", edit(until=1)),

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from tiltyard.messages import Fighter
-from tiltyard.messages.problems import quote
+from tiltyard.messages.decisions import Entered
+from tiltyard.messages.problems import nearest, quote
 
+from .journal import Json
 from .wording.text import compact
 
 
@@ -29,5 +31,14 @@ def is_among(asked: str, labels: Iterable[str]) -> bool:
     return asked.casefold() in map(str.casefold, labels)
 
 
-def nobody(asked: str, where: str) -> str:
-    return f"Nobody {where} has {quote(asked)} as a name, a spawn number or in `meta`."
+def senders(asked: str, records: Iterable[Json]) -> set[int]:
+    """The combatants for whom a command came that has this in its own `meta`."""
+    inputs = (each for each in records if "meta" in each and each["event"] == Entered.event)
+    named = (each.get("who") for each in inputs if is_among(asked, labels_in(each["meta"])))
+    return {who for who in named if type(who) is int}
+
+
+def nobody(asked: str, where: str, labels: Iterable[str] = ()) -> str:
+    close = nearest(asked, list(labels))
+    hint = f" Did you mean {quote(close)}?" if close else ""
+    return f"Nobody {where} has {quote(asked)} as a name, a spawn number or in `meta`.{hint}"

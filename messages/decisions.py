@@ -264,7 +264,9 @@ class Hit(Decision):
 
 @frozen
 class Healing(Decision):
-    """`formula` is the amount's expression, with what that `reads`."""
+    """`amount` was gained, and `overheal` found no room. `formula` is their sum's expression, with
+    what that `reads`.
+    """
 
     event = "heal"
     who: int
@@ -275,6 +277,7 @@ class Healing(Decision):
     health: int
     formula: str | None = None
     reads: Reads | None = None
+    overheal: int | None = None
 
 
 @frozen

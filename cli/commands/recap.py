@@ -40,7 +40,7 @@ def recap(
     if json:
         out.out(dumps(found))
     elif found.battles and who is not None and unknown:
-        say(nobody(who, "there"))
+        say(nobody(who, "there", filter(None, [found.nearest])))
     elif found.battles:
         _tell(found)
     for error in found.errors:

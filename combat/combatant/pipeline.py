@@ -109,7 +109,7 @@ class Pipeline:
 
     def _heal(self, heal: effects.Heal, delivery: mail.Deliver, out: Outbox) -> None:
         state, origin = self.vitals.state, delivery.origin
-        before = state.health
+        before, amount = state.health, 0
         seen: Seen = {}
         if state.alive:
             amount = self.vitals.amount(heal.amount, 0, MAX_INT, origin, seen)
@@ -124,6 +124,7 @@ class Pipeline:
             state.health,
             heal.amount if isinstance(heal.amount, str) else None,
             seen or None,
+            before + amount - state.health or None,
         )
         healed = out.decide(healing)
         if delivery.report and state.alive:

@@ -260,6 +260,8 @@ def _check_numbers(
             amount = readings.amount(effect["amount"], who, landing, record.get("reads", {}))
             room = who.attributes["max_health"] - who.health
             model.expect(_INVARIANT, record, "amount", clamp(amount, 0, room))
+            excess = clamp(amount, room, MAX_INT) - room
+            model.expect(_INVARIANT, record, "overheal", excess or None)
         case "hold":
             read = readings.reader(who, landing, None, {})
             ticks = number(effect["ticks"], read, 1, MAX_TICKS) if "ticks" in effect else None

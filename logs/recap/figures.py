@@ -37,12 +37,14 @@ class Term:
 
 @define
 class Source(Total):
-    """What one ability or status came to. `amount` is `health` + `absorbed` + `overkill`.
+    """What one ability or status came to.
 
-    `others` splits the `health` among those at the other end.
+    `amount` is `health` + `absorbed` + `overkill`, or of heals `health` + `overheal`. `others`
+    splits the `health` among those at the other end.
     """
 
     overkill: int = 0
+    overheal: int = 0
     kills: int = 0
     others: dict[str, int] = Factory(dict)
     terms: dict[str, Term] = Factory(dict)
@@ -120,7 +122,8 @@ class Recap:
     """`combatants` are by `name#number`, or by name alone where several logs are summed.
 
     `deaths` are the last `MOST_DEATHS` that were read. `caveats` names the unfinished logs, and
-    `errors` those that could not be read to their end.
+    `errors` those that could not be read to their end. `nearest` is the likeliest to have been
+    meant, of those whom `who` does not fit.
     """
 
     battles: int = 0
@@ -130,6 +133,7 @@ class Recap:
     deaths: list[Death] = Factory(list)
     caveats: list[str] = Factory(list)
     errors: list[str] = Factory(list)
+    nearest: str | None = None
 
 
 def row(table: dict[str, T], name: str, blank: Callable[[], T]) -> str:

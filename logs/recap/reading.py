@@ -1,12 +1,13 @@
-"""A recap of logs, or of one battle's records, in one pass."""
+"""A recap of logs, or of one battle's records."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 
 from ..entries import Header, Line, read_lines
 from ..files import LogError, LogPath
 from ..journal import Json
+from ..players import senders
 from ..reader import LogLocation, LogReader, find_logs
 from ..state import standing
 from .figures import Recap
@@ -21,13 +22,14 @@ def recap(
 ) -> Recap:
     """The sum of these logs, and of all in these folders. `progress` may wrap the list of them.
 
-    `who` is a name, a spawn number, `name#number`, or a value or `key=value` from a fighter's
-    `meta`. A log that is damaged counts as far as it can be read, and is named in `errors`.
+    `who` is a name, a spawn number, `name#number`, or a value or `key=value` from the `meta` of
+    a fighter or a command. A damaged log counts as far as it can be read, and is named in `errors`.
     """
     logs, summed = find_logs(paths), Recap()
     for log in progress(logs):
         reader = LogReader(log)
-        begin = partial(Recapper, summed, log=log, who=who, by_name=len(logs) > 1)
+        theirs = () if who is None else senders(who, _readable(log))
+        begin = partial(Recapper, summed, log=log, who=who, senders=theirs, by_name=len(logs) > 1)
         try:
             with reader.blaming():
                 records = (record for _, record in reader.in_order())
@@ -41,9 +43,17 @@ def recap(
 
 def recap_of(records: Iterable[Json], *, who: str | None = None) -> Recap:
     """Of one battle, from its records as a tap or a `LogReader` gives them, header first."""
-    summed = Recap()
-    add_up(read_lines(records), partial(Recapper, summed, who=who))
+    summed, theirs = Recap(), set[int]()
+    if who is not None:
+        records = list(records)
+        theirs = senders(who, records)
+    add_up(read_lines(records), partial(Recapper, summed, who=who, senders=theirs))
     return summed
+
+
+def _readable(log: LogPath) -> Iterator[Json]:
+    with suppress(LogError):  # The reading that follows reports it.
+        yield from LogReader(log)
 
 
 def add_up(

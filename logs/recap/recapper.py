@@ -1,10 +1,13 @@
 """Adding one battle's entries to a recap."""
 
+from collections.abc import Container
+
 from attrs import Factory, define
 
 from tiltyard.messages import Fighter, Plan, Press, Reason
 from tiltyard.messages import decisions as d
 from tiltyard.messages.commands import About
+from tiltyard.messages.problems import nearest
 
 from ..entries import Entry, Footer, Header, given
 from ..files import LogPath
@@ -37,8 +40,8 @@ class _Life:
 class Recapper:
     """Show it the entries that stand, in order, and then `finish`.
 
-    It counts only those whom `who` names. `by_name` sums namesakes, as spawn numbers differ from
-    one battle to the next.
+    It counts only those whom `who` names, and the `senders` of commands that name it. `by_name`
+    sums namesakes, as spawn numbers differ from one battle to the next.
     """
 
     def __init__(
@@ -48,11 +51,12 @@ class Recapper:
         *,
         log: LogPath | None = None,
         who: str | None = None,
+        senders: Container[int] = (),
         by_name: bool = False,
         cite: Cite | None = None,
     ) -> None:
         self._recap, self._log, self._who, self._by_name = recap, log, who, by_name
-        self._cite = cite
+        self._senders, self._cite = senders, cite
         self._tick_rate = header.rules.tick_rate
         self._names = Names()
         self._rows: dict[int, str] = {}  # of all who are counted: a departed one's poison still is
@@ -104,12 +108,15 @@ class Recapper:
 
     def _meet(self, who: int, fighter: Fighter, alive: bool = True) -> None:
         self._names.names[who] = fighter.name
-        if self._who is None or is_among(self._who, labels_of(who, fighter)):
+        labels = labels_of(who, fighter)
+        if self._who is None or who in self._senders or is_among(self._who, labels):
             name = self._rows[who] = row(self._recap.combatants, self._name(who), Combatant)
             lifetime = Stopwatch(self._recap.combatants[name].alive, self._now)
             last = LastSeconds(self._names, self._tick_rate, self._log)
             self._lives[who] = _Life(alive, lifetime, last)
             lifetime.run(alive)
+        else:
+            self._recap.nearest = nearest(self._who, [*labels, self._recap.nearest or ""]) or None
 
     def _part(self, who: int) -> None:
         life = self._lives.pop(who)

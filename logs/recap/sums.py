@@ -33,6 +33,9 @@ def _count(source: Source, decision: Hit | Healing, other: str) -> Iterator[Plac
         source.others[other] += health
         yield from (("health",), ("others", other))
     if isinstance(decision, Healing):
+        if decision.overheal:
+            source.overheal += decision.overheal
+            yield ("overheal",)
         return
     if decision.absorbed:
         yield ("absorbed",)

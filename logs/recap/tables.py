@@ -17,7 +17,7 @@ _DAMAGE = {
     "misses": "misses",
     "kills": "kills",
 }
-_HEALING = {"health": "gained", "count": "heals"}
+_HEALING = {"health": "gained", "overheal": "overheal", "count": "heals"}
 
 
 @frozen

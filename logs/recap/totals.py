@@ -26,7 +26,7 @@ class Total:
 
     @property
     def excess(self) -> int:
-        """Overkill. A heal has none, as its record has only what was gained."""
+        """Overkill, or overheal."""
         return self.amount - self.absorbed - self.health
 
     def add(self, decision: Hit | Healing) -> None:
@@ -38,6 +38,8 @@ class Total:
             self.health += abs(decision.health - decision.before)
             if isinstance(decision, Hit):
                 self.absorbed += decision.absorbed or 0
+            else:
+                self.amount += decision.overheal or 0
 
     def __add__(self, other: "Total") -> "Total":
         return Total(

@@ -40,6 +40,7 @@ def _terms(decision: d.Decision, before: BattleState, names: Names) -> Iterator[
         case d.Healing(Reason.HEALED, formula=str(formula)):
             yield f"amount = {worked(formula, decision.reads)}"
             yield f"health gained {decision.amount}"
+            yield from [f"overheal {decision.overheal}"] if decision.overheal else []
         case d.AttributeChange():
             yield from attribute_terms(decision)
         case d.Trigger(formula=str(test)) | d.Miss(Reason.CONDITION_UNMET, formula=str(test)):

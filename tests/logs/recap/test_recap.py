@@ -79,6 +79,20 @@ def test_crits_misses_healing_and_refusals_are_counted():
     assert hero.refusals == {"rest": {"on_cooldown": 2}}
 
 
+def test_overheal_is_apart_from_what_was_gained():
+    rest = recap_of(fought(POKE, Press(ability="rest"))).combatants["hero#1"].healing_dealt.total
+    assert (rest.amount, rest.health, rest.overheal, rest.overkill) == (25, 10, 15, 0)
+
+
+def test_a_player_who_is_named_only_by_a_late_command_has_all_its_figures(tiltyard, path):
+    log = fought(POKE, Press(ability="poke", meta={"user": "Alice"}), log=path)
+    for found in (recap([path], who="user=alice"), recap_of(iter(log), who="alice")):
+        taken = {name: each.damage_taken.total.health for name, each in found.combatants.items()}
+        assert taken == {"hero#1": 10}
+    done = tiltyard("recap", path, "--who", "gobiln")
+    assert (done.code, "Did you mean 'goblin'?" in done.out) == (1, True)
+
+
 def test_instances_that_overlap_count_once_and_the_dead_have_no_uptime():
     revive = Apply(who=2, target=1, effects=(effects.Revive(health=5),))
     log = fought(grant("ring"), grant("mark"), 4, grant("mark"), 20, CRUSH, 7, revive, 6)

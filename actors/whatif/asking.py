@@ -19,6 +19,8 @@ from .original import Original
 from .results import Survey, WhatIf
 from .witness import NeedsHooks, Witness
 
+PLAY_OUT_SECONDS = 60
+
 
 def whatif(
     log: LogLocation,
@@ -79,9 +81,11 @@ def _play(
     comparisons = [Comparison(was, would_be, view) for view in (any_outcome, health)]
     needs_hooks = None
     try:
-        while not (was.over and would_be.over):
-            (was if was.progress <= would_be.progress else would_be).advance()
+        _side_by_side(was, would_be)
         witness.finish()
+        if comparisons[0].differs:
+            _play_out(was, would_be, log.ends + PLAY_OUT_SECONDS * log.setup.rules.tick_rate)
+        would_be.close()
     except NeedsHooks as stopped:
         needs_hooks = str(stopped)
     first, first_in_health = (each.divergence(log) for each in comparisons)
@@ -96,8 +100,37 @@ def _play(
         was=None if needs_hooks else was.ending(),
         would_be=None if needs_hooks else would_be.ending(),
         needs_hooks=needs_hooks,
-        caveats=tuple(_caveats(log, changes, witness.departs, patched, unmade)),
+        caveats=(
+            *_caveats(log, changes, witness.departs, patched, unmade),
+            *(() if needs_hooks else _past_the_end(log, was, would_be)),
+        ),
     )
+
+
+def _side_by_side(was: History, would_be: History) -> None:
+    while not (was.over and would_be.over):
+        (was if was.progress <= would_be.progress else would_be).advance()
+
+
+def _play_out(was: History, would_be: History, limit: int) -> None:
+    """Both go on to the same tick, so that their endings can be compared."""
+    while True:
+        dues = (each.engine.alarms.next_due() for each in (was, would_be) if each.under_way)
+        if (tick := min(filter(None, dues), default=limit + 1)) > limit:
+            return
+        was.go_on(tick)
+        would_be.go_on(tick)
+        _side_by_side(was, would_be)
+
+
+def _past_the_end(log: Original, was: History, would_be: History) -> Iterator[str]:
+    """With no tick in them, so that a folder's can be counted."""
+    if max(each.engine.clock.tick for each in (was, would_be)) > log.ends:
+        yield "What was under way at the log's last tick is played out, with no more inputs."
+    if was.engine.outcome and not would_be.engine.outcome:
+        yield "The fight would have gone on, and the log cannot tell what anybody would press next."
+    if (was.under_way or would_be.under_way) and was.ending() != would_be.ending():
+        yield f"What takes over {PLAY_OUT_SECONDS} seconds past the log's last tick is left out."
 
 
 def _caveats(

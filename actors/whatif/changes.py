@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from attrs import Factory, frozen
 
 from tiltyard.combat import reload_of
 from tiltyard.logs.entries import Entry, read_entry
-from tiltyard.logs.players import is_among, labels_of, nobody
+from tiltyard.logs.players import is_among, labels_of, nobody, senders
 from tiltyard.logs.wording.sentences import request
 from tiltyard.messages import BadInput, Command, Plan, Press, Problem, Rules, Wait
 from tiltyard.messages.decisions import Entered
@@ -123,7 +124,11 @@ class _Reading:
         )
 
     def _parts(self, option: str, text: str, form: str, most: int) -> list[str]:
-        parts = text.split(":")
+        """A player's id may have colons of its own, as `steam:765` does."""
+        parts, known = text.split(":"), {*self._rules.abilities, _EVERYTHING}
+        if at := next((at for at in range(1, len(parts)) if parts[at] in known), None):
+            target = [":".join(parts[at + 1 :])] if parts[at + 1 :] else []
+            parts = [":".join(parts[:at]), parts[at], *target]
         if not (2 <= len(parts) <= most and all(parts)):
             raise _refused(option, f"{quote(text)} is not {form}")
         return parts
@@ -138,11 +143,14 @@ class _Reading:
     def _who(self, option: str, asked: str) -> int:
         """A spawn number wins over the same number in somebody's `meta`."""
         fighters = self._log.fighters
-        found = [who for who in fighters if str(who) == asked] or [
-            who for who, each in fighters.items() if is_among(asked, labels_of(who, each))
-        ]
+        labels = {who: labels_of(who, each) for who, each in fighters.items()}
+        found = (
+            [who for who in fighters if str(who) == asked]
+            or [who for who in fighters if is_among(asked, labels[who])]
+            or sorted(fighters.keys() & senders(asked, self._log.records()))
+        )
         if not found:
-            raise _refused(option, nobody(asked, "in this log"))
+            raise _refused(option, nobody(asked, "in this log", chain(*labels.values())))
         if len(found) > 1:
             some = ", ".join(map(self._log.names.name, found[:5]))
             raise _refused(option, f"{quote(asked)} fits several; write one of them, as in {some}")

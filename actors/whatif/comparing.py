@@ -73,8 +73,12 @@ class Comparison:
         over, tick, _ = self._histories[not side].progress
         return bool(self._ahead[not side]) or over or tick > self._ahead[side][0]["tick"]
 
+    @property
+    def differs(self) -> bool:
+        return any(self._ahead[side] and self._is_unmatched(side) for side in (0, 1))
+
     def divergence(self, log: Original) -> Divergence | None:
-        if not any(self._ahead[side] and self._is_unmatched(side) for side in (0, 1)):
+        if not self.differs:
             return None
         ours, theirs = (ahead[0] if ahead else None for ahead in self._ahead)
         was = self._histories[0].told(ours) if ours else None

@@ -24,7 +24,10 @@ _ADDED = 0  # for the `seq` in the log of an input that is not in it
 
 
 class History:
-    """`advance` it until it is `over`. Its `taps` get each record between header and footer."""
+    """`advance` it until it is `over`, which is at the log's end unless it is told to `go_on`.
+
+    Its `taps` get each record between header and footer.
+    """
 
     def __init__(
         self, log: Original, changes: Changes, hooks: Hooks | None, store: Store | None = None
@@ -53,6 +56,28 @@ class History:
     def advance(self) -> None:
         """By one wave."""
         self.over = next(self._steps, True) is True
+        self._write()
+
+    @property
+    def under_way(self) -> bool:
+        """Whether an ability still runs, a projectile flies or a timed status has yet to pay."""
+        state = self.engine.state
+        statuses = (each for owned in state.pool.owned.values() for each in owned.values())
+        return not state.outcome and bool(
+            state.referee.delayed
+            or any(each.combatant.running for each in state.members.values())
+            or any(each.until is not None and each.definition.on_payout for each in statuses)
+        )
+
+    def go_on(self, tick: int) -> None:
+        """Past the log's end, with no more inputs."""
+        self.over, self._steps = False, self._pass_time(tick)
+
+    def close(self) -> None:
+        self.engine.end()
+        self._write()
+
+    def _write(self) -> None:
         if self._store and (data := self.engine.journal.take()):
             self._store.append(data, _raise)
 
@@ -83,7 +108,6 @@ class History:
             else:
                 self._logged.note(script.pop(), _decided(first))
         yield from self._reach(self._log.ends, None)
-        engine.end()
 
     def _reach(self, tick: int, seq: int | None) -> Iterator[None]:
         """Go on to `tick`, and add what comes before the input `seq` there, or before the end."""

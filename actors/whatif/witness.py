@@ -43,6 +43,7 @@ class Witness:
 
     def __init__(self, log: Original, was: History, would_be: History, hooks: Hooks | None) -> None:
         self.departs: int | None = None
+        self._finished = False
         self._log, self._was, self._would_be = log, was, would_be
         self._hooks = hooks or Hooks()
         self._healths = filter(health, log.records())
@@ -55,8 +56,10 @@ class Witness:
         was.engine.hooks.on_call = would_be.engine.hooks.on_call = self._hear
 
     def finish(self) -> None:
+        """At the log's end, past which there is nothing to hold a history against."""
         if self.departs is None and (unmet := next(self._healths, None)):
             self.departs = unmet["tick"]
+        self._finished = True
 
     def _hear(self, request: HookRequest) -> None:
         self._request = evolve(request, dice=_ANY_DICE)
@@ -71,7 +74,7 @@ class Witness:
             while answered and (answered[0][1]["tick"] < now or self._would_be.over):
                 answered.popleft()
             answered.append((self._asked.popleft(), record))
-        elif self.departs is None and (ours := health(record)):
+        elif self.departs is None and not self._finished and (ours := health(record)):
             logged = next(self._healths, None)
             if logged and health(logged) != ours:
                 self.departs = min(logged["tick"], record["tick"])
@@ -86,7 +89,8 @@ class Witness:
         while (first := script.peek()) and first["tick"] < now:
             script.pop()
         answer = script.hook(kind, name, who, now) if self.departs is None else None
-        return answer or self._ask_the_host(kind, name, who, now)
+        why = "" if self._finished else " even with no change,"
+        return answer or self._ask_the_host(kind, name, who, now, why)
 
     def _repeated(self, kind: str, name: str, who: int | None) -> Json | None:
         if who is None:
@@ -114,11 +118,11 @@ class Witness:
         """Whether a reload finds a hook. One that the log never looked for is needed once asked."""
         return self._log.hooks_found.get((kind, name), {"error": None})
 
-    def _ask_the_host(self, kind: str, name: str, who: int, now: int) -> Json | None:
+    def _ask_the_host(self, kind: str, name: str, who: int, now: int, why: str = "") -> Json | None:
         if name not in self._hooks.of_kind(kind):
             about = self._log.names.name(who)
             raise NeedsHooks(
-                f"at tick {now} the {kind} hook {name} is asked about {about},"
+                f"at tick {now} the {kind} hook {name} is asked about {about},{why}"
                 " and the log has no answer to that very question"
             )
         return None

@@ -136,6 +136,57 @@ def test_other_rules_hold_for_a_log_that_goes_on_from_a_saved_state(path):
     assert whatif(path, rules=WEAKER).would_be.combatants["hero#1"].health == 30
 
 
+@pytest.mark.parametrize(
+    ("slower", "tick"),
+    [
+        ('{ name = "m", at = 28, effects = [{ do = "damage", amount = 100 }] }', 28),
+        ('{ name = "m", at = 20, delay = 50, effects = [{ do = "damage", amount = 100 }] }', 70),
+        ('{ name = "m", at = 20, effects = [{ do = "grant", status = "rot" }] }', 120),
+    ],
+)
+def test_what_is_under_way_at_the_logs_end_plays_out(slower, tick, path, other):
+    fought(path, SMITE, 20)
+    answer = whatif(path, rules=smiting_with(slower), out=other)
+    assert (answer.would_be.winner, answer.would_be.tick) == ("enemy", tick)
+    assert (answer.was.tick, answer.outcome_changed) == (20, False)
+    assert ["is played out" in each for each in answer.caveats] == [True]
+    assert (replay(LogReader(other)).difference, audit(other).violations) == (None, ())
+
+
+def smiting_with(marker):
+    rot = (
+        'rot = { duration_ticks = 200, period = 50, on_payout = [{ do = "damage", amount = 50 }] }'
+    )
+    old = '{ name = "m", at = 20, effects = [{ do = "damage", amount = 100 }] }'
+    return rules_with(TOML.replace(old, marker).replace("[statuses]", f"[statuses]\n{rot}"))
+
+
+def test_playing_out_has_a_limit(path):
+    fought(path, SMITE, 20)
+    slow = '{ name = "m", at = 20, delay = 3601, effects = [{ do = "damage", amount = 100 }] }'
+    answer = whatif(path, rules=smiting_with(slow))
+    assert (answer.would_be.outcome, "over 60 seconds" in answer.caveats[-1]) == (None, True)
+
+
+def test_both_histories_play_out_but_only_if_they_differ(path):
+    fought(path, SMITE, 10)
+    assert whatif(path).was.tick == whatif(path, rules=WEAKER).would_be.tick == 10
+    answer = whatif(path, press=["hero:poke@10"])
+    assert (answer.was.winner, answer.would_be.winner, len(answer.caveats)) == ("enemy", "enemy", 1)
+
+
+def test_a_player_may_be_named_by_the_meta_of_its_commands(path):
+    fought(path, Press(who=2, ability="poke", meta={"user": "steam:765"}))
+    assert len(whatif(path, drop=["user=steam:765:poke"]).dropped) == 1
+    answer = whatif(path, press=["hero:poke:steam:765@0"])
+    assert answer.would_be.combatants["goblin#2"].health == 90
+
+
+def test_a_question_that_an_older_revision_never_asked_is_not_blamed_on_a_change():
+    answer = whatif(RELEASED / "logs" / "hooks-9.jsonl.gz")
+    assert (answer.divergence, "even with no change" in answer.needs_hooks) == (None, True)
+
+
 def test_a_reload_in_the_log_is_pointed_out(path):
     fought(path, Reload(statuses={"wall": {"magnitude": 5}}))
     assert "reloads its rules" in whatif(path, rules=WEAKER).caveats[0]
@@ -232,6 +283,7 @@ def test_a_log_that_the_rules_do_not_give_again_says_from_when(path):
         ({"press": ["hero@3"]}, "is not WHO:ABILITY"),
         ({"press": ["hero:pokke@3"]}, "did you mean 'poke'"),
         ({"press": ["zed:poke@3"]}, "Nobody in this log"),
+        ({"press": ["herro:poke@3"]}, "Did you mean 'hero'"),
         ({"press": ["goblin:poke@3"]}, "goblin#2, goblin#3"),
         ({"at": 11}, "runs from 0 to 10"),
         ({"drop": ["2"]}, "record 2 is no input"),

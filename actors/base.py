@@ -174,12 +174,12 @@ class BaseBattle(ABC):
         return self._engine.save()
 
     def fork(self, seed: int | None = None) -> "SyncBattle":
-        """An independent battle that goes on from here, with the same hooks and no log or
+        """An independent battle that goes on from here, with the hooks' `copy` and no log or
         subscribers. It rolls what this one would, unless it is given another `seed`.
         """
         from .sync import SyncBattle  # which is built on this class
 
-        return SyncBattle(self.save(), seed=seed, hooks=self._engine.hooks.hooks)
+        return SyncBattle(self.save(), seed=seed, hooks=self._engine.hooks.hooks.forked())
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a battle cannot be copied or pickled: use its `fork()`, or `save()`")

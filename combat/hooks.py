@@ -82,11 +82,18 @@ class Blow(HookRequest):
 
 @frozen(kw_only=True)
 class Hooks:
-    """The host's callables, by the names that the rules use."""
+    """The host's callables, by the names that the rules use.
+
+    If they keep state, `copy` gives a fork hooks of its own, in the state that these are in.
+    """
 
     effects: Mapping[str, Callable[[EffectRequest], Iterable[Effect]]] = field(factory=dict)
     selectors: Mapping[str, Callable[[Selection], Iterable[int]]] = field(factory=dict)
     formulas: Mapping[str, Callable[[Blow], int]] = field(factory=dict)
+    copy: "Callable[[], Hooks] | None" = None
+
+    def forked(self) -> "Hooks":
+        return self.copy() if self.copy else self
 
     def of_kind(self, kind: str) -> Mapping[str, Callable[[Any], Any]]:
         """`kind` is `effect`, `selector` or `formula`."""

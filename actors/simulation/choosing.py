@@ -9,7 +9,7 @@ from tiltyard.combat import Option
 from tiltyard.combat.dice import Dice
 from tiltyard.combat.hooks import describe_error
 from tiltyard.combat.situation import NoValue, Situation
-from tiltyard.messages import Ability, BadInput, MayTarget, Problem, Rules, Sheet
+from tiltyard.messages import Ability, BadInput, Fighter, MayTarget, Problem, Rules, Sheet
 from tiltyard.messages.decisions import Snapshot
 from tiltyard.messages.evidence import CoolingDown
 from tiltyard.messages.problems import quote, unknown
@@ -17,6 +17,7 @@ from tiltyard.messages.scalars import MAX_EXACT_INT, MAX_TICKS
 
 from ..scenarios.bots import Action, Aim, Bot
 from ..sync import SyncBattle
+from .battle import BotBattle
 from .scoreboard import Scoreboard
 
 T = TypeVar("T")
@@ -74,12 +75,23 @@ def shuffled(items: Sequence[T], dice: Dice) -> list[T]:
     return [left.pop(dice.roll(0, last)) for last in range(len(left) - 1, 0, -1)] + left
 
 
+def _top_priority(bot: Bot, fighter: Fighter, rules: Rules) -> int:
+    """Of all that its presses might mean."""
+    if bot.actions is not None:
+        buttons = [each.ability for each in bot.actions]
+    else:
+        buttons = [*(rules.buttons if fighter.abilities is None else fighter.abilities)]
+        buttons += (name for status in rules.statuses.values() for name in status.abilities)
+    meant = (name for button in buttons for name in (button, *rules.abilities[button].combo))
+    return max((rules.abilities[name].priority for name in meant), default=0)
+
+
 class Chooser:
     """One combatant's bot."""
 
     def __init__(
         self,
-        battle: SyncBattle,
+        battle: BotBattle,
         who: int,
         bot: Bot,
         policy: Policy | None,
@@ -94,12 +106,15 @@ class Chooser:
         self._board = board
         self._seed = seed
         self._fighter = board.fighters[who]
+        self._top_priority = _top_priority(bot, self._fighter, battle.rules)
 
     def choose(self) -> Choice | None:
         if self._policy:
             return self._ask(self._policy)
-        options = self._battle.options(self.who)
         self._again = None
+        if self._battle.is_outranked(self.who, self._top_priority):
+            return None
+        options = self._battle.options(self.who)
         for option in options.values():
             for blocker in option.blockers:
                 if type(blocker) is CoolingDown and blocker.ready_at is not None:

@@ -12,11 +12,11 @@ from enum import StrEnum
 from attrs import frozen
 
 from tiltyard.combat import Hooks
-from tiltyard.messages import Command, Plan, Press, Record, Settle
+from tiltyard.messages import Command, Plan, Press, Settle, Wait
 
 from ..scenarios.bots import Bot
 from ..scenarios.files import Scenario
-from ..sync import SyncBattle
+from .battle import BotBattle
 from .choosing import Choice, Chooser, bots_dice, shuffled
 from .scoreboard import Scoreboard, Tally
 from .variants import Variant
@@ -66,14 +66,13 @@ class Fighting:
         self._variant = variant
         self._in_turns = in_turns(scenario)
         self._board = Scoreboard(scenario.combatants)
-        self._unheard: list[Record] = []
         self._choosers: dict[int, Chooser | None] = {}
         self._planners: set[int] = set()
         self._reacting: dict[int, tuple[int, Choice]] = {}
-        self._battle = SyncBattle(
+        self._battle = BotBattle(
             scenario.rules,
             scenario.combatants,
-            watcher=self._unheard.extend,
+            self._board.hear,
             seed=seed,
             id=scenario.id,
             hooks=hooks,
@@ -112,18 +111,21 @@ class Fighting:
     def _play_in_real_time(self, max_ticks: int) -> int:
         battle = self._battle
         while not battle.outcome and battle.tick < max_ticks:
-            commands = self._presses()
+            bots = self._bots(planning=False)
+            commands = self._presses(bots)
             if self._planners and (battle.tick + 1) % battle.rules.round_ticks == 0:
                 commands += self._plans()
-            self._send(commands)
+            if commands:
+                self._send(commands)
+                bots = self._bots(planning=False)
             if not battle.outcome:
-                self._advance_to(min([max_ticks, *self._next_looks(bool(commands))]))
+                self._advance_to(min([max_ticks, *self._next_looks(bots, bool(commands))]))
         return battle.tick
 
-    def _presses(self) -> list[Command]:
+    def _presses(self, bots: list[Chooser]) -> list[Command]:
         now, reacting = self._battle.tick, self._reacting
         presses: list[Command] = []
-        for chooser in self._bots(planning=False):
+        for chooser in bots:
             who = chooser.who
             if who not in reacting and (choice := chooser.choose()):
                 reacting[who] = now + chooser.reaction(), choice
@@ -137,13 +139,13 @@ class Fighting:
             if choice := chooser.choose():
                 yield Plan(who=chooser.who, ability=choice.ability, target=choice.target)
 
-    def _next_looks(self, changed: bool) -> Iterator[int]:
+    def _next_looks(self, bots: list[Chooser], changed: bool) -> Iterator[int]:
         """Ticks at which a bot may act, though nothing has happened by itself until then."""
         now = self._battle.tick
         if self._planners:
             every = self._battle.rules.round_ticks
             yield now + every - (now + 1) % every
-        for chooser in self._bots(planning=False):
+        for chooser in bots:
             if chooser.who in self._reacting:
                 yield self._reacting[chooser.who][0]
             elif (tick := chooser.next_look(changed)) is not None:
@@ -163,19 +165,17 @@ class Fighting:
         # More at once would be refused as `overloaded`.
         most = self._battle.rules.limits.waiting_inputs
         for start in range(0, len(commands), most):
-            self._battle.submit_together(*commands[start : start + most])
+            self._battle.play(commands[start : start + most])
             self._catch_up()
 
     def _advance_to(self, latest: int) -> None:
         """Stop sooner if anything is due."""
-        due = self._battle.next_due
-        self._battle.advance((latest if due is None else min(due, latest)) - self._battle.tick)
+        battle, due = self._battle, self._battle.next_due
+        battle.play([Wait(ticks=(latest if due is None else min(due, latest)) - battle.tick)])
         self._catch_up()
 
     def _catch_up(self) -> None:
         board = self._board
-        board.hear(self._unheard)
-        self._unheard.clear()
         for who in range(len(self._choosers) + 1, len(board.fighters) + 1):
             self._choosers[who] = self._seat(who)
         if self._reacting:

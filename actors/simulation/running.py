@@ -18,6 +18,7 @@ from ..spreading import Progress, spread
 from .fights import MAX_ROUNDS, MAX_TICKS, Fight, Fighting
 from .scoreboard import Tally
 from .summaries import Simulation, compare, summarise
+from .twins import with_twins
 from .variants import Variant, checked
 
 RUNS = 1000
@@ -42,11 +43,14 @@ class _Terms:
     def fight(
         self, variant: Variant, seed: int, log: str | os.PathLike[str] | None = None
     ) -> tuple[Fight, Tally]:
-        fighting = Fighting(variant, seed, self._make_hooks(), log)
-        return fighting.play(self.max_ticks, self.max_rounds)
+        hooks = self._make_hooks()
+        # Only a policy forks, and only a function that gives other hooks each time makes twins.
+        if variant.policies and not hooks.copy and hooks != self._make_hooks():
+            hooks = with_twins(self._make_hooks)
+        return Fighting(variant, seed, hooks, log).play(self.max_ticks, self.max_rounds)
 
     def _make_hooks(self) -> Hooks:
-        return (self.hooks() if callable(self.hooks) else self.hooks) or Hooks()
+        return ((self.hooks() if callable(self.hooks) else self.hooks) or Hooks()).forked()
 
 
 def simulate(
@@ -63,8 +67,8 @@ def simulate(
     """Fight each variant at `runs` seeds, and compare the others with the first.
 
     The seeds count up from `seed`, by default the first scenario's. `hooks` that keep state are
-    given as a function that makes them for each fight. `progress` is told how many more seeds are
-    done. For an `executor` of processes, hooks and policies must pickle.
+    given as a function that makes them for each fight and each fork. `progress` is told how many
+    more seeds are done. For an `executor` of processes, hooks and policies must pickle.
     """
     listed = [*map(checked, [variants] if isinstance(variants, Scenario | Variant) else variants)]
     if not listed:

@@ -1,4 +1,4 @@
-"""What is kept of one fight's records: who is in it, and who did what."""
+"""What is kept of one fight's decisions: who is in it, and who did what."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,13 +7,22 @@ from typing import TypeAlias
 from attrs import Factory, define
 
 from tiltyard.logs.recap.totals import Total, Totals
-from tiltyard.messages import Fighter, Reason, Record
-from tiltyard.messages.decisions import Activation, Death, Delay, Healing, Hit, RosterChange
+from tiltyard.messages import Fighter, Reason
+from tiltyard.messages.decisions import (
+    Activation,
+    Death,
+    Decision,
+    Delay,
+    Healing,
+    Hit,
+    RosterChange,
+)
 
 # A side, a combatant's name, and an ability or a status. A summon's number differs between fights.
 Doing: TypeAlias = tuple[str, str, str]
 
 _HEEDED = frozenset({Activation, Death, Delay, Healing, Hit, RosterChange})
+_FAILED = Reason.FAILED  # An enum is slow to look into.
 
 
 @define
@@ -44,31 +53,28 @@ class Scoreboard:
         self._totals = Totals()
         self._starts: Counter[tuple[int, str]] = Counter()
 
-    def hear(self, records: Iterable[Record]) -> None:
-        failed = Reason.FAILED
-        for record in records:
-            decision = record.decision
-            if decision.reason is failed:
-                self.failures += 1
-            if type(decision) not in _HEEDED:
-                continue
-            match decision:
-                case Hit() | Healing():
-                    self._totals.add(decision)
-                case Activation(Reason.STARTED):
-                    self._starts[decision.who, decision.ability] += 1
-                case Delay(Reason.POSTPONED):
-                    self.last_arrival = max(self.last_arrival, decision.due)
-                case Death(who=who):
-                    self.living.discard(who)
-                    self.dead.add(who)
-                case RosterChange(Reason.JOINED | Reason.REVIVED, int(who)):
-                    self.fighters[who] = decision.fighter or self.fighters[who]
-                    self.living.add(who)
-                    self.dead.discard(who)
-                case RosterChange(Reason.LEFT, int(who)):
-                    self.living.discard(who)
-                    self.dead.discard(who)
+    def hear(self, decision: Decision) -> None:
+        if decision.reason is _FAILED:
+            self.failures += 1
+        if type(decision) not in _HEEDED:
+            return
+        match decision:
+            case Hit() | Healing():
+                self._totals.add(decision)
+            case Activation(Reason.STARTED):
+                self._starts[decision.who, decision.ability] += 1
+            case Delay(Reason.POSTPONED):
+                self.last_arrival = max(self.last_arrival, decision.due)
+            case Death(who=who):
+                self.living.discard(who)
+                self.dead.add(who)
+            case RosterChange(Reason.JOINED | Reason.REVIVED, int(who)):
+                self.fighters[who] = decision.fighter or self.fighters[who]
+                self.living.add(who)
+                self.dead.discard(who)
+            case RosterChange(Reason.LEFT, int(who)):
+                self.living.discard(who)
+                self.dead.discard(who)
 
     def on_side(self, side: str, *, alive: bool = True) -> list[int]:
         among = self.living if alive else self.dead

@@ -4,6 +4,7 @@ from duels import ABILITIES, PRACTICE, SUDDEN_DEATH, example
 
 from tiltyard.actors import Scenario, SyncBattle
 from tiltyard.actors.simulation import Action, Bot, simulate, vary
+from tiltyard.actors.simulation.battle import BotBattle
 from tiltyard.combat import bundled_rules
 from tiltyard.messages import BadInput, Fighter
 
@@ -128,6 +129,7 @@ def test_jumping_over_idle_ticks_gives_the_fight_that_looking_at_each_would(
 
     jumping = decisions()
     monkeypatch.setattr(SyncBattle, "next_due", property(lambda battle: battle.tick + 1))
+    monkeypatch.setattr(BotBattle, "is_outranked", lambda *_: False)
     assert decisions() == jumping
     assert len(jumping) > 20
 

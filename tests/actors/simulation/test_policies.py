@@ -1,9 +1,12 @@
+from itertools import count
+
 import pytest
 from duels import PRACTICE, example
 
 from tiltyard.actors.simulation import Choice, Variant, play_fight, simulate
+from tiltyard.combat import Hooks
 from tiltyard.examples.turn_duel import lookahead
-from tiltyard.messages import BadInput, Press
+from tiltyard.messages import BadInput, Press, effects
 
 LOTTERY = PRACTICE.replace("amount = 10", 'amount = "roll(1, 1000000)"').replace(
     "abilities = []", "abilities = [], health = 10000000"
@@ -39,6 +42,49 @@ def test_a_fork_does_not_know_the_real_dice_and_does_not_change_them(scenario, r
         assert real == rolled(lambda me: "jab", seed)
         assert foreseen[0] == foreseen[1]
         assert len({real, *foreseen}) == 4
+
+
+def rising():
+    """Each blow is one harder than the last."""
+    blows = count(1)
+
+    def blow(_):
+        yield effects.Damage(amount=next(blows))
+
+    return Hooks(effects={"rising": blow})
+
+
+def rising_with_a_copy(blows=0):
+    dealt = [blows]
+
+    def blow(_):
+        dealt[0] += 1
+        return [effects.Damage(amount=dealt[0])]
+
+    return Hooks(effects={"rising": blow}, copy=lambda: rising_with_a_copy(dealt[0]))
+
+
+@pytest.mark.parametrize("hooks", [rising, rising_with_a_copy()])
+def test_each_fork_has_hooks_of_its_own_in_the_state_of_the_real_ones(hooks, scenario, records):
+    rules = PRACTICE.replace('do = "damage", amount = 10', 'do = "custom", hook = "rising"')
+    foreseen = []
+
+    def next_blow(future):
+        before = future.sheet(2).health
+        future.send(Press(ability="jab"))
+        future.advance(10)
+        return before - future.sheet(2).health
+
+    def peek(me):
+        if not me.options()["jab"].starts:
+            return None
+        future = me.fork()
+        foreseen.append((next_blow(future), next_blow(future.fork()), next_blow(future)))
+        return "jab"
+
+    log = records(Variant(scenario(rules), policies={"ann": peek}), max_ticks=30, hooks=hooks)
+    assert [each["amount"] for each in log if each["event"] == "damage"] == [1, 2, 3]
+    assert foreseen == [(1, 2, 2), (2, 3, 3), (3, 4, 4)]
 
 
 def test_the_bot_that_looks_ahead_beats_the_plain_one():

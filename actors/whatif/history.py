@@ -44,7 +44,7 @@ class History:
         self._fed = 0
         self._ended: Json | None = None
         journal = Journal(keep=store is not None, taps=(self._note,))
-        self.engine = Engine(changes.setup, journal, hooks or Hooks())
+        self.engine = Engine(changes.setup, journal, (hooks or Hooks()).forked())
         # For each input that may yet be decided, its `seq` in the log by its `seq` here.
         self._inputs = {seq: seq for seq in self.engine.intake.open}
         self._steps = self._play()

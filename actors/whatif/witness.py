@@ -39,6 +39,8 @@ class Witness:
 
     Up to there, that history takes the log's answers. The other takes an answer of the first if it
     has the very same question. Any other question is for `hooks`, or raises `NeedsHooks`.
+
+    Hooks that have a `copy` keep state, so each history asks its own copy every question.
     """
 
     def __init__(self, log: Original, was: History, would_be: History, hooks: Hooks | None) -> None:
@@ -86,6 +88,8 @@ class Witness:
             return self._is_there(kind, name)
         self._asked.append(self._question(self._was, kind, name))
         script, now = self._script, self._was.engine.clock.tick
+        if self._hooks.copy:
+            return self._ask_the_host(kind, name, who, now)
         while (first := script.peek()) and first["tick"] < now:
             script.pop()
         answer = script.hook(kind, name, who, now) if self.departs is None else None
@@ -97,6 +101,8 @@ class Witness:
             return self._is_there(kind, name)
         was, answered = self._was, self._answered
         question, now = self._question(self._would_be, kind, name), self._would_be.engine.clock.tick
+        if self._hooks.copy:
+            return self._ask_the_host(kind, name, who, now)
         while not was.over and was.engine.clock.tick <= now:
             if was.engine.state.hook_calls >= question.number:
                 break

@@ -38,6 +38,7 @@ class CitedRecap:
     """`earlier_deaths` counts those that are too many to be told."""
 
     summary: str
+    ticks: int
     tables: list[Table]
     totals: list[Total]
     deaths: list[Death]
@@ -51,4 +52,6 @@ def cited_recap(lines: Iterable[Line], reader: LogReader) -> CitedRecap:
     deaths = [Death(e.seq, e.who, headline(e), e.moments, e.cut) for e in recap.deaths]
     earlier = sum(each.deaths for each in recap.combatants.values()) - len(deaths)
     totals = [Total(*each) for each in cited.items()]
-    return CitedRecap(summary(recap), tables(recap, _MOST_OTHERS), totals, deaths, earlier)
+    return CitedRecap(
+        summary(recap), recap.ticks, tables(recap, _MOST_OTHERS), totals, deaths, earlier
+    )

@@ -37,8 +37,9 @@ def _terms(decision: d.Decision, before: BattleState, names: Names) -> Iterator[
     match decision:
         case d.Hit(Reason.DEALT | Reason.MISSED):
             yield from arithmetic(decision, names, before.rules)
-        case d.Healing(Reason.HEALED, formula=str(formula)):
-            yield f"amount = {worked(formula, decision.reads)}"
+        case d.Healing(Reason.HEALED) if decision.formula or decision.overheal:
+            if decision.formula:
+                yield f"amount = {worked(decision.formula, decision.reads)}"
             yield f"health gained {decision.amount}"
             yield from [f"overheal {decision.overheal}"] if decision.overheal else []
         case d.AttributeChange():

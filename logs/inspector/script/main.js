@@ -13,7 +13,7 @@ function openBattle() {
 
 document.title = printable(`${battle.battle} · tiltyard`);
 fill(byId("battle"), battle.battle);
-const about = [battle.file, counted(steps.at(-1)?.tick ?? 0, "tick"), `seed ${battle.seed}`, `version ${battle.version}`];
+const about = [battle.file, counted(battle.recap.ticks, "tick"), `seed ${battle.seed}`, `version ${battle.version}`];
 fill(byId("about"), about.join(" · "));
 const notices = [
   battle.caveat && `This log ${battle.caveat}.`,

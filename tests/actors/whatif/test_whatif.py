@@ -250,6 +250,23 @@ def test_a_hooks_answer_is_used_again_only_for_the_same_question(path, other):
     assert whatif(path, press=["hero:poke@2"], hooks=Hooks()).needs_hooks
 
 
+def test_each_history_has_its_own_hooks_if_they_keep_state(path):
+    def rising(blows=0):
+        def blow(_):
+            nonlocal blows
+            blows += 1
+            return [effects.Damage(amount=blows)]
+
+        return Hooks(effects={"halve": blow}, copy=lambda: rising(blows))
+
+    with Fight(RULES, log=path, hooks=rising()) as fight:
+        fight.send(Press(ability="halve"))
+        fight.advance(5)
+    answer = whatif(path, press=["hero:halve@3"], hooks=rising())
+    healths = [each.combatants["goblin#2"].health for each in (answer.was, answer.would_be)]
+    assert (healths, answer.caveats) == ([100 - 1, 100 - 1 - 2], ())
+
+
 def test_a_log_of_another_revision_is_played_by_this_one_and_says_so():
     answer = whatif(RELEASED / "logs" / "example-minesweeper.jsonl.gz")
     assert answer.divergence is None

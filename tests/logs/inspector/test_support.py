@@ -203,6 +203,11 @@ def test_a_record_of_an_unsettled_round_says_so(page, records):
     ]
 
 
+def test_the_heading_counts_the_ticks_after_the_last_record(fought, opened):
+    log, _ = fought(Wait(ticks=70))
+    expect(opened(log).locator("#about")).to_contain_text("70 ticks")
+
+
 def test_a_payout_of_many_grants_says_that_its_list_is_cut(fought, opened):
     rules = """
         [statuses.heap]

@@ -47,7 +47,7 @@ def begin(model: Model, start: Json, ability: Ability, stem: int) -> Running:
     if pace := start.get("pace"):
         cues = tuple((cue, -(-at * 100 // pace)) for cue, at in cues)
     source, ends = f"@ability:{number}.{action}:{name}", start["tick"] + cues[-1][1]
-    pressed: tuple[int | None, str] = start.get("target"), start.get("button", name)
+    pressed = start.get("target"), str(start.get("button", name))
     instance = Running(name, ability, cues, start["tick"], ends, source, stem, *pressed)
     model.combatants[number].running[action] = instance
     model.holders[source] = Source(ends)

@@ -27,7 +27,7 @@ from .commands.serve import serve
 from .commands.simulate import simulate
 from .commands.whatif import whatif
 from .commands.why import why
-from .console import PipeClosed, err, say
+from .console import PipeClosed, say, say_errors
 
 BAD_INPUT = 2
 PIPE_CLOSED = 141  # what a shell reports for SIGPIPE
@@ -89,8 +89,7 @@ def main() -> None:
 
 def _fail(*lines: str) -> NoReturn:
     with suppress(OSError, PipeClosed):
-        for line in lines:
-            say(("error: ", "bold red"), line, to=err)
+        say_errors(lines)
     sys.exit(BAD_INPUT)
 
 

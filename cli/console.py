@@ -8,8 +8,11 @@ from rich.progress import track
 from rich.text import Text
 
 from tiltyard.logs import printable
+from tiltyard.logs.reports import dumps
 
 T = TypeVar("T")
+
+_MOST_CAVEATS = 3
 
 
 class PipeClosed(Exception):
@@ -29,6 +32,23 @@ def say(*parts: str | tuple[str, str], to: Console = out) -> None:
     """Print one line of plain parts and `(text, style)` parts."""
     styled = (part if isinstance(part, tuple) else (part, "") for part in parts)
     to.print(Text.assemble(*((printable(text), style) for text, style in styled)))
+
+
+def say_errors(errors: Iterable[str]) -> None:
+    for error in errors:
+        say(("error: ", "bold red"), error, to=err)
+
+
+def say_unfinished(caveats: Sequence[str]) -> None:
+    """What was said of each log that did not end as it should."""
+    for caveat in caveats[:_MOST_CAVEATS]:
+        say((caveat, "yellow"))
+    if rest := caveats[_MOST_CAVEATS:]:
+        say((f"... and {len(rest)} more logs are unfinished.", "yellow"))
+
+
+def print_json(report: object) -> None:
+    out.out(dumps(report))
 
 
 def tracked(logs: Sequence[T]) -> Iterable[T]:

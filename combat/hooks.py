@@ -179,7 +179,7 @@ class HookCaller:
         def check(answer: Any) -> tuple[int, ...]:
             chosen = read(_Selected, tuple(islice(answer, _MOST_SELECTED + 1)))
             if max(chosen, default=0) > self.battle.referee.spawned:
-                raise BadInput([Problem((), f"no combatant has had the number {max(chosen)}")])
+                raise BadInput.at(None, f"no combatant has had the number {max(chosen)}")
             return tuple(sorted(set(chosen)))
 
         enemies, allies = living

@@ -12,7 +12,7 @@ from typing import Any, Protocol, Self, TypeAlias
 import orjson
 import structlog
 
-from tiltyard.messages import BadInput, Problem
+from tiltyard.messages import BadInput
 from tiltyard.messages.codec.writing import Json as Json
 
 from .abridging import MAX_LINE_BYTES, MAX_LINE_VALUES, abridged, fits
@@ -117,7 +117,7 @@ class Journal:
         line = b""
         if self._file and not fits(line := self._file.render(record)):
             if record["event"] == "header" or "state" in record:  # A battle goes on from these.
-                raise BadInput([Problem((), _too_large(len(line)))])
+                raise BadInput.at(None, _too_large(len(line)))
             record = abridged(record)
             line = self._file.render(record)
         for tap in self.taps:

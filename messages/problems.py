@@ -34,6 +34,11 @@ class BadInput(ValueError):
         self.problems = tuple(problems)
         super().__init__(self.problems)
 
+    @classmethod
+    def at(cls, key: str | None, cause: str) -> "BadInput":
+        """One fault: of an argument or an option, or with no `key` of the input as a whole."""
+        return cls([Problem((key,) if key else (), cause)])
+
     def __str__(self) -> str:
         return "\n".join(self.lines())
 

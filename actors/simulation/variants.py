@@ -41,7 +41,7 @@ def vary(base: Scenario | Variant, path: str, values: Iterable[object]) -> list[
     """
     base = base if isinstance(base, Variant) else Variant(base)
     if not _PATH.fullmatch(path):
-        raise BadInput([Problem((), f"{quote(path)} is no path like abilities.stab.cooldown")])
+        raise BadInput.at(None, f"{quote(path)} is no path like abilities.stab.cooldown")
     keys = [key.strip('"') for key in re.findall(_KEY, path)]
     variants = []
     for value in values:

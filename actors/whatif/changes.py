@@ -10,7 +10,7 @@ from tiltyard.combat import reload_of
 from tiltyard.logs.entries import Entry, read_entry
 from tiltyard.logs.players import is_among, labels_of, nobody, senders
 from tiltyard.logs.wording.sentences import request
-from tiltyard.messages import BadInput, Command, Plan, Press, Problem, Rules, Wait
+from tiltyard.messages import BadInput, Command, Plan, Press, Rules, Wait
 from tiltyard.messages.decisions import Entered
 from tiltyard.messages.problems import quote, unknown
 
@@ -61,10 +61,6 @@ def read_changes(
     return Changes(setup, tuple(added), dict(sorted(dropped.items())))
 
 
-def _refused(option: str, cause: str) -> BadInput:
-    return BadInput([Problem((option,), cause)])
-
-
 class _Reading:
     def __init__(self, log: Original, at: int | None, rules: Rules) -> None:
         self._log, self._rules = log, rules
@@ -80,9 +76,11 @@ class _Reading:
                 tick = self._tick(option, number)
         who, ability, *target = self._parts(option, text, "WHO:ABILITY[:TARGET][@TICK]", 3)
         if tick is None:
-            raise _refused(option, f"{quote(text)} needs a tick: give `at`, or end it with @TICK")
+            raise BadInput.at(
+                option, f"{quote(text)} needs a tick: give `at`, or end it with @TICK"
+            )
         if ability not in self._rules.abilities and not self._log.reloaded_at:
-            raise _refused(option, unknown("ability", ability, self._rules.abilities))
+            raise BadInput.at(option, unknown("ability", ability, self._rules.abilities))
         aim = self._who(option, target[0]) if target else None
         command = kind(who=self._who(option, who), ability=ability, target=aim)
         return Added(tick, before, checked(command))
@@ -92,10 +90,12 @@ class _Reading:
         found = [self._input("drop", int(seq[1]))] if seq else [*self._presses(text)]
         if not found:
             since = "" if self._at is None else f" from tick {self._at} on"
-            raise _refused("drop", f"no input{since} fits {quote(text)}")
+            raise BadInput.at("drop", f"no input{since} fits {quote(text)}")
         for entry in found:
             if entry.input is None or isinstance(entry.input, Wait):
-                raise _refused("drop", f"record {entry.seq} is a wait, and time passes in any case")
+                raise BadInput.at(
+                    "drop", f"record {entry.seq} is a wait, and time passes in any case"
+                )
             asked = request(entry, entry.input, self._log.names)
             yield entry.seq, Told(entry.seq, entry.tick, asked)
 
@@ -119,7 +119,7 @@ class _Reading:
         for entry in self._inputs():
             if entry.seq == seq:
                 return entry
-        raise _refused(
+        raise BadInput.at(
             option, f"record {seq} is no input of this log; `why` names a record's input"
         )
 
@@ -130,14 +130,14 @@ class _Reading:
             target = [":".join(parts[at + 1 :])] if parts[at + 1 :] else []
             parts = [":".join(parts[:at]), parts[at], *target]
         if not (2 <= len(parts) <= most and all(parts)):
-            raise _refused(option, f"{quote(text)} is not {form}")
+            raise BadInput.at(option, f"{quote(text)} is not {form}")
         return parts
 
     def _tick(self, option: str, tick: int) -> int:
         log = self._log
         if not log.begins <= tick <= log.ends:
             cause = f"tick {tick} is not in the log, which runs from {log.begins} to {log.ends}"
-            raise _refused(option, cause)
+            raise BadInput.at(option, cause)
         return tick
 
     def _who(self, option: str, asked: str) -> int:
@@ -150,8 +150,10 @@ class _Reading:
             or sorted(fighters.keys() & senders(asked, self._log.records()))
         )
         if not found:
-            raise _refused(option, nobody(asked, "in this log", chain(*labels.values())))
+            raise BadInput.at(option, nobody(asked, "in this log", chain(*labels.values())))
         if len(found) > 1:
             some = ", ".join(map(self._log.names.name, found[:5]))
-            raise _refused(option, f"{quote(asked)} fits several; write one of them, as in {some}")
+            raise BadInput.at(
+                option, f"{quote(asked)} fits several; write one of them, as in {some}"
+            )
         return found[0]

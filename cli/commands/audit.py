@@ -14,11 +14,11 @@ from rich.text import Text
 from tiltyard import logs
 from tiltyard.logs.auditing import Kind
 from tiltyard.logs.files import LogPath
-from tiltyard.logs.reports import dumps
+from tiltyard.logs.wording.text import counted
 from tiltyard.messages import explain
 
-from ..console import err, out, say
-from ..options import LogsArgument
+from ..console import err, out, print_json, say, say_errors
+from ..options import JsonOption, LogsArgument
 
 _MOST_SHOWN = 10
 _MOST_ROWS = 20
@@ -29,7 +29,7 @@ def audit(
     live: Annotated[
         bool, typer.Option("--live", help="Accept a log that has no footer yet.")
     ] = False,
-    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    json: JsonOption = False,
 ) -> None:
     """Check invariants and digests, and count decisions.
 
@@ -47,7 +47,7 @@ def audit(
     code = 2 if errors else 1 if failed or cut else 0
     if json:
         listed = [attrs.asdict(each, filter=lambda f, _: f.name != "counts") for each in audits]
-        out.out(dumps({"logs": listed, "errors": errors, "counts": counts}))
+        print_json({"logs": listed, "errors": errors, "counts": counts})
     elif audits:
         _count(counts)
         for each in audits:
@@ -56,10 +56,9 @@ def audit(
         verdict = f"{failed} with violations" if failed else "no violation"
         verdict += f", {cut} not whole" if cut else ""
         unread = f", {len(errors)} not readable" if errors else ""
-        checked = f"{len(audits)} log{'s' * (len(audits) != 1)}, {records:,} records"
+        checked = f"{counted(len(audits), 'logs')}, {records:,} records"
         say((f"{checked}: {verdict}{unread}.", "bold red" if code else "green"))
-    for error in errors:
-        say(("error: ", "bold red"), error, to=err)
+    say_errors(errors)
     raise typer.Exit(code)
 
 

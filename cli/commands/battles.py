@@ -8,16 +8,16 @@ from rich.filesize import decimal
 
 from tiltyard.logs import printable
 from tiltyard.logs.database import Database, is_url
-from tiltyard.logs.reports import dumps
 
-from ..console import out, say
+from ..console import print_json, say
+from ..options import JsonOption
 
 
 def battles(
     place: Annotated[
         str, typer.Argument(metavar="FOLDER_OR_URL", help="An arena's folder, or its database.")
     ],
-    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    json: JsonOption = False,
 ) -> None:
     """List the battles of an arena or a server, which may be running."""
     from tiltyard.actors.hosting.folder import list_folder
@@ -25,7 +25,7 @@ def battles(
 
     listed = list_database(Database(place)) if is_url(place) else list_folder(Path(place))
     if json:
-        out.out(dumps(listed))
+        print_json(listed)
         return
     width = max((len(each.id) for each in listed), default=0)
     for each in listed:

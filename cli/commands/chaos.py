@@ -16,7 +16,8 @@ from tiltyard.combat.loading.files import bad_file, read_toml
 from tiltyard.messages.scalars import MAX_INT
 
 from ..console import err, say
-from ..working import JobsOption, load_function, make_hooks, working
+from ..host_code import load_function, make_hooks
+from ..working import JobsOption, working
 
 if TYPE_CHECKING:
     from tiltyard.actors.chaos import Case, Failure, Report

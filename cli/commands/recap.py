@@ -11,13 +11,11 @@ from tiltyard.logs import recap as recaps
 from tiltyard.logs.players import nobody
 from tiltyard.logs.recap import tables
 from tiltyard.logs.recap.figures import Death
-from tiltyard.logs.reports import dumps
 
-from ..console import err, out, say, tracked
+from ..console import out, print_json, say, say_errors, say_unfinished, tracked
 from ..options import JsonOption, LogsArgument
 
 _MOST_DEATHS = 20
-_MOST_CAVEATS = 3
 _LEAST_WIDTH = 16
 
 
@@ -38,13 +36,12 @@ def recap(
     found = recaps.recap(paths, who=who, progress=tracked)
     unknown = who is not None and not found.combatants
     if json:
-        out.out(dumps(found))
+        print_json(found)
     elif found.battles and who is not None and unknown:
         say(nobody(who, "there", filter(None, [found.nearest])))
     elif found.battles:
         _tell(found)
-    for error in found.errors:
-        say(("error: ", "bold red"), error, to=err)
+    say_errors(found.errors)
     raise typer.Exit(2 if found.errors else 1 if unknown else 0)
 
 
@@ -60,10 +57,7 @@ def _tell(found: recaps.Recap) -> None:
     for death in shown:
         say()
         _tell_death(death)
-    for caveat in found.caveats[:_MOST_CAVEATS]:
-        say((caveat, "yellow"))
-    if rest := found.caveats[_MOST_CAVEATS:]:
-        say((f"... and {len(rest)} more logs are unfinished.", "yellow"))
+    say_unfinished(found.caveats)
     if found.errors:
         say(("A damaged log counts only as far as it could be read.", "yellow"))
 

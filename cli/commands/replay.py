@@ -1,7 +1,5 @@
 """`tiltyard replay`: run a battle again from its log."""
 
-from typing import Annotated
-
 import attrs
 import orjson
 import typer
@@ -10,11 +8,10 @@ from rich.text import Text
 
 from tiltyard.actors.engine.replay import Replay, Replayed
 from tiltyard.logs import Json, LogReader, printable
-from tiltyard.logs.reports import dumps
 from tiltyard.messages import BadInput
 
-from ..console import out, say
-from ..options import LogArgument
+from ..console import out, print_json, say
+from ..options import JsonOption, LogArgument
 
 _MOST_ROWS = 60
 _WIDEST_CELL = 1000
@@ -22,7 +19,7 @@ _WIDEST_CELL = 1000
 
 def replay(
     log: LogArgument,
-    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    json: JsonOption = False,
 ) -> None:
     """Run a battle again from its log alone. Exits 1 at the first difference.
 
@@ -40,7 +37,7 @@ def replay(
     difference = replayed.difference
     caveat = None if difference else reader.caveat
     if json:
-        out.out(dumps({"log": log, **attrs.asdict(replayed, recurse=False), "caveat": caveat}))
+        print_json({"log": log, **attrs.asdict(replayed, recurse=False), "caveat": caveat})
         raise typer.Exit(1 if difference else 0)
     if difference:
         line = reader.line_of(difference.seq)

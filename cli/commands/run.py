@@ -15,12 +15,13 @@ from tiltyard.logs.wording.text import compact
 from tiltyard.messages import Command, to_json
 
 from ..console import say
-from ..options import HooksOption, LogOption, load_hooks
+from ..host_code import load_hooks
+from ..options import HooksOption, LogOption, ScenarioArgument
 from ..story import tell
 
 
 def run(
-    scenario: Annotated[str, typer.Argument(help="A TOML file, or a bundled scenario's name.")],
+    scenario: ScenarioArgument,
     log: LogOption = None,
     step: Annotated[
         bool, typer.Option("--step", help="Stop after each input and show what changed.")

@@ -17,10 +17,11 @@ import trio
 import typer
 
 from tiltyard.combat import load_rules
-from tiltyard.messages import BadInput, Problem, read
+from tiltyard.messages import BadInput, read
 
 from ..console import say
-from ..options import HooksOption, load_hooks
+from ..host_code import load_hooks
+from ..options import HooksOption
 
 if TYPE_CHECKING:
     from contextlib import AbstractAsyncContextManager
@@ -77,7 +78,7 @@ def serve(
 ) -> None:
     """Host battles over WebSockets. The host's secret is read from TILTYARD_SECRET."""
     if not (find_spec("websockets") and find_spec("prometheus_client")):
-        raise _bad("serve", "needs the extra `server`: in a clone, pip install '.[server]'")
+        raise BadInput.at("serve", "needs the extra `server`: in a clone, pip install '.[server]'")
     from tiltyard.actors.hosting.server import open_server
 
     _check_place(logs, store)
@@ -90,7 +91,7 @@ def serve(
         secret = secret or (kept_secret(logs) if logs else secrets.token_urlsafe())
         keep_days = keep_days or (None if logs or store else 1)
     if not secret:
-        raise _bad(SECRET, f"is not set. Make one: export {SECRET}=$(openssl rand -hex 32)")
+        raise BadInput.at(SECRET, f"is not set. Make one: export {SECRET}=$(openssl rand -hex 32)")
     if verbose:
         _tell_everything()
     with ExitStack() as stack:
@@ -137,11 +138,13 @@ async def _run(
 def _check_place(logs: Path | None, store: str | None) -> None:
     """Neither is repeated: a URL in the wrong place still has its password."""
     if store and not store.startswith(("postgresql://", "postgres://")):
-        raise _bad("--store", "must start with postgresql://; a folder goes after --logs")
+        raise BadInput.at("--store", "must start with postgresql://; a folder goes after --logs")
     if store and logs:
-        raise _bad("--logs", f"cannot go with --store or {STORE}: the logs are in one or the other")
+        raise BadInput.at(
+            "--logs", f"cannot go with --store or {STORE}: the logs are in one or the other"
+        )
     if logs and str(logs).startswith(("postgresql:", "postgres:")):
-        raise _bad("--logs", "takes a folder; a database's URL goes after --store")
+        raise BadInput.at("--logs", "takes a folder; a database's URL goes after --store")
 
 
 def _tell_everything() -> None:
@@ -164,7 +167,3 @@ def _limits(settings: list[str]) -> "ServerLimits":
     given = {name: int(value) if value.isdecimal() else value for name, _, value in pairs}
     limits: ServerLimits = read(ServerLimits, given, ("--limit",))
     return limits
-
-
-def _bad(place: str, cause: str) -> BadInput:
-    return BadInput([Problem((place,), cause)])

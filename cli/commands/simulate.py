@@ -18,13 +18,13 @@ from tiltyard.actors.simulation.page import OPENING
 from tiltyard.actors.simulation.running import RUNS
 from tiltyard.logs import printable
 from tiltyard.logs.outputs import replacing
-from tiltyard.logs.reports import dumps
-from tiltyard.messages import BadInput, Problem, scalars
+from tiltyard.messages import BadInput, scalars
 from tiltyard.messages.problems import quote
 
-from ..console import out as stdout
-from ..console import say
-from ..working import JobsOption, load_function, make_hooks, working
+from ..console import print_json, say
+from ..host_code import load_function, make_hooks
+from ..options import JsonOption, ScenarioArgument
+from ..working import JobsOption, working
 
 MOST_FIGHTS = 1_000_000
 MOST_VARIANTS = 64
@@ -32,7 +32,7 @@ _MOST_SOURCES = 20
 
 
 def simulate(
-    scenario: Annotated[str, typer.Argument(help="A TOML file, or a bundled scenario's name.")],
+    scenario: ScenarioArgument,
     runs: Annotated[
         int | None, typer.Option(min=1, help="Fights of each variant. By default 1,000.")
     ] = None,
@@ -71,21 +71,21 @@ def simulate(
     variant: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Play only this one of the variants.")
     ] = None,
-    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    json: JsonOption = False,
 ) -> None:
     """Let bots fight a scenario's roster many times. Exits 2 for bad input."""
     variants = _variants(scenario, rules or (), vary or (), _policies(policy or (), jobs))
     if variant is not None:
         if variant > len(variants):
-            raise _bad("--variant", f"is {variant}, and there are only {len(variants)}")
+            raise BadInput.at("--variant", f"is {variant}, and there are only {len(variants)}")
         variants = [variants[variant - 1]]
     seed = variants[0].scenario.seed if seed is None else seed
     fresh_hooks = partial(make_hooks, hooks) if hooks else None
     if log:
         if out or (runs or 1) > 1:
-            raise _bad("--log", "takes one fight, so it cannot go with --runs or --out")
+            raise BadInput.at("--log", "takes one fight, so it cannot go with --runs or --out")
         if len(variants) > 1:
-            raise _bad("--log", f"takes one fight: choose --variant 1 to {len(variants)}")
+            raise BadInput.at("--log", f"takes one fight: choose --variant 1 to {len(variants)}")
         fight = simulation.play_fight(
             variants[0],
             seed,
@@ -95,7 +95,7 @@ def simulate(
             hooks=fresh_hooks,
         )
         if json:
-            _print_json(fight)
+            print_json(fight)
         else:
             unit = "rounds" if in_turns(variants[0].scenario) else "ticks"
             say(f"Seed {seed}: {wording.ending(fight, unit)}. The log is {log}.")
@@ -103,7 +103,9 @@ def simulate(
 
     runs = runs or RUNS
     if runs * len(variants) > MOST_FIGHTS:
-        raise _bad("--runs", f"comes to more than {MOST_FIGHTS:,} fights, over all the variants")
+        raise BadInput.at(
+            "--runs", f"comes to more than {MOST_FIGHTS:,} fights, over all the variants"
+        )
     with replacing(out, OPENING) if out else nullcontext() as page, working(jobs) as (pool, bar):
         task = bar.add_task("Fighting", total=runs)
         result = simulation.simulate(
@@ -119,13 +121,9 @@ def simulate(
         if page:
             page.write(simulation.render_report(result))
     if json:
-        _print_json(result)
+        print_json(result)
     else:
         _print(result)
-
-
-def _bad(option: str, cause: str) -> BadInput:
-    return BadInput([Problem((option,), cause)])
 
 
 def _policies(given: Sequence[str], jobs: int) -> dict[str, simulation.Policy]:
@@ -133,7 +131,7 @@ def _policies(given: Sequence[str], jobs: int) -> dict[str, simulation.Policy]:
     for each in given:
         who, _, function = each.rpartition("=")
         if not who:
-            raise _bad("--policy", f"expected WHO=MODULE:NAME, found {quote(each)}")
+            raise BadInput.at("--policy", f"expected WHO=MODULE:NAME, found {quote(each)}")
         policies[who] = load_function("--policy", function, jobs)
     return policies
 
@@ -153,9 +151,9 @@ def _variants(
         path, _, listed = each.partition("=")
         texts = [text.strip() for text in _split(listed)]
         if not all(texts):
-            raise _bad("--vary", f"expected PATH=VALUE,VALUE,..., found {quote(each)}")
+            raise BadInput.at("--vary", f"expected PATH=VALUE,VALUE,..., found {quote(each)}")
         if len(variants) * len(texts) > MOST_VARIANTS:
-            raise _bad("--vary", f"makes more than {MOST_VARIANTS} variants")
+            raise BadInput.at("--vary", f"makes more than {MOST_VARIANTS} variants")
         values = [_value(text) for text in texts]
         variants = [one for base in variants for one in simulation.vary(base, path.strip(), values)]
     return variants
@@ -178,10 +176,6 @@ def _value(text: str) -> object:
         return int(text) if re.fullmatch(r"[+-]?\d{1,18}", text) else orjson.loads(text)
     except orjson.JSONDecodeError:
         return text
-
-
-def _print_json(result: Simulation | simulation.Fight) -> None:
-    stdout.out(dumps(result))
 
 
 def _print(result: Simulation) -> None:

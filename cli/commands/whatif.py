@@ -14,12 +14,12 @@ from tiltyard.actors.whatif.results import NO_REACTION, Divergence, Ending, Told
 from tiltyard.combat import load_rules
 from tiltyard.logs import printable
 from tiltyard.logs.reader import names_one_log
-from tiltyard.logs.reports import dumps
 from tiltyard.logs.wording.text import compact, counted
-from tiltyard.messages import BadInput, Problem
+from tiltyard.messages import BadInput
 
-from ..console import err, out, say, tracked
-from ..options import HooksOption, JsonOption, load_hooks
+from ..console import out, print_json, say, say_errors, tracked
+from ..host_code import load_hooks
+from ..options import HooksOption, JsonOption
 
 _MOST_LISTED = 10
 _MOST_BATTLES = 50
@@ -69,16 +69,16 @@ def whatif(
         )
         found = whatifs.Survey((answer,), ())
         if json:
-            out.out(dumps(answer))
+            print_json(answer)
         else:
             _tell(answer, log)
     elif press or plan or drop or log or at is not None:
         cause = "--at, --press, --plan, --drop and --log are for one log; a folder takes --rules"
-        raise BadInput([Problem((), cause)])
+        raise BadInput.at(None, cause)
     else:
         found = whatifs.survey([path], patch, hooks=host, progress=tracked)
         if json:
-            out.out(dumps(found))
+            print_json(found)
         else:
             _list(found)
     stopped = [
@@ -86,8 +86,7 @@ def whatif(
         for each in found.battles
         if each.needs_hooks
     ]
-    for error in (*stopped, *found.errors):
-        say(("error: ", "bold red"), error, to=err)
+    say_errors((*stopped, *found.errors))
     raise typer.Exit(2 if stopped or found.errors else 0)
 
 

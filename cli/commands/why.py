@@ -7,11 +7,11 @@ import typer
 
 from tiltyard import logs
 from tiltyard.logs.explaining.moments import read_zone
-from tiltyard.logs.reports import dumps
 from tiltyard.logs.wording.text import compact
-from tiltyard.messages import BadInput, Problem
+from tiltyard.messages import BadInput
 
-from ..console import err, out, say
+from ..console import print_json, say, say_errors, say_unfinished
+from ..options import JsonOption
 
 
 def why(
@@ -35,30 +35,29 @@ def why(
         str | None,
         typer.Option(metavar="NAME", help="Such as Asia/Shanghai. By default, this machine's."),
     ] = None,
-    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    json: JsonOption = False,
 ) -> None:
     """Tell why a decision was made. Exits 1 if no press fits, 2 for a log that cannot be read."""
     clocks = None if zone is None else read_zone(zone)
     searching = any(each is not None for each in (command, who, ability, at))
     if searching == (seq is not None):
         cause = "give either a SEQ, or some of --command, --who, --ability and --at"
-        raise BadInput([Problem((), cause)])
+        raise BadInput.at(None, cause)
     if seq is not None:
         story = logs.why(log, seq, clocks)
         if json:
-            out.out(dumps(story))
+            print_json(story)
         else:
             _tell(story)
         return
     found = logs.search([log], command=command, who=who, ability=ability, at=at, zone=clocks)
     if json:
-        out.out(dumps(found))
+        print_json(found)
     else:
         _list(found)
         if at and found.near and not zone:
             say("If that time is from another time zone, name it with --zone.")
-    for error in found.errors:
-        say(("error: ", "bold red"), error, to=err)
+    say_errors(found.errors)
     raise typer.Exit(2 if found.errors else 0 if found.total else 1)
 
 
@@ -73,11 +72,7 @@ def _list(found: logs.Search) -> None:
         say((f"  {match.time or 'no time'}  {match.log} {match.seq}{meta}", "dim"))
         say(f"    {match.asked} ", (match.verdict, "red" if match.refused else "cyan"))
     told = {f"{story.log}: {story.caveat}" for story in found.stories}
-    untold = [caveat for caveat in found.caveats if caveat not in told]
-    for caveat in untold[:3]:
-        say((caveat, "yellow"))
-    if len(untold) > 3:
-        say((f"... and {len(untold) - 3} more logs are unfinished.", "yellow"))
+    say_unfinished([caveat for caveat in found.caveats if caveat not in told])
     for story in found.stories:
         say()
         _tell(story)

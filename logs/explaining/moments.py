@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from attrs import frozen
 
-from tiltyard.messages import BadInput, Problem
+from tiltyard.messages import BadInput
 from tiltyard.messages.problems import quote
 
 from ..entries import Entry, Header
@@ -58,7 +58,7 @@ def read_zone(name: str) -> tzinfo:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         cause = f"unknown time zone {quote(name)}; a zone reads like Asia/Shanghai or UTC"
-        raise BadInput([Problem(("zone",), cause)]) from None
+        raise BadInput.at("zone", cause) from None
 
 
 @frozen
@@ -87,7 +87,7 @@ class Moment:
             start = time.fromisoformat(clock)
         except ValueError:
             forms = "21:04, 21:04:30, 21:04+08:00, 2026-03-01 21:04 or 2026-03-01"
-            raise BadInput([Problem(("at",), f"{quote(text)} is no time like {forms}")]) from None
+            raise BadInput.at("at", f"{quote(text)} is no time like {forms}") from None
         length = timedelta(seconds=1 if parts["second"] else 60)
         return cls(day, start.replace(tzinfo=None), length, start.tzinfo or zone)
 

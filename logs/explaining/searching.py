@@ -20,7 +20,7 @@ from ..players import is_among, labels_in, labels_of, nobody
 from ..reader import LogLocation, LogReader, find_logs
 from ..wording.names import Names
 from ..wording.sentences import request, sentence
-from ..wording.text import printable
+from ..wording.text import counted, printable
 from .indexing import IndexedLog
 from .moments import Moment, Stamp, Timing
 from .stories import Story, story_in
@@ -232,7 +232,7 @@ class _Finder:
             self.near = sorted(self.near, key=lambda each: each[0])[:MOST_NEAR]
 
     def summary(self, logs: int) -> str:
-        where = f"in {logs} log{'s' * (logs != 1)}"
+        where = f"in {counted(logs, 'logs')}"
         if self.who is not None and not self.known:
             return nobody(self.who, where)
         one = self.total in (0, 1)

@@ -67,10 +67,10 @@ def stored_state(data: object) -> BattleState:
     """A saved state as types, or `BadInput`. For a battle to go on from, use `read_state`."""
     found = data.get("state_format") if isinstance(data, dict) else None
     if type(found) is not int or found < 1:
-        raise BadInput([Problem((), "is not a battle's state: it has no `state_format`")])
+        raise BadInput.at(None, "is not a battle's state: it has no `state_format`")
     if found > STATE_FORMAT:
         cause = f"is {found}, and this tiltyard reads up to {STATE_FORMAT}; upgrade it"
-        raise BadInput([Problem(("state_format",), cause)])
+        raise BadInput.at("state_format", cause)
     return stored(BattleState, data)
 
 
@@ -146,7 +146,7 @@ def _table(kind: Any) -> Callable[[Any, Any], Any]:
 def _decision(record: Json, _: object) -> Decision:
     for key in ("event", "reason"):
         if key not in record:
-            raise BadInput([Problem((key,), "is missing")])
+            raise BadInput.at(key, "is missing")
     event, reason = record["event"], record["reason"]
     kind: type[Decision]
     if (event, reason) in CATALOGUE:

@@ -1,14 +1,17 @@
 """What the tests share: the conformance rules, a small roster, and a battle that keeps its log."""
 
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
 from tiltyard.actors import SyncBattle
 from tiltyard.actors.scenarios.expecting import differing
 from tiltyard.combat import load_rules, read_rules
-from tiltyard.messages import to_json
+from tiltyard.messages import Wait, to_json
 
 ROOT = Path(__file__).parent.parent
+TILTYARD = str(Path(sys.executable).with_name("tiltyard"))
 CONFORMANCE = ROOT / "tests" / "conformance"
 RULES = load_rules(CONFORMANCE / "rules.toml")
 HERO = {"name": "hero", "side": "hero", "resources": {"stamina": 100}}
@@ -22,6 +25,13 @@ def rules_with(toml):
     for key, value in tomllib.loads(toml).items():
         data[key] = data[key] | value if key in ("abilities", "statuses", "limits") else value
     return read_rules(data)
+
+
+def run_installed(*arguments, **options):
+    """The `tiltyard` command in a process of its own. The options are `subprocess.run`'s."""
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    command = [TILTYARD, *map(str, arguments)]
+    return subprocess.run(command, text=True, check=False, **pipes | options)
 
 
 class Log(list):
@@ -46,3 +56,8 @@ class Fight(SyncBattle):
         self.log = Log()
         rules = rules_with(rules) if isinstance(rules, str) else rules
         super().__init__(rules, roster, **{"seed": 0, "taps": [self.log.append], **options})
+
+    def play(self, *commands):
+        """Send each in turn. A number is a wait of so many ticks."""
+        for command in commands:
+            self.send(Wait(ticks=command) if isinstance(command, int) else command)

@@ -146,21 +146,6 @@ def violations(records):
     return [found for record in records for found in checker.feed(record)]
 
 
-class Unruly:
-    """Delivers some messages in any order, and so often none: then ticks and inputs cut in."""
-
-    def __init__(self, seed, holding_back):
-        self.dice, self.holding_back = random.Random(seed), holding_back
-
-    def posted(self, envelope, parent):
-        pass
-
-    def pick(self, pending):
-        if self.dice.random() < self.holding_back:
-            return []
-        return self.dice.sample(range(len(pending)), self.dice.randint(1, len(pending)))
-
-
 def melee(seed, steps=90, saves=0, **options):
     """The log of a random battle, and one more for each time that it is opened from a save."""
     dice, logs = random.Random(seed), [Log()]

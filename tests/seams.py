@@ -5,14 +5,16 @@ from random import Random
 from tiltyard.messages import Wait
 
 
-class Delay:
+class _Seam:
+    def posted(self, envelope, parent):
+        pass
+
+
+class Delay(_Seam):
     """Holds back the messages that `late` picks, until `release`."""
 
     def __init__(self, late):
         self.late = late
-
-    def posted(self, envelope, parent):
-        pass
 
     def pick(self, pending):
         return [place for place, each in enumerate(pending) if not self.late(each.message)]
@@ -33,6 +35,28 @@ class Shuffle(Delay):
         picks = super().pick(pending)
         self.random.shuffle(picks)
         return picks
+
+
+class Trickle(_Seam):
+    """Delivers one message at a time, in a seeded order, and lets nothing cut in."""
+
+    def __init__(self, seed):
+        self.random = Random(seed)
+
+    def pick(self, pending):
+        return [self.random.randrange(len(pending))]
+
+
+class Unruly(_Seam):
+    """Delivers some messages in any order, and so often none: then ticks and inputs cut in."""
+
+    def __init__(self, seed, holding_back):
+        self.dice, self.holding_back = Random(seed), holding_back
+
+    def pick(self, pending):
+        if self.dice.random() < self.holding_back:
+            return []
+        return self.dice.sample(range(len(pending)), self.dice.randint(1, len(pending)))
 
 
 def of_kind(kind, **fields):

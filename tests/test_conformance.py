@@ -1,3 +1,5 @@
+"""Each scenario file holds the battle to some sentence of the rules."""
+
 import pytest
 from kit import CONFORMANCE, ROOT
 
@@ -6,6 +8,7 @@ from tiltyard.logs import LogReader
 
 FILES = [
     *sorted(CONFORMANCE.glob("*/*.toml")),
+    *sorted(ROOT.glob("tests/combat/scenarios/*.toml")),
     *sorted(ROOT.glob("examples/*/scenario.toml")),
 ]
 SCENARIOS = {f"{path.parent.name}/{path.stem}": path for path in FILES} | bundled_scenarios()

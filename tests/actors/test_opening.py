@@ -1,13 +1,13 @@
 """Where a battle's log goes: a file, the host's logger, both or neither."""
 
 import asyncio
-import json
 import logging
 
 import pytest
 import structlog
 import trio
 from kit import DUEL, GOBLIN, HERO, RULES
+from log_kit import records_of
 from structlog.testing import LogCapture
 
 from tiltyard.actors import SyncBattle, open_battle, replay
@@ -21,10 +21,6 @@ async def fight(roster=DUEL, **options):
         await battle.advance(30)
 
 
-def lines(path):
-    return [json.loads(line) for line in path.read_bytes().splitlines()]
-
-
 def host_logger(level):
     capture = LogCapture()
     wrapper = structlog.make_filtering_bound_logger(level)
@@ -35,7 +31,7 @@ async def test_the_hosts_logger_gets_each_record_with_its_own_context(tmp_path):
     logger, entries = host_logger(logging.INFO)
     await fight(log=tmp_path / "a.jsonl", logger=logger)
     context = {"shard": 3, "log_level": "info"}
-    assert entries == [record | context for record in lines(tmp_path / "a.jsonl")]
+    assert entries == [record | context for record in records_of(tmp_path / "a.jsonl")]
 
 
 async def test_the_hosts_level_filter_cannot_thin_the_file(tmp_path):
@@ -107,7 +103,7 @@ async def test_without_a_seed_each_battle_draws_its_own_and_logs_it(tmp_path):
     for path in paths:
         await fight([HERO, GOBLIN | {"armour": 10}], log=path)
         assert replay(LogReader(path)).difference is None
-    first, second = (lines(path)[0] for path in paths)
+    first, second = (records_of(path)[0] for path in paths)
     assert first["seed"] != second["seed"]
     assert (first["battle"], second["battle"]) == ("a", "b")
 

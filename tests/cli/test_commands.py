@@ -7,23 +7,17 @@ import sys
 from pathlib import Path
 
 import pytest
+from kit import TILTYARD, run_installed
 
 from tiltyard.actors import replay
 from tiltyard.logs import LogReader
 
-TILTYARD = str(Path(sys.executable).with_name("tiltyard"))
 ROSTER = 'combatants = [{ name = "hero", side = "hero" }, { name = "goblin", side = "enemy" }]\n'
 needs_dev_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 
 
-def tiltyard(*arguments, **options):
-    options = {"stdout": subprocess.PIPE, "stdin": subprocess.DEVNULL, **options}
-    command = [TILTYARD, *map(str, arguments)]
-    return subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False, **options)
-
-
 def test_the_demo_tells_a_whole_battle_and_its_log_replays(tmp_path):
-    done = tiltyard("demo", "--seed", 5, "--log", tmp_path / "demo.jsonl")
+    done = run_installed("demo", "--seed", 5, "--log", tmp_path / "demo.jsonl")
     assert (done.returncode, done.stderr) == (0, "")
     for moment in ("combo", "takeover", "interrupt", "late finish", "wasted grant"):
         assert f"<- {moment}" in done.stdout
@@ -38,20 +32,20 @@ def test_a_failed_expectation_shows_the_nearest_record(tmp_path):
         + 'steps = [{ do = "press", ability = "nope" }]\n'
         + 'expect = [{ event = "activation", reason = "started" }]\n'
     )
-    done = tiltyard("run", tmp_path / "s.toml")
+    done = run_installed("run", tmp_path / "s.toml")
     assert done.returncode == 1
     assert "reason: wanted started, found unknown_ability" in done.stdout
 
 
 def test_step_stops_after_each_input_and_shows_what_changed():
-    done = tiltyard("run", "high-priority-takeover", "--step", stdin=None, input="\n\n\n")
+    done = run_installed("run", "high-priority-takeover", "--step", stdin=None, input="\n\n\n")
     assert done.returncode == 0
     assert done.stdout.count("Enter for the next step") == 3
     assert 'hero#1 running: ["low"] -> ["high"]' in done.stdout
 
 
 def test_a_misspelt_scenario_gets_a_suggestion():
-    done = tiltyard("run", "source-leger")
+    done = run_installed("run", "source-leger")
     assert done.returncode == 2
     assert "did you mean 'source-ledger'" in done.stderr
 
@@ -59,7 +53,7 @@ def test_a_misspelt_scenario_gets_a_suggestion():
 def test_an_existing_log_is_never_overwritten(tmp_path):
     log = tmp_path / "old.jsonl"
     log.write_text("precious")
-    done = tiltyard("run", "source-ledger", "--log", log)
+    done = run_installed("run", "source-ledger", "--log", log)
     assert done.returncode == 2
     assert "already exists" in done.stderr
     assert log.read_text() == "precious"
@@ -67,13 +61,13 @@ def test_an_existing_log_is_never_overwritten(tmp_path):
 
 def test_names_stay_text_in_the_terminal(tmp_path):
     (tmp_path / "s.toml").write_text(ROSTER.replace("goblin", r"[bold]\u001b[2J:fire:"))
-    done = tiltyard("run", tmp_path / "s.toml")
+    done = run_installed("run", tmp_path / "s.toml")
     assert r"[bold]\x1b[2J:fire:#2 joins" in done.stdout
 
 
 @needs_dev_full
 def test_a_full_disk_under_the_log_is_a_clear_error():
-    done = tiltyard("demo", "--log", "/dev/full")
+    done = run_installed("demo", "--log", "/dev/full")
     assert done.returncode == 2
     assert done.stderr == "error: /dev/full: cannot write the log: No space left on device\n"
 
@@ -81,7 +75,7 @@ def test_a_full_disk_under_the_log_is_a_clear_error():
 @needs_dev_full
 def test_a_full_disk_under_the_output_is_a_clear_error():
     with Path("/dev/full").open("w") as full:
-        done = tiltyard("run", "source-ledger", stdout=full)
+        done = run_installed("run", "source-ledger", stdout=full)
     assert done.returncode == 2
     assert done.stderr == "error: cannot go on: No space left on device\n"
 
@@ -90,7 +84,7 @@ def test_a_full_disk_under_the_output_is_a_clear_error():
 def test_a_closed_pipe_ends_quietly_with_a_whole_log(command, tmp_path):
     reading, writing = os.pipe()
     os.close(reading)
-    done = tiltyard(*command, "--log", tmp_path / "log.jsonl", stdout=writing)
+    done = run_installed(*command, "--log", tmp_path / "log.jsonl", stdout=writing)
     os.close(writing)
     assert (done.returncode, done.stderr) == (141, "")
     assert replay(LogReader(tmp_path / "log.jsonl")).finished

@@ -2,9 +2,9 @@
 
 import json
 import tomllib
-from random import Random
 
 from kit import Fight
+from seams import Trickle
 
 from tiltyard.combat import read_rules, read_state
 from tiltyard.messages import commands, to_json
@@ -60,19 +60,6 @@ def command(step):
     found = reader(commands.Order | commands.Wait)(step, (), problems)
     assert problems == []
     return found
-
-
-class Trickle:
-    """Delivers one message at a time, in a seeded order, and lets nothing cut in."""
-
-    def __init__(self, seed):
-        self.random = Random(seed)
-
-    def posted(self, envelope, parent):
-        pass
-
-    def pick(self, pending):
-        return [self.random.randrange(len(pending))]
 
 
 def _outcome(fight, groups):

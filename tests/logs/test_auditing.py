@@ -1,14 +1,11 @@
 import json
 import os
 import pty
-import subprocess
-import sys
 import tracemalloc
 from collections import Counter
-from pathlib import Path
 
 import pytest
-from kit import GOBLIN, Fight
+from kit import GOBLIN, Fight, run_installed
 from log_kit import brawl, forge, records_of, write
 from seams import Shuffle
 
@@ -155,12 +152,11 @@ def test_progress_is_told_in_bytes_of_the_file(log, monkeypatch):
 
 def test_a_terminal_gets_a_progress_bar(log):
     ours, theirs = pty.openpty()
-    command = [Path(sys.executable).with_name("tiltyard"), "audit", log, "--json"]
-    env = os.environ | {"TERM": "xterm"}
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=theirs, env=env, check=True)
+    done = run_installed("audit", log, "--json", stderr=theirs, env=os.environ | {"TERM": "xterm"})
     os.close(theirs)
     shown = os.read(ours, 4096)
     os.close(ours)
+    assert done.returncode == 0
     assert b"Auditing" in shown
     assert json.loads(done.stdout)["logs"][0]["sealed"]
 

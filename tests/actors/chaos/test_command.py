@@ -1,11 +1,9 @@
 """`tiltyard chaos`, in a process of its own."""
 
-import subprocess
-import sys
-from pathlib import Path
+from functools import partial
 
 import pytest
-from kit import CONFORMANCE
+from kit import CONFORMANCE, run_installed
 
 from tiltyard.actors import replay
 from tiltyard.logs import LogReader
@@ -36,11 +34,7 @@ def nobody_has_all_three(records):
 
 @pytest.fixture
 def chaos(tmp_path):
-    def run(*arguments):
-        command = [Path(sys.executable).with_name("tiltyard"), "chaos", *map(str, arguments)]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-
-    return run
+    return partial(run_installed, "chaos", cwd=tmp_path)
 
 
 def test_a_scenario_is_explored_whatever_it_expects(chaos, tmp_path):

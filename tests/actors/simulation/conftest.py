@@ -1,8 +1,8 @@
-import json
 from itertools import count
 
 import pytest
 from duels import written
+from log_kit import records_of
 
 from tiltyard.actors import load_scenario
 from tiltyard.actors.simulation import play_fight
@@ -21,6 +21,6 @@ def records(tmp_path):
     def play(variant, seed=0, **limits):
         log = tmp_path / f"{next(numbers)}.jsonl"
         play_fight(variant, seed, log=log, **limits)
-        return [json.loads(line) for line in log.read_bytes().splitlines()[1:-1]]
+        return records_of(log)[1:-1]
 
     return play

@@ -24,7 +24,6 @@ from tiltyard.messages import (
     Reload,
     Settle,
     Spawn,
-    Wait,
     effects,
 )
 
@@ -52,8 +51,7 @@ RELEASED = ROOT / "tests" / "released"
 
 def fought(path, *commands, roster=(HERO, GOBLIN), rules=RULES):
     with Fight(rules, roster, log=path, hooks=HOOKS, id="duel") as fight:
-        for command in commands:
-            fight.send(Wait(ticks=command) if isinstance(command, int) else command)
+        fight.play(*commands)
     return fight.log
 
 

@@ -1,15 +1,13 @@
 """Broken rules and scenarios, as their author meets them: through the command."""
 
 import json
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from kit import CONFORMANCE, ROOT
+from kit import CONFORMANCE, ROOT, run_installed
 
 from tiltyard.actors import load_scenario
 from tiltyard.messages import BadInput
@@ -58,8 +56,7 @@ def errors(file):
 def test_the_installed_command_names_every_fault_of_both_files_and_starts_no_log(tmp_path):
     (tmp_path / "rules.toml").write_text(BROKEN_RULES)
     (tmp_path / "s.toml").write_text(USES_RULES + "sed = 1")
-    command = [Path(sys.executable).with_name("tiltyard"), "run", "s.toml", "--log", "log.jsonl"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    done = run_installed("run", "s.toml", "--log", "log.jsonl", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
     assert set(done.stderr.splitlines()) == errors("rules.toml") | {
         "error: s.toml: sed: unknown key 'sed'; did you mean 'seed'?"

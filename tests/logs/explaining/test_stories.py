@@ -20,7 +20,6 @@ from tiltyard.messages import (
     Settle,
     To,
     Unfix,
-    Wait,
     effects,
 )
 
@@ -36,8 +35,7 @@ def story_of(path):
     def play(*commands, rules=None, roster=DUEL, event=None, **options):
         rules = rules or (RULES if "hooks" in options else "")
         with Fight(rules, roster, log=path, **options) as fight:
-            for command in commands:
-                fight.send(Wait(ticks=command) if isinstance(command, int) else command)
+            fight.play(*commands)
         asked = fight.log.find("input", id="?") or fight.log.find(event or "input")[-1:]
         return why(path, asked[0]["seq"])
 

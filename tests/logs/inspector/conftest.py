@@ -6,6 +6,7 @@ import random
 import pytest
 from browser import open_page
 from kit import DUEL, RULES, Fight
+from seams import Trickle
 
 from tiltyard.logs.inspector import write_page
 from tiltyard.messages import (
@@ -21,7 +22,6 @@ from tiltyard.messages import (
     Reload,
     Settle,
     Unfix,
-    Wait,
     effects,
 )
 
@@ -57,26 +57,13 @@ def any_command(dice):
     return press if dice.random() < 0.6 else dice.choice(others)
 
 
-class Overtaking:
-    """A seam that delivers one message at a time, in any order."""
-
-    def __init__(self, dice):
-        self.dice = dice
-
-    def posted(self, envelope, parent):
-        pass
-
-    def pick(self, pending):
-        return [self.dice.randrange(len(pending))]
-
-
 @pytest.fixture(scope="session")
 def brawl():
     """Write a random battle of at least so many records, with snapshots, and return those."""
 
     def write(path, seed, records, chaos=False):
         dice = random.Random(seed)
-        with Fight(roster=BRAWLERS, log=path, seam=Overtaking(dice) if chaos else None) as fight:
+        with Fight(roster=BRAWLERS, log=path, seam=Trickle(seed) if chaos else None) as fight:
             while len(fight.log) < records:
                 fight.send_together(*(any_command(dice) for _ in range(dice.randint(1, 4))))
                 fight.advance(dice.randint(0, 9))
@@ -94,8 +81,7 @@ def fought(tmp_path):
     def play(*commands, rules=RULES, roster=DUEL, **options):
         path = tmp_path / f"battle{next(numbers)}.jsonl"
         with Fight(rules, roster, log=path, **options) as fight:
-            for command in commands:
-                fight.send(Wait(ticks=command) if isinstance(command, int) else command)
+            fight.play(*commands)
         return path, fight.log
 
     return play

@@ -1,12 +1,10 @@
 """`tiltyard inspect`, and what it makes of bad input."""
 
 import gzip
-import subprocess
-import sys
-from pathlib import Path
 
-import orjson
 import pytest
+from kit import run_installed
+from log_kit import records_of, write
 
 from tiltyard.logs import FORMAT, LogError
 from tiltyard.logs.inspector import inspect_log, render_page, write_page
@@ -14,8 +12,7 @@ from tiltyard.messages import Fact, Press, Settle
 
 
 def inspect(log, out):
-    command = [Path(sys.executable).with_name("tiltyard"), "inspect", log, "--out", out]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    return run_installed("inspect", log, "--out", out)
 
 
 @pytest.fixture
@@ -26,11 +23,11 @@ def log(fought):
 
 def edit(log, event, change):
     """Change the first record of an event. Returns its line's number."""
-    records = list(map(orjson.loads, log.read_bytes().splitlines()))
+    records = records_of(log)
     record = next(each for each in records if each["event"] == event)
     number = record["seq"] + 1
     change(record)
-    log.write_bytes(b"".join(orjson.dumps(each) + b"\n" for each in records))
+    write(log, records)
     return number
 
 

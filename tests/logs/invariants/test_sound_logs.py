@@ -5,7 +5,8 @@ import gzip
 import pytest
 from kit import CONFORMANCE, ROOT, Log
 from log_kit import brawl, records_of
-from melee_kit import Unruly, melee, violations
+from melee_kit import melee, violations
+from seams import Unruly
 
 from tiltyard.actors import SyncBattle, bundled_scenarios, load_scenario
 from tiltyard.actors.hosting import open_arena

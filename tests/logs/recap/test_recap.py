@@ -13,7 +13,7 @@ from tiltyard.logs import LogReader, find_logs
 from tiltyard.logs.recap import figures, recap, recap_of
 from tiltyard.logs.recap.deaths import MOST_MOMENTS
 from tiltyard.logs.recap.figures import Term, Time, Uptime
-from tiltyard.messages import Apply, Leave, Press, Settle, To, Wait, effects
+from tiltyard.messages import Apply, Leave, Press, Settle, To, effects
 
 RULES = """
 victory = "host"
@@ -48,8 +48,7 @@ def grant(status, who=1):
 
 def fought(*commands, roster=(HERO, GOBLIN), **options):
     with Fight(RULES, roster, **options) as fight:
-        for command in commands:
-            fight.send(Wait(ticks=command) if isinstance(command, int) else command)
+        fight.play(*commands)
     return fight.log
 
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 import time
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -14,8 +15,11 @@ from workload import Figures, apart, compare
 
 from tiltyard.actors import replay
 from tiltyard.actors.hosting import open_arena
+from tiltyard.actors.hosting.server import ServerLimits
+from tiltyard.actors.hosting.server.room import Room
 from tiltyard.combat import bundled_rules
 from tiltyard.logs import LogReader
+from tiltyard.messages import Press
 
 BATTLES = 1000
 
@@ -47,15 +51,23 @@ async def _leave_as_a_kill_would(folder: Path, ids: bool) -> None:
         shutil.copytree(folder / "live", folder / "killed")
 
 
-async def _seconds_to_wake(folder: Path) -> float:
+async def _seconds_to_wake(folder: Path, returning: bool) -> float:
+    """A player who is `returning` is also told what it missed, and has its first id looked up."""
     with tempfile.TemporaryDirectory() as copy:
         shutil.copytree(folder, copy, dirs_exist_ok=True)
         async with await trio.Path(copy, "long.jsonl").open("rb") as log:
             os.fsync(log.fileno())  # or waking would be timed as it synced the whole copy
         async with open_arena(copy) as arena:
             began = time.perf_counter()
-            await arena.wake("long")
-            return time.perf_counter() - began
+            battle = await arena.wake("long")
+            woken = time.perf_counter()
+            room = Room(battle, ServerLimits(), arena)
+            await battle.wait_quiet()
+            seq = battle.statistics().records - 1
+            _, gap = await arena.read_log("long", partial(room.history.missed, 1, seq - 20, seq))
+            if gap or await room.has_had(Press(who=1, ability="slash", id="@1:new")):
+                raise AssertionError("the player could not come back")
+            return (time.perf_counter() if returning else woken) - began
 
 
 def _seconds_to_replay(log: Path) -> float:
@@ -65,13 +77,13 @@ def _seconds_to_replay(log: Path) -> float:
     return time.perf_counter() - began
 
 
-def _wake_vs_replay(repeats: int, ids: bool) -> tuple[float, ...]:
+def _wake_vs_replay(repeats: int, ids: bool, returning: bool = False) -> tuple[float, ...]:
     with tempfile.TemporaryDirectory() as name:
         killed = Path(name, "killed")
         trio.run(_leave_as_a_kill_would, Path(name), ids)
         return compare(
             repeats,
-            lambda: trio.run(_seconds_to_wake, killed),
+            lambda: trio.run(_seconds_to_wake, killed, returning),
             lambda: _seconds_to_replay(killed / "long.jsonl"),
         )
 
@@ -81,4 +93,5 @@ def wake_vs_replay(quick: bool) -> Figures:
     figures: Figures = {"wake_vs_replay": ratio, "wake_seconds_ten_minutes": seconds}
     if not quick:
         figures["wake_vs_replay_with_ids"] = _wake_vs_replay(5, ids=True)[0]
+        figures["return_vs_replay_with_ids"] = _wake_vs_replay(5, ids=True, returning=True)[0]
     return figures

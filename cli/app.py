@@ -2,11 +2,13 @@
 
 import io
 import os
+import re
 import sys
 from contextlib import suppress
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from tiltyard.actors.engine.setup import library_version
 from tiltyard.logs import LogError
@@ -32,7 +34,27 @@ from .console import PipeClosed, say, say_errors
 BAD_INPUT = 2
 PIPE_CLOSED = 141  # what a shell reports for SIGPIPE
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+# A URL that was given in the wrong place is repeated in the error, and as a path it has one slash.
+_PASSWORD = re.compile(r"(postgres(?:ql)?:/+[^\s:@]*):\S*(?=@)|(?<=[?&]password=)[^&\s]*")
+
+
+def _without_passwords(text: str) -> str:
+    return _PASSWORD.sub(r"\1", text)
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if isinstance(message := vars(error).get("message"), str):  # Typer will print that.
+                vars(error)["message"] = _without_passwords(message)
+            raise
+
+
+app = typer.Typer(
+    cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
 
 
 def _show_version(asked: bool) -> None:
@@ -89,7 +111,7 @@ def main() -> None:
 
 def _fail(*lines: str) -> NoReturn:
     with suppress(OSError, PipeClosed):
-        say_errors(lines)
+        say_errors([_without_passwords(line) for line in lines])
     sys.exit(BAD_INPUT)
 
 

@@ -144,7 +144,11 @@ class Client:
                 try:
                     await self._converse(socket)
                 finally:
-                    closing.shield = True  # Cancelled, asyncio would leave the socket open.
+                    # Cancelled, asyncio would leave the socket open.
+                    with anyio.CancelScope(shield=True):
+                        await socket.__aexit__(None, None, None)
+                    # Under trio, a reader that has paused for unread frames would never end.
+                    closing.cancel()
         return "the connection was lost"
 
     async def _converse(self, socket: _Socket) -> None:

@@ -141,6 +141,7 @@ class Arena:
         self._arena = arena
         self._wrappers: WeakValueDictionary[on_trio.Battle, Battle] = WeakValueDictionary()
         self.name, self.folder, self.statistics = arena.name, arena.folder, arena.statistics
+        self.past_states = arena.past_states
 
     @property
     def healthy(self) -> bool:

@@ -32,7 +32,7 @@ from ..grouping import ungrouped
 from ..opening import FighterList, prepare
 from ..pacer import Pacer
 from . import upkeep
-from .checkpoints import CheckpointedLog
+from .checkpoints import CheckpointedLog, PastState
 from .ends import header_of, outcome_of, read_log
 from .folder import Folder, check_id
 from .health import Health
@@ -265,11 +265,18 @@ class Arena:
     async def header(self, id: str) -> Json:
         """The first record of a battle's log, which has its `meta`. It wakes nothing."""
         check_id(id)
+        if (place := self._places.get(id)) and place.new:  # It is on its way to the storage.
+            await place.settled.wait()
         return await self._in_thread(partial(header_of, self._storage.log(id)))
 
     async def outcome(self, id: str) -> Outcome | None:
         """How a battle ended, if its log is finished and says so. It wakes nothing."""
         return await self.read_log(id, outcome_of)
+
+    def past_states(self, id: str) -> tuple[PastState, ...]:
+        """A running battle at its last few checkpoints, oldest first: to project its log from."""
+        place = self._places.get(id)
+        return place.store.past if place and place.store else ()
 
     def statistics(self) -> ArenaStatistics:
         return ArenaStatistics(
@@ -329,10 +336,8 @@ class Arena:
 
     async def _host(self, place: Place, ready: Ready) -> None:
         log = place.log = QueuedLog(self._writer, ready.claim)
-        store, pacer = (
-            CheckpointedLog(log, ready.engine, ready.unsaved),
-            ready.paced and self._pacer,
-        )
+        store = place.store = CheckpointedLog(log, ready.engine, ready.unsaved, ready.past)
+        pacer = ready.paced and self._pacer
         try:
             async with run_battle(ready.engine, store, pacer, resumable=True) as battle:
                 place.battle = battle

@@ -61,9 +61,9 @@ def _collect_and_freeze() -> None:
 
 async def _tend(heap: _Heap) -> NoReturn:
     while True:
-        weigh_at = trio.current_time() + _WEIGH_SECONDS
+        weigh_at, busy = trio.current_time() + _WEIGH_SECONDS, False
         while trio.current_time() < weigh_at:
-            busy = len(gc.get_objects()) > _BUSY_OBJECTS  # It leaves out the frozen.
+            busy = busy or len(gc.get_objects()) > _BUSY_OBJECTS  # It leaves out the frozen.
             _collect_and_freeze()
             await trio.sleep(_BUSY_SECONDS if busy else _IDLE_SECONDS)
         heap.weigh()

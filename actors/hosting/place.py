@@ -4,6 +4,7 @@ import trio
 from attrs import define, field
 
 from ..battle import Battle
+from .checkpoints import CheckpointedLog
 from .writer import QueuedLog
 
 
@@ -15,6 +16,7 @@ class Place:
     new: bool = False
     battle: Battle | None = None
     log: QueuedLog | None = None
+    store: CheckpointedLog | None = None
     error: Exception | None = None
     recovering: trio.CancelScope = field(factory=trio.CancelScope)
     stay: trio.CancelScope = field(factory=trio.CancelScope)

@@ -22,7 +22,7 @@ from ..engine.driving import send
 from ..engine.replay import Midway, Replay
 from ..engine.setup import Setup
 from ..engine.waves import Engine
-from .checkpoints import read_up_to
+from .checkpoints import Checkpoint, PastState, read_up_to
 from .ends import pieces
 from .handover import Handover
 from .storage import BattleFinished, Claim, Storage
@@ -49,6 +49,7 @@ class Ready:
     paced: bool
     claim: Claim
     unsaved: int = 0
+    past: tuple[PastState, ...] = ()
 
 
 async def recover(storage: Storage, id: str, hooks: Hooks | None, logger: Logger | None) -> Ready:
@@ -63,10 +64,12 @@ async def recover(storage: Storage, id: str, hooks: Hooks | None, logger: Logger
         with SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as copy:
             excerpt, engine = _Excerpt(path, claim.size, copy), None
             reader = LogReader(excerpt)
-            if checkpoint and (midway := await _in_thread(excerpt.take_after, checkpoint)):
+            past: tuple[PastState, ...] = ()
+            if checkpoint and (fitting := await _in_thread(excerpt.take_after, checkpoint)):
                 with suppress(LogError, BadInput):  # The whole log will say what, and where.
                     header = _header(reader, id)
-                    engine = await _replay(reader, header, hooks, logger, midway)
+                    engine = await _replay(reader, header, hooks, logger, fitting.midway)
+                    past = fitting.past
             if engine is None:
                 await _in_thread(excerpt.take_all)
                 header = _header(reader, id)
@@ -78,7 +81,7 @@ async def recover(storage: Storage, id: str, hooks: Hooks | None, logger: Logger
         lasting = isinstance(error, PermissionError | IsADirectoryError | FileNotFoundError)
         kind = LogError if lasting else StorageDown
         raise kind(f"{path}: cannot be resumed: {error.strerror}") from None
-    return Ready(engine, header.get("paced") is True, claim, reader.size)
+    return Ready(engine, header.get("paced") is True, claim, reader.size, past)
 
 
 class _Excerpt:
@@ -101,12 +104,12 @@ class _Excerpt:
         self._copy.seek(0)
         return nullcontext(self._copy)
 
-    def take_after(self, checkpoint: bytes) -> Midway | None:
+    def take_after(self, checkpoint: bytes) -> Checkpoint | None:
         with self._path.open("rb") as log:
             header = log.readline(MAX_LINE_BYTES)
-            if (midway := read_up_to(checkpoint, header, log)) and log.tell() <= self._size:
+            if (fitting := read_up_to(checkpoint, header, log)) and log.tell() <= self._size:
                 self._take(header, log)
-                return midway
+                return fitting
         return None
 
     def take_all(self) -> None:

@@ -88,7 +88,8 @@ def serve(
 
         game = Demo(all_hooks)
         all_hooks = game.hooks
-        secret = secret or (kept_secret(logs) if logs else secrets.token_urlsafe())
+        if not (secret or store):  # Tokens outlive the server there, and must fit the next.
+            secret = kept_secret(logs) if logs else secrets.token_urlsafe()
         keep_days = keep_days or (None if logs or store else 1)
     if not secret:
         raise BadInput.at(SECRET, f"is not set. Make one: export {SECRET}=$(openssl rand -hex 32)")

@@ -11,7 +11,7 @@ class HostSession(Session):
     most_unanswered = 60  # At 64 the server stops reading, and would seem to have stalled.
 
     running = False
-    _watching = False
+    _watching = _opening_again = False
     _opening: Request | None = None  # an `open` that went out while there was no such battle
 
     def _next_request(self, now: float) -> Json:
@@ -31,8 +31,7 @@ class HostSession(Session):
 
     def _arrive(self, running: bool) -> None:
         self.running = running
-        if running and (opening := self._opening):  # It worked, and only the reply was lost.
-            opening.frame = {"do": "tokens", "id": opening.frame["id"]}
+        self._opening_again = self._opening is not None
         if self._watching and not (watch := self.request("watch")).error:
             self.gaps += 1
             self._unsent.remove(watch)
@@ -41,7 +40,11 @@ class HostSession(Session):
 
     def _settle(self, request: Request, reply: Json, now: float) -> None:
         if request is self._opening:
-            self._opening = None
+            again, self._opening, self._opening_again = self._opening_again, None, False
+            if again and reply.get("code") == "exists":  # The first worked, however late.
+                request.frame = {"do": "tokens", "id": request.frame["id"]}
+                self._send_again(request)
+                return
         self.running |= reply["type"] == "tokens"
         self._watching |= reply["type"] == "watching"
         super()._settle(request, reply, now)

@@ -13,7 +13,7 @@ import trio
 from websockets.trio.server import ServerConnection
 
 from tiltyard.actors import Battle, BattleClosed
-from tiltyard.actors.hosting import ArenaClosed
+from tiltyard.actors.hosting import ArenaClosed, TakenOver
 from tiltyard.actors.hosting.server import Server
 from tiltyard.actors.hosting.server.replies import Code, Refused
 from tiltyard.logs import LogError
@@ -44,7 +44,7 @@ class Lobby:
         match hello:
             case {"fight": str(id), "token": str(token)}:
                 # Either way the page dials again, and hears what has become of its fight.
-                with suppress(BattleClosed, ArenaClosed, StorageDown):
+                with suppress(BattleClosed, ArenaClosed, StorageDown, TakenOver):
                     await self._serve(socket, id if name_of(id) else "", token)
             case _:
                 raise Refused(Code.BAD_FRAME, "the first frame has a `fight` and a `token`")
@@ -101,7 +101,7 @@ class Lobby:
         self._check_room()
         try:
             return self._direct(await self._server.wake(id))
-        except StorageDown:
+        except (StorageDown, TakenOver):
             raise
         except LogError:
             return None

@@ -8,6 +8,7 @@ import pytest
 import trio
 from client.duel import HERO, OGRE, RULES, damage_dealt, duel, opened
 from client.network import SECRET, URL
+from websockets import Frame, Opcode
 
 from tiltyard.actors.hosting.server import open_server
 from tiltyard.client import ClientError, open_host, open_player
@@ -89,3 +90,12 @@ async def test_a_process_that_was_itself_held_up_does_not_blame_the_server(clock
             clock.jump(5)
         await player.press("poke")
         assert told == ["connected"]
+
+
+async def test_it_comes_back_from_a_connection_that_ended_with_frames_unread(clock, network):
+    error = b'{"type":"error","id":null,"code":"too_slow","detail":""}'
+    async with duel(network, open_player) as (player, _):
+        for _, toward_the_client in network.pipes:
+            toward_the_client.put(Frame(Opcode.TEXT, error).serialize(mask=False) * 200)
+        await player.until(lambda: player.connection == "away")
+        assert (await player.press("poke")).accepted

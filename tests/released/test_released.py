@@ -16,7 +16,7 @@ from trio.testing import wait_all_tasks_blocked
 
 from tiltyard.actors import replay
 from tiltyard.actors.chaos import repeat
-from tiltyard.actors.hosting import Recovery, open_arena
+from tiltyard.actors.hosting import Recovery, checkpoints, open_arena
 from tiltyard.actors.hosting.server import ServerLimits, open_server
 from tiltyard.logs import LogReader, audit, export, why
 from tiltyard.logs.inspector import inspect_log
@@ -173,6 +173,19 @@ async def test_an_unfinished_battle_goes_on_where_it_was(name, tmp_path, mock_cl
         await arena.close(log.stem)
     audited = audit(log)
     assert (audited.sealed, audited.violations) == (True, ())
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+async def test_a_checkpoint_keeps_the_ids_of_the_first_release(
+    name, tmp_path, mock_clock, monkeypatch
+):
+    monkeypatch.setattr(checkpoints, "WORTHWHILE_BYTES", 1)
+    id = unpack(name, tmp_path).stem
+    async with open_arena(tmp_path, synced=False) as arena:
+        battle = await arena.wake(id)
+        await arena.sleep(id)
+        assert (await arena.wake(id)).save().ids == battle.save().ids
+        assert arena.past_states(id)
 
 
 async def test_stored_tokens_admit_their_players_whose_ids_are_remembered(tmp_path, mock_clock):

@@ -1,13 +1,14 @@
 """A battle's events: as they happen, and again from its log for a player who was away.
 
-A projection cannot start in the middle, so copies of it are kept as bookmarks. Only the first to
-ask for what came before them all, as after a restart, has the log read from its header.
+A projection cannot start in the middle, so copies of it are kept as bookmarks. What came before
+them all, as after a restart, is projected from a checkpoint's state. Only if there is none is the
+log read from its header, once.
 """
 
 import os
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import IO
 
@@ -19,6 +20,7 @@ from tiltyard.messages import BadInput, BattleState, Record
 from tiltyard.messages.decisions import Resumption
 
 from ...visibility import Projection
+from ..checkpoints import PastState
 
 _RECORDS_PER_BOOKMARK = 1024
 _LEAST_RECORD_BYTES = 100
@@ -28,12 +30,12 @@ _FIRST_STEP_BYTES = 2**14
 class History:
     """It goes on from `state`. What is further back in the log than `most_bytes` is too old."""
 
-    def __init__(self, state: BattleState, most_bytes: int) -> None:
+    def __init__(self, state: BattleState, most_bytes: int, past: Sequence[PastState] = ()) -> None:
+        self._past = past
         self._live = Projection(state)
         self._most_bytes = most_bytes
-        self._most_records = most_bytes // _LEAST_RECORD_BYTES
         self._bookmarks: tuple[Projection, ...] = (self._live.copy(),)
-        self._most_bookmarks = self._most_records // _RECORDS_PER_BOOKMARK + 2
+        self._most_bookmarks = most_bytes // _LEAST_RECORD_BYTES // _RECORDS_PER_BOOKMARK + 2
         self._earlier: deque[Projection] = deque(maxlen=self._most_bookmarks + 1)
         self._from_header = threading.Lock()
         self._format = FORMAT
@@ -53,7 +55,7 @@ class History:
 
     def _missed(self, who: int, since: int, until: int, log: IO[bytes]) -> tuple[list[Json], bool]:
         too_old = log.seek(0, os.SEEK_END) - self._most_bytes
-        projection = self._bookmark(max(since, until - self._most_records), log).copy()
+        projection = self._bookmark(max(since, _seq_before(log, too_old, until)), log).copy()
         events: list[Json] = []
         gap = projection.seq > since
         for place, entry in self._entries(log, projection.seq, until):
@@ -69,6 +71,8 @@ class History:
         """The last that is not past `seq`, unless what lies between is too old."""
         if usable := list(takewhile(lambda each: each.seq <= seq, self._bookmarks)):
             return usable[-1]
+        if past := [each for each in self._past if each.seq <= seq]:
+            return Projection(past[-1].unpack())
         with self._from_header:
             earlier = self._earlier
             if not earlier:
@@ -106,6 +110,16 @@ class History:
                 yield place, read_entry(record, self._format)
             place += len(line)
         yield place, read_entry(record, self._format)
+
+
+def _seq_before(log: IO[bytes], place: int, most: int) -> int:
+    """That of the last record which begins before this place, up to `most`."""
+    if place <= 0:
+        return 0
+    log.seek(place - 1)
+    log.readline()
+    line = log.readline()
+    return min(orjson.loads(line)["seq"] - 1, most) if line.endswith(b"\n") else most
 
 
 def _line_before(log: IO[bytes], seq: int) -> int:

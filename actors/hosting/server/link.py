@@ -33,6 +33,7 @@ class Socket(ServerConnection):
     def __init__(self, nursery: trio.Nursery, stream: Wire, *args: Any, **options: Any) -> None:
         super().__init__(nursery, stream, *args, **options)
         self.wire = stream
+        stream.users = nursery.cancel_scope
 
     async def send_together(self, messages: list[bytes]) -> None:
         """Text messages in one write: `send` takes a write and three task switches for each."""
@@ -47,6 +48,7 @@ class Socket(ServerConnection):
 class Link:
     def __init__(self, socket: Socket, limits: ServerLimits, metrics: Metrics) -> None:
         self.socket = socket
+        self.hello_number = 0  # A later hello has a higher one.
         self._most_backlog = limits.backlog_bytes
         self._metrics = metrics
         self._outbox: deque[bytes] = deque()

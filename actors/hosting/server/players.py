@@ -90,10 +90,9 @@ class _Player:
         def sit(seen: tuple[VisibleState, list[tuple[Command, Promise]]] | None) -> None:
             if seen is None:
                 link.end(LEFT)
-            elif link in self._room.links:
+            elif link in self._room.links and self._room.seat(who, link):
                 state, verdicts = seen
                 link.pause()
-                self._room.seat(who, link)
                 for press, verdict in verdicts:
                     self._owe_verdict(press, verdict)
                 tell.send_nowait(Snapshot(**asdict(state, recurse=False)))

@@ -6,7 +6,6 @@ indexed by id, and the index is brought up to date before the battle can have fo
 it lacks. A fact's id is never forgotten, but only the log has its answer.
 """
 
-import re
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -34,7 +33,7 @@ STEP_BYTES = 2**22
 _Key: TypeAlias = tuple[int | None, CommandId | None]  # a fact's id is nobody's
 _Index: TypeAlias = defaultdict[int, OrderedDict[_Key, int]]  # each sender's inputs, by offset
 _HOST = 0
-_OF_INTEREST = re.compile(rb'"command":|"event":"engine"')
+_ENTERED = b'"event":"input"'
 
 
 class Resends:
@@ -82,22 +81,25 @@ def _index(offset: int, log: IO[bytes]) -> tuple[_Index, int, bool]:
     """The commands that entered from `offset` on, where to go on from, and whether to at once."""
     stop = log.seek(offset) + STEP_BYTES
     found: _Index = defaultdict(OrderedDict)
-    unanswered: dict[int, tuple[_Key, int]] = {}
+    facts: dict[int, tuple[_Key, int]] = {}  # until their answers: one that is refused uses no id
     for line in _whole_lines(log):
-        match record := orjson.loads(line) if _OF_INTEREST.search(line) else {}:
-            case {"event": "input", "reason": Reason.RECEIVED, "command": id}:
-                who = None if record["do"] == Fact.do else record.get("who", 0)
-                unanswered[record["seq"]] = (who, id), offset
-            case {"answers": seq} if seq in unanswered:
-                key, entered_at = unanswered.pop(seq)
-                if record["event"] != Fact.event or record["reason"] == Reason.QUEUED:
-                    _note(found, key, entered_at)  # A fact that is refused does not use its id.
-            case {"event": "engine"}:  # Another revision sets aside what was under way.
-                unanswered.clear()
+        if facts or line.find(_ENTERED) >= 0:
+            record = orjson.loads(line)
+            event, reason, id = record["event"], record.get("reason"), record.get("command")
+            if (event, reason) == ("input", Reason.RECEIVED) and id is not None:
+                if record["do"] == Fact.do:
+                    facts[record["seq"]] = (None, id), offset
+                else:
+                    _note(found, (record.get("who", 0), id), offset)
+            elif fact := facts.pop(record.get("answers"), None):
+                if event != Fact.event or reason == Reason.QUEUED:
+                    _note(found, *fact)
+            elif event == "engine":  # Another revision sets aside what was under way.
+                facts.clear()
         offset += len(line)
-        if offset > stop and not unanswered:
+        if offset > stop and not facts:
             return found, offset, True
-    return found, min((at for _, at in unanswered.values()), default=offset), False
+    return found, min((at for _, at in facts.values()), default=offset), False
 
 
 def _note(index: _Index, key: _Key, offset: int) -> None:

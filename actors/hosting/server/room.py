@@ -22,6 +22,7 @@ from .resends import Resends
 Shown: TypeAlias = Callable[[Record], Json]
 
 LEFT = Error(Code.LEFT, "your combatant has left the battle")
+_REPLACED = Error(Code.REPLACED, "this combatant has connected again")
 
 
 def charge(allowance: Allowance, frames: int) -> None:
@@ -47,12 +48,17 @@ class Room:
         self._teller = Teller()
         battle.watch(self._relay)
         with suppress(BattleClosed):
-            battle.observe(battle.save, partial(self._begin, limits))
+            battle.observe(battle.save, partial(self._begin, limits, arena))
 
-    def seat(self, who: int, link: Link) -> None:
-        if earlier := self.players.get(who):
-            earlier.end(Error(Code.REPLACED, "this combatant has connected again"))
+    def seat(self, who: int, link: Link) -> bool:
+        """The later hello keeps the seat. Two that waited for one wake get here in either order."""
+        if seated := self.players.get(who):
+            if seated.hello_number > link.hello_number:
+                link.end(_REPLACED)
+                return False
+            seated.end(_REPLACED)
         self.players[who] = link
+        return True
 
     def forget(self, link: Link, who: int | None = None) -> None:
         self.links.discard(link)
@@ -100,8 +106,8 @@ class Room:
                 names[who] = self.battle.view(who).name
         return self._teller.sentence(to_json(command) | {"command": command.id} | record)
 
-    def _begin(self, limits: ServerLimits, state: BattleState) -> None:
-        self.history = History(state, limits.history_bytes)
+    def _begin(self, limits: ServerLimits, arena: Arena, state: BattleState) -> None:
+        self.history = History(state, limits.history_bytes, arena.past_states(self.battle.id))
 
     def _relay(self, batch: list[Record]) -> None:
         self._send(batch)

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from http import HTTPStatus
+from itertools import count
 from typing import TypeAlias, Unpack, cast
 
 import orjson
@@ -62,6 +63,7 @@ class Server:
         self._pages: dict[str, tuple[bytes, str, str]] = {}
         self._channels: dict[str, Channel] = {}
         self._draining = False
+        self._hellos = count(1)
         self._metrics = Metrics(registry.arena)
         self._metrics.unresumed.set_function(lambda: len(registry.unresumed))
         self._metrics.connections.set_function(lambda: len(self._links))
@@ -155,6 +157,7 @@ class Server:
             hello = read_hello(await link.receive())
         if waiting.cancelled_caught:
             raise Refused(Code.NO_HELLO, f"no `hello` came within {seconds} seconds")
+        link.hello_number = next(self._hellos)
         try:
             await _ROLES[match["role"]](self._registry, match["id"], link, hello)
         except StorageDown:

@@ -21,12 +21,16 @@ class Wire(trio.abc.HalfCloseableStream):
     """A connection that is read no faster than its allowance, and breaks if sending stalls.
 
     Counting bytes here also bounds what never becomes a message, such as a flood of pings.
+
+    The tasks in `users` are cancelled if they outlive it by `stall_seconds`. That of websockets
+    which reads it would wait for ever, if it had paused because too many frames were unread.
     """
 
     def __init__(
         self, stream: trio.SocketStream, limits: ServerLimits, closed: Callable[[], None]
     ) -> None:
         self.allowance: Allowance | None = Allowance(limits.bytes_per_second)
+        self.users = trio.CancelScope()
         self._stream = stream
         self._stall_seconds = limits.stall_seconds
         self._closed: Callable[[], None] | None = closed
@@ -64,6 +68,7 @@ class Wire(trio.abc.HalfCloseableStream):
         closed, self._closed = self._closed, None
         if closed:
             closed()
+            self.users.deadline = trio.current_time() + self._stall_seconds
         await self._stream.aclose()
 
 

@@ -10,7 +10,7 @@ from actors.hosting.arena_kit import SLASH, assert_sound, until
 from hypothesis import given
 from hypothesis import strategies as st
 from kit import DUEL, RULES, rules_with
-from trio.testing import wait_all_tasks_blocked
+from trio.testing import wait_all_tasks_blocked, wait_all_threads_completed
 
 from tiltyard.actors.engine.script import Script
 from tiltyard.actors.hosting import (
@@ -24,7 +24,7 @@ from tiltyard.actors.hosting import (
 )
 from tiltyard.actors.hosting.write_ahead import FILE_NAME
 from tiltyard.logs import LogError
-from tiltyard.messages import BadInput, Fact, Look, Press, Reason, Settle, Wait, to_json
+from tiltyard.messages import BadInput, Fact, Leave, Look, Press, Reason, Settle, Wait, to_json
 
 STURDY = [fighter | {"health": 10**6, "armour": 10, "round_attack": 6} for fighter in DUEL]
 
@@ -109,6 +109,20 @@ async def test_the_ends_of_a_log_are_read_without_waking_it(tmp_path):
         assert arena.statistics().resumed == 0
 
 
+async def test_the_header_of_a_battle_that_is_being_opened_is_waited_for(tmp_path, disk):
+    async def let_the_disk_go_on():
+        await wait_all_tasks_blocked()
+        await wait_all_threads_completed()
+        disk.recover()
+
+    async with open_arena(tmp_path) as arena, trio.open_nursery() as nursery:
+        disk.stall()
+        nursery.start_soon(arena.open, "duel", RULES, DUEL)
+        await until((tmp_path / "duel.jsonl").exists)
+        nursery.start_soon(let_the_disk_go_on)
+        assert (await arena.header("duel"))["battle"] == "duel"
+
+
 @given(st.lists(st.integers(0, 40_000), max_size=6), st.integers(0, 100_000))
 def test_reading_backwards_gives_the_whole_lines_in_reach(sizes, most):
     log = b"\n".join(bytes([65 + place]) * size for place, size in enumerate(sizes))
@@ -172,6 +186,19 @@ async def test_after_a_kill_only_what_follows_the_checkpoint_is_replayed(
         assert await woken.send(Press(ability="zap", id="first")) == first
         await arena.close("duel")
     assert_sound(killed / "duel.jsonl")
+
+
+async def test_a_checkpoint_finds_what_is_remembered_in_the_log(tmp_path, monkeypatch, replayed):
+    monkeypatch.setattr(ends, "_PIECE_BYTES", 100)
+    async with open_arena(tmp_path, synced=False) as arena:
+        battle = await arena.open("duel", RULES, [*STURDY, STURDY[1]], seed=5, paced=False)
+        await brawl(battle, 200)
+        await battle.send(Look(id=1, meta={"by": "管理员"}))
+        await battle.send(Leave(who=2, id=2))
+        await arena.sleep("duel")
+        ids = (await arena.wake("duel")).save().ids
+    assert (ids, replayed) == (battle.save().ids, [])
+    assert any(each.verdict for book in ids.players.values() for each in book.values())
 
 
 def spoil_the_checkpoint(folder, _):

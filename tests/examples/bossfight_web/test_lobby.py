@@ -6,8 +6,10 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
 from actors.hosting.server.harness import calling, get, opened, playing, serving
+from websockets import ConnectionClosed
 
 from tiltyard.actors import replay
+from tiltyard.actors.hosting import TakenOver
 from tiltyard.examples.bossfight_web import Demo, fight, kept_secret, lobby, reports
 from tiltyard.logs import LogError, LogReader, audit
 from tiltyard.messages import Apply, End, effects
@@ -70,6 +72,19 @@ async def test_a_token_brings_back_its_hero_even_a_dead_one(server):
     await hurt(battle, who_has(seat), 500)
     assert await seat_of(server, **seat) == seat
     assert (battle.view(who_has(seat)).health, len(battle.combatants)) == (0, 5)
+
+
+async def test_a_fight_that_another_server_takes_as_it_wakes_is_not_given_up(tmp_path, monkeypatch):
+    async def taken(*_):
+        raise TakenOver("another arena has taken the battle over")
+
+    async with demo_server(tmp_path) as server:
+        seat = await seat_of(server)
+    async with demo_server(tmp_path) as server:
+        with monkeypatch.context() as patch, pytest.raises(ConnectionClosed):
+            patch.setattr(server.arena, "wake", taken)
+            await seat_of(server, **seat)
+        assert await seat_of(server, **seat) == seat
 
 
 async def test_a_newcomer_has_only_the_health_of_the_bot_that_it_replaces(server):

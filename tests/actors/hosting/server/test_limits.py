@@ -19,6 +19,7 @@ from actors.hosting.server.harness import (
     serving,
 )
 from trio.testing import wait_all_tasks_blocked
+from websockets import Frame, Opcode
 
 from tiltyard.actors.hosting.server import ServerLimits
 from tiltyard.actors.hosting.server.limits import Allowance
@@ -136,3 +137,21 @@ async def test_a_send_that_stalls_breaks_the_connection(autojump_clock, ends):
     with pytest.raises(trio.BrokenResourceError):
         await ends[0]().send_all(bytes(2**23))
     assert trio.current_time() == 20
+
+
+async def test_nothing_is_left_of_a_connection_that_closed_with_frames_unread(mock_clock, tmp_path):
+    def tasks(task):
+        return 1 + sum(tasks(each) for held in task.child_nurseries for each in held.child_tasks)
+
+    async with serving(tmp_path, patient=False) as server:
+        await wait_all_tasks_blocked()
+        before = tasks(trio.lowlevel.current_task())
+        frames = Frame(Opcode.TEXT, b"{}").serialize(mask=True) * 100
+        async with await trio.open_tcp_stream("127.0.0.1", server.port) as stream:
+            await stream.send_all(b"GET /nowhere HTTP/1.1\r\nHost: x\r\n\r\n" + frames)
+            assert b"404" in await stream.receive_some()
+        for _ in range(3):
+            await wait_all_tasks_blocked()
+            mock_clock.jump(server.limits.stall_seconds)
+        await wait_all_tasks_blocked()
+        assert tasks(trio.lowlevel.current_task()) == before

@@ -42,6 +42,11 @@ def test_there_is_no_default_secret_and_a_short_one_is_not_shown(tmp_path):
     assert refusal(tmp_path, secret="hunter2").endswith("at least 32 characters, and has 7")
 
 
+def test_the_demo_makes_no_secret_that_would_not_outlast_its_fights_in_a_database(tmp_path):
+    arguments = "--demo", "--no-browser", "--store", "postgresql://game@127.0.0.1:1/db"
+    assert "TILTYARD_SECRET: is not set" in refusal(tmp_path, *arguments, secret=None)
+
+
 def test_a_port_in_use_is_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
@@ -72,6 +77,16 @@ def test_a_url_in_the_wrong_place_is_refused_without_its_password(tmp_path, argu
     line = refusal(tmp_path, *arguments)
     assert line.startswith(f"error: {arguments[0]}: ")
     assert "hunter2" not in line
+
+
+@pytest.mark.parametrize("place", [["serve"], ["serve", "--rules"], ["check"]])
+@pytest.mark.parametrize("url", ["game:hunter2@127.0.0.1/db", "127.0.0.1/db?password=hunter2"])
+def test_no_error_repeats_the_password_of_a_misplaced_url(tiltyard, monkeypatch, place, url):
+    monkeypatch.setenv("TILTYARD_SECRET", "long enough" * 3)
+    done = tiltyard(*place, f"postgresql://{url}")
+    assert done.code == 2
+    assert "127.0.0.1" in done.err
+    assert "hunter2" not in done.out + done.err
 
 
 def test_rules_whose_hooks_are_missing_are_refused_at_the_start(tmp_path):

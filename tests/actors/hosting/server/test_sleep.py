@@ -2,13 +2,15 @@
 
 from functools import partial
 
+import pytest
 import trio
-from actors.hosting.server.harness import PARTY, hosting, metric, opened, playing, serving
+from actors.hosting.server.harness import PARTY, calling, hosting, metric, opened, playing, serving
 from trio.testing import wait_all_tasks_blocked
 
-from tiltyard.actors.hosting import Arena
+from tiltyard.actors.hosting import Arena, checkpoints
 from tiltyard.actors.hosting.server import ServerLimits
-from tiltyard.messages import Press
+from tiltyard.actors.hosting.server.history import History
+from tiltyard.messages import Look, Press
 
 IDLE_SECONDS = ServerLimits().idle_seconds
 ROUNDS = {"round_ticks": 600, "victory": "host", "abilities": {"poke": {}}}
@@ -138,3 +140,48 @@ async def test_a_damaged_log_is_tried_once_a_minute_until_it_is_mended(
         async with hosting(server.port) as host:
             assert host.welcome["running"]
         assert await metric(server.port, "tiltyard_unresumed_logs") == 0
+
+
+@pytest.mark.parametrize("sleeps", [1, 2])
+async def test_a_player_who_wakes_a_battle_is_caught_up_without_reading_from_the_header(
+    tmp_path, monkeypatch, sleeps
+):
+    monkeypatch.setattr(checkpoints, "EVERY_BYTES", 2**14)
+    monkeypatch.setattr(checkpoints, "WORTHWHILE_BYTES", 1)
+    monkeypatch.delattr(History, "_at_header")
+    async with serving(tmp_path, {"history_bytes": 2**15}, on_demand=True) as server:
+        tokens = await opened(server.port)
+        async with playing(server.port, tokens[1]) as player, hosting(server.port) as host:
+            for _ in range(150):
+                await host.ask("press", who=2, ability="poke")
+            await player.ask("look")
+        for _ in range(sleeps):
+            await (await server.arena.wake("b")).send(Look())
+            await server.arena.sleep("b")
+        async with playing(server.port, tokens[1], since=player.events[-21]["seq"]) as back:
+            assert (back.events, back.greeting["gap"]) == (player.events[-20:], False)
+        async with playing(server.port, tokens[2], since=1) as late:
+            assert late.greeting["gap"]
+            assert late.events[-1] == player.events[-1]
+
+
+async def test_a_hello_that_was_held_up_does_not_replace_a_later_one(tmp_path, monkeypatch):
+    arrived, overtaken, header = trio.Event(), trio.Event(), Arena.header
+
+    async def slow_at_first(arena, id):
+        if not arrived.is_set():
+            arrived.set()
+            await overtaken.wait()
+        return await header(arena, id)
+
+    async with serving(tmp_path, on_demand=True) as server:
+        tokens = await opened(server.port)
+        await server.arena.sleep("b")
+        monkeypatch.setattr(Arena, "header", slow_at_first)
+        async with calling(server.port, "/battles/b/play") as first:
+            await first.send("hello", protocol=1, token=tokens[1])
+            await arrived.wait()
+            async with playing(server.port, tokens[1]) as second:
+                overtaken.set()
+                assert (await first.read())["code"] == "replaced"
+                assert (await second.ask("press", ability="poke"))["accepted"]

@@ -81,9 +81,10 @@ async def test_a_fight_that_another_server_takes_as_it_wakes_is_not_given_up(tmp
     async with demo_server(tmp_path) as server:
         seat = await seat_of(server)
     async with demo_server(tmp_path) as server:
-        with monkeypatch.context() as patch, pytest.raises(ConnectionClosed):
+        with monkeypatch.context() as patch:
             patch.setattr(server.arena, "wake", taken)
-            await seat_of(server, **seat)
+            with pytest.raises(ConnectionClosed):
+                await seat_of(server, **seat)
         assert await seat_of(server, **seat) == seat
 
 

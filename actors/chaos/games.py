@@ -17,6 +17,7 @@ from ..battle import Battle
 from ..engine.setup import Setup
 from ..opening import FighterList
 from ..scenarios.files import Scenario
+from ..spreading import HookSource, fresh_hooks
 from .cases import Input, Step
 from .inputs import EVERYTHING, USUAL, Kind
 
@@ -30,7 +31,7 @@ _GUESSED_COST = 30  # of an expression, or of a resource that is only read
 class HostCode(TypedDict, total=False):
     """The parts of a `Game` that no file can hold."""
 
-    hooks: Hooks | Callable[[], Hooks | None] | None
+    hooks: HookSource
     host: Callable[[Battle], object] | None
     frame: Callable[[Battle], object] | None
     invariants: Sequence[UserInvariant]
@@ -52,7 +53,7 @@ class Game:
     rules: Rules
     roster: FighterList | None = None
     steps: Sequence[Input | tuple[Input, ...]] | None = None
-    hooks: Hooks | Callable[[], Hooks | None] | None = field(default=None, kw_only=True)
+    hooks: HookSource = field(default=None, kw_only=True)
     host: Callable[[Battle], object] | None = field(default=None, kw_only=True)
     frame: Callable[[Battle], object] | None = field(default=None, kw_only=True)
     commands: Sequence[Kind] = field(default=USUAL, kw_only=True)
@@ -80,7 +81,7 @@ class Game:
         return cls(scenario.rules, scenario.combatants, scenario.steps or None, **code)
 
     def make_hooks(self) -> Hooks:
-        return (self.hooks() if callable(self.hooks) else self.hooks) or Hooks()
+        return fresh_hooks(self.hooks)
 
     def script(self) -> Iterator[Step]:
         numbers = count(1)

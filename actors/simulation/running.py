@@ -1,20 +1,18 @@
 """Fighting every variant at the same seeds, on one core or on any executor."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import partial
-from typing import TypeAlias
 
 from attrs import frozen
 
-from tiltyard.combat import Hooks
 from tiltyard.combat.loading.named_hooks import check_hooks
 from tiltyard.messages import read
 from tiltyard.messages.scalars import Positive, Seed, SomeTicks
 
 from ..scenarios.files import Scenario
-from ..spreading import Progress, spread
+from ..spreading import HookSource, Progress, fresh_hooks, spread
 from .fights import MAX_ROUNDS, MAX_TICKS, Fight, Fighting
 from .scoreboard import Tally
 from .summaries import Simulation, compare, summarise
@@ -22,8 +20,6 @@ from .twins import with_twins
 from .variants import Variant, checked
 
 RUNS = 1000
-
-HookSource: TypeAlias = Hooks | Callable[[], Hooks | None] | None
 
 
 @frozen
@@ -38,19 +34,16 @@ class _Terms:
         read(SomeTicks, self.max_ticks, ("max_ticks",))
         read(Positive, self.max_rounds, ("max_rounds",))
         for each in variants:
-            check_hooks(each.scenario.rules, self._make_hooks(), each.scenario.combatants)
+            check_hooks(each.scenario.rules, fresh_hooks(self.hooks), each.scenario.combatants)
 
     def fight(
         self, variant: Variant, seed: int, log: str | os.PathLike[str] | None = None
     ) -> tuple[Fight, Tally]:
-        hooks = self._make_hooks()
+        hooks = fresh_hooks(self.hooks)
         # Only a policy forks, and only a function that gives other hooks each time makes twins.
-        if variant.policies and not hooks.copy and hooks != self._make_hooks():
-            hooks = with_twins(self._make_hooks)
+        if variant.policies and not hooks.copy and hooks != fresh_hooks(self.hooks):
+            hooks = with_twins(partial(fresh_hooks, self.hooks))
         return Fighting(variant, seed, hooks, log).play(self.max_ticks, self.max_rounds)
-
-    def _make_hooks(self) -> Hooks:
-        return ((self.hooks() if callable(self.hooks) else self.hooks) or Hooks()).forked()
 
 
 def simulate(

@@ -27,10 +27,15 @@ def with_hosts_meta(hooks: Hooks | None) -> Hooks | None:
     """The same hooks, but each is told the `meta` that the host gave."""
     if not isinstance(hooks, Hooks):  # Opening the battle says what is wrong with it.
         return hooks
+    return _told_the_hosts_meta(hooks)
+
+
+def _told_the_hosts_meta(hooks: Hooks) -> Hooks:
     return Hooks(
         effects=_unsalted(hooks.effects),
         selectors=_unsalted(hooks.selectors),
         formulas=_unsalted(hooks.formulas),
+        copy=hooks.copy and (lambda: _told_the_hosts_meta(hooks.forked())),
     )
 
 

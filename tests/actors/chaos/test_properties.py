@@ -47,6 +47,15 @@ def test_hooks_that_keep_state_pass_only_if_they_are_made_for_each_run():
     assert campaign(evolve(game, hooks=make_hooks())).failure.violation.invariant == "same_twice"
 
 
+def test_hooks_with_a_copy_start_each_run_in_the_state_that_they_were_given_in():
+    def make_hooks():
+        calls = count(1)
+        return Hooks(formulas={"mine": lambda blow: next(calls) % 7}, copy=make_hooks)
+
+    game = Game(rules_with('damage_formula = "mine"'), hooks=make_hooks())
+    assert campaign(game, 5, properties=1).failure is None
+
+
 def test_a_property_s_failure_says_what_differs_and_writes_a_log(tmp_path):
     game = Game(RULES, DUEL, [Press(ability="slash"), Wait(ticks=25)])
     with BUGS["wait_never_pauses"]():

@@ -193,6 +193,21 @@ async def test_hooks_get_the_meta_that_the_host_gave_also_after_a_restart(tmp_pa
     assert told == [("b", None), ("a", {"floor": 3})]
 
 
+async def test_a_fork_of_a_served_battle_has_its_own_hooks_and_the_hosts_meta(tmp_path):
+    told = []
+
+    def noting(name):
+        effects = {"note": lambda asked: told.append((name, asked.meta)) or ()}
+        return Hooks(effects=effects, copy=lambda: noting("copy"))
+
+    async with serving(tmp_path, hooks=noting("original")) as server:
+        await opened(server.port, "a", meta={"floor": 3})
+        battle = server.arena.get("a")
+        await battle.wait_quiet()
+        battle.fork().send(Apply(effects=(effects.Custom(hook="note"),)))
+    assert told == [("copy", {"floor": 3})]
+
+
 async def test_a_meta_that_would_be_logged_as_something_else_is_refused(server, tokens):
     async with hosting(server.port) as host, hosting(server.port, "new") as opener:
         for meta in (2**100, [{"a": -(2**64)}], float("nan"), float("inf")):

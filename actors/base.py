@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
-from inspect import iscoroutinefunction
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from attrs import define, evolve, frozen
@@ -15,7 +14,7 @@ from tiltyard.messages import BattleState, Command, Look, Record, Rules, Sheet, 
 from tiltyard.messages.commands import Subscribe, Unsubscribe
 from tiltyard.messages.decisions import Outcome, Snapshot
 
-from .engine.answers import Answer, BattleClosed, Promise
+from .engine.answers import Answer, BattleClosed, Promise, check_plain
 from .engine.directory import MemberActors
 from .engine.intake import Submission, checked
 from .engine.listeners import Ending, Listener
@@ -60,11 +59,6 @@ class Commit:
 
     def take_view(self, look: Callable[[], Seen], then: Callable[[Seen], object]) -> None:
         self.views += (partial(then, look()),)
-
-
-def _check_plain(callback: object) -> None:
-    if iscoroutinefunction(callback):
-        raise TypeError("a callback is never awaited: use a plain function, and `submit` in it")
 
 
 class BaseBattle(ABC):
@@ -205,7 +199,7 @@ class BaseBattle(ABC):
 
     def listen(self, who: int, action: int, callback: Callable[[Ending], object]) -> Listener:
         """Call `callback` once, when that instance ends or is cancelled, or has already."""
-        _check_plain(callback)
+        check_plain(callback)
         listeners = self._engine.listeners
         listener = listeners.add(who, action, callback)
 
@@ -232,7 +226,7 @@ class BaseBattle(ABC):
 
     def watch(self, watcher: Watcher) -> None:
         """Call `watcher` with each batch of records, once that is in the log."""
-        _check_plain(watcher)
+        check_plain(watcher)
         self._watchers.append(watcher)
         if self._engine.recorder.records is None:
             self._engine.recorder.records, self._engine.pauses = [], True

@@ -46,7 +46,7 @@ AT_MOST = {
 def chaos_runs(quick: bool) -> Figures:
     game, runs, repeats = Game(bundled_rules()), *((50, 1) if quick else (400, 3))
 
-    def per_second(pool: ProcessPoolExecutor, runs: int = runs) -> float:
+    def per_second(pool: ProcessPoolExecutor) -> float:
         began = time.perf_counter()
         campaign(game, runs, executor=pool).check()
         return runs / (time.perf_counter() - began)

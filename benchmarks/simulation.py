@@ -41,6 +41,4 @@ def measure(quick: bool) -> Figures:
 
 def _vs_showdown() -> float:
     with open_showdown() as showdown:
-        for _ in range(3):  # until its JIT is warm
-            showdown(TURNS)
         return compare(7, lambda: attacks_per_second(BATTLES), lambda: showdown(TURNS))[0]

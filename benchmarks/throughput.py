@@ -76,6 +76,8 @@ def open_showdown() -> Iterator[Callable[[int], float]]:
                 print(turns, file=node.stdin, flush=True)
                 return float(node.stdout.readline())
 
+            for _ in range(3):  # until its JIT is warm
+                moves_per_second(30)
             yield moves_per_second
 
 
@@ -84,8 +86,6 @@ def vs_showdown(quick: bool) -> Figures:
     if quick or not shutil.which("npm"):
         return {"vs_showdown": None, "rich_vs_showdown": None}
     with open_showdown() as showdown:
-        for _ in range(3):  # until its JIT is warm
-            showdown(30)
         ratio, _, moves = compare(7, lambda: on_tasks(60), lambda: showdown(30))
         rich = partial(on_tasks, 60, rich_attack.RULES, rich_attack.DUEL)
         richly, _, _ = compare(7, rich, lambda: showdown(30))

@@ -19,6 +19,7 @@ from structlog.processors import TimeStamper, add_log_level
 from structlog.typing import ExcInfo
 
 from .forwarding import StructLogger
+from .wording.text import printable
 
 PERIOD_SECONDS = 60
 MOST_PER_PERIOD = 30
@@ -135,4 +136,4 @@ def _standard_error() -> Any:
 def _write_traceback(file: TextIO, exc_info: ExcInfo) -> None:
     """An error may quote a player's text, which must not steer the terminal."""
     text = "".join(format_exception(*exc_info)).rstrip()
-    file.write("\n" + "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text))
+    file.write("\n" + "\n".join(map(printable, text.split("\n"))))

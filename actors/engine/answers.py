@@ -52,10 +52,14 @@ class Promise:
                 self.keep(answer)
 
 
-def _takes_one(callback: Callable[..., object]) -> bool:
-    """False if it can be called with nothing. Raises now what would otherwise be raised later."""
+def check_plain(callback: object) -> None:
     if iscoroutinefunction(callback):
         raise TypeError("a callback is never awaited: use a plain function, and `submit` in it")
+
+
+def _takes_one(callback: Callable[..., object]) -> bool:
+    """False if it can be called with nothing. Raises now what would otherwise be raised later."""
+    check_plain(callback)
     try:
         takes = signature(callback)
     except ValueError:  # Some built-in functions do not say.

@@ -79,7 +79,7 @@ class Replay:
         self._journal = Journal(keep=True)
         self._midway = midway
         if midway:
-            self._opening = Setup.resuming(midway.state, None, None, None)
+            self._opening = Setup.resuming(midway.state)
         else:
             self._opening = Setup.from_header(upgraded(self._header, self._format))
         self._engine = self._new_engine(self._opening)
@@ -186,7 +186,7 @@ class Replay:
             revision, start, self._again = decision.revision, resumed.seq, decision.again
             setup = self._opening
             if resumed.state:
-                setup = Setup.resuming(read_state(record["state"]), None, None, None)
+                setup = Setup.resuming(read_state(record["state"]))
             journal.write(record)
             script.cross()
 

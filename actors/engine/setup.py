@@ -97,7 +97,9 @@ class Setup:
         return setup
 
     @classmethod
-    def resuming(cls, saved: BattleState, seed: int | None, id: str | None, meta: Any) -> "Setup":
+    def resuming(
+        cls, saved: BattleState, seed: int | None = None, id: str | None = None, meta: Any = None
+    ) -> "Setup":
         """What is given takes the place of what was saved."""
         rules, rules_json = _checked(saved.rules)
         return cls(
@@ -118,7 +120,7 @@ class Setup:
     @classmethod
     def from_header(cls, header: Json) -> "Setup":
         if "state" in header:
-            return cls.resuming(read_state(header["state"]), None, None, None)
+            return cls.resuming(read_state(header["state"]))
         return cls.of(
             _stored_rules(orjson.dumps(header.get("rules"))),
             header["combatants"] if isinstance(header.get("combatants"), list) else (),

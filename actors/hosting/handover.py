@@ -119,7 +119,7 @@ class Handover:
         return engine, resumption.again
 
     def _setup(self, rest: Rest) -> Setup:
-        return Setup.resuming(rest.state, None, None, None) if rest.state else self._opening
+        return Setup.resuming(rest.state) if rest.state else self._opening
 
 
 def _kinds(records: Iterable[Json]) -> _Kinds:

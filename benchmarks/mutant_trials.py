@@ -17,6 +17,7 @@ import coverage
 import pytest
 
 MUTATED = ("combat", "actors/engine")
+PASSED = "passed"
 MOST_BYTES = 4 * 2**30
 # Tests that need a browser, a socket or a database, or that run the code in another process.
 LEFT_OUT = (
@@ -54,6 +55,7 @@ def enter(tree: Path, code: Path, trial: Callable[..., object], *arguments: obje
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)
     trial(code, *arguments)
+    (code / "doing").write_text(PASSED)
 
 
 def begin(code: Path, doing: str, usual_seconds: float) -> None:

@@ -1,6 +1,6 @@
 """How many of a seeded sample of cosmic-ray's mutants the tests kill, and chaos alone.
 
-uv run --with cosmic-ray python benchmarks/mutants.py FOLDER --seed 2
+uv run --with cosmic-ray --with coverage python benchmarks/mutants.py FOLDER --seed 2
 
 FOLDER gets a copy of the tree, and each result as it comes. The same command goes on from there.
 Each survivor of the tests is listed until `mutant_labels.toml` says whether it changes behaviour.
@@ -17,7 +17,7 @@ import sys
 import tomllib
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import accumulate
 from math import inf
 from pathlib import Path
@@ -99,6 +99,14 @@ def statement(source: str, line: int) -> range:
     return range(node.lineno, last + 1) if line <= last else range(line, line + 1)
 
 
+def compiles(file: Path) -> bool:
+    try:
+        compile(file.read_text(), file, "exec")
+    except SyntaxError:
+        return False
+    return True
+
+
 @contextmanager
 def copy_of_the_code(folder: Path) -> Iterator[Path]:
     with TemporaryDirectory(dir=folder) as code:
@@ -113,9 +121,9 @@ def failure(folder: Path, code: Path, trial: Callable[..., object], *arguments) 
     process = FORKS.Process(target=trials.enter, args=(folder / "tree", code, trial, *arguments))
     process.start()
     process.join()
-    if not process.exitcode:
-        return None
-    return (code / "doing").read_text() + (" (stopped)" if process.exitcode < 0 else "")
+    # An exit code is not to be trusted: a `start` in another thread may have taken it.
+    doing = (code / "doing").read_text()
+    return None if doing == trials.PASSED else doing or "something"
 
 
 def survey(folder: Path, trial: Callable[..., object], name: str, *arguments) -> Path:
@@ -178,7 +186,8 @@ class Judge:
         with copy_of_the_code(folder) as code:
             file = code / "tiltyard" / path
             how = mutant["operator_name"], mutant["occurrence"]
-            if failure(folder, code, trials.apply, path, *how) or file.read_text() == source:
+            failure(folder, code, trials.apply, path, *how)
+            if file.read_text() == source:
                 raise RuntimeError(f"{name_of(mutant)}: {(code / 'output').read_text()}")
             tests = failure(folder, code, trials.tests, self.tests_of(path, lines, seconds))
             if earlier:
@@ -189,6 +198,7 @@ class Judge:
                 "line": line,
                 "was": source.splitlines()[line - 1].strip(),
                 "is": file.read_text().splitlines()[line - 1].strip(),
+                "compiles": compiles(file),
                 "tests": tests,
                 "chaos": failure(folder, code, trials.chaos) if played else None,
                 "played": played,
@@ -196,6 +206,8 @@ class Judge:
 
 
 def report(results: list[dict], labels: dict[str, dict]) -> None:
+    print(f"Left out, as no Python: {sum(not each['compiles'] for each in results)}")
+    results = [each for each in results if each["compiles"]]
     for each in results:
         if not (each["tests"] or each["chaos"] or each["mutant"] in labels):
             print(f"No label: {each['mutant']}, line {each['line']}: {each['is']}")
@@ -223,7 +235,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--sample", type=int, default=200)
-    parser.add_argument("--seconds", type=float, default=10, help="of tests, at a first try")
+    parser.add_argument("--seconds", type=float, default=6, help="of tests, at a first try")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     folder = options.folder.resolve()
@@ -238,7 +250,9 @@ def main() -> None:
             with path.open("a") as file:
                 print(json.dumps(result), file=file)
 
-    with ThreadPoolExecutor(options.jobs) as pool:
+    with ExitStack() as stack:
+        pool = ThreadPoolExecutor(options.jobs)
+        stack.callback(pool.shutdown, wait=False, cancel_futures=True)
         found = pool.submit(population, folder)
         judge, everything = Judge(folder, pool), found.result()
         Random(options.seed).shuffle(everything)

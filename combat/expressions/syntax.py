@@ -174,6 +174,6 @@ def _objection(written: str) -> str:
     plain = normalize("NFKC", written)
     if advice := _ADVICE.get(written):
         return f"is not allowed; {advice}"
-    if plain != written and plain in "+-*/%<>=!(),.'\"":
+    if plain in "+-*/%<>=!(),.'\"":
         return f"is not allowed; write the plain {quote(plain)}"
     return "is not allowed"

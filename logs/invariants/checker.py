@@ -100,6 +100,8 @@ def _entered(model: Model, record: Json) -> None:
     if record["batch"] == seq and model.held_back_at != seq - 1:
         _quiet(model, model.tick if model.revision > 1 else 0)
     model.unanswered[seq] = record
+    if record["do"] == "wait" and "answers" not in record and not model.over and model.revision > 1:
+        model.fail(Invariant.ONE_ANSWER, record, "a wait is passed on, and so no time passes")
 
 
 @on("footer")

@@ -115,3 +115,11 @@ def test_another_revision_that_decides_the_same_shows_no_difference(path, seed):
     header, *rest = records_of(brawl(path, seed))
     replayed = replay([header | {"revision": 99}, *rest])
     assert (replayed.difference, replayed.finished, replayed.exact_from) == (None, True, None)
+
+
+def test_a_whole_log_is_compared_from_its_header_and_nothing_may_follow_its_footer(log):
+    records = records_of(log)
+    assert replay(records).exact_from == 0
+    extra = records[1] | {"seq": len(records)}
+    difference = replay([*records, extra]).difference
+    assert (difference.seq, difference.logged, difference.replayed) == (len(records), extra, None)

@@ -121,6 +121,17 @@ def test_faults_come_from_left_to_right_and_a_bad_call_still_has_its_arguments_c
     assert [each.column for each in found] == [1, 1, 6, 19, 31]
 
 
+@pytest.mark.parametrize("sign", ["$", "\N{FULLWIDTH DOLLAR SIGN}"])
+def test_a_character_that_is_like_no_sign_gets_no_advice(sign):
+    assert faults(sign, NAMES) == [Fault(1, f"'{sign}' is not allowed")]
+
+
+@pytest.mark.parametrize(("text", "root"), [("target.helth", "target"), ("helth", "caster")])
+def test_a_misspelt_name_is_offered_under_its_own_root(text, root):
+    [fault] = faults(text, Names(numbers={"caster.health", "target.health"}))
+    assert fault.cause.endswith(f"did you mean '{root}.health'?")
+
+
 def test_a_key_may_forbid_dice():
     expected = [Fault(5, "'roll' rolls dice, which this key may not")]
     assert faults("1 + roll(1, 6)", Names(dice=False)) == expected

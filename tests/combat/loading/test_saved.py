@@ -233,4 +233,4 @@ def test_what_a_battle_could_have_had_is_taken(changes):
 
 
 def test_only_so_many_faults_are_looked_for():
-    assert len(problems({f"{SWING}.early": [9] * 2 * MOST_PROBLEMS})) <= MOST_PROBLEMS + 1
+    assert len(problems({f"{SWING}.early": [9] * 2 * MOST_PROBLEMS})) == MOST_PROBLEMS + 1

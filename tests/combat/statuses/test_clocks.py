@@ -219,3 +219,9 @@ def test_a_shield_that_has_grown_stays_until_its_new_layer_is_spent_too(bout):
     assert (fight.health(GOBLIN), fight.statuses(GOBLIN)) == (100, [("ward", 2, None)])
     fight.apply(damage(1))
     assert (fight.health(GOBLIN), fight.statuses(GOBLIN)) == (100, [])
+
+
+def test_a_grant_that_reaches_no_instance_says_nothing_of_one(bout):
+    fight = bout("statuses.blessing = { permanent = true, target_side = 'hero' }")
+    fight.give("blessing", to=GOBLIN)
+    assert fight.told("grant", "reason", "instance", "max_stack") == [("wrong_side", None, None)]

@@ -298,6 +298,7 @@ BREAKS = {
     ],
     "one_answer": [
         ("is not awaiting an answer", "activation priority_blocked", 0, double),
+        ("no time passes", "input received", 0, edit(do="wait")),
         ("apply was never answered", "apply fired", 0, drop),
     ],
     "one_verdict": [

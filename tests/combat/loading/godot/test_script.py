@@ -196,7 +196,7 @@ SETUP = "\nfunc setup(v = 1):\n\tx = v"
         ("func _init(): x.y = 1", "2: `_init` sets it$"),
         *(
             (f"var y{written}\nfunc _init(): {use}" + SETUP, "through 'setup'")
-            for typed in ("", " = 1", ": int", ": int = 1", " := -1")
+            for typed in ("", " = 1", ": int", ": int = 1", " = -1")
             for written, use in (
                 (f"{typed} setget setup, other", "y = 1"),
                 (f"{typed} setget other, setup", "print(y)"),

@@ -66,6 +66,8 @@ def _change_health(model: Model, who: Combatant, record: Json, change: int) -> N
 @on("effect", "gated", since=2)
 @on("grant", "gated", since=2)
 def _gated(model: Model, record: Json) -> None:
+    if record["event"] == "grant" and model.disturbed:  # The pool records it, maybe much later.
+        return
     who, gate = model.combatants[record["who"]], model.rules.get("gate")
     if not tags.failings(who, gate):
         model.fail(Invariant.VERDICT_FOLLOWS, record, "it is gated, but the gate is open")

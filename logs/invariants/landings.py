@@ -206,7 +206,8 @@ def _resolved(model: Model, record: Json) -> None:
         aims.pop()
     if record.get("by", record.get("issuer")) != landing.by or record.get("via", via) != via:
         model.fail(Invariant.CREDIT_IS_DUE, record, f"it should be by {landing.by}, via {via}")
-    if not missing:
+    spared = record["event"] == "effect" and record["reason"] == "missed"
+    if not (missing or spared):  # Neither has met the gate or its conditions.
         _check_effect(model, model.combatants[record["who"]], landing, effect, record)
 
 

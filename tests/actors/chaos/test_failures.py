@@ -12,7 +12,7 @@ from tiltyard.actors.chaos.running import run_case
 from tiltyard.actors.chaos.shrinking import shrink
 from tiltyard.combat import read_rules
 from tiltyard.logs import LogReader
-from tiltyard.messages import BadInput, Cancel, Hold, Press, Wait
+from tiltyard.messages import Apply, BadInput, Cancel, Fact, Hold, Press, Settle, Wait, effects
 
 FOUND = sorted(Path(__file__).with_name("found").iterdir())
 
@@ -169,3 +169,25 @@ def test_a_file_that_is_no_saved_case_is_refused_by_name(change, complaint, tmp_
     path.write_text(changed if isinstance(changed, str) else json.dumps(changed))
     with pytest.raises(BadInput, match=f"case.json: .*{complaint}"):
         repeat(path)
+
+
+async def test_one_whom_a_miss_has_spared_is_not_held_to_the_later_effects_conditions():
+    blow = effects.Damage(amount=1), effects.Damage(amount=1, if_="0")
+    game = Game(read_rules({"damage": {"miss": 1, "dealt": 1}}), DUEL)
+    run = await run_case(game, numbered(Apply(effects=blow)))
+    assert [each["reason"] for each in run.records if each["event"] == "effect"] == ["missed"]
+    assert run.violations == []
+
+
+async def test_a_gate_may_have_opened_again_by_the_time_that_the_pool_records_a_gated_fact():
+    rules = {
+        "gate": {"none": ["safe"]},
+        "abilities": {"roll": {"ticks": 3, "holds": ["safe"]}},
+        "statuses": {"frost": {"permanent": True}},
+    }
+    fact = Fact(who=2, status="frost", to="frontmost")
+    inputs = fact, Press(ability="roll"), Settle(), Wait(ticks=3)
+    case = numbered(*inputs, delays={"1:fact/Deliver/AskGrant": 9})
+    run = await run_case(Game(read_rules(rules), DUEL), case)
+    assert [each["tick"] for each in run.records if each.get("reason") == "gated"] == [3]
+    assert run.violations == []

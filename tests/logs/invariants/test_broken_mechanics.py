@@ -155,6 +155,7 @@ def rule(*path, to):
 
 
 COOLING = {"reason": "on_cooldown", "blockers": [{"reason": "on_cooldown", "group": "hum"}]}
+HEALED = {"event": "heal", "reason": "healed"}
 NEVER = {"all": ["nothing"], "any": [], "none": []}
 NOTHING = {"event": "status_removed", "reason": "nothing_to_remove"}
 ON_DEATH = "statuses", "vigour", "triggers", 0, "on"
@@ -427,8 +428,8 @@ BREAKS = {
         ("cancelled for the press", "buffer buffered", 0, bump("priority")),
         ("gated, but the gate is open", "grant created", 0, edit(reason="gated")),
         ("it goes against the gate", "effect condition_unmet", 0, edit(reason="gated")),
-        ("it goes against its `when`", "effect condition_unmet", 1, edit(reason="missed")),
-        ("its `if` does not hold", "effect condition_unmet", 0, edit(reason="missed")),
+        ("it goes against its `when`", "effect condition_unmet", 1, edit(**HEALED)),
+        ("its `if` does not hold", "effect condition_unmet", 0, edit(**HEALED)),
         ("it is not dead", "activation started", 0, edit(reason="dead")),
         ("a gate that is shut", "header", 0, rule("gate", "none", to=["hale"])),
         ("its `if` holds", "effect condition_unmet", 0, edit(formula="target.might > 0")),

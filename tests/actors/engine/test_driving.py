@@ -38,6 +38,6 @@ def test_a_seam_may_pick_hundreds_of_messages_at_once():
 def test_no_alarm_rings_for_a_status_before_its_first_period():
     fight = Fight("statuses.ember = { permanent = true, period = 5 }", seam=(seam := Everything()))
     fight.advance(3)
-    fight.send(Apply(effects=[effects.Grant(status="ember")]))
+    fight.send(Apply(effects=[effects.Grant(status="ember"), effects.Heal(amount=1)]))
     fight.advance(4)
     assert "Due" not in seam.kinds

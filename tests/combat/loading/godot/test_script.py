@@ -232,7 +232,7 @@ def test_a_variable_that_init_sets_in_a_roundabout_way_has_no_default(text, how)
         "var y:\n\tset(v): pass\nfunc _init(): y = 1" + SETUP,
         *(
             f"var y{typed}{written}\nfunc _init(): print(y)" + SETUP
-            for typed in ("", " = 1", ": int", ": int = 1")
+            for typed in ("", " = 1", ": int", ": int = 1", " = -1")
             for written in (
                 " setget setup",
                 " setget setup, other",

@@ -53,7 +53,9 @@ class Tab:
 
     def texts(self, selector):
         found = f"[...document.querySelectorAll({json.dumps(selector)})]"
-        return self.until(f"{found}.length && {found}.map(each => each.textContent)")
+        return self.until(
+            f"{found}.some(each => each.textContent) && {found}.map(each => each.textContent)"
+        )
 
     def click(self, selector):
         box = self.until(f"document.querySelector({json.dumps(selector)})?.getBoundingClientRect()")

@@ -31,6 +31,7 @@ def test_the_inspector_steps_searches_recaps_and_remembers(tab, tiltyard, path):
     tab.press("ArrowDown")
     assert tab.texts("#decision h2") == [f"Decision #{second['seq']}"]
 
+    tab.until(f"location.hash.startsWith('#{second['seq']}?')")  # It follows a moment later.
     tab.do("browsingContext.reload", wait="complete")
     assert tab.texts("#count") == [f"2 of {len(records) - 2} records"]
     assert tab.texts("#decision h2") == [f"Decision #{second['seq']}"]

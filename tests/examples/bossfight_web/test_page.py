@@ -146,7 +146,10 @@ def test_a_fight_by_keyboard_from_a_reload_to_the_inspector_and_the_next_fight(b
         page.locator("#bash").click()
         expect(page.locator("#presses")).to_have_text("1")
         expect(page.locator("#buttons .playing")).to_have_count(0)
+        # The page runs ahead of the server, where the bash may not be over.
+        host.send("interrupt", who=host.hero)
         host.send("press", who=host.hero, ability="guard")
+        host.send("interrupt", who=host.hero)
         page.keyboard.press("u")
         expect(page.locator("#reasons")).to_contain_text(re.compile(r"guard is ready in \d+\.\d s"))
         shield = {"do": "grant", "status": "shield", "to": "self"}

@@ -1,13 +1,13 @@
 """A long chaos campaign, with every kind of command and the properties.
 
-python benchmarks/campaign.py --runs 20000 --jobs 2
-python benchmarks/campaign.py --games bundled minesweeper bossfight
+python benchmarks/campaign.py --minutes 30 --jobs 2
 """
 
 import argparse
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import count
 from pathlib import Path
 
 from attrs import evolve
@@ -19,6 +19,7 @@ from tiltyard.combat import bundled_rules
 from tiltyard.examples import bossfight, minesweeper
 
 INPUTS = 50
+RUNS_A_ROUND = 500  # of each game
 RULE_SETS = ("action_rpg", "free_for_all", "turn_duel")
 
 
@@ -37,27 +38,29 @@ GAMES = {
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=3000, help="in all, shared among the games")
-    parser.add_argument("--games", nargs="+", choices=GAMES, default=RULE_SETS)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--minutes", type=float, default=1, help="it then finishes its round")
+    parser.add_argument("--games", nargs="+", choices=GAMES, default=GAMES)
+    parser.add_argument("--seed", type=int, default=0, help="of the first round")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
 
-    total, violations, began = Report(), 0, time.perf_counter()
+    reports, began = dict.fromkeys(options.games, Report()), time.perf_counter()
     with ProcessPoolExecutor(options.jobs) as pool:
-        for place, name in enumerate(names := options.games):
-            game = evolve(GAMES[name], commands=EVERYTHING)
-            runs = len(range(place, max(options.runs, len(names)), len(names)))
-            report = campaign(game, runs, seed=options.seed, inputs=INPUTS, executor=pool)
-            total += report
-            print(f"{name}: {describe(report)}", flush=True)
-            if report.failure:
-                violations += 1
-                print(*report.failure.story(), f"Saved as {report.failure.save()}", sep="\n")
-    print(f"total: {describe(total)}, in {time.perf_counter() - began:.0f} s")
-    print(f"violations: {violations}")
+        for seed in count(options.seed):
+            for name in reports:
+                game = evolve(GAMES[name], commands=EVERYTHING)
+                report = campaign(game, RUNS_A_ROUND, seed=seed, inputs=INPUTS, executor=pool)
+                reports[name] += report
+                if failure := report.failure:
+                    print(*failure.story(), f"Saved as {failure.save()}", sep="\n", flush=True)
+            total, seconds = sum(reports.values(), Report()), time.perf_counter() - began
+            print(f"after {seconds:.0f} s: {describe(total)}", flush=True)
+            if seconds >= 60 * options.minutes:
+                break
+    for name, report in reports.items():
+        print(f"{name}: {describe(report)}, {'a' if report.failure else 'no'} violation")
     print("never reached:", ", ".join(map("/".join, total.unreached)) or "none")
-    return 1 if violations else 0
+    return 1 if total.failure else 0
 
 
 def describe(report: Report) -> str:

@@ -82,6 +82,9 @@ class Chain:
     triggers: tuple[TriggerId, ...] = ()
 
 
+NEW_CHAIN = Chain()
+
+
 @frozen
 class Origin:
     """Where some effects come from: `by` whom, and `via` which ability or status.

@@ -5,7 +5,7 @@ its length an instance stops counting for anything. Animation only proposes. All
 is the record of the end, for which an instance is kept among those that are `finishing`.
 """
 
-from tiltyard.messages import Animation, Interrupt, On, Phase, ProposeMarker, Reason, effects, mail
+from tiltyard.messages import Animation, Interrupt, Phase, ProposeMarker, Reason, effects, mail
 from tiltyard.messages.abilities import USUAL_PACE, WINDOW_CLOSE, WINDOW_OPEN
 from tiltyard.messages.commands import Proposal
 from tiltyard.messages.decisions import (
@@ -106,9 +106,7 @@ class Performer:
         for other in tuple(state.running.values()):
             if other.ability.priority < ability.priority:
                 self.end(other, Reason.PREEMPTED, started, successor=action)
-        if (active := self._vitals.active) and any(
-            On.STARTED in s.definition.heeds for s in active
-        ):
+        if self._vitals.heeds_starts:
             self.fire(mail.Started(self._who, name, target, instance.stem), started)
         self._land_due(instance, started)
         ends = instance.ends if ability.ticks and not ability.hidden else None

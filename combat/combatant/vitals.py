@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from attrs import evolve
 
-from tiltyard.messages import Modifies, Reason, Rules, Sheet
+from tiltyard.messages import Modifies, On, Reason, Rules, Sheet
 from tiltyard.messages.decisions import AttributeChange, Rolling
 from tiltyard.messages.evidence import Modifier, StatusLine
 from tiltyard.messages.freezing import FrozenTable
@@ -44,6 +44,7 @@ class Vitals:
         "defence",
         "dice",
         "guard",
+        "heeds_starts",
         "ledger",
         "output",
         "rules",
@@ -72,6 +73,7 @@ class Vitals:
         self.statuses = statuses
         self.active = active = statuses if awake else ()
         self._layers = _layers(active) if active else _NO_LAYERS
+        self.heeds_starts = any(On.STARTED in each.definition.heeds for each in active)
         self.output: Output | None = None
         self.guard: tuple[Modifier, ...] = ()
         self.shields: tuple[Modifier, ...] = ()
@@ -129,7 +131,10 @@ class Vitals:
         layers = origin.layers or 1
         if isinstance(key, int):
             return clamp(key * layers, low, high)
-        return self.as_target(origin.caster, origin.event).number(key, low, high, seen, layers)
+        situation = Situation(self.rules, self.dice, origin.caster, event=origin.event)
+        if "target" in key:
+            situation.target = self.sheet()
+        return situation.number(key, low, high, seen, layers)
 
     def pay(self, cost: Mapping[str, int]) -> tuple[dict[str, int], dict[str, int]]:
         """The resources that it takes, before and after."""

@@ -26,6 +26,8 @@ class Scope(Protocol):
         """A whole number from `low` to `high`, both included. The range may pass 2^128."""
 
 
+_LOGGED = 2**63
+
 Seen: TypeAlias = dict[str, int | str]
 # It gives a Number, or a text where the checker has made sure that one is wanted.
 _Run: TypeAlias = Callable[[Scope, Seen | None], Any]
@@ -48,7 +50,7 @@ class Expression:
     def value(self, scope: Scope, seen: Seen | None = None, times: int = 1) -> int:
         """So many `times` the exact value, rounded down."""
         exact: Number = self._run(scope, seen)
-        return exact * times // 1
+        return exact.numerator * times // exact.denominator
 
     def holds(self, scope: Scope, seen: Seen | None = None) -> bool:
         """Whether the exact value is other than 0."""
@@ -177,6 +179,10 @@ def _constant(value: Number | str) -> _Run:
 def _read(name: str) -> _Run:
     def run(scope: Scope, seen: Seen | None) -> Number | str:
         value = scope.read(name)
+        if type(value) is int and -_LOGGED <= value < _LOGGED:  # as nearly always
+            if seen is not None:
+                seen[name] = value
+            return value
         if seen is not None:
             seen[name] = _noted(value)
         return value if isinstance(value, str) else bounded(value)
@@ -250,4 +256,4 @@ def _first_that_is(truth: bool, operands: list[_Run]) -> _Run:
 
 def _noted(value: int | str) -> int | str:
     """A value as a log can hold it: a number past 64 bits becomes its digits."""
-    return int(value) if isinstance(value, int) and -(2**63) <= value < 2**63 else str(value)
+    return int(value) if isinstance(value, int) and -_LOGGED <= value < _LOGGED else str(value)

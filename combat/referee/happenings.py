@@ -1,10 +1,9 @@
 """What a hit, a heal or a removal means to the statuses of those concerned."""
 
-from collections.abc import Mapping
-
 from tiltyard.messages import On, mail
 from tiltyard.messages.decisions import Healing, Hit
-from tiltyard.messages.landings import NOBODY, Cause, Chain, Event, Origin
+from tiltyard.messages.evidence import Terms
+from tiltyard.messages.landings import NEW_CHAIN, NOBODY, Cause, Chain, Event, Origin
 
 from ..statuses.triggers import Happening
 from .context import Context
@@ -30,10 +29,10 @@ def happening(
 
 def of_hit(context: Context, hit: Hit, origin: Origin, cause: Cause) -> list[Happening]:
     """Call it while the victim still has the statuses that it had as the blow arrived."""
-    terms = hit.terms if isinstance(hit.terms, Mapping) else {}
+    terms = {} if hit.terms is None or isinstance(hit.terms, Terms) else hit.terms
     lost, fatal = hit.before - hit.health, hit.health == 0
     event = Event(hit.via, hit.amount, lost, bool(hit.periodic), hit.types or (), terms)
-    about = event, cause, origin.stem, origin.chain or Chain(), fatal
+    about = event, cause, origin.stem, origin.chain or NEW_CHAIN, fatal
     attacker = NOBODY if hit.by == hit.who else hit.by
     found = []
     for suffered, dealt in ((On.HURT, On.HIT), (On.DEATH, On.KILL))[: 1 + fatal]:
@@ -46,7 +45,7 @@ def of_heal(context: Context, healing: Healing, origin: Origin, cause: Cause) ->
     if not healing.amount:
         return []
     event = Event(healing.via, healing.amount, periodic=bool(origin.periodic))
-    about = event, cause, origin.stem, origin.chain or Chain()
+    about = event, cause, origin.stem, origin.chain or NEW_CHAIN
     return happening(context, On.HEALED, healing.who, healing.by, *about)
 
 
@@ -64,7 +63,7 @@ def removals(
             Event(origin.via if origin else gone.instance.name, reason=gone.removal.reason),
             gone.cause,
             (origin or gone.instance.origin).stem,
-            (origin.chain or Chain()) if origin else None,
+            (origin.chain or NEW_CHAIN) if origin else None,
         )
         for gone in reply.gone
         if On.REMOVED in gone.instance.definition.heeds

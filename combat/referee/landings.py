@@ -15,7 +15,7 @@ from attrs import define, evolve
 
 from tiltyard.messages import On, Reason, Rules, effects, mail
 from tiltyard.messages.decisions import Miss, RosterChange, Trigger
-from tiltyard.messages.landings import REACTIONS, Chain, Fire, Origin, satisfies
+from tiltyard.messages.landings import NEW_CHAIN, REACTIONS, Chain, Fire, Origin, satisfies
 from tiltyard.messages.state import StatusInstance
 
 from ..outbox import Outbox
@@ -93,7 +93,7 @@ class Resolution:
         context, heeding = self.context, list(reactions(to))
         sharing, spent = sum(not each.set_itself_off for each in heeding), self.spent
         for reaction in heeding:
-            before, chain, left = reaction.to.chain, Chain(), REACTIONS
+            before, chain, left = reaction.to.chain, NEW_CHAIN, REACTIONS
             if before:
                 left = before.budget - (self.spent - spent)
                 chain = Chain(
@@ -240,7 +240,7 @@ class Resolution:
         landings = arrivals.admit(context, [fighter], out, origin)
         yield
         for fire, joined in landings:
-            before = origin.chain or Chain()
+            before = origin.chain or NEW_CHAIN
             chain = Chain(before.depth + 1, max(0, before.budget - 1), before.triggers)
             if before.budget and self._allows(chain):
                 self.spent += 1

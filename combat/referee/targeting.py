@@ -38,9 +38,7 @@ def meant_by(context: Context, to: To, dead: bool, fire: Fire, out: Outbox) -> T
     match to:
         case To.SINGLE if fire.target is not None:
             named = fire.target
-        case To.SINGLE if any(
-            type(each) is effects.Revive and each.single for each in fire.effects
-        ):
+        case To.SINGLE if _revives_single(fire):
             return tuple(islice(roster.allies(side, alive=False), 1))
         case To.SINGLE | To.FRONTMOST:
             named = roster.frontmost(side) or NOBODY
@@ -60,6 +58,12 @@ def meant_by(context: Context, to: To, dead: bool, fire: Fire, out: Outbox) -> T
         case _:
             assert_never(to)
     return (named,) if named in roster.seats else ()
+
+
+def _revives_single(fire: Fire) -> bool:
+    return effects.Revive in map(type, fire.effects) and any(
+        type(each) is effects.Revive and each.single for each in fire.effects
+    )
 
 
 def _taunted(context: Context, to: To, fire: Fire, targets: Targets) -> Targets:

@@ -2,7 +2,8 @@ import pytest
 from actors.chaos.planted_bugs import BUGS
 from kit import RULES
 
-from tiltyard.actors.chaos import EVERYTHING, Game, campaign, repeat
+from tiltyard.actors.chaos import EVERYTHING, Game, Property, campaign, repeat
+from tiltyard.logs.invariants import Checker
 
 CAUGHT_BY = {
     "no_action_id_check": "proposal_keeps_its_id",
@@ -31,7 +32,9 @@ QUICK = ("cancel_before_the_checks",)
 @pytest.mark.parametrize(
     "bug", [pytest.param(bug, marks=() if bug in QUICK else pytest.mark.ordeal) for bug in BUGS]
 )
-def test_a_planted_bug_is_found_shrunk_and_repeated_until_it_is_fixed(bug, tmp_path):
+def test_a_planted_bug_is_found_shrunk_and_repeated_until_it_is_fixed(bug, tmp_path, monkeypatch):
+    if CAUGHT_BY[bug] in list(Property):  # An invariant might see it first.
+        monkeypatch.setattr(Checker, "feed", lambda checker, record: ())
     with BUGS[bug]():
         failure = campaign(Game(RULES, commands=EVERYTHING), runs=1000).failure
         saved = failure.save(tmp_path)

@@ -8,9 +8,10 @@ import pytest
 from kit import ROOT
 
 UV = shutil.which("uv")
-pytestmark = pytest.mark.skipif(
-    UV is None or not (ROOT / ".git").exists(), reason="needs uv and git"
-)
+pytestmark = [
+    pytest.mark.ordeal,
+    pytest.mark.skipif(UV is None or not (ROOT / ".git").exists(), reason="needs uv and git"),
+]
 
 
 def run(*command, cwd=None):

@@ -126,6 +126,7 @@ def test_a_settlement_of_a_full_roster_and_long_cells_keeps_its_breakdown_to_a_l
     assert len(breakdown.grants) + len(breakdown.payouts) + breakdown.omitted == 2 * 13 * 255
 
 
+@pytest.mark.ordeal
 def test_a_turn_that_lists_every_hold_against_every_ability_is_abridged(path):
     """Within the default limits."""
     names = [f"move{n}" for n in range(128)]

@@ -12,6 +12,8 @@ from kit import TILTYARD, run_installed
 from tiltyard.actors import replay
 from tiltyard.logs import LogReader
 
+pytestmark = pytest.mark.ordeal
+
 ROSTER = 'combatants = [{ name = "hero", side = "hero" }, { name = "goblin", side = "enemy" }]\n'
 needs_dev_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 

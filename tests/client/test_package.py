@@ -16,6 +16,8 @@ from kit import ROOT
 from tiltyard.actors.hosting.server import open_server
 from tiltyard.client import open_host
 
+pytestmark = pytest.mark.ordeal
+
 PACKAGE = ROOT / "client" / "js"
 TYPESCRIPT = re.search(r"typescript@\S+", (PACKAGE / "package.json").read_text())[0]
 [EXAMPLE] = re.findall(r"```js\n(.*?)```", (ROOT / "docs/clients.md").read_text("utf-8"), re.DOTALL)
@@ -43,7 +45,6 @@ def test_the_code_has_the_types_that_it_declares():
 
 
 @needs_node
-@pytest.mark.ordeal
 def test_it_installs_with_npm_has_types_there_and_plays_in_node(tmp_path):
     (tmp_path / "package.json").write_text('{"type": "module"}')
     install = "npm", "install", "--install-links", "--no-audit", "--prefer-offline"

@@ -198,6 +198,7 @@ def test_the_rules_are_data_but_for_one_selector():
     assert (len(hooks.selectors), len(hooks.effects), len(hooks.formulas)) == (1, 0, 0)
 
 
+@pytest.mark.ordeal
 def test_the_program_tells_a_fight_and_never_overwrites_its_log(tmp_path):
     log = tmp_path / "king.jsonl"
     command = [sys.executable, "-m", "tiltyard.examples.bossfight", "--seed", "1", "--log", log]

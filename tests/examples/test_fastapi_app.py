@@ -14,6 +14,8 @@ from tiltyard.actors import Overloaded, replay
 from tiltyard.examples.fastapi_app import create_app, the_battle
 from tiltyard.logs import LogReader
 
+pytestmark = pytest.mark.ordeal
+
 SLASH = {"ability": "slash", "id": "first"}
 
 

@@ -162,6 +162,7 @@ def test_a_human_can_mistype_play_and_walk_away():
         assert words in shown
 
 
+@pytest.mark.ordeal
 def test_the_same_seed_gives_the_bot_the_same_run_in_another_process():
     run = play("--bot")
     assert run.endswith("You have cleared the dungeon.\n")

@@ -91,6 +91,7 @@ def spoilt(record, place, wrong):
     return record
 
 
+@pytest.mark.ordeal
 def test_a_misshapen_field_never_ends_in_a_traceback(path, tiltyard):
     dice, records, errors = random.Random(0), records_of(FORMAT_1), 0
     firsts = {(each["event"], each.get("reason")): each["seq"] for each in reversed(records)}

@@ -51,6 +51,7 @@ def test_a_game_survives_a_short_campaign(name, tmp_path):
     assert (report.runs, report.inputs) == (runs, 50 * runs)
 
 
+@pytest.mark.ordeal
 def test_generated_runs_use_every_command_and_reach_most_reasons(tmp_path):
     used = set()
 
@@ -104,11 +105,13 @@ def agrees_with_one_core(executor):
     assert outcome(spread) == outcome(alone)
 
 
+@pytest.mark.ordeal
 def test_a_process_pool_gives_the_same_result_as_one_core():
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
         agrees_with_one_core(pool)
 
 
+@pytest.mark.ordeal
 def test_a_dask_cluster_gives_the_same_result_as_one_core():
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (

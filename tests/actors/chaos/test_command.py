@@ -8,6 +8,8 @@ from kit import CONFORMANCE, run_installed
 from tiltyard.actors import replay
 from tiltyard.logs import LogReader
 
+pytestmark = pytest.mark.ordeal
+
 RULES = CONFORMANCE / "rules.toml"
 SCENARIO = """
 combatants = [{ name = "hero", side = "hero" }]

@@ -322,6 +322,7 @@ def open_now():
 
 
 @pytest.mark.parametrize(("battles", "spare"), [(1100, 256), (40, 8)])
+@pytest.mark.ordeal
 async def test_descriptors_do_not_limit_the_number_of_battles(
     tmp_path, descriptors, battles, spare
 ):

@@ -1,3 +1,4 @@
+import pytest
 from browser import open_page
 from duels import SUDDEN_DEATH
 
@@ -6,6 +7,7 @@ from tiltyard.actors.simulation import Variant, render_report, simulate, vary, w
 HOSTILE = "</td><img src=x onerror=alert(1)>$body"
 
 
+@pytest.mark.ordeal
 def test_the_page_shows_the_figures_asks_for_nothing_and_keeps_names_as_text(scenario, tmp_path):
     duel = SUDDEN_DEATH.replace('"ann"', f'"{HOSTILE}"').replace('"bob"', '"张三"')
     duel = scenario(f'title = "</title><script>alert(1)</script>"\n{duel}')

@@ -117,6 +117,7 @@ def test_threads_give_the_same_result_as_one_core():
         agrees_with_one_core(pool)
 
 
+@pytest.mark.ordeal
 def test_processes_give_the_same_result_as_one_core():
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
         agrees_with_one_core(pool)

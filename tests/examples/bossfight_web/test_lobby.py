@@ -147,6 +147,7 @@ async def test_a_fight_goes_on_after_a_restart_though_a_hello_wakes_it_before_th
     assert replay(LogReader(log)).finished
 
 
+@pytest.mark.ordeal
 async def test_the_inspector_is_served_only_once_the_fight_is_over(server, monkeypatch):
     monkeypatch.setattr(reports, "MOST_KEPT", 1)
     paths = []

@@ -13,6 +13,8 @@ from browser import open_browser
 from playwright.sync_api import expect
 from websockets.sync.client import connect
 
+pytestmark = pytest.mark.ordeal
+
 KING = 1
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 
@@ -218,7 +220,6 @@ def test_a_phone_plays_by_touch_and_every_screen_shows_all_that_a_fight_needs(br
             assert page.evaluate(OUT_OF_SIGHT) == [], (width, height)
 
 
-@pytest.mark.ordeal
 def test_the_page_says_when_the_server_stalls_or_is_killed_and_comes_back(browser, tmp_path):
     with demo(tmp_path, secret=None) as server, visiting(browser, server) as page:
         trouble, address = page.locator("#trouble"), page.url
@@ -264,7 +265,6 @@ PLAY = """() => {
 }"""
 
 
-@pytest.mark.ordeal
 def test_a_whole_fight_at_200_ms_has_a_late_dodge_that_works_and_a_recap(browser):
     with demo() as server, visiting(browser, server) as page:
         page.set_default_timeout(400_000)

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 from tiltyard.messages import Fact, Fix, Hold, Interrupt, Leave, Press, Release, Settle, explain
 
+pytestmark = pytest.mark.ordeal
+
 SKIRMISH = (
     Press(ability="slash"),
     Press(ability="jab"),
@@ -268,7 +270,6 @@ def test_nothing_spills_at_1024_pixels(skirmish, opened):
         assert page.eval_on_selector_all("html, .card, .card > header, .body", spilling) == 0
 
 
-@pytest.mark.ordeal
 def test_a_hundred_thousand_records_are_right_anywhere_and_drawn_sparingly(brawl, opened, tmp_path):
     log = tmp_path / "long.jsonl"
     records = brawl(log, seed=1, records=100_000)

@@ -20,6 +20,8 @@ from tiltyard.messages import (
     effects,
 )
 
+pytestmark = pytest.mark.ordeal
+
 WIDE, FAMILY = "张三\u3000李四", "\U0001f468\u200d\U0001f469\u200d\U0001f467"
 LONG = "Bartholomew the Exceedingly Long-Winded, Third of His Name"
 ROSTER = (

@@ -18,6 +18,8 @@ from actors.hosting.server.proxy import needs_nginx
 from postgres import PASSWORD
 from trio import to_thread
 
+pytestmark = pytest.mark.ordeal
+
 
 async def test_a_good_hello_takes_a_battle_over_and_the_last_owners_clients_come_back(database):
     async with serving(database.url) as first, serving(database.url) as second:
@@ -76,7 +78,6 @@ async def test_while_the_database_is_away_health_says_so_and_answers_are_held(da
 
 
 @needs_nginx
-@pytest.mark.ordeal
 async def test_no_answered_command_is_lost_or_doubled_whatever_befalls_three_servers(
     database, tmp_path
 ):

@@ -58,6 +58,7 @@ async def test_an_error_carries_the_id_of_its_frame(server, tokens):
         assert (await player.ask("press", id="mine"))["id"] == "mine"
 
 
+@pytest.mark.ordeal
 async def test_a_frame_past_the_limit_closes_the_connection(server):
     async with calling(server.port, "/battles/b/play") as client:
         await client.websocket.send("x" * 65_536)

@@ -21,6 +21,8 @@ from actors.hosting.server.harness import (
 
 from tiltyard.logs import LogReader
 
+pytestmark = pytest.mark.ordeal
+
 
 def refusal(folder, *arguments, secret=SECRET, command=(TILTYARD,)):
     done = subprocess.run(

@@ -75,7 +75,7 @@ def measuring(code: Path, into: Path) -> Iterator[coverage.Coverage]:
 
 
 def run_pytest(code: Path, arguments: list[str], plugin: object) -> int:
-    quiet = ["-q", "--tb=line", "-p", "no:cacheprovider", f"--basetemp={code / 'tmp'}"]
+    quiet = ["-q", "-n0", "--tb=line", "-p", "no:cacheprovider", f"--basetemp={code / 'tmp'}"]
     return pytest.main([*quiet, *arguments], plugins=[plugin])
 
 

@@ -71,3 +71,11 @@ async def test_each_battle_keeps_to_its_server_when_one_of_two_is_killed_and_res
         assert len(regular.answered) == (6 if home(regular) == one else 9)
         assert regular.battle in accesses
         assert regular.token not in accesses
+
+
+@pytest.mark.parametrize("example", ["nginx.conf", "nginx-failover.conf"])
+async def test_the_clients_files_are_served_while_any_server_is_up(tmp_path, example):
+    async with serving(tmp_path / "logs") as server:
+        ports = {8765: free_port(), 8766: server.port, 8767: free_port()}
+        with nginx(tmp_path, example, ports) as port:
+            assert [(await get(port, "/client/index.js"))[0] for _ in range(6)] == [200] * 6

@@ -1,8 +1,11 @@
 """What the commands that play many battles share: processes, and a progress bar."""
 
+import os
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager, nullcontext
+from multiprocessing import parent_process
+from threading import Thread
 from typing import Annotated, TypeAlias
 
 import typer
@@ -21,7 +24,9 @@ JobsOption: TypeAlias = Annotated[
 def working(jobs: int) -> Iterator[tuple[Executor | None, Progress]]:
     """The bar has no thread to redraw it, as processes may be forked: update it with `refresh`."""
     with (
-        ProcessPoolExecutor(jobs) if jobs > 1 else nullcontext() as pool,
+        ProcessPoolExecutor(jobs, initializer=_end_with_parent)
+        if jobs > 1
+        else nullcontext() as pool,
         Progress(
             console=err, transient=True, disable=not err.is_terminal, auto_refresh=False
         ) as bar,
@@ -31,3 +36,14 @@ def working(jobs: int) -> Iterator[tuple[Executor | None, Progress]]:
         except BrokenExecutor:
             cause = "a process ended before its work was done: it crashed, or ran out of memory"
             raise BadInput.at("--jobs", cause) from None
+
+
+def _end_with_parent() -> None:
+    """Make this worker exit when the command does. If that is killed, nothing else would."""
+
+    def wait() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    Thread(target=wait, daemon=True).start()

@@ -10,7 +10,7 @@ from tiltyard.combat import read_rules
 from tiltyard.combat.loading.walking import dangling
 from tiltyard.logs.wording.text import compact
 from tiltyard.messages import BadInput, Fighter, Problem, Rules, read, to_json
-from tiltyard.messages.codec.reading import reader
+from tiltyard.messages.codec.reading import reader, too_deep
 from tiltyard.messages.problems import Place, quote, unknown
 
 from ..engine.setup import Fighters, roster_problems
@@ -20,6 +20,7 @@ from .choosing import Policy
 
 AS_WRITTEN = "as written"
 
+_MOST_DEEP = 64
 _KEY = r'"[^"]+"|[^.\[\]"]+'
 _PATH = re.compile(rf"(?:{_KEY})(?:\.(?:{_KEY})|\[\d+\])*")
 
@@ -45,6 +46,8 @@ def vary(base: Scenario | Variant, path: str, values: Iterable[object]) -> list[
     keys = [key.strip('"') for key in re.findall(_KEY, path)]
     variants = []
     for value in values:
+        if too_deep(value, _MOST_DEEP):
+            raise BadInput.at(path, f"is given a value that is nested more than {_MOST_DEEP} deep")
         change, data = f"{path}={compact(value)}", _as_data(base.scenario)
         try:
             _put(value, data, keys, ())

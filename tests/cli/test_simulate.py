@@ -1,7 +1,10 @@
 import json
+import signal
+import subprocess
 
 import pytest
 from duels import ABILITIES, PRACTICE, SUDDEN_DEATH, written
+from kit import TILTYARD
 
 POLICIES = """
 import os
@@ -14,6 +17,10 @@ def breaks(me):
 
 def dies(me):
     os._exit(1)
+
+def speaks(me):
+    os.write(1, b"x")
+    return "jab"
 
 nameless = lambda me: None
 """
@@ -92,6 +99,7 @@ def test_the_schema_of_a_scenario_has_bots(tiltyard):
     [
         ("--vary abilities.jab.ticks", "expected PATH=VALUE"),
         ("--vary abilities.jab.ticks=10,,12", "expected PATH=VALUE"),
+        pytest.param("--vary tick_rate=" + "[" * 900 + "]" * 900, "nested more than", id="deep"),
         ("--vary abilities.jab.ticks=10,x", "abilities.jab.ticks=x"),
         ("--vary tick_rate=" + ",".join(map(str, range(1, 66))), "more than 64 variants"),
         ("--rules missing.toml", "missing.toml"),
@@ -113,3 +121,14 @@ def test_bad_input_is_refused_plainly(tiltyard, options, error):
     done = tiltyard("simulate", "practice.toml", *options.split())
     assert (done.code, done.out) == (2, "")
     assert error in done.err
+
+
+@pytest.mark.ordeal
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_no_worker_outlives_the_command(ending):
+    line = "simulate duel.toml --runs 100000 --jobs 3 --policy ann=my_policies:speaks"
+    with subprocess.Popen([TILTYARD, *line.split()], stdout=subprocess.PIPE) as command:
+        assert command.stdout.read(1) == b"x"
+        command.send_signal(ending)
+        command.communicate(timeout=60)  # The pipe ends only when every worker has let go of it.
+    assert command.returncode == -ending

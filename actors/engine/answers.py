@@ -31,7 +31,7 @@ class Promise:
     def then(self, callback: "Callable[[], object] | Callable[[Answer | None], object]") -> None:
         """Call this once the promise is done, at once if it already is.
 
-        If it takes an argument it is given the answer, or None if the battle has closed.
+        If it can take an argument it is given the answer, or None if the battle has closed.
         """
         self.when_done(partial(_give_answer, callback, self) if _takes_one(callback) else callback)  # type: ignore[arg-type]
 
@@ -58,17 +58,17 @@ def check_plain(callback: object) -> None:
 
 
 def _takes_one(callback: Callable[..., object]) -> bool:
-    """False if it can be called with nothing. Raises now what would otherwise be raised later."""
+    """Whether it can take an argument. Raises `TypeError` if it needs more than one."""
     check_plain(callback)
     try:
         takes = signature(callback)
     except ValueError:  # Some built-in functions do not say.
         return False
     with suppress(TypeError):
-        takes.bind()
-        return False
-    takes.bind(None)
-    return True
+        takes.bind(None)
+        return True
+    takes.bind()
+    return False
 
 
 def _give_answer(callback: Callable[..., object], promise: Promise) -> None:

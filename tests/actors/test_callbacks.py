@@ -26,11 +26,14 @@ async def test_then_gives_the_answer_to_a_callback_that_takes_one():
         promise.then(lambda answer: heard.append(answer.reason))
         promise.then(lambda: heard.append("bare"))
         promise.then(heard.append)
+        promise.then(lambda answer=None: heard.append(answer))
+        promise.then(lambda *answers: heard.extend(answers))
+        promise.then(lambda *, bound="keyword": heard.append(bound))
         answer = await battle.wait(promise)
         promise.then(lambda answer: heard.append("late"))
         with pytest.raises(TypeError):
             promise.then(lambda one, two: None)
-    assert heard == ["started", "bare", answer, "late"]
+    assert heard == ["started", "bare", answer, answer, answer, "keyword", "late"]
 
 
 async def test_callbacks_that_raise_are_warned_of_and_the_others_are_still_called(host_failures):

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import tomllib
 import zipfile
 
 import pytest
@@ -49,3 +50,22 @@ def test_the_demo_runs_from_a_fresh_environment(source, tmp_path):
     assert "expectations hold" in run(
         tmp_path / "env/bin/tiltyard", "run", "animation-probe", cwd=game
     )
+
+
+def test_the_lowest_versions_that_are_allowed_work_and_a_missing_extra_is_named(tmp_path):
+    python, tiltyard = tmp_path / "env/bin/python", tmp_path / "env/bin/tiltyard"
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+
+    def install(requirements):
+        lowest = [each.replace(">=", "==") for each in requirements]
+        run(UV, "pip", "install", "--python", python, git_url(None), *lowest)
+
+    run(UV, "venv", tmp_path / "env")
+    install(project["dependencies"])
+    assert "side wins" in run(tiltyard, "demo")
+    assert "--keep-days" in run(tiltyard, "serve", "--help")
+    for extra, module in ("client", "client"), ("server", "actors.hosting.server"):
+        done = subprocess.run([python, "-c", f"import tiltyard.{module}"], capture_output=True)
+        assert f"pip install '.[{extra}]'" in done.stderr.decode().splitlines()[-1]
+    install([each for extra in project["optional-dependencies"].values() for each in extra])
+    run(python, "-c", "import psycopg, tiltyard.client, tiltyard.actors.hosting.server")

@@ -7,7 +7,6 @@ import sys
 import threading
 import webbrowser
 from contextlib import AsyncExitStack, ExitStack
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -77,9 +76,10 @@ def serve(
     browser: Annotated[bool, typer.Option(help="Open the demo in your browser.")] = True,
 ) -> None:
     """Host battles over WebSockets. The host's secret is read from TILTYARD_SECRET."""
-    if not (find_spec("websockets") and find_spec("prometheus_client")):
-        raise BadInput.at("serve", "needs the extra `server`: in a clone, pip install '.[server]'")
-    from tiltyard.actors.hosting.server import open_server
+    try:
+        from tiltyard.actors.hosting.server import open_server
+    except ModuleNotFoundError as error:
+        raise BadInput.at("serve", str(error)) from None
 
     _check_place(logs, store)
     secret, game, all_hooks = os.environ.get(SECRET), None, load_hooks(hooks)

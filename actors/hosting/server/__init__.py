@@ -1,9 +1,12 @@
 """An arena that players and hosts reach over WebSockets. It needs the extra `server`."""
 
+from ...extras import needing_extra
 from .limits import ServerLimits
 from .replies import Refused
 from .requests import PROTOCOL
 from .schema import protocol_schema
-from .serving import Server, open_server
+
+with needing_extra("server"):
+    from .serving import Server, open_server
 
 __all__ = ["PROTOCOL", "Refused", "Server", "ServerLimits", "open_server", "protocol_schema"]

@@ -41,7 +41,6 @@ class BattleStatistics:
     listeners: int
     watchers: int
     unwritten_bytes: int
-    ids_taken: int  # since it was opened or resumed
     slipped_ticks: int = 0  # of real time, that a paced battle has let go to keep up
 
 
@@ -139,14 +138,7 @@ class BaseBattle(ABC):
 
     def remembers(self, command: Command) -> bool:
         """Whether a command with this one's id has entered, and is not yet forgotten."""
-        return self._engine.intake.remembers(command)
-
-    def would_recognise(self, command: Command) -> bool:
-        """Whether, if this command was ever sent before, it would get its first answer again.
-
-        Not once the battle has begun to forget such ids, nor for a fact that it has had.
-        """
-        return self._engine.intake.would_recognise(command)
+        return command.id is not None and self._engine.intake.ids.has(command)
 
     def statistics(self) -> BattleStatistics:
         engine = self._engine
@@ -160,7 +152,6 @@ class BaseBattle(ABC):
             listeners=len(engine.listeners),
             watchers=len(self._watchers),
             unwritten_bytes=self._unwritten,
-            ids_taken=engine.intake.ids_taken,
         )
 
     def save(self) -> BattleState:

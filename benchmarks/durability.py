@@ -65,7 +65,7 @@ async def _seconds_to_wake(folder: Path, returning: bool) -> float:
             await battle.wait_quiet()
             seq = battle.statistics().records - 1
             _, gap = await arena.read_log("long", partial(room.history.missed, 1, seq - 20, seq))
-            if gap or await room.has_had(Press(who=1, ability="slash", id="@1:new")):
+            if gap or battle.remembers(Press(who=1, ability="slash", id="@1:new")):
                 raise AssertionError("the player could not come back")
             return (time.perf_counter() if returning else woken) - began
 

@@ -25,7 +25,7 @@ from tiltyard.messages import Command, Fact, Limits, Press, To, Wait
 
 # The ids that a battle remembers are bounded. Both lengths must be past that bound, or this would
 # measure its filling up; a low one keeps the short battle short.
-_FORGETFUL = evolve(RULES, limits=Limits(command_ids=64))
+_FORGETFUL = evolve(RULES, limits=Limits(command_ids=1))
 
 _HERO = {"name": "hero", "side": "hero", "health": 10**9, "resources": {"stamina": 10**8}}
 _GOBLIN = {"name": "goblin", "side": "enemy", "health": 10**9, "turn": ["empower", "claw"]}

@@ -23,10 +23,9 @@ JobsOption: TypeAlias = Annotated[
 @contextmanager
 def working(jobs: int) -> Iterator[tuple[Executor | None, Progress]]:
     """The bar has no thread to redraw it, as processes may be forked: update it with `refresh`."""
+    workers = ProcessPoolExecutor(jobs, initializer=_end_with_parent) if jobs > 1 else None
     with (
-        ProcessPoolExecutor(jobs, initializer=_end_with_parent)
-        if jobs > 1
-        else nullcontext() as pool,
+        workers or nullcontext() as pool,
         Progress(
             console=err, transient=True, disable=not err.is_terminal, auto_refresh=False
         ) as bar,

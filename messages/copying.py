@@ -18,13 +18,13 @@ def copied(state: T) -> T:
 def _copier(shape: Any) -> Callable[[Any], Any] | None:
     """None for what cannot change. A class of the state that can is one that has no hash."""
     container: Any = get_origin(shape)
-    if container in (dict, list, set):
+    if container in (dict, list):
         inner = _copier(get_args(shape)[-1])
         if inner is None:
             return container.copy  # type: ignore[no-any-return]
         if container is dict:
             return lambda table: {key: inner(each) for key, each in table.items()}
-        return lambda items: container(map(inner, items))
+        return lambda items: list(map(inner, items))
     if not (isinstance(shape, type) and attrs.has(shape) and shape.__hash__ is None):
         return None
     parts = [(field.name, _copier(field.type)) for field in attrs.fields(shape)]

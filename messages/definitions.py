@@ -128,8 +128,8 @@ class Limits:
     fact_ids: Positive = 65536
     """Fact ids, which are never forgotten. Past it, only facts without an id are taken."""
     command_ids: Positive = 1024
-    """Ids remembered for each combatant's presses and proposals, for its other commands, and for
-    the battle. Nothing is refused: the oldest is forgotten, and a repeat of it is a new command."""
+    """A battle remembers 100 times this many ids: for each combatant's presses and proposals, for
+    its other commands, and for the battle. A repeat of an older id is a new command."""
     combatants: Annotated[int, Between(1, 4096)] = 256
     """Combatants, with the dead until they `leave`. To make room, the oldest dead summon leaves."""
     running: Positive = 16

@@ -5,13 +5,14 @@ be derived, such as the actors' alarms, is left out. The few methods keep books 
 nothing, so that the rules and the readers of logs can share them.
 """
 
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import TypeAlias
 
 from attrs import Factory, define, evolve, frozen
 
 from .abilities import USUAL_PACE, Ability, Cue
-from .commands import About, Command, Fact, Plan, Press, Proposal
+from .commands import About, Command, Fact, Plan, Press
 from .decisions import Granting, Outcome
 from .definitions import Fighter, Rules
 from .evidence import Attribution, StatusLine
@@ -21,7 +22,7 @@ from .records import Record
 from .scalars import CommandId, Meta, Phase, SideName, Visible
 from .statuses import MAX_HEALTH, Status
 
-STATE_FORMAT = 1
+STATE_FORMAT = 2
 
 BUFFER = "buffer"  # the name under which an input buffer listens, which no host may use
 
@@ -308,7 +309,6 @@ class RefereeState:
     triggers: dict[int, dict[int, TriggerUse]] = Factory(dict)  # by instance, and by place
     plans: dict[int, Plan] = Factory(dict)
     facts: list[WaitingFact] = Factory(list)
-    fact_ids: set[CommandId] = Factory(set)
     grants: list[Granting] = Factory(list)
     earlier_grants: int = 0
 
@@ -319,13 +319,18 @@ class RefereeState:
             self.earlier_grants += 1
 
 
-# ---- Delivery
-
-IdKey: TypeAlias = tuple[int, CommandId | None]
+# ---- The ids of commands. `ids.py` says how they are kept.
 
 
-def id_key(command: Command) -> IdKey:
-    return command.who if isinstance(command, About) else 0, command.id
+def id_key(command: Command) -> str:
+    """A command's id with the number of its combatant. A fact's id belongs to no combatant."""
+    who = command.who if isinstance(command, About) and type(command) is not Fact else 0
+    return key_for(command.id, who)
+
+
+def key_for(id: CommandId | None, who: int = 0) -> str:
+    """The number 7 and the text "7" are different ids, so they get different keys."""
+    return f"{who}:{id}" if isinstance(id, str) else f"{who}#{id}"
 
 
 @frozen
@@ -338,50 +343,40 @@ class Remembered:
     verdict: Record | None = None
 
 
-IdBook: TypeAlias = dict[IdKey, Remembered]
-_PLAYERS = Press | Plan | Proposal
+LatestIds: TypeAlias = dict[str, Remembered]
+
+
+@frozen
+class IdPage:
+    """Remembered commands, compressed. `lines` has the number of each one's line, by `id_key`.
+
+    `last` is the `seq` of the latest input or verdict among them. If nothing is `packed`, it is
+    known only that the ids were used.
+    """
+
+    lines: Mapping[str, int]
+    last: int
+    packed: bytes
+
+
+@define
+class IdBook:
+    """Both `latest` and `pages` have their oldest first."""
+
+    latest: LatestIds = Factory(dict)
+    pages: list[IdPage] = Factory(list)
+
+    def count(self) -> int:
+        return len(self.latest) + sum(len(page.lines) for page in self.pages)
 
 
 @define
 class RememberedIds:
-    """Ids are remembered for each combatant apart, and what its player sends apart from what its
-    host does, so that one who floods pushes out only its own. Under 0 are those that belong to
-    nobody who is in the battle. Each book has its oldest first.
-    """
+    """The books of `players` and `hosts` go by the number of the combatant that they are about."""
 
     players: dict[int, IdBook] = Factory(dict)
     hosts: dict[int, IdBook] = Factory(dict)
-
-    def find(self, key: IdKey) -> IdBook | None:
-        """The book that has this id, if any has."""
-        for books in (self.players, self.hosts):
-            for owner in (key[0], 0):
-                if key in books.get(owner, ()):
-                    return books[owner]
-        return None
-
-    def longest(self, who: int) -> int:
-        """The length of the fullest book that an id of this combatant's could have been in."""
-        books = self.players, self.hosts
-        return max(len(each.get(owner, ())) for each in books for owner in (who, 0))
-
-    def add(self, entry: Remembered, owner: int, most: int) -> None:
-        books = self.players if isinstance(entry.command, _PLAYERS) else self.hosts
-        _extend(books, owner, {id_key(entry.command): entry}, most)
-
-    def disown(self, who: int, most: int) -> None:
-        """A combatant has left."""
-        for books in (self.players, self.hosts):
-            if who in books:
-                both = books.pop(0, {}) | books.pop(who)
-                _extend(books, 0, dict(sorted(both.items(), key=lambda each: each[1].input)), most)
-
-
-def _extend(books: dict[int, IdBook], owner: int, entries: IdBook, most: int) -> None:
-    book = books.setdefault(owner, {})
-    book.update(entries)
-    while len(book) > most:
-        del book[next(iter(book))]
+    facts: IdBook = Factory(IdBook)
 
 
 @define(kw_only=True)

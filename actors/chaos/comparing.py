@@ -10,6 +10,7 @@ from attrs import evolve
 
 from tiltyard.logs.journal import Json
 from tiltyard.messages import BattleState, to_json
+from tiltyard.messages.ids import entries_of
 
 from .twins import Rest
 
@@ -89,7 +90,18 @@ def _differences(usual: Any, other: Any, place: str) -> Iterator[str]:
 
 
 def _json(state: BattleState | None) -> Json | None:
-    return None if state is None else to_json(state)
+    """The remembered ids are unpacked, so that the `seq`s in them can be left out."""
+    if state is None:
+        return None
+    ids = {
+        sender: {str(who): list(map(to_json, entries_of(book))) for who, book in books.items()}
+        for sender, books in (
+            ("players", state.ids.players),
+            ("hosts", state.ids.hosts),
+            ("facts", {0: state.ids.facts}),
+        )
+    }
+    return to_json(state) | {"ids": ids}
 
 
 def _text(value: object) -> str:

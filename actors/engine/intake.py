@@ -1,7 +1,5 @@
 """The host's side of a battle's books: which inputs wait, which were seen, and who is owed what."""
 
-from itertools import chain
-
 from attrs import define, evolve
 
 from tiltyard.combat.loading.checks import command_problems, too_large
@@ -11,15 +9,18 @@ from tiltyard.messages import (
     End,
     Fact,
     Leave,
+    Press,
     Problem,
     Reason,
+    Record,
     Release,
     Reload,
     Wait,
 )
 from tiltyard.messages.codec.reading import reader
 from tiltyard.messages.commands import ListenerRaised, Unsubscribe
-from tiltyard.messages.state import BattleState, Remembered, id_key
+from tiltyard.messages.ids import IdMemory
+from tiltyard.messages.state import BattleState, Remembered
 
 from .answers import Answer, Promise
 
@@ -40,12 +41,17 @@ def checked(command: Command) -> Command:
 
 @define
 class Submission:
-    """`refusal` and `time` are set when it enters, or by a replay from the record."""
+    """`refusal` and `time` are set when it enters, or by a replay from the record.
+
+    A replay also says if the record took the command's id as `new`: a battle that remembered fewer
+    ids than this one may have forgotten it.
+    """
 
     command: Command
     promise: Promise | None = None
     refusal: Reason | None = None
     time: str | None = None
+    new: bool = False
 
     @property
     def cleans_up(self) -> bool:
@@ -68,11 +74,9 @@ class Ticket:
 
 class Intake:
     __slots__ = (
-        "_fact_ids",
-        "_ids",
         "_limits",
         "entered",
-        "ids_taken",
+        "ids",
         "interjected",
         "open",
         "ready",
@@ -82,7 +86,7 @@ class Intake:
     def __init__(self, state: BattleState) -> None:
         self.waiting: list[Submission] = []
         self.entered = 0  # of those that have waited
-        self.ids_taken = 0
+        self.ids = IdMemory(state)
         self.interjected: list[Submission] = []
         self.ready: list[tuple[Promise, Answer]] = []
         self.open = {
@@ -91,18 +95,6 @@ class Intake:
             if (queued := member.buffer.queued) and queued.input
         }
         self._limits = state.rules.limits
-        self._ids = state.ids
-        self._fact_ids = state.referee.fact_ids
-
-    def remembers(self, command: Command) -> bool:
-        return self._ids.find(id_key(command)) is not None
-
-    def would_recognise(self, command: Command) -> bool:
-        if type(command) is Fact:
-            ahead = (each.command.id for each in self.waiting)
-            under_way = (each.command.id for each in self.open.values())
-            return command.id not in self._fact_ids and command.id not in chain(ahead, under_way)
-        return self._ids.longest(id_key(command)[0]) + len(self.waiting) < self._limits.command_ids
 
     def put_before_waits(self, submissions: list[Submission], paused: bool) -> None:
         """What a callback sends on hearing of a tick enters before any more time passes."""
@@ -153,25 +145,31 @@ class Intake:
         """Give an input a ticket, unless it is a repeat. Also gives its id's earlier `seq`."""
         command = submission.command
         promises = [submission.promise] if submission.promise else []
-        # The referee keeps a fact's id, for good.
-        has_id = command.id is not None and type(command) is not Fact
-        if has_id and (book := self._ids.find(key := id_key(command))):
-            first = book[key]
-            if evolve(command, meta=first.command.meta) == first.command:
+        has_id = command.id is not None
+        # A fact goes to the referee even if its id is known, and is dropped there on record.
+        if has_id and type(command) is not Fact and (first := self.ids.find(command)):
+            if submission.new:
+                self.ids.forget(command)
+            elif _is_repeat(command, first):
                 self._repeat(first, promises)
                 return Reason.REPEATED, first.input
-            self.open[seq] = Ticket(seq, command, promises)
-            return Reason.ID_CONFLICT, first.input
+            else:
+                self.open[seq] = Ticket(seq, command, promises)
+                return Reason.ID_CONFLICT, first.input
         self.open[seq] = Ticket(seq, command, promises)
         if has_id and not submission.refusal:
-            self._ids.add(Remembered(command, seq), owner, self._limits.command_ids)
-            self.ids_taken += 1
+            self.ids.enter(command, seq, owner)
         return submission.refusal or Reason.RECEIVED, None
 
     def settle(self, ticket: Ticket, answer: Answer) -> None:
         """Take a command's answer, or a queued press's final verdict."""
-        if ticket.command.id is not None:
-            self.remember(ticket, answer)
+        if (command := ticket.command).id is not None:
+            remember = self.ids.decide if ticket.final else self.ids.answer
+            remember(command, ticket.seq, answer.record())
+            if type(command) is Fact and not answer.accepted:
+                first = self.ids.find(command)
+                if first and first.answer and _is_repeat(command, first):
+                    answer = Answer.of(first.answer)
         for promise in (ticket.final,) if ticket.final else ticket.promises:
             self.ready.append((promise, answer))
         ticket.promises, ticket.final = [], answer.final
@@ -179,36 +177,19 @@ class Intake:
             del self.open[ticket.seq]
 
     def verdicts(self, who: int, after: int) -> list[tuple[Command, Promise]]:
-        found = []
-        for first in self._ids.players.get(who, {}).values():
-            if first.verdict and first.verdict.seq > after:
-                found.append((first.command, final := Promise()))
-                final.keep(Answer.of(first.verdict))
+        found = [(press, _kept(verdict)) for press, verdict in self.ids.verdicts(who, after)]
         for ticket in self.open.values():
-            if ticket.final and id_key(ticket.command)[0] == who:
+            if ticket.final and isinstance(ticket.command, Press) and ticket.command.who == who:
                 found.append((ticket.command, ticket.final))
         return found
-
-    def forget(self, who: int) -> None:
-        self._ids.disown(who, self._limits.command_ids)
 
     def _repeat(self, first: Remembered, promises: list[Promise]) -> None:
         ticket = self.open.get(first.input)
         if first.answer is None:
             self.open[first.input].promises += promises
             return
-        final = ticket.final if ticket else None
-        if first.verdict:
-            final = Promise()
-            final.keep(Answer.of(first.verdict))
+        final = _kept(first.verdict) if first.verdict else ticket.final if ticket else None
         self.ready += ((promise, Answer.of(first.answer, final)) for promise in promises)
-
-    def remember(self, ticket: Ticket, answer: Answer) -> None:
-        key = id_key(ticket.command)
-        if (book := self._ids.find(key)) and (first := book[key]).input == ticket.seq:
-            record = answer.record()
-            answers = (first.answer, record) if ticket.final else (record, None)
-            book[key] = Remembered(first.command, first.input, *answers)
 
     def abandon(self) -> list[Promise]:
         """Every promise that is still owed, for a battle that is closing."""
@@ -221,3 +202,13 @@ class Intake:
                 owed.append(ticket.final)
         self.waiting, self.interjected, self.open, self.ready = [], [], {}, []
         return owed
+
+
+def _is_repeat(command: Command, first: Remembered) -> bool:
+    return evolve(command, meta=first.command.meta) == first.command
+
+
+def _kept(verdict: Record) -> Promise:
+    promise = Promise()
+    promise.keep(Answer.of(verdict))
+    return promise

@@ -89,7 +89,8 @@ class Script(Listeners):
             except BadInput:
                 break  # It will show as the difference.
             refusal = Reason(record["reason"]) if record.get("reason") in _SHED else None
-            batch.append(Submission(command, None, refusal, record.get("time")))
+            new = record.get("reason") not in (Reason.REPEATED, Reason.ID_CONFLICT)
+            batch.append(Submission(command, None, refusal, record.get("time"), new))
         return batch
 
     def take(self, tick: int) -> list[Submission]:

@@ -243,7 +243,7 @@ class Engine:
                 if isinstance(command, Wait) and reason is Reason.RECEIVED:
                     self._wait = _Waiting(self.clock.tick + command.ticks, ticket, answer, seq + 1)
                     if command.id is not None:  # It may be saved while it pauses.
-                        self.intake.remember(ticket, answer)
+                        self.intake.ids.answer(command, seq, answer.record())
                 else:
                     self.intake.settle(ticket, answer)
 
@@ -315,7 +315,7 @@ class Engine:
                 self.actors_changed = True
             else:
                 self.directory.stop(product.who)
-                self.intake.forget(product.who)
+                self.intake.ids.disown(product.who)
                 self.actors_changed = True
 
     def _post(self, envelope: Envelope, parent: Envelope | None) -> None:

@@ -60,8 +60,7 @@ class Battle:
         self.view, self.options, self.statistics = battle.view, battle.options, battle.statistics
         self.submit_at, self.sheet, self.verdicts = battle.submit_at, battle.sheet, battle.verdicts
         self.save, self.fork = battle.save, battle.fork
-        self.remembers, self.would_recognise = battle.remembers, battle.would_recognise
-        self.unlisted = battle.unlisted
+        self.remembers, self.unlisted = battle.remembers, battle.unlisted
         self.submit, self.submit_together = battle.submit, battle.submit_together
         self.listen, self.unlisten = battle.listen, battle.unlisten
         self.watch, self.unwatch, self.observe = battle.watch, battle.unwatch, battle.observe

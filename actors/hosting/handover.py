@@ -196,6 +196,6 @@ def _mend(state: BattleState | None) -> set[str]:
         elif buffer.window:
             buffer.passed, buffer.window, buffer.queued = buffer.window.action, None, None
     for book in (*state.ids.players.values(), *state.ids.hosts.values()):
-        for key in [key for key, each in book.items() if each.answer is None]:
-            del book[key]  # It was never answered, so it may be sent again.
+        for key in [key for key, each in book.latest.items() if each.answer is None]:
+            del book.latest[key]  # It was never answered, so it may be sent again.
     return faults

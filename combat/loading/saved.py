@@ -10,6 +10,7 @@ from itertools import islice
 
 from tiltyard.messages import Attribute, BadInput, BattleState, Problem, Rules
 from tiltyard.messages.codec.stored import stored_state
+from tiltyard.messages.ids import is_damaged
 from tiltyard.messages.landings import Origin
 from tiltyard.messages.problems import MOST_PROBLEMS, Place
 from tiltyard.messages.scalars import MAX_EXACT_INT, MAX_INT
@@ -17,6 +18,7 @@ from tiltyard.messages.state import (
     BUFFER,
     CombatantState,
     Delayed,
+    IdBook,
     Instance,
     Member,
     StatusInstance,
@@ -79,9 +81,17 @@ def _battle_problems(state: BattleState) -> Problems:
     yield from _referee_problems(state)
     for kind in ("players", "hosts"):
         for owner, book in getattr(state.ids, kind).items():
-            for index, each in enumerate(book.values()):
-                if each.answer is None:
-                    yield Problem(("ids", kind, str(owner), index, "answer"), "is missing")
+            yield from _book_problems(book, ("ids", kind, str(owner)))
+    yield from _book_problems(state.ids.facts, ("ids", "facts"))
+
+
+def _book_problems(book: IdBook, place: Place) -> Problems:
+    for index, each in enumerate(book.latest.values()):
+        if each.answer is None:
+            yield Problem((*place, "latest", index, "answer"), "is missing")
+    for index, page in enumerate(book.pages):
+        if is_damaged(page):
+            yield Problem((*place, "pages", index), "is damaged")
 
 
 def _combatant_problems(own: CombatantState, state: BattleState, place: Place) -> Problems:

@@ -10,6 +10,7 @@ from typing import TypeAlias, TypeVar
 
 from tiltyard.messages import Reason, Rules, Sheet, mail
 from tiltyard.messages.decisions import Rolling
+from tiltyard.messages.ids import IdMemory
 from tiltyard.messages.landings import Event
 from tiltyard.messages.state import BattleState
 
@@ -39,6 +40,7 @@ class Context:
 
     def __init__(self, battle: BattleState, hooks: HookCaller) -> None:
         self.state = battle.referee
+        self.ids = IdMemory(battle)
         self.hooks = hooks
         self.over = battle.outcome is not None
         self.roster = Roster(each.combatant for each in battle.members.values())

@@ -13,19 +13,19 @@ from .targeting import meant_by
 
 def take_fact(context: Context, fact: Fact, out: Outbox) -> None:
     state, rules = context.state, context.rules
-    forgetful = fact.id is not None and len(state.fact_ids) >= rules.limits.fact_ids
-    if fact.id in state.fact_ids:
+    has_id = fact.id is not None
+    if has_id and context.ids.has(fact):
         reason = Reason.DUPLICATE
     elif fact.source not in rules.sources:
         reason = Reason.UNKNOWN_SOURCE
-    elif forgetful or len(state.facts) >= rules.limits.waiting_facts:
+    elif len(state.facts) >= rules.limits.waiting_facts or (has_id and context.ids.facts_are_full):
         reason = Reason.TOO_MANY
     else:
         reason = Reason.QUEUED
     taken = out.answer(FactTaken(reason, fact.who, fact.status, fact.source, fact.cell))
     if reason is Reason.QUEUED:
-        if fact.id is not None:
-            state.fact_ids.add(fact.id)
+        if has_id:
+            context.ids.take_fact(fact, out.ticket or 0)
         attribution = Attribution(fact.source, fact.cell, out.round, fact.who, fact.id, out.ticket)
         side = context.roster.side_of(fact.who)
         state.facts.append(WaitingFact(fact, side, attribution, taken.cause))

@@ -138,7 +138,7 @@ class Model:
     removed: dict[int, Granted] = Factory(dict)  # since the last quiet
     settling: Round | None = None
     planned: set[int] = Factory(set)
-    fact_ids: set[str | int] = Factory(set)  # bounded by `limits.fact_ids`
+    fact_ids: set[str] = Factory(set)  # bounded by `limits.fact_ids`
     facts: dict[int, set[int | None]] = Factory(dict)  # the input's seq -> whom it has reached
     holders: dict[str, Source] = Factory(dict)
     unanswered: dict[int, Json] = Factory(dict)

@@ -2,6 +2,9 @@
 
 from fractions import Fraction
 
+from tiltyard.messages.codec.upgrading import upgraded_state
+from tiltyard.messages.state import key_for
+
 from ..journal import Json
 from . import clocks, commands, instances, statuses, tags
 from .books import Combatant, Granted
@@ -47,7 +50,9 @@ def _restore(model: Model, state: Json, seq: int) -> None:
     referee, record = state["referee"], {"seq": seq, "tick": state["tick"]}
     model.tick, model.over = state["tick"], "outcome" in state
     model.reordered, model.rolls = True, referee["rolls"]
-    model.sides, model.fact_ids = set(referee["sides"]), set(referee["fact_ids"])
+    model.sides, facts = set(referee["sides"]), upgraded_state(state)["ids"]["facts"]
+    model.fact_ids = {key_for(each["command"]["id"]) for each in facts["latest"]}
+    model.fact_ids.update(*(page["lines"] for page in facts["pages"]))
     model.planned = set(map(int, referee["plans"]))
     model.facts = {each["attribution"]["input"]: set() for each in referee["facts"]}
     for each in referee["delayed"]:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from tiltyard.messages.state import key_for
+
 from ..journal import Json
 from . import clocks, landings, triggers, turns
 from .books import Granted, Round
@@ -27,9 +29,9 @@ _LINES = {
 def _reported(model: Model, record: Json) -> None:
     model.facts[record["answers"]] = set()
     if (id := record.get("command")) is not None:
-        if id in model.fact_ids:
+        if key_for(id) in model.fact_ids:
             model.fail(Invariant.FACT_GRANTED_ONCE, record, f"the fact {id} is taken twice")
-        model.fact_ids.add(id)
+        model.fact_ids.add(key_for(id))
 
 
 @on("grant", *_GIVEN, *_WASTED, *_STOPPED)

@@ -26,8 +26,9 @@ from tiltyard.messages import decisions as d
 from tiltyard.messages.commands import About
 from tiltyard.messages.copying import copied
 from tiltyard.messages.evidence import Attribution, Terms
+from tiltyard.messages.ids import IdMemory
 from tiltyard.messages.landings import Cause
-from tiltyard.messages.state import BattleState, Delayed, Remembered, WaitingFact, id_key
+from tiltyard.messages.state import BattleState, Delayed, WaitingFact
 from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 
 from ..entries import Entry, Header, given
@@ -63,6 +64,7 @@ class Reconstruction:
         self._members = {who: MemberBooks(who, each, known) for who, each in state.members.items()}
         self._sides = {who: each.combatant.fighter.side for who, each in state.members.items()}
         self._statuses = StatusBooks(state, known)
+        self._ids = IdMemory(state)
         self._undecided: dict[int, Command] = {  # by the `seq` of their inputs
             queued.input: queued.press
             for member in state.members.values()
@@ -100,7 +102,7 @@ class Reconstruction:
         self._replaced.clear()
         for who in self.leaving:
             del self.state.members[who], self._members[who]
-            self.state.ids.disown(who, self.state.rules.limits.command_ids)
+            self._ids.disown(who)
         self.leaving.clear()
         self._busy = {
             who
@@ -249,20 +251,19 @@ class Reconstruction:
         self._undecided[entry.seq] = command
         if isinstance(command, Wait) and entry.answers:  # Once it is over, the referee answers.
             self.waits_until = entry.tick + command.ticks
-        if command.id is not None and not isinstance(command, Fact):
+        if command.id is not None:
+            if not isinstance(command, Fact):
+                self._ids.forget(command)  # The battle had forgotten any earlier use of it.
             who = command.who if isinstance(command, About) else 0
-            owner = who if who in state.members else 0
-            state.ids.add(Remembered(command, entry.seq), owner, state.rules.limits.command_ids)
+            self._ids.enter(command, entry.seq, who if who in state.members else 0)
 
     def _decide(self, input: int, entry: Entry) -> None:
         command = self._undecided.get(input) if entry.queues else self._undecided.pop(input, None)
         if command is None or command.id is None:
             return
         self.provenance.set(0, Aspect.ANSWER, input)
-        key, record = id_key(command), entry.record()
-        if (book := self.state.ids.find(key)) and (first := book[key]).input == input:
-            answers = (record, None) if entry.answers else (first.answer, record)
-            book[key] = Remembered(command, input, *answers)
+        remember = self._ids.answer if entry.answers else self._ids.decide
+        remember(command, input, entry.record())
 
     def _buffer(self, decision: d.Buffering, entry: Entry) -> None:
         member = self._members[decision.who]
@@ -281,7 +282,7 @@ class Reconstruction:
         origin = Attribution(fact.source, fact.cell, entry.round, fact.who, fact.id, entry.answers)
         referee.facts.append(WaitingFact(fact, self._sides[fact.who], origin, Cause(entry.seq)))
         if fact.id is not None:
-            referee.fact_ids.add(fact.id)
+            self._ids.take_fact(fact, given(entry.answers))
             self.provenance.set(0, Aspect.FACT_ID, fact.id)
 
     def _plan(self, entry: Entry) -> None:

@@ -4,6 +4,7 @@ Fields that a class does not know are passed over, so a decision can be read str
 record. Definitions and commands go through the strict reader, as a stranger's log carries rules.
 """
 
+from base64 import b64decode
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import StrEnum
 from functools import cache
@@ -25,9 +26,10 @@ from ..problems import BadInput, Problem, quote
 from ..reasons import Reason
 from ..records import Record
 from ..scalars import CommandId, SideName
-from ..state import STATE_FORMAT, BattleState, IdBook, Remembered, id_key
+from ..state import STATE_FORMAT, BattleState, LatestIds, Remembered, id_key
 from ..statuses import Status
 from .reading import read
+from .upgrading import upgraded_state
 from .writing import Json, is_by_number
 
 T = TypeVar("T")
@@ -66,11 +68,15 @@ def stored_reader(kind: Any) -> Callable[[object], Any]:
 def stored_state(data: object) -> BattleState:
     """A saved state as types, or `BadInput`. For a battle to go on from, use `read_state`."""
     found = data.get("state_format") if isinstance(data, dict) else None
-    if type(found) is not int or found < 1:
+    if not isinstance(data, dict) or type(found) is not int or found < 1:
         raise BadInput.at(None, "is not a battle's state: it has no `state_format`")
     if found > STATE_FORMAT:
         cause = f"is {found}, and this tiltyard reads up to {STATE_FORMAT}; upgrade it"
         raise BadInput.at("state_format", cause)
+    try:
+        data = upgraded_state(data)
+    except _FAULTS:
+        raise BadInput.at("ids", "cannot be read, with the referee's `fact_ids`") from None
     return stored(BattleState, data)
 
 
@@ -108,7 +114,7 @@ def _entries(kind: Any, entries: Iterable[tuple[int | str, object]]) -> Iterator
 
 
 def _is_list(kind: Any) -> bool:
-    return get_origin(kind) in (tuple, list, set)
+    return get_origin(kind) in (tuple, list)
 
 
 def _listed(kind: Any) -> Callable[[Any, Any], Any]:
@@ -126,7 +132,7 @@ def _listed(kind: Any) -> Callable[[Any, Any], Any]:
 
 
 def _is_table(kind: Any) -> bool:
-    return get_origin(kind) in (dict, Mapping) and kind != IdBook
+    return get_origin(kind) in (dict, Mapping) and kind != LatestIds
 
 
 def _table(kind: Any) -> Callable[[Any, Any], Any]:
@@ -189,7 +195,7 @@ def _terms(terms: Any, _: object) -> Any:
     return _hook_for(kind)(terms, kind)
 
 
-def _book(entries: object, _: object) -> IdBook:
+def _latest_ids(entries: object, _: object) -> LatestIds:
     listed = _entries(Remembered, enumerate(_exactly(entries, list)))
     return {id_key(each.command): each for each in listed}
 
@@ -201,6 +207,7 @@ def _for(shape: object, hook: Callable[[Any, Any], Any]) -> None:
 for _plain in (int, bool):
     _converter.register_structure_hook(_plain, _exactly)
 _converter.register_structure_hook(str, _text)
+_converter.register_structure_hook(bytes, lambda text, _: b64decode(text, validate=True))
 _converter.register_structure_hook(StrEnum, lambda value, kind: kind(value))
 for _strict in (
     Ability,
@@ -225,6 +232,6 @@ _for(AnyDecision, _decision)
 _for(Record, _record)
 _for(evidence.Blocker, _blocker)
 _for(Cause, lambda seq, _: Cause(_exactly(seq, int)))
-_for(IdBook, _book)
+_for(LatestIds, _latest_ids)
 _converter.register_structure_hook_factory(_is_table, _table)
 _converter.register_structure_hook_factory(_is_list, _listed)

@@ -1,5 +1,6 @@
 """The JSON form of the vocabulary. `reading` and `stored` are the ways back."""
 
+from base64 import b64encode
 from collections.abc import Callable, Mapping
 from enum import StrEnum
 from functools import cache
@@ -15,8 +16,8 @@ from ..decisions import Refusal
 from ..evidence import Reads, Terms
 from ..landings import Cause
 from ..records import Record
-from ..scalars import CommandId, Spelling, key_of
-from ..state import STATE_FORMAT, BattleState, IdBook
+from ..scalars import Spelling, key_of
+from ..state import STATE_FORMAT, BattleState, LatestIds
 
 Json = dict[str, Any]
 
@@ -96,8 +97,8 @@ _converter.register_unstructure_hook_func(_is_plain, identity)
 _for(Reads, dict)
 _for(Terms | Mapping[str, int] | None, _terms)
 _for(Cause, lambda cause: cause.seq)
-_for(IdBook, lambda book: [to_json(each) for each in book.values()])
-_for(set[CommandId], lambda ids: sorted(ids, key=repr))
+_for(LatestIds, lambda latest: [to_json(each) for each in latest.values()])
+_converter.register_unstructure_hook(bytes, lambda data: b64encode(data).decode())
 
 _hook_for: Callable[[type], Callable[[Any], Json]] = cache(_converter.get_unstructure_hook)
 

@@ -76,17 +76,19 @@ def test_waiting_facts_make_room_at_a_settlement():
 
 def test_fact_ids_are_refused_rather_than_forgotten():
     first, second, nameless = (Fact(status="whetted", id=id) for id in ("a", "b", None))
-    got = reasons(limited(fact_ids=1), first, Settle(), second, first, nameless)
-    assert got == ["queued", "settled", "too_many", "duplicate", "queued"]
+    fight = limited(fact_ids=1)
+    got = reasons(fight, first, Settle(), second, first, nameless)
+    assert fight.log.reasons("fact") == ["queued", "too_many", "duplicate", "queued"]
+    assert got == ["queued", "settled", "too_many", "queued", "queued"]
 
 
 def test_command_ids_are_forgotten_oldest_first_and_only_by_their_own_combatant():
     fight = limited(command_ids=2)
     goblins = fight.send(Look(who=2, id="g"))
-    first, second, _ = (fight.send(Look(id=id)) for id in "abc")
+    first, _, third, *_ = (fight.send(Look(id=id)) for id in range(203))
     assert fight.send(Look(who=2, id="g")) == goblins
-    assert fight.send(Look(id="b")) == second
-    assert fight.send(Look(id="a")).seq > first.seq
+    assert fight.send(Look(id=2)) == third
+    assert fight.send(Look(id=0)).seq > first.seq
 
 
 def test_combatants_make_room_by_leaving():
@@ -164,6 +166,6 @@ def test_chain_depth_starts_afresh_when_time_moves():
 def test_a_flood_of_presses_pushes_out_none_of_the_hosts_ids():
     fight = Fight("limits.command_ids = 2")
     first = fight.send(Hold(tag="marked", source="trap", id="host"))
-    for number in range(5):
+    for number in range(500):
         fight.send(Press(ability="zap", id=number))
     assert fight.send(Hold(tag="marked", source="trap", id="host")) == first

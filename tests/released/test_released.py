@@ -159,7 +159,8 @@ async def test_an_unfinished_battle_goes_on_where_it_was(name, tmp_path, mock_cl
         resent = list(LogReader(log))[-len(expected["ids"]) :]
         assert {record["reason"] for record in resent} == {Reason.REPEATED}
         for fact in expected["fact_ids"]:
-            assert (await battle.send(read(Command, fact))).reason is Reason.DUPLICATE
+            assert (await battle.send(read(Command, fact))).reason is Reason.QUEUED
+            assert list(LogReader(log))[-1]["reason"] == Reason.DUPLICATE
 
         if next(iter(LogReader(log))).get("paced"):
             for _ in range(40):

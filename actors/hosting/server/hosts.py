@@ -89,7 +89,7 @@ class _Host:
                 lambda: room.battle.statistics().records - 1, partial(self._watch, room, request.id)
             )
         else:
-            await room.submit(self._link, request, request.id, to_json)
+            room.submit(self._link, request, request.id, to_json)
 
     async def _open(self, request: requests.Open) -> None:
         try:

@@ -70,7 +70,7 @@ class _Player:
             data = await self._link.receive()
             charge(self._allowance, 1)
             try:
-                await self._obey(self._read(data))
+                self._obey(self._read(data))
             except Refused as refused:
                 self._link.post(refused.error)
                 charge(self._allowance, FAULT_COST)
@@ -127,7 +127,7 @@ class _Player:
             raise Refused(Code.BAD_FRAME, detail)
         return requests.read_player(data)
 
-    async def _obey(self, request: requests.PlayerRequest) -> None:
+    def _obey(self, request: requests.PlayerRequest) -> None:
         who, id, at = self._who, None if request.id is None else f"{self._prefix}{request.id}", 0
         command: Command
         match request:
@@ -149,13 +149,13 @@ class _Player:
             case _:
                 assert_never(request)
         unlisted = isinstance(command, Press | Plan) and command.ability in self._unlisted()
-        if unlisted and not await self._room.has_had(command):  # One that stands keeps its answer.
+        if unlisted and not self._battle.remembers(command):  # One that stands keeps its answer.
             detail = (
                 f"combatant {who} lists no `abilities`, so its player has only those that a status"
                 " lends: the host must list them"
             )
             raise Refused(Code.FORBIDDEN, detail, request.id)
-        await self._room.submit(self._link, command, request.id, self._shown, at)
+        self._room.submit(self._link, command, request.id, self._shown, at)
 
     def _unlisted(self) -> tuple[str, ...]:
         return self._battle.unlisted(self._who) if self._who in self._battle.combatants else ()

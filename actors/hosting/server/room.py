@@ -17,7 +17,6 @@ from .history import History
 from .limits import Allowance, ServerLimits
 from .link import Link
 from .replies import Answer, Code, Error, Events, Over, Refused, Verdict
-from .resends import Resends
 
 Shown: TypeAlias = Callable[[Record], Json]
 
@@ -44,7 +43,6 @@ class Room:
         self.allowances: dict[int, Allowance] = {}
         self.history: History | None = None
         self._held = HeldPresses(battle)
-        self._resends = Resends(arena, battle)
         self._teller = Teller()
         battle.watch(self._relay)
         with suppress(BattleClosed):
@@ -70,18 +68,15 @@ class Room:
         for link in self.links:
             link.end(farewell)
 
-    async def submit(
+    def submit(
         self, link: Link, command: Command, id: CommandId | None, shown: Shown, at: int = 0
     ) -> None:
         """Hand in a command. Its answer and verdict go to `link`, as much of them as is `shown`."""
         try:
-            promise = await self._resends.answered(command) or self._held.submit(command, id, at)
+            promise = self._held.submit(command, id, at)
         except Overloaded:
             raise Refused(Code.FULL, "the battle is waiting for its disk", id) from None
         link.owe(promise, partial(self.tell, link, Answer, command, id, shown, promise))
-
-    async def has_had(self, command: Command) -> bool:
-        return bool(await self._resends.answered(command)) or self.battle.remembers(command)
 
     def tell(
         self,

@@ -6,7 +6,7 @@ import pytest
 from kit import Fight
 
 from tiltyard.actors import BattleClosed
-from tiltyard.messages import BadInput, End, Fact, Interrupt, Look, Press, Settle, Wait
+from tiltyard.messages import BadInput, End, Interrupt, Look, Press, Settle, Wait
 
 
 def in_the_window():
@@ -118,32 +118,6 @@ def test_a_wait_enters_alone_and_all_between_waits_together(sent, batches):
     fight = Fight()
     fight.send_together(*(Wait(ticks=1) if each == "W" else Look() for each in sent))
     assert list(Counter(each["batch"] for each in fight.log.find("input")).values()) == batches
-
-
-def test_a_battle_would_recognise_an_id_until_its_book_is_full():
-    fight = Fight("limits.command_ids = 3")
-    press = Press(ability="zap", id="new")
-    known = []
-    for id in range(4):
-        known.append((fight.would_recognise(press), fight.statistics().ids_taken))
-        fight.send(Press(ability="nothing", id=id))
-    assert known == [(True, 0), (True, 1), (True, 2), (False, 3)]
-    remembered = [fight.remembers(Press(ability="nothing", id=id)) for id in range(4)]
-    assert remembered == [False, True, True, True]
-    assert fight.would_recognise(Press(who=2, ability="zap", id="new"))
-
-
-def test_a_fact_would_be_recognised_only_if_the_battle_has_not_had_it():
-    fight, seen = Fight(), []
-
-    def ask_while_waiting(records):
-        if not seen:
-            fight.submit(Fact(status="poison", id="b"))
-            seen.extend(fight.would_recognise(Fact(status="poison", id=id)) for id in "abc")
-
-    fight.watch(ask_while_waiting)
-    fight.send(Fact(status="poison", id="a"))
-    assert seen == [False, False, True]
 
 
 def test_verdicts_are_those_still_to_come_and_those_past_a_record():

@@ -106,12 +106,12 @@ async def test_a_resent_command_gets_its_first_answer_and_is_not_applied_twice(t
     async with open_arena(tmp_path) as arena:
         battle = await arena.open("duel", RULES, DUEL, meta={"room": 4})
         first = await battle.send(zap)
-        await battle.send(fact)
+        taken = await battle.send(fact)
     async with open_arena(tmp_path) as arena:
         await arena.resume()
         battle = arena.get("duel")
         assert await battle.send(zap) == first
-        assert (await battle.send(fact)).reason is Reason.DUPLICATE
+        assert await battle.send(fact) == taken
         assert (battle.view(2).health, battle.meta) == (90, {"room": 4})
         await arena.close("duel")
     assert_sound(tmp_path / "duel.jsonl")

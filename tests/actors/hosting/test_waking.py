@@ -25,6 +25,7 @@ from tiltyard.actors.hosting import (
 from tiltyard.actors.hosting.write_ahead import FILE_NAME
 from tiltyard.logs import LogError
 from tiltyard.messages import BadInput, Fact, Leave, Look, Press, Reason, Settle, Wait, to_json
+from tiltyard.messages.ids import entries_of
 
 STURDY = [fighter | {"health": 10**6, "armour": 10, "round_attack": 6} for fighter in DUEL]
 
@@ -188,17 +189,18 @@ async def test_after_a_kill_only_what_follows_the_checkpoint_is_replayed(
     assert_sound(killed / "duel.jsonl")
 
 
-async def test_a_checkpoint_finds_what_is_remembered_in_the_log(tmp_path, monkeypatch, replayed):
+async def test_a_checkpoint_keeps_the_ids(tmp_path, monkeypatch, replayed):
     monkeypatch.setattr(ends, "_PIECE_BYTES", 100)
     async with open_arena(tmp_path, synced=False) as arena:
         battle = await arena.open("duel", RULES, [*STURDY, STURDY[1]], seed=5, paced=False)
-        await brawl(battle, 200)
+        await brawl(battle, 800)
         await battle.send(Look(id=1, meta={"by": "管理员"}))
         await battle.send(Leave(who=2, id=2))
         await arena.sleep("duel")
         ids = (await arena.wake("duel")).save().ids
     assert (ids, replayed) == (battle.save().ids, [])
-    assert any(each.verdict for book in ids.players.values() for each in book.values())
+    assert any(each.verdict for book in ids.players.values() for each in entries_of(book))
+    assert ids.players[0].pages
 
 
 def spoil_the_checkpoint(folder, _):

@@ -126,7 +126,7 @@ def test_a_number_may_reach_each_of_its_bounds_and_not_pass_it(place, low, high)
 
 
 FRACTION = f"{OWN}.share: must be a fraction above 0 and at most 1"
-ANSWER = "ids.{}.1[1].answer"
+ANSWER = "ids.{}.1.latest[1].answer"
 FAULTS = [
     ({"tick": -1}, "tick: must be at least 0, found -1"),
     ({"rules.abilities.wave.combo": ["no"]}, "rules.abilities.wave.combo[1]: unknown ability"),

@@ -16,7 +16,7 @@ from tiltyard.combat import read_rules
 from tiltyard.logs import LogReader
 from tiltyard.messages import BattleState, Press, to_json
 
-RELEASED_LOGS = sorted((ROOT / "tests" / "released").rglob("*.jsonl.gz"))
+RELEASED_LOGS = sorted((ROOT / "tests" / "released").glob("[a-z]*/*.jsonl.gz"))
 
 
 class Log(io.BytesIO):

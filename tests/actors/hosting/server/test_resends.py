@@ -3,7 +3,6 @@
 import pytest
 from actors.hosting.server.harness import RULES, hosting, opened, playing, serving
 
-from tiltyard.actors.hosting.server import resends
 from tiltyard.logs import LogReader
 from tiltyard.messages import to_json
 
@@ -28,14 +27,15 @@ async def test_1100_commands_that_are_sent_again_after_a_restart_are_applied_onc
         await opened(server.port)
         first = await pipeline(server.port, range(1100))
     async with serving(tmp_path, on_demand=True) as server:
+        [other] = await pipeline(server.port, [0], "fix", tag="wet")
         again = await pipeline(server.port, range(1150))
+    assert other["record"]["reason"] == "id_conflict"
     assert again[:1100] == first
     assert count(tmp_path, "damage", "dealt") == 1150
 
 
 @pytest.mark.parametrize("order", [range(60), range(59, -1, -1), [*range(0, 80, 2), *range(60)]])
-async def test_the_order_of_the_resends_makes_no_difference(server, tmp_path, monkeypatch, order):
-    monkeypatch.setattr(resends, "STEP_BYTES", 2000)
+async def test_the_order_of_the_resends_makes_no_difference(server, tmp_path, order):
     await opened(server.port, rules=FORGETFUL)
     first = await pipeline(server.port, range(60))
     again = await pipeline(server.port, order)

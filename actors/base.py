@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 from attrs import define, evolve, frozen
 
 from tiltyard.combat import Option
-from tiltyard.logs import Store
+from tiltyard.logs import LogError, Store
 from tiltyard.logs.warning import HostFailure
 from tiltyard.messages import BattleState, Command, Look, Record, Rules, Sheet, Wait
 from tiltyard.messages.commands import Subscribe, Unsubscribe
@@ -271,8 +271,11 @@ class BaseBattle(ABC):
         closed.__cause__ = self.error
         return closed
 
-    def _commit(self) -> None:
-        """Write the log so far. What it makes known is released only once it is written."""
+    def _commit(self) -> int:
+        """Write the log so far, and return how many bytes that is.
+
+        Answers and records are given to the host only once they are written.
+        """
         engine, data = self._engine, self._engine.journal.take()
         self._committed = engine.journal.seq
         commit = Commit(len(data))
@@ -292,6 +295,7 @@ class BaseBattle(ABC):
             self._store.append(data, partial(self._written, commit))
         else:
             self._written(commit, self.error)
+        return commit.size
 
     def _written(self, commit: Commit, error: Exception | None) -> None:
         self._unwritten -= commit.size
@@ -305,6 +309,7 @@ class BaseBattle(ABC):
 
     def _tell(self, commit: Commit, error: Exception | None) -> None:
         if error:
+            self.error = self.error or error
             self._close_store()
             self._fail(error)
         else:
@@ -352,5 +357,8 @@ class BaseBattle(ABC):
 
     def _close_store(self) -> None:
         store, self._store = self._store, None
-        if store is not None:
-            store.close()
+        try:
+            if store is not None:
+                store.close()
+        except LogError as error:
+            self.error = self.error or error

@@ -1,10 +1,13 @@
 """Where a log's bytes go."""
 
 import os
+import stat
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import IO, Literal, Protocol
+
+SUFFIX = ".jsonl"
 
 
 class LogError(Exception):
@@ -35,6 +38,30 @@ def owner_only(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def sync_file(path: Path) -> None:
+    # Windows syncs only what is open for writing. Elsewhere, a host may have made a log read-only.
+    _sync(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+
+
+def sync_folder(path: Path) -> None:
+    """Make the names of the files in a folder survive a power cut."""
+    with suppress(PermissionError):  # Windows opens no folder, and journals their entries.
+        _sync(path, os.O_RDONLY)
+
+
+def _sync(path: Path, flags: int) -> None:
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def cause_of(error: Exception) -> str:
+    """What the system says went wrong, without its number or the file's name."""
+    return getattr(error, "strerror", None) or str(error)
+
+
 class Store(Protocol):
     """Takes a battle's log. A battle answers a command only once its record is `done`."""
 
@@ -45,16 +72,17 @@ class Store(Protocol):
         """
 
     def close(self) -> None:
-        """Nothing more will be appended."""
+        """Nothing more will be appended. It may raise `LogError`."""
 
 
 class LogFile:
-    """A store that writes at once. It refuses a file that already has anything in it."""
+    """A store that writes at once, and syncs as it closes. It refuses a file that is not empty."""
 
-    __slots__ = ("_file", "_path")
+    __slots__ = ("_file", "_folder", "_path")
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = Path(path)
+        self._folder = self._path.resolve().parent
         try:
             self._file = open(self._path, "ab", buffering=0, opener=owner_only)  # noqa: SIM115
         except OSError as error:
@@ -73,7 +101,14 @@ class LogFile:
             done(None)
 
     def close(self) -> None:
-        self._file.close()
+        try:
+            with self._file as file:
+                if stat.S_ISREG(os.fstat(file.fileno()).st_mode):  # A pipe cannot be synced.
+                    os.fsync(file.fileno())
+                    with suppress(FileNotFoundError):  # The host has moved or removed the folder.
+                        sync_folder(self._folder)
+        except OSError as error:
+            raise self._failure(error) from None
 
     def _failure(self, error: OSError) -> LogError:
         return LogError(f"{self._path}: cannot write the log: {error.strerror}")

@@ -1,7 +1,9 @@
 """Where a battle's log goes: a file, the host's logger, both or neither."""
 
 import asyncio
+import errno
 import logging
+import os
 
 import pytest
 import structlog
@@ -133,3 +135,31 @@ def test_an_asyncio_host_is_pointed_to_its_own_api_before_a_log_is_made(tmp_path
     with pytest.raises(RuntimeError, match=r"hosting\.aio"):
         asyncio.run(host())
     assert not (tmp_path / "log.jsonl").exists()
+
+
+def close_on_trio(path):
+    async def run():
+        async with open_battle(RULES, DUEL, log=path):
+            pass
+
+    trio.run(run)
+
+
+def close_without_tasks(path):
+    SyncBattle(RULES, DUEL, log=path).close()
+
+
+@pytest.mark.parametrize("close", [close_on_trio, close_without_tasks])
+def test_closing_syncs_the_whole_log_and_its_name_or_raises(close, path, monkeypatch):
+    def refuse(_):
+        raise OSError(errno.EIO, os.strerror(errno.EIO))
+
+    synced = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.append(os.fstat(descriptor)))
+    close(path)
+    assert [each.st_ino for each in synced] == [path.stat().st_ino, path.parent.stat().st_ino]
+    assert synced[0].st_size == path.stat().st_size
+    monkeypatch.setattr(os, "fsync", refuse)
+    close(os.devnull)
+    with pytest.raises(LogError, match=r"other\.jsonl: cannot write the log"):
+        close(path.with_name("other.jsonl"))

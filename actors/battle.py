@@ -5,10 +5,10 @@ that wave and sends out the next, which spares a task switch for every hop.
 """
 
 from bisect import bisect_right, insort
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from operator import itemgetter
-from typing import Unpack
+from typing import TypeAlias, Unpack
 
 import trio
 from attrs import define, evolve
@@ -35,6 +35,10 @@ from .pacer import Pace, Pacer
 MOST_UNWRITTEN_BYTES = 2**20
 HOPELESS_BYTES = 32 * 2**20
 
+# It is told the size of each write to the log, and returns the seconds for which a paced battle
+# must now stand still. If it raises `LogError`, the battle fails with that.
+Meter: TypeAlias = Callable[[int], float]
+
 
 @define
 class _Caller:
@@ -55,9 +59,15 @@ class Battle(BaseBattle):
     """A running battle, as `open_battle` gives it."""
 
     def __init__(
-        self, engine: Engine, store: Store | None, nursery: trio.Nursery, pacer: Pacer | None
+        self,
+        engine: Engine,
+        store: Store | None,
+        nursery: trio.Nursery,
+        pacer: Pacer | None,
+        meter: Meter | None,
     ) -> None:
         super().__init__(engine, store)
+        self._meter = meter
         self._nursery = nursery
         self._mailboxes: dict[str, Mailbox] = {}
         self._wave: list[Envelope] = []
@@ -229,7 +239,8 @@ class Battle(BaseBattle):
                     self._mailboxes[envelope.to].send_nowait(envelope)
                 return
         if self._pace and not (self.closed or self._closing):
-            self._pace.wake_at(self._next_due(), self._wake)
+            waiting = self._pace.stands_still and (engine.intake.waiting or engine.waits)
+            self._pace.wake_at(engine.clock.tick if waiting else self._next_due(), self._wake)
         self._tell_observers()
 
     def _admit(self) -> bool:
@@ -238,6 +249,8 @@ class Battle(BaseBattle):
         if self._pace and self._unwritten > HOPELESS_BYTES:
             behind = f"its log is more than {HOPELESS_BYTES // 2**20} MiB behind"
             self._written(Commit(0), LogError(f"battle {self.id!r} cannot go on: {behind}"))
+            return False
+        if self._pace and self._pace.stands_still and not self._closing:
             return False
         if engine.waits:  # It has paused, until what it wrote has been heard.
             return not self._unwritten and engine.admit()
@@ -288,6 +301,21 @@ class Battle(BaseBattle):
                     self._serve, recipient, mailbox, name=f"{self.id}/{address}"
                 )
 
+    def _commit(self) -> int:
+        size, engine = super()._commit(), self._engine
+        if size and self._meter and not (self.closed or engine.outcome):
+            try:
+                if (seconds := self._meter(size)) and self._pace:
+                    self._pace.stand_still(seconds)
+            except LogError as error:
+                self._fail(error)
+        # A long wait must not run on ahead of a slow store, or past its rate.
+        if self._pace:
+            engine.held_up = self._pace.stands_still
+        else:
+            engine.held_up = self._unwritten > MOST_UNWRITTEN_BYTES
+        return size
+
     def _written(self, commit: Commit, error: Exception | None) -> None:
         super()._written(commit, error)
         if commit.entered is not None and self._pace:
@@ -337,7 +365,12 @@ class Battle(BaseBattle):
 
 @asynccontextmanager
 async def run_battle(
-    engine: Engine, store: Store | None, pacer: Pacer | bool = False, *, resumable: bool = False
+    engine: Engine,
+    store: Store | None,
+    pacer: Pacer | bool = False,
+    *,
+    resumable: bool = False,
+    meter: Meter | None = None,
 ) -> AsyncIterator[Battle]:
     """Run a prepared or resumed engine on tasks, for the length of the block.
 
@@ -348,12 +381,13 @@ async def run_battle(
             if pacer is True:
                 pacer = Pacer()
                 nursery.start_soon(pacer.run)
-            battle = Battle(engine, store, nursery, pacer or None)
+            battle = Battle(engine, store, nursery, pacer or None, meter)
             try:
                 battle._commit()  # The header claims the file before another task can open it.
                 await battle.wait_quiet()
                 yield battle
                 battle._closing = True  # or a busy sender, or the clock, could keep it from quiet
+                battle._wake()  # in case it was standing still
                 await battle.wait_quiet()
             except BattleClosed:
                 if not battle.error:

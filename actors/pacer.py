@@ -99,6 +99,7 @@ class Pace:
         "_origin",
         "_pacer",
         "_rate",
+        "_stands_at",
         "_stride",
         "slipped",
         "waits_its_turn",
@@ -110,16 +111,36 @@ class Pace:
         self._pacer = pacer
         self._rate = rate
         self._origin = 0
-        self._origin = self.tick() - tick
+        self._origin = self._real_tick() - tick
+        self._stands_at = 0  # It stands at this tick until real time is back there.
         self._alarm: Alarm | None = None
         self._armed_for: int | None = None
         self._behind = self._stride = 0
 
     def tick(self) -> int:
-        return math.floor(self._pacer.now() * self._rate + _ROUNDING) - self._origin
+        return max(self._real_tick(), self._stands_at)
 
     def time(self) -> float:
-        return self._pacer.now() * self._rate - self._origin
+        return max(self._pacer.now() * self._rate - self._origin, self._stands_at)
+
+    @property
+    def stands_still(self) -> bool:
+        return bool(self.slipped) and self._real_tick() < self._stands_at
+
+    def stand_still(self, seconds: float) -> None:
+        """Let no tick pass for this long from now. Those ticks count as slipped."""
+        self._stands_at = self.tick()
+        ticks = math.ceil(seconds * self._rate) - (self._stands_at - self._real_tick())
+        self._slip(max(0, ticks))
+
+    def _real_tick(self) -> int:
+        return math.floor(self._pacer.now() * self._rate + _ROUNDING) - self._origin
+
+    def _slip(self, ticks: int) -> None:
+        self._origin += ticks
+        self.slipped += ticks
+        self._pacer.slipped += ticks
+        self.disarm()
 
     def next_stop(self, due: int | None) -> tuple[int, bool]:
         """How far to move a battle that next has work at `due`, and whether that is the present.
@@ -132,17 +153,17 @@ class Pace:
             self._behind = self._stride = 0
             return now, True
         if 0 < self._behind <= behind or behind > self._rate * _MOST_SECONDS_BEHIND:
-            self._origin += behind
-            self.slipped += behind
-            self._pacer.slipped += behind
+            self._slip(behind)
+            self._stands_at = 0
             self.waits_its_turn = True
             self._behind = 1  # so that it slips again at once, if it is late again
-            self.disarm()
             return due, True
         self._behind, self._stride = behind, 2 * self._stride or slack
         return min(now, due + self._stride), due + self._stride >= now
 
     def wake_at(self, tick: int | None, ring: Callable[[], None]) -> None:
+        if tick is not None and self.stands_still:
+            tick, self.waits_its_turn = max(tick, self._stands_at), False
         if tick == self._armed_for:
             return
         self.disarm()

@@ -15,6 +15,7 @@ from tiltyard.logs import LogError
 from tiltyard.messages import BadInput
 
 from .commands.audit import audit
+from .commands.backup import backup
 from .commands.battles import battles
 from .commands.chaos import chaos
 from .commands.check import check
@@ -88,6 +89,7 @@ for _command in (
     export,
     serve,
     battles,
+    backup,
 ):
     app.command()(_command)
 

@@ -17,12 +17,23 @@ if TYPE_CHECKING:
     import psycopg
     from _typeshed import WriteableBuffer
 
-_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")  # One letter is a drive.
+# A URL, or any other text that was surely meant for a database: that may have a password in it,
+# which must not become the name of a folder or be repeated in an error.
+_FOR_A_DATABASE = re.compile(
+    r"""
+      ^[^\w./\\]* [a-z][a-z0-9+.-]+:/   # a scheme, perhaps after a quote; one letter is a drive
+    | :// | \bpostgres(ql)?:/
+    | ^[^\w./\\]* (host|hostaddr|port|dbname|user|service) \s*=
+    | \b(pg)?password \s*=
+    | ^[^/\\]+ : [^/\\]* @
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 # libpq would take part of a password that has `@` or `/` for a host, and name it in its errors.
-_UNAMBIGUOUS = re.compile(r"postgres(ql)?://([^@/?#]*@)?[^@#]*")
+_UNAMBIGUOUS = re.compile(r"postgres(ql)?://([^@/?#]*@)?[^@#]*(?<![\s'\"])")
 _MALFORMED = (
-    "a database's URL is like postgresql://user:password@host:5432/name,"
-    " with any @ / ? # or % in the password written as %40 %2F %3F %23 or %25"
+    "a database's URL is like postgresql://user:password@host:5432/name, with no space or quote"
+    " around it, and with any @ / ? # or % in the password written as %40 %2F %3F %23 or %25"
 )
 _DEFAULTS = {
     "application_name": "tiltyard",
@@ -43,19 +54,24 @@ WHERE battle = %(id)s AND start < %(end)s AND start >= (
 
 
 def is_url(place: str | os.PathLike[str]) -> bool:
-    return bool(_URL.match(os.fspath(place)))
+    """Whether it is meant for a database. `Database` refuses one that is not a sound URL."""
+    return bool(_FOR_A_DATABASE.search(os.fspath(place)))
 
 
 class Database:
-    """Any thread may use it. It keeps its connections open only if it is `pooled`."""
+    """Any thread may use it.
 
-    def __init__(self, url: str, *, pooled: bool = False) -> None:
+    One that is `for_writing` keeps its connections open, and connects only to a server that takes
+    writes: of several hosts in the URL, the primary.
+    """
+
+    def __init__(self, url: str, *, for_writing: bool = False) -> None:
+        if not _UNAMBIGUOUS.fullmatch(url):
+            raise LogError(_MALFORMED)
         try:
             import psycopg
         except ImportError:
             raise LogError("a database needs psycopg: pip install 'tiltyard[postgres]'") from None
-        if not _UNAMBIGUOUS.fullmatch(url):
-            raise LogError(_MALFORMED)
         try:
             given = psycopg.conninfo.conninfo_to_dict(url)
         except (psycopg.Error, UnicodeError):
@@ -64,8 +80,10 @@ class Database:
             quote(str(given.get(key, "")), safe=",") for key in ("user", "host", "port", "dbname")
         )
         self.name = f"postgresql://{user and user + '@'}{host}{port and ':' + port}/{name}"
-        self._settings: dict[str, Any] = {**_DEFAULTS, **given}
-        self._pooled = pooled
+        self._settings: dict[str, Any] = {**_DEFAULTS, **given, "client_encoding": "UTF8"}
+        if for_writing:
+            self._settings["target_session_attrs"] = "read-write"
+        self._pooled = for_writing
         self._idle: list[psycopg.Connection[Any]] = []
 
     def query(self, statement: LiteralString, values: Any = None) -> list[tuple[Any, ...]]:
@@ -100,6 +118,8 @@ class Database:
             raise StorageDown(f"{self.name}: no arena has kept logs there") from None
         except psycopg.Error as error:
             cause = error.diag.message_primary or str(error).partition("\n")[0]
+            if isinstance(error, psycopg.errors.InsufficientPrivilege) and self._pooled:
+                cause += "; an arena's role needs SELECT, INSERT, UPDATE and DELETE on its tables"
             raise StorageDown(f"{self.name}: {cause}") from None
         finally:
             if connection:
@@ -123,7 +143,18 @@ def _rows(
     connection: "psycopg.Connection[Any]", statement: LiteralString, values: Any
 ) -> list[tuple[Any, ...]]:
     """Those of the last statement, if there are several."""
+    import psycopg
+
+    notices: list[str | None] = []
+
+    def note(notice: "psycopg.errors.Diagnostic") -> None:
+        notices.append(notice.source_function)
+
+    connection.add_notice_handler(note)
     cursor = connection.execute(statement, values)
+    connection.remove_notice_handler(note)
+    if "SyncRepWaitForLSN" in notices:  # If that wait is cancelled, the commit only warns.
+        raise psycopg.OperationalError("a commit did not reach the standby that it must")
     while cursor.nextset():
         pass
     return cursor.fetchall() if cursor.description else []

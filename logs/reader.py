@@ -21,15 +21,16 @@ from tiltyard.messages.scalars import MAX_EXACT_INT
 
 from .abridging import MAX_LINE_BYTES, MAX_LINE_VALUES, is_crowded
 from .database import is_url, logs_at
-from .files import LogError, LogPath
+from .files import SUFFIX, LogError, LogPath, cause_of
 from .journal import FORMAT, Json
+from .write_ahead import open_whole, unsynced_ends
 
 LogLocation: TypeAlias = str | os.PathLike[str] | LogPath
 
 _MOST_CAUSES = 3
 _MOST_DEEP = 128  # twice what a battle can write, and half of what orjson can
 _MOST_SPARE_BLANKS = 1000
-SUFFIXES = (".jsonl", ".jsonl.gz")
+SUFFIXES = (SUFFIX, f"{SUFFIX}.gz")
 ENVELOPE = ("seq", "battle", "tick", "round", "actor", "cause", "event", "reason")
 _NOT_THE_COMMAND = frozenset(
     (*ENVELOPE, "batch", "first", "reaction", "command", "answers", "time")
@@ -83,7 +84,9 @@ def find_logs(paths: Iterable[LogLocation]) -> list[LogPath]:
 
 def _is_log(path: Path) -> bool:
     named = path.name.endswith(SUFFIXES) and not path.name.startswith(".")
-    return named and path.is_file() and path.stat().st_size > 0
+    if not (named and path.is_file()):
+        return False
+    return path.stat().st_size > 0 or path.name in unsynced_ends(path.parent)
 
 
 class LogReader:
@@ -148,19 +151,18 @@ class LogReader:
     def lines(self) -> Iterator[tuple[int, bytes, Json]]:
         """Each record with its line's number, and its bytes less the line ending."""
         self._rewind()
+        path = self.path
         try:
             with (
-                self.path.open("rb") as stored,
-                gzip.open(stored)
-                if self.path.name.endswith(".gz")
-                else nullcontext(stored) as file,
+                open_whole(path) if isinstance(path, Path) else path.open("rb") as stored,
+                gzip.open(stored) if path.name.endswith(".gz") else nullcontext(stored) as file,
             ):
                 self._tell = stored.tell
                 yield from self._parse(file)
         except EOFError:
             self.cut = True
         except (OSError, zlib.error) as error:
-            cause = f"cannot be read: {getattr(error, 'strerror', None) or error}"
+            cause = f"cannot be read: {cause_of(error)}"
             if self.size:
                 raise self.error(self._line + 1, cause) from None
             raise LogError(f"{self.path}: {cause}") from None

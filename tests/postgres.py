@@ -39,6 +39,12 @@ class Cluster:
             self._run("pg_ctl", "stop", "--wait", "-m", mode)
             self._running = False
 
+    def become_a_standby(self):
+        """It follows no primary, but takes only reads as any standby does."""
+        self.stop("fast")
+        (self._folder / "data" / "standby.signal").touch()
+        self.start()
+
     def connect(self):
         import psycopg
 

@@ -53,9 +53,9 @@ PUBLIC = {
         Survey WhatIf survey whatif
     """,
     "actors.hosting": """
-        Arena ArenaClosed ArenaOptions ArenaStatistics BattleFinished Departure IdTaken NoSuchBattle
-        Recovery StorageDown StoredBattle TakenOver check_id
-        manage_collector open_arena
+        Arena ArenaClosed ArenaLimits ArenaOptions ArenaStatistics BattleFinished Departure IdTaken
+        LogGrowth LogTooLarge NoSuchBattle Recovery StorageDown StorageFull StoredBattle TakenOver
+        back_up check_id manage_collector open_arena
     """,
     "actors.hosting.aio": """
         Arena Battle Events manage_collector open_arena open_battle

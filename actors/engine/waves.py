@@ -80,7 +80,11 @@ class _Waiting:
 
 
 class Engine:
-    """The actors work on `state` itself, each on its own part. A wait `pauses` only if asked to."""
+    """The actors work on `state` itself, each on its own part.
+
+    A wait comes to rest between its ticks only if the driver asks: with `pauses` when there are
+    watchers to tell, or with `held_up` when the log cannot take more for now.
+    """
 
     def __init__(
         self,
@@ -101,7 +105,7 @@ class Engine:
         self.intake = Intake(state)
         self.recorder = Recorder(state.id, self.clock, journal, self.intake)
         self.pending: list[Envelope] = []
-        self.at_rest = self.actors_changed = self.pauses = False
+        self.at_rest = self.actors_changed = self.pauses = self.held_up = False
         self.stamp: Callable[[], str] | None = None  # gives inputs their wall-clock time
         self._no_cause = Outbox(Products(self.clock), Cause())
         self.alarms = Alarms(self.directory.recipients, self._no_cause)
@@ -270,8 +274,8 @@ class Engine:
         self.enter(reactions, reaction=True)
 
     def _must_pause(self, wait: _Waiting) -> bool:
-        told = self.pauses or bool(self.intake.ready)
-        return told and self.journal.seq > wait.heard and self.clock.tick < wait.until
+        asked = self.pauses or self.held_up or bool(self.intake.ready)
+        return asked and self.journal.seq > wait.heard and self.clock.tick < wait.until
 
     def _alarm_is_due(self) -> bool:
         due = self.alarms.next_due()

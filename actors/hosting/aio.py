@@ -25,6 +25,7 @@ from ..feed import BACKLOG, Feed
 from ..opening import FighterList, Options
 from . import arena as hosted
 from . import collector, guest
+from .limits import ArenaLimits
 from .recovery import Recovery
 from .storage import StoredBattle
 
@@ -140,7 +141,7 @@ class Arena:
         self._arena = arena
         self._wrappers: WeakValueDictionary[on_trio.Battle, Battle] = WeakValueDictionary()
         self.name, self.folder, self.statistics = arena.name, arena.folder, arena.statistics
-        self.past_states = arena.past_states
+        self.past_states, self.heaviest = arena.past_states, arena.heaviest
 
     @property
     def healthy(self) -> bool:
@@ -219,10 +220,17 @@ async def open_arena(
     *,
     on_leave: Callable[[hosted.Departure], object] | None = None,
     keep_finished_seconds: float | None = None,
+    keep_unfinished_seconds: float | None = None,
+    limits: ArenaLimits = hosted.DEFAULT_LIMITS,
     synced: bool = True,
 ) -> AsyncIterator[Arena]:
     opening = hosted.open_arena(
-        folder, on_leave=on_leave, keep_finished_seconds=keep_finished_seconds, synced=synced
+        folder,
+        on_leave=on_leave,
+        keep_finished_seconds=keep_finished_seconds,
+        keep_unfinished_seconds=keep_unfinished_seconds,
+        limits=limits,
+        synced=synced,
     )
     async with guest.enter(opening) as arena:
         yield Arena(arena)

@@ -5,15 +5,16 @@ waits for its log, and then forgets it.
 """
 
 import os
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from copy import copy
 from functools import partial
+from heapq import nlargest
 from pathlib import Path
 from typing import IO, Any, TypedDict, TypeVar, Unpack
 
 import trio
-from attrs import frozen
+from attrs import asdict, frozen
 
 from tiltyard.combat import Hooks
 from tiltyard.combat.hooks import describe_error
@@ -23,7 +24,7 @@ from tiltyard.logs.files import NoSuchBattle, StorageDown
 from tiltyard.logs.forwarding import checked_logger
 from tiltyard.logs.journal import Logger, Tap
 from tiltyard.logs.warning import OnFailure, tell
-from tiltyard.messages import BadInput, End, Problem, Rules
+from tiltyard.messages import BadInput, End, Problem, Rules, read
 from tiltyard.messages.decisions import Outcome
 
 from ..battle import Battle, run_battle
@@ -36,16 +37,18 @@ from .checkpoints import CheckpointedLog, PastState
 from .ends import header_of, outcome_of, read_log
 from .folder import Folder, check_id
 from .health import Health
+from .limits import ArenaLimits, LogGrowth, LogMeter
 from .place import Place
 from .postgres import Postgres
 from .recovery import Ready, Recovery, recover
-from .storage import BattleFinished, Claim, IdTaken, Storage, StoredBattle, TakenOver
+from .storage import BattleFinished, Claim, IdTaken, Retention, Storage, StoredBattle, TakenOver
 from .writer import QueuedLog, Writer
 
 T = TypeVar("T")
 
 _MOST_WAKING = 16
 _MOST_READING = 8
+DEFAULT_LIMITS = ArenaLimits()
 
 
 class ArenaClosed(Exception):
@@ -85,6 +88,7 @@ class ArenaStatistics:
     open_files: int
     draining: bool
     slipped_ticks: int = 0
+    low_on_room: bool = False
 
 
 class Arena:
@@ -95,15 +99,19 @@ class Arena:
         storage: Storage,
         nursery: trio.Nursery,
         on_leave: Callable[[Departure], object] | None,
+        limits: ArenaLimits,
+        retention: Retention,
     ) -> None:
         self.name = storage.name
         self.folder = storage.path if isinstance(storage, Folder) else None
         self._storage = storage
         self._nursery = nursery
         self._on_leave = on_leave
+        self._limits = limits
+        self._low_on_room = False
         self._pacer = Pacer()
         self._health = Health(storage.name, self._pacer)
-        self._writer = Writer(storage, partial(self._health.report, "writing"))
+        self._writer = Writer(storage, self._after_batch)
         self._places: dict[str, Place] = {}
         self._resuming = trio.Lock()
         self._waking = trio.CapacityLimiter(_MOST_WAKING)
@@ -113,6 +121,11 @@ class Arena:
         nursery.start_soon(self._pacer.run)
         if storage.shared:
             nursery.start_soon(upkeep.check_claims, storage, self._places, self._health)
+        if not storage.prepared:
+            self._health.report("preparing", StorageDown(f"{self.name}: the disk is full"))
+            nursery.start_soon(upkeep.wait_for_room, storage, self._health)
+        if seconds := retention.shortest_seconds:
+            nursery.start_soon(upkeep.remove_expired, storage, retention, self._reserving, seconds)
 
     @property
     def healthy(self) -> bool:
@@ -278,6 +291,11 @@ class Arena:
         place = self._places.get(id)
         return place.store.past if place and place.store else ()
 
+    def heaviest(self, count: int = 5) -> list[LogGrowth]:
+        """The running battles whose logs grow fastest, the fastest first."""
+        running = (place.meter.growth() for place in self._places.values() if place.meter)
+        return nlargest(count, running, key=lambda each: each.bytes_per_second)
+
     def statistics(self) -> ArenaStatistics:
         return ArenaStatistics(
             battles=self._battles,
@@ -289,7 +307,31 @@ class Arena:
             open_files=self._storage.open_files,
             draining=self._draining,
             slipped_ticks=self._pacer.slipped,
+            low_on_room=self._low_on_room,
         )
+
+    def _after_batch(self, trouble: StorageDown | None) -> None:
+        if (low := self._storage.low_on_room) != self._low_on_room:
+            self._low_on_room = low
+            if low:
+                heaviest = {each.id: each.size for each in self.heaviest()}
+                tell("warning", "disk_low", storage=self.name, heaviest=heaviest)
+            else:
+                tell("info", "disk_has_room", storage=self.name)
+        self._health.report("writing", trouble)
+
+    @contextmanager
+    def _reserving(self, ids: list[str]) -> Iterator[list[str]]:
+        """Gives those of these ids that are not in use. Until the block ends, none can wake."""
+        block = trio.CancelScope()  # A drain cancels it, as it does a wake.
+        places = {id: Place(id, recovering=block) for id in ids if id not in self._places}
+        self._places.update(places)
+        try:
+            with block:
+                yield list(places)
+        finally:
+            for place in places.values():
+                self._vacate(place)
 
     def _check_open(self) -> None:
         if self._draining:
@@ -338,8 +380,10 @@ class Arena:
         log = place.log = QueuedLog(self._writer, ready.claim)
         store = place.store = CheckpointedLog(log, ready.engine, ready.unsaved, ready.past)
         pacer = ready.paced and self._pacer
+        place.meter = LogMeter(place.id, ready.claim.size, ready.paced, self._limits, self._storage)
+        running = run_battle(ready.engine, store, pacer, resumable=True, meter=place.meter.add)
         try:
-            async with run_battle(ready.engine, store, pacer, resumable=True) as battle:
+            async with running as battle:
                 place.battle = battle
                 place.settled.set()
                 self._battles += 1
@@ -379,8 +423,10 @@ class Arena:
             self._on_leave(departure)
 
 
-def _open_storage(place: str, synced: bool) -> Storage:
-    return Postgres(place, synced=synced) if is_url(place) else Folder(Path(place), synced=synced)
+def _open_storage(place: str, synced: bool, limits: ArenaLimits, retention: Retention) -> Storage:
+    if is_url(place):
+        return Postgres(place, synced=synced, retention=retention)
+    return Folder(Path(place), synced=synced, reserve_bytes=limits.reserve_bytes)
 
 
 @asynccontextmanager
@@ -389,22 +435,30 @@ async def open_arena(
     *,
     on_leave: Callable[[Departure], object] | None = None,
     keep_finished_seconds: float | None = None,
+    keep_unfinished_seconds: float | None = None,
+    limits: ArenaLimits = DEFAULT_LIMITS,
     synced: bool = True,
 ) -> AsyncIterator[Arena]:
     """Host battles for the length of the block. Leaving drains.
 
     Their logs go in `folder`, or in the database that a `postgresql://` URL names in its place.
     `on_leave` is called for each battle that ends, fails, falls asleep or is taken over.
+
+    A finished log is removed `keep_finished_seconds` after its last record. A battle that has
+    slept for `keep_unfinished_seconds` ends there, and its log is removed. By default both stay.
     """
-    if keep_finished_seconds is not None and not keep_finished_seconds > 0:
-        raise BadInput([Problem(("keep_finished_seconds",), "must be more than 0")])
-    storage = await trio.to_thread.run_sync(_open_storage, os.fspath(folder), synced)
+    retention = Retention(keep_finished_seconds, keep_unfinished_seconds)
+    for name, seconds in asdict(retention).items():
+        if seconds is not None and not seconds > 0:
+            raise BadInput([Problem((f"keep_{name}",), "must be more than 0")])
+    kind = type(limits) if isinstance(limits, ArenaLimits) else ArenaLimits  # or a server's
+    limits = read(kind, limits, ("limits",))
+    opening = partial(_open_storage, os.fspath(folder), synced, limits, retention)
+    storage = await trio.to_thread.run_sync(opening)
     try:
         with ungrouped():
             async with trio.open_nursery() as nursery:
-                arena = Arena(storage, nursery, on_leave)
-                if keep_finished_seconds is not None:
-                    nursery.start_soon(upkeep.remove_finished, storage, keep_finished_seconds)
+                arena = Arena(storage, nursery, on_leave, limits, retention)
                 try:
                     yield arena
                     await arena.drain()

@@ -13,9 +13,11 @@ import gc
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from operator import truediv
 from time import perf_counter
 from typing import NoReturn
 
+import psutil
 import trio
 
 from ..grouping import ungrouped
@@ -33,17 +35,17 @@ _REST_PER_PAUSE = 1000
 class _Heap:
     """Decides when to collect everything."""
 
-    _least: int  # blocks of memory in use, since the last full collection
+    _least: tuple[int, ...]  # of each measure, since the last full collection
     _rested_at: float
 
     def __init__(self) -> None:
         self._collect_all()
 
     def weigh(self) -> None:
-        blocks = sys.getallocatedblocks()
-        self._least = min(self._least, blocks)
-        rested = trio.current_time() >= self._rested_at
-        if blocks > self._least * (_A_LITTLE if rested else _MUCH):
+        now = _measure()
+        self._least = tuple(map(min, self._least, now))
+        growth = max(map(truediv, now, self._least))
+        if growth > (_A_LITTLE if trio.current_time() >= self._rested_at else _MUCH):
             self._collect_all()
 
     def _collect_all(self) -> None:
@@ -51,7 +53,12 @@ class _Heap:
         gc.unfreeze()
         _collect_and_freeze()
         self._rested_at = trio.current_time() + (perf_counter() - began) * _REST_PER_PAUSE
-        self._least = sys.getallocatedblocks()
+        self._least = _measure()
+
+
+def _measure() -> tuple[int, int]:
+    """Python's count of blocks shows many small objects, and resident bytes a few large ones."""
+    return sys.getallocatedblocks() or 1, psutil.Process().memory_info().rss
 
 
 def _collect_and_freeze() -> None:

@@ -1,4 +1,4 @@
-"""Reading parts of a log: what its two ends say, without parsing what lies between."""
+"""Finding things in a log without parsing all of it. Most are at one of its two ends."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -43,6 +43,17 @@ def pieces(log: IO[bytes], until: int) -> Iterator[bytes]:
         yield piece
 
 
+def whole_lines_size(log: IO[bytes]) -> int:
+    """The size of a log, less any last line that is still being written."""
+    end = log.seek(0, os.SEEK_END)
+    while end:
+        start = log.seek(max(0, end - _FIRST_STEP_BYTES))
+        if (found := log.read(end - start).rfind(b"\n")) >= 0:
+            return start + found + 1
+        end = start
+    return 0
+
+
 def ends_in_footer(data: bytes) -> bool:
     last = data[-_FOOTER_BYTES:].removesuffix(b"\n").rpartition(b"\n")[2]
     return last.startswith(b'{"event":"footer"') and data.endswith((b"}\n", b"}\r\n"))
@@ -63,6 +74,22 @@ def outcome_of(log: IO[bytes]) -> Outcome | None:
                         case {"event": "battle", "reason": "won" | "drawn" | "stopped" as reason}:
                             return Outcome(Reason(reason), record.get("winner"))
     return None
+
+
+def leavers_after(place: int, log: IO[bytes]) -> tuple[set[int], int]:
+    """Who has left the battle from this place in its log on, and the place to go on from."""
+    leavers = set()
+    log.seek(place)
+    for line in log:
+        if not line.endswith(b"\n"):  # It is still being written.
+            break
+        place += len(line)
+        if b'"reason":"left"' in line:
+            with suppress(orjson.JSONDecodeError):
+                match orjson.loads(line):
+                    case {"event": "roster", "reason": "left", "who": int(who)}:
+                        leavers.add(who)
+    return leavers, place
 
 
 def backwards(log: IO[bytes], most_bytes: int) -> Iterator[bytes]:

@@ -8,33 +8,52 @@ Whatever it still has when the folder is next opened is written again.
 import errno
 import os
 import re
+import shutil
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from threading import Lock
+from typing import IO
 
 from tiltyard.logs import LogError
-from tiltyard.logs.files import NoSuchBattle, StorageDown, owner_only
+from tiltyard.logs.files import (
+    SUFFIX,
+    NoSuchBattle,
+    StorageDown,
+    cause_of,
+    owner_only,
+    sync_file,
+    sync_folder,
+)
+from tiltyard.logs.write_ahead import (
+    EARLIER_FILE_NAME,
+    FILE_NAME,
+    WHOLE_LOCK_NAME,
+    LogEnd,
+    WriteAhead,
+    open_whole,
+    unsynced_ends,
+)
 from tiltyard.messages import BadInput, Problem
 from tiltyard.messages.problems import quote
 
 from .ends import has_footer
 from .open_files import OpenFiles
-from .storage import BattleFinished, Claim, IdTaken, StoredBattle, Write
-from .write_ahead import WriteAhead
+from .storage import BattleFinished, Claim, IdTaken, Retention, StorageFull, StoredBattle, Write
 
-SUFFIX = ".jsonl"
+LOCK_NAME = "arena.lock"
 
 # The logs are synced once so much is unsynced. If twice as much follows meanwhile, writes wait.
 SYNC_BYTES = 32 * 2**20
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
-_TO_SYNC = os.O_RDWR if os.name == "nt" else os.O_RDONLY  # A host may have made a log read-only.
 _ONE_FILES_FAULT = (errno.ENOENT, errno.EACCES, errno.EPERM, errno.EISDIR)
+_USUAL_RESERVE_BYTES = 2**30
+_HEADER = b'{"event":"header"'
 
 
 def check_id(id: object) -> None:
@@ -49,30 +68,40 @@ def log_path(folder: Path, id: str) -> Path:
     return folder / f"{id}{SUFFIX}"
 
 
-def list_folder(folder: Path) -> list[StoredBattle]:
-    """It takes no lock, and reads only the end of each log. An empty file is no battle yet."""
+def log_files(folder: Path) -> list[Path]:
     try:
-        paths, found = sorted(folder.iterdir()), []
+        paths = sorted(folder.iterdir())
     except OSError as error:
         raise StorageDown(f"{folder}: cannot be listed: {error.strerror}") from None
+    return [each for each in paths if each.suffix == SUFFIX and not each.name.startswith(".")]
+
+
+def list_folder(folder: Path) -> list[StoredBattle]:
+    """It reads only the end of each log. An empty file is no battle yet."""
+    paths, ends, found = log_files(folder), unsynced_ends(folder), []
     for path in paths:
-        if path.suffix == SUFFIX and not path.name.startswith("."):
-            with suppress(OSError):  # It has just been removed, or is a link that leads nowhere.
-                if (status := path.stat()).st_size:
-                    written = datetime.fromtimestamp(status.st_mtime, UTC)
-                    found.append(StoredBattle(path.stem, _finished(path), status.st_size, written))
+        with suppress(OSError):  # It has just been removed, or is a link that leads nowhere.
+            written = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+            size, finished = _extent(path, ends)
+            if size:
+                found.append(StoredBattle(path.stem, finished, size, written))
     return found
 
 
 class Folder:
-    """A `Storage`. Opening it creates it if need be, locks it, and makes its logs whole."""
+    """A `Storage`. Opening it creates it if need be, locks it, and makes its logs whole.
+
+    On a full disk it opens without being `prepared`, and can then only list and remove logs.
+    """
 
     shared = False
 
-    def __init__(self, path: Path, *, synced: bool) -> None:
+    def __init__(self, path: Path, *, synced: bool, reserve_bytes: int | None) -> None:
         self.name = str(path)
         self.path = path.absolute()  # Logs are reopened by name, and the host may change directory.
+        self.low_on_room = False
         self._synced = synced
+        self._reserve_bytes = reserve_bytes
         self._writing = Lock()  # A drain that has given up may close it in mid-write.
         self._files = OpenFiles()
         self._created: dict[Claim, int] = {}  # the inodes of those whose header is yet to come
@@ -80,27 +109,77 @@ class Folder:
         self._unsynced_bytes = 0
         self._syncer = ThreadPoolExecutor(1, "tiltyard log syncer")
         self._syncing: Future[int] | None = None
+        self._write_ahead: WriteAhead | None = None
+        self._closed = False
+        self._held = ExitStack()
+        try:
+            self._open()
+        except BaseException:
+            self._held.close()
+            raise
+
+    def _open(self) -> None:
         try:
             missing = [each for each in (self.path, *self.path.parents) if not each.exists()]
             self.path.mkdir(0o700, parents=True, exist_ok=True)
             for each in missing:
-                _sync_folder(each.parent)
-            self._ahead = WriteAhead(self.path)
+                sync_folder(each.parent)
+            self._lock(self._held, LOCK_NAME, seconds=0)
             try:
-                self._restore()
-            except BaseException:
-                self._ahead.close()
-                raise
+                self._prepare()
+            except (OSError, sqlite3.Error) as error:
+                if not _is_for_lack_of_room(error):
+                    raise
         except (OSError, sqlite3.Error) as error:
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-                raise LogError(f"{path}: another arena is using it; give each its own") from None
-            raise LogError(f"{path}: cannot keep logs there: {_cause(error)}") from None
+            busy = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+            if busy or isinstance(error, TimeoutError):
+                cause = "another arena is using it; give each its own"
+                raise LogError(f"{self.name}: {cause}") from None
+            raise LogError(f"{self.name}: cannot keep logs there: {cause_of(error)}") from None
+
+    def _lock(self, until: ExitStack, name: str, seconds: float) -> None:
+        """SQLite's own lock would not do: the process loses it if it so much as copies the file."""
+        from filelock import FileLock  # which is slow to import, and most commands do not need
+
+        until.enter_context(FileLock(self.path / name, seconds, 0o600, thread_local=False))
+
+    def _prepare(self) -> WriteAhead:
+        if self._write_ahead:
+            return self._write_ahead
+        if (earlier := self.path / EARLIER_FILE_NAME).exists():
+            with closing(WriteAhead(earlier)) as ahead:
+                self._restore(ahead)
+            earlier.unlink()
+        with ExitStack() as stack:
+            ahead = stack.enter_context(closing(WriteAhead(self.path / FILE_NAME)))
+            self._restore(ahead)
+            self._lock(stack, WHOLE_LOCK_NAME, seconds=5)  # Readers take it for an instant.
+            self._held.push(stack.pop_all())
+        self._write_ahead = ahead
+        return ahead
+
+    @property
+    def prepared(self) -> bool:
+        return self._write_ahead is not None
 
     @property
     def open_files(self) -> int:
         return len(self._files)
 
+    @property
+    def _ahead(self) -> WriteAhead:
+        if not self._write_ahead:
+            raise self._unprepared()
+        return self._write_ahead
+
+    def prepare(self) -> None:
+        with self._writing, self._or_down():
+            if not self._closed:
+                self._prepare()
+
     def log(self, id: str) -> Path:
+        if not self.prepared:  # The log may be short.
+            raise self._unprepared()
         return log_path(self.path, id)
 
     def write(self, writes: Sequence[Write]) -> None:
@@ -113,10 +192,19 @@ class Folder:
 
     def _write(self, writes: Sequence[Write]) -> None:
         with self._or_down():
-            self._tend()
+            self._measure_room()
             self._create([each for each in writes if each.data and not each.claim.size])
-            appends = [each for each in writes if each.data and not each.error]
-            self._ahead.commit(appends if self._synced else (), [w for w in writes if not w.error])
+            sound = [each for each in writes if not each.error]
+            appends = [each for each in sound if each.data]
+            self._tend()
+            self._ahead.commit(
+                [(each.claim.id, each.claim.size, each.data) for each in appends if self._synced],
+                {
+                    each.claim.id: None if each.has_footer else each.checkpoint
+                    for each in sound
+                    if each.has_footer or each.checkpoint
+                },
+            )
         for write in appends:
             claim = write.claim
             if self._synced:
@@ -135,7 +223,7 @@ class Folder:
         with self._or_down():
             if not (path.exists() and (size := path.stat().st_size)):
                 raise NoSuchBattle(f"{path}: there is no such battle")
-            if _finished(path):
+            if _extent(path, {})[1]:
                 raise BattleFinished(f"{path}: the battle is finished")
             return Claim(id, size), self._ahead.checkpoint(id)
 
@@ -147,7 +235,7 @@ class Folder:
             file.seek(size - 1)
             claim.size = size + (0 if file.read(1) == b"\n" else file.write(b"\n"))
             os.fsync(file.fileno())
-        _sync_folder(self.path)
+        sync_folder(self.path)
 
     def lost(self, claims: Sequence[Claim]) -> list[str]:
         return []
@@ -155,44 +243,63 @@ class Folder:
     def listing(self) -> list[StoredBattle]:
         return list_folder(self.path)
 
-    def remove_finished(self, seconds: float) -> int:
-        before, removed = time.time() - seconds, 0
+    def expired(self, retention: Retention) -> list[str]:
+        return [each.stem for each in log_files(self.path) if _expiry(each, retention) is not None]
+
+    def remove(self, ids: Sequence[str], retention: Retention) -> dict[str, bool]:
+        removed = {}
         with self._or_down():
-            for path in self.path.glob(f"[!.]*{SUFFIX}"):
-                with suppress(FileNotFoundError):
-                    if path.stat().st_mtime <= before and _finished(path):
-                        path.unlink()
-                        removed += 1
+            for id in ids:
+                path = self.path / f"{id}{SUFFIX}"
+                if (finished := _expiry(path, retention)) is not None:
+                    path.unlink(missing_ok=True)
+                    removed[id] = finished
+        with suppress(StorageDown, sqlite3.Error):  # A checkpoint without its log does no harm.
+            self._ahead.commit((), dict.fromkeys(id for id in removed if not removed[id]))
         return removed
 
     def close(self) -> None:
         """If the logs cannot be synced now, the next arena will see to it."""
-        with self._writing:
+        with self._writing, self._held:
+            self._closed = True
             self._files.close_all()
             self._syncer.shutdown()
-            with suppress(OSError, sqlite3.Error):
-                self._restore()
-            self._ahead.close()
+            with suppress(StorageDown, OSError, sqlite3.Error):
+                self._restore(self._ahead)
+
+    def _unprepared(self) -> StorageDown:
+        return StorageDown(f"{self.name}: cannot keep logs there: the disk is full")
+
+    def _measure_room(self) -> None:
+        disk, reserve = shutil.disk_usage(self.path), self._reserve_bytes
+        if reserve is None:
+            reserve = min(_USUAL_RESERVE_BYTES, disk.total // 10)
+        self.low_on_room = disk.free < reserve
 
     def _create(self, firsts: list[Write]) -> None:
         """A file is there for good before it has data. So one that is missing was removed."""
         for write in firsts:
-            if write.claim not in self._created:
-                path = self.log(write.claim.id)
-                with self._blaming(write), open(path, "ab", opener=owner_only) as file:
-                    inode = os.fstat(file.fileno()).st_ino  # Ids may differ only in case.
-                    if file.tell() or inode in self._created.values():
-                        write.error = IdTaken(f"{path}: already exists, and a log never overwrites")
-                    else:
-                        self._created[write.claim] = inode
+            if write.claim in self._created:
+                continue
+            if self.low_on_room:
+                cause = "the disk is down to its reserve, so no new battle is opened"
+                write.error = StorageFull(f"{self.name}: {cause}")
+                continue
+            path = self.log(write.claim.id)
+            with self._blaming(write), open(path, "ab", opener=owner_only) as file:
+                inode = os.fstat(file.fileno()).st_ino  # Ids may differ only in case.
+                if file.tell() or inode in self._created.values():
+                    write.error = IdTaken(f"{path}: already exists, and a log never overwrites")
+                else:
+                    self._created[write.claim] = inode
         if firsts and self._synced:
-            _sync_folder(self.path)
+            sync_folder(self.path)
 
     def _tend(self) -> None:
         """Keep the write-ahead store within its bound."""
         if self._syncing and (self._syncing.done() or self._unsynced_bytes > 2 * SYNC_BYTES):
             if self._syncing.exception():
-                self._restore()
+                self._restore(self._ahead)
             else:
                 self._ahead.forget(self._syncing.result())
             self._syncing = None
@@ -203,28 +310,21 @@ class Folder:
     def _sync(self, ids: Iterable[str], last_batch: int) -> int:
         for id in ids:
             with suppress(FileNotFoundError):
-                _sync(self.log(id), _TO_SYNC)
+                sync_file(self.log(id))
         return last_batch
 
-    def _restore(self) -> None:
+    def _restore(self, ahead: WriteAhead) -> None:
         """See that the logs have all that the write-ahead store has, sync them, and empty it."""
         # After a sync that failed, the system may show bytes that it will never write.
         doubted = bool(self._syncing and self._syncing.exception())
-        for id, (start, end) in self._ahead.ends().items():
-            path = self.log(id)
+        for id, end in ahead.ends().items():
+            path = log_path(self.path, id)
             with suppress(FileNotFoundError):
-                if path.stat().st_size < start:
-                    continue  # Somebody has put another file in its place.
-                with path.open("rb") as file:
-                    file.seek(start)
-                    whole = file.read(len(end)) == end
-                if doubted or not whole:
-                    with path.open("r+b") as file:
-                        file.seek(start)
-                        file.write(end)
-                        file.truncate()
-                _sync(path, _TO_SYNC)
-        self._ahead.clear()
+                if end.follows(path) and (doubted or not end.is_in(path)):
+                    with path.open("r+b") as log:
+                        end.write_to(log)
+                sync_file(path)
+        ahead.clear()
         self._unsynced, self._unsynced_bytes = set(), 0
 
     @contextmanager
@@ -232,7 +332,7 @@ class Folder:
         try:
             yield
         except (OSError, sqlite3.Error) as error:
-            raise StorageDown(f"{self.name}: cannot keep logs there: {_cause(error)}") from None
+            raise StorageDown(f"{self.name}: cannot keep logs there: {cause_of(error)}") from None
 
     @contextmanager
     def _blaming(self, write: Write) -> Iterator[None]:
@@ -241,28 +341,37 @@ class Folder:
         except OSError as error:
             self._files.close_all()
             kind = LogError if error.errno in _ONE_FILES_FAULT else StorageDown
-            write.error = kind(f"{self.log(write.claim.id)}: cannot write the log: {_cause(error)}")
+            write.error = kind(
+                f"{self.log(write.claim.id)}: cannot write the log: {cause_of(error)}"
+            )
 
 
-def _cause(error: OSError | sqlite3.Error) -> str:
-    return getattr(error, "strerror", None) or str(error)
+def _is_for_lack_of_room(error: OSError | sqlite3.Error) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return error.sqlite_errorcode in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE)
 
 
-def _finished(path: Path) -> bool:
-    """False for what cannot be read: waking it will say why."""
-    with suppress(OSError), path.open("rb") as file:
-        return has_footer(file)
-    return False
+def _extent(path: Path, ends: Mapping[str, LogEnd]) -> tuple[int, bool]:
+    """A log's size, and whether it is finished. It is not if it cannot be read: waking says why."""
+    with suppress(OSError), open_whole(path, ends) as log:
+        return log.seek(0, os.SEEK_END), has_footer(log)
+    return path.stat().st_size, False
 
 
-def _sync(path: Path, flags: int) -> None:
-    descriptor = os.open(path, flags)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def _expiry(path: Path, retention: Retention) -> bool | None:
+    """None if a log is to be kept. Otherwise, whether it is finished."""
+    with suppress(OSError):
+        age = time.time() - path.stat().st_mtime
+        if retention.is_past(age, True) or retention.is_past(age, False):
+            with path.open("rb") as log:
+                finished = has_footer(log)
+                is_ours = finished or _begins_as_a_log(log)
+            return finished if is_ours and retention.is_past(age, finished) else None
+    return None
 
 
-def _sync_folder(path: Path) -> None:
-    with suppress(PermissionError):  # Windows opens no folder, and journals their entries.
-        _sync(path, os.O_RDONLY)
+def _begins_as_a_log(file: IO[bytes]) -> bool:
+    """The host may keep other JSON lines in the folder, and those are not ours to remove."""
+    file.seek(0)
+    return file.read(len(_HEADER)) == _HEADER

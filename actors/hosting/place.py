@@ -5,6 +5,7 @@ from attrs import define, field
 
 from ..battle import Battle
 from .checkpoints import CheckpointedLog
+from .limits import LogMeter
 from .writer import QueuedLog
 
 
@@ -17,6 +18,7 @@ class Place:
     battle: Battle | None = None
     log: QueuedLog | None = None
     store: CheckpointedLog | None = None
+    meter: LogMeter | None = None
     error: Exception | None = None
     recovering: trio.CancelScope = field(factory=trio.CancelScope)
     stay: trio.CancelScope = field(factory=trio.CancelScope)

@@ -6,7 +6,8 @@ a claim and a write update that row, so each write falls wholly before a claim o
 
 from base64 import b64encode
 from collections.abc import Sequence
-from datetime import UTC
+from datetime import UTC, datetime
+from typing import Any, LiteralString
 
 import orjson
 
@@ -14,7 +15,16 @@ from tiltyard.logs import LogError
 from tiltyard.logs.database import Database, DatabaseLog
 from tiltyard.logs.files import NoSuchBattle
 
-from .storage import BattleFinished, Claim, IdTaken, StoredBattle, TakenOver, Write
+from .storage import BattleFinished, Claim, IdTaken, Retention, StoredBattle, TakenOver, Write
+
+# This goes before each statement that changes anything, whatever the database or the role has set.
+# `on` waits for the disk and for any standby that is required. Only `remote_apply` is stricter.
+_SETTINGS = """
+SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+SET LOCAL client_min_messages = warning;
+SELECT set_config('synchronous_commit', CASE WHEN %(synced)s THEN 'on' ELSE 'off' END, true)
+WHERE NOT %(synced)s OR current_setting('synchronous_commit') <> 'remote_apply';
+"""
 
 _TABLES = """
 SELECT pg_advisory_xact_lock(hashtext('tiltyard'));
@@ -39,14 +49,12 @@ CREATE TABLE IF NOT EXISTS tiltyard_checkpoints (
 
 # A row with no data is all that is left of an opening that was never answered.
 _CREATE = """
-INSERT INTO tiltyard_battles (id, owner) SELECT * FROM json_each_text(%s) ORDER BY 1
+INSERT INTO tiltyard_battles (id, owner) SELECT * FROM json_each_text(%(owners)s) ORDER BY 1
 ON CONFLICT (id) DO UPDATE SET owner = excluded.owner WHERE tiltyard_battles.size = 0
 """
 
-# A setting that is stricter than `on` stays. The answer is the writes that were refused.
+# The answer is the writes that were refused.
 _WRITE = """
-SELECT set_config('synchronous_commit', CASE WHEN %(synced)s THEN 'on' ELSE 'off' END, true)
-WHERE NOT %(synced)s OR current_setting('synchronous_commit') = 'off';
 WITH writes AS (
     SELECT * FROM json_to_recordset(%(writes)s) AS each (
         number int, id text, owner text, start bigint, size bigint, finished boolean,
@@ -78,44 +86,71 @@ SELECT array(SELECT number FROM writes EXCEPT SELECT number FROM taken)
 """
 
 _CLAIM = """
-UPDATE tiltyard_battles SET owner = %s WHERE id = %s AND size > 0 AND NOT finished RETURNING size
+UPDATE tiltyard_battles SET owner = %(owner)s, written = now()
+WHERE id = %(id)s AND size > 0 AND NOT finished RETURNING size
 """
 
+# An arena marks its running battles once a minute, so that no other takes them for abandoned.
+_LEAST_UNFINISHED_SECONDS = 120
 _LOST = """
-SELECT key FROM json_each_text(%s)
+UPDATE tiltyard_battles SET written = now() WHERE id IN (
+    SELECT id FROM tiltyard_battles JOIN json_each_text(%(owners)s) ON id = key AND owner = value
+    WHERE written < now() - interval '1 minute' FOR UPDATE OF tiltyard_battles SKIP LOCKED
+);
+SELECT key FROM json_each_text(%(owners)s)
 WHERE NOT EXISTS (SELECT FROM tiltyard_battles WHERE id = key AND owner = value)
 """
 
-_REMOVE = """
-WITH removed AS (
-    DELETE FROM tiltyard_battles
-    WHERE (finished OR size = 0) AND extract(epoch FROM now() - written) >= %s
-    RETURNING finished
-)
-SELECT count(*) FROM removed WHERE finished
+_IS_EXPIRED = """
+extract(epoch FROM now() - written)
+    >= CASE WHEN finished OR size = 0 THEN %(finished)s::float8 ELSE %(unfinished)s::float8 END
+"""
+_EXPIRED = f"SELECT id FROM tiltyard_battles WHERE {_IS_EXPIRED}"
+_REMOVE = f"""
+DELETE FROM tiltyard_battles WHERE id = ANY(%(ids)s::text[]) AND {_IS_EXPIRED}
+RETURNING id, finished OR size = 0
+"""
+
+# The time goes as a number, as its text depends on the database's `DateStyle`.
+_LIST = """
+SELECT id, finished, size, extract(epoch FROM written)::float8 FROM tiltyard_battles
+WHERE size > 0 ORDER BY id
 """
 
 
 def list_database(database: Database) -> list[StoredBattle]:
-    query = "SELECT id, finished, size, written FROM tiltyard_battles WHERE size > 0 ORDER BY id"
     return [
-        StoredBattle(id, finished, size, written.astimezone(UTC))
-        for id, finished, size, written in database.query(query)
+        StoredBattle(id, finished, size, datetime.fromtimestamp(written, UTC))
+        for id, finished, size, written in database.query(_LIST)
     ]
 
 
 class Postgres:
-    """A `Storage`. Opening it makes its tables, unless they are there."""
+    """A `Storage`. Opening it makes its tables, unless they are there, and tries its statements."""
 
-    shared = True
+    shared = prepared = True
+    low_on_room = False  # PostgreSQL does not tell.
     open_files = 0
 
-    def __init__(self, url: str, *, synced: bool) -> None:
-        self._database = Database(url, pooled=True)
+    def __init__(self, url: str, *, synced: bool, retention: Retention) -> None:
+        self._database = Database(url, for_writing=True)
         self._synced = synced
         self.name = self._database.name
-        if self._database.query("SELECT to_regclass('tiltyard_checkpoints')") == [(None,)]:
-            self._database.query(_TABLES)
+        try:
+            if self._database.query("SELECT to_regclass('tiltyard_checkpoints')") == [(None,)]:
+                self._change(_TABLES, synced=False)  # The first write syncs this too.
+            # On no rows, these fail only if the role may not run them.
+            self._change(_CREATE, owners="{}")
+            self._change(_WRITE, writes="[]")
+            self._change(_CLAIM, owner="", id="")
+            if retention.shortest_seconds:
+                self.remove([], retention)
+        except BaseException:
+            self.close()
+            raise
+
+    def prepare(self) -> None:
+        pass
 
     def log(self, id: str) -> DatabaseLog:
         return DatabaseLog(self._database, id)
@@ -123,9 +158,9 @@ class Postgres:
     def write(self, writes: Sequence[Write]) -> None:
         writes = [each for each in writes if not each.error]
         if firsts := [each.claim for each in writes if not each.claim.size]:
-            self._database.query(_CREATE, (_owners(firsts),))
+            self._change(_CREATE, owners=_owners(firsts))
         rows = orjson.dumps([_row(*each) for each in enumerate(writes)]).decode()
-        [(refused,)] = self._database.query(_WRITE, {"writes": rows, "synced": self._synced})
+        [(refused,)] = self._change(_WRITE, writes=rows)
         for write in (writes[number] for number in refused):
             log = self.log(write.claim.id)
             if write.claim.size:
@@ -135,7 +170,7 @@ class Postgres:
 
     def claim(self, id: str) -> tuple[Claim, bytes | None]:
         claim, query = Claim(id), self._database.query
-        if not (claimed := query(_CLAIM, (claim.token, id))):
+        if not (claimed := self._change(_CLAIM, owner=claim.token, id=id)):
             if query("SELECT 1 FROM tiltyard_battles WHERE id = %s AND finished", (id,)):
                 raise BattleFinished(f"{self.log(id)}: the battle is finished")
             raise NoSuchBattle(f"{self.log(id)}: there is no such battle")
@@ -148,16 +183,30 @@ class Postgres:
             raise LogError(f"{self.log(claim.id)}: is damaged: it ends in mid-record")
 
     def lost(self, claims: Sequence[Claim]) -> list[str]:
-        return [id for (id,) in self._database.query(_LOST, (_owners(claims),))]
+        return [id for (id,) in self._change(_LOST, owners=_owners(claims), synced=False)]
 
     def listing(self) -> list[StoredBattle]:
         return list_database(self._database)
 
-    def remove_finished(self, seconds: float) -> int:
-        return int(self._database.query(_REMOVE, (seconds,))[0][0])
+    def expired(self, retention: Retention) -> list[str]:
+        return [id for (id,) in self._database.query(_EXPIRED, _ages(retention))]
+
+    def remove(self, ids: Sequence[str], retention: Retention) -> dict[str, bool]:
+        return dict(self._change(_REMOVE, ids=list(ids), **_ages(retention)))
 
     def close(self) -> None:
         self._database.close()
+
+    def _change(self, statement: LiteralString, **values: object) -> list[tuple[Any, ...]]:
+        return self._database.query(_SETTINGS + statement, {"synced": self._synced, **values})
+
+
+def _ages(retention: Retention) -> dict[str, float | None]:
+    unfinished = retention.unfinished_seconds
+    return {
+        "finished": retention.finished_seconds,
+        "unfinished": unfinished and max(unfinished, _LEAST_UNFINISHED_SECONDS),
+    }
 
 
 def _owners(claims: Sequence[Claim]) -> str:

@@ -23,6 +23,26 @@ class TakenOver(LogError):
     """Another arena has woken the battle, and this one may no longer write or answer for it."""
 
 
+class StorageFull(LogError):
+    """The disk is down to its reserve, which is kept for the battles that have begun."""
+
+
+@frozen
+class Retention:
+    """For how many seconds after its last record a log is kept. None is for ever."""
+
+    finished_seconds: float | None
+    unfinished_seconds: float | None
+
+    def is_past(self, seconds: float, finished: bool) -> bool:
+        most = self.finished_seconds if finished else self.unfinished_seconds
+        return most is not None and seconds >= most
+
+    @property
+    def shortest_seconds(self) -> float | None:
+        return min(filter(None, (self.finished_seconds, self.unfinished_seconds)), default=None)
+
+
 @frozen
 class StoredBattle:
     """A log of `size` bytes. One that is not `finished` is running or asleep."""
@@ -61,13 +81,21 @@ class Storage(Protocol):
     """Every method blocks, and is for threads. Any may raise `StorageDown`.
 
     `name` is safe to show. In a `shared` storage, another arena may claim any log at any time.
+    `low_on_room` says whether the disk was down to its reserve at the last write.
     """
 
     name: str
     shared: bool
+    low_on_room: bool
+
+    @property
+    def prepared(self) -> bool: ...
 
     @property
     def open_files(self) -> int: ...
+
+    def prepare(self) -> None:
+        """Try again, if a full disk has kept the storage from being `prepared` as it opened."""
 
     def write(self, writes: Sequence[Write]) -> None:
         """Append to many logs, and sync them all at once. One thread at a time may.
@@ -83,14 +111,17 @@ class Storage(Protocol):
         """Before the first write: drop what follows the last whole record, which ends at `size`."""
 
     def lost(self, claims: Sequence[Claim]) -> list[str]:
-        """The ids of those that another claim has replaced."""
+        """The ids of those that another claim has replaced. The others count as still in use."""
 
     def log(self, id: str) -> LogPath:
         """Where to read a log. It does not block."""
 
     def listing(self) -> list[StoredBattle]: ...
 
-    def remove_finished(self, seconds: float) -> int:
-        """Remove the logs that have been finished for so long, and count them."""
+    def expired(self, retention: Retention) -> list[str]:
+        """The ids of the logs that have been kept for long enough."""
+
+    def remove(self, ids: Sequence[str], retention: Retention) -> dict[str, bool]:
+        """Remove those of these logs that are still expired. Says of each if it was finished."""
 
     def close(self) -> None: ...

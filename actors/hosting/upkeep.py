@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable, Mapping
-from typing import NoReturn, TypeVar
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import NoReturn, TypeAlias, TypeVar
 
 import trio
 
@@ -12,14 +14,17 @@ from tiltyard.logs.warning import tell
 
 from .health import Health
 from .place import Place
-from .storage import Storage
+from .storage import Retention, Storage
 from .writer import STUCK_SECONDS, Writer
 
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 10
 CLAIM_CHECK_SECONDS = 1
+PREPARE_SECONDS = 0.5
 _SWEEP_SECONDS = 3600
+
+Reserving: TypeAlias = Callable[[list[str]], AbstractContextManager[list[str]]]
 
 
 async def lose_patience(writer: Writer, health: Health) -> NoReturn:
@@ -58,15 +63,37 @@ async def check_claims(storage: Storage, places: Mapping[str, Place], health: He
         health.report("checking", await check())
 
 
-async def remove_finished(storage: Storage, seconds: float) -> NoReturn:
+async def wait_for_room(storage: Storage, health: Health) -> None:
+    """Keep trying to prepare a storage that was opened on a full disk."""
+    limiter = trio.CapacityLimiter(1)
+    while not storage.prepared:
+        try:
+            await _in_thread(storage.prepare, limiter)
+        except StorageDown as error:
+            health.report("preparing", error)
+            await trio.sleep(PREPARE_SECONDS)
+    health.report("preparing", None)
+
+
+async def remove_expired(
+    storage: Storage, retention: Retention, reserving: Reserving, every_seconds: float
+) -> NoReturn:
+    """`reserving` keeps ids from being woken meanwhile, and leaves out those that are in use."""
     limiter = trio.CapacityLimiter(1)
     while True:
+        removed: Mapping[str, bool] = {}
         try:
-            if count := await _in_thread(lambda: storage.remove_finished(seconds), limiter):
-                tell("info", "logs_removed", storage=storage.name, count=count)
+            expired = await _in_thread(partial(storage.expired, retention), limiter)
+            with reserving(expired) as ids:
+                removed = await _in_thread(partial(storage.remove, ids, retention), limiter)
         except StorageDown as error:
             tell("warning", "logs_not_removed", storage=storage.name, cause=str(error))
-        await trio.sleep(min(seconds, _SWEEP_SECONDS))
+        for id, finished in removed.items():
+            if not finished:
+                tell("warning", "battle_abandoned", battle=id)
+        if removed:
+            tell("info", "logs_removed", storage=storage.name, count=len(removed))
+        await trio.sleep(min(every_seconds, _SWEEP_SECONDS))
 
 
 async def _in_thread(work: Callable[[], T], limiter: trio.CapacityLimiter) -> T:

@@ -1,7 +1,7 @@
 """Writing many logs from one thread, so that a slow storage never holds up the tick.
 
 Appends gather while a batch is being written, and all go in the next: one hop to the thread and
-back, and one sync, for all battles. What fails because the storage is down goes in the next too.
+back, and one sync, for all battles. What fails because the storage is down is tried again.
 """
 
 import time
@@ -10,13 +10,17 @@ from collections.abc import Callable
 import trio
 from attrs import define, field
 
-from tiltyard.logs.files import StorageDown
+from tiltyard.logs.files import LogError, StorageDown
 
 from .ends import ends_in_footer
 from .storage import Claim, Storage, Write
 
 RETRY_SECONDS = 0.1
 STUCK_SECONDS = 5  # A batch that takes this long counts as failing.
+
+# A batch is copied several times on its way. So it takes no more logs once it is this large, and
+# much fewer after a failure, when it will probably fail too.
+_BATCH_BYTES, _RETRY_BYTES = 2**23, 2**18
 
 Done = Callable[[Exception | None], None]
 
@@ -29,12 +33,14 @@ class _Job:
     callbacks: list[Done] = field(factory=list)
     checkpoint: bytes | None = None
     closes: bool = False
+    size: int = 0
 
     def take_on(self, later: "_Job") -> None:
         self.chunks += later.chunks
         self.callbacks += later.callbacks
         self.checkpoint = later.checkpoint or self.checkpoint
         self.closes |= later.closes
+        self.size += later.size
 
 
 class QueuedLog:
@@ -77,6 +83,7 @@ class Writer:
         self._token = trio.lowlevel.current_trio_token()
         self._batch: dict[QueuedLog, _Job] = {}
         self._writing: dict[QueuedLog, _Job] = {}
+        self._failing: dict[QueuedLog, StorageDown] = {}  # those that wait for another try
         self._began = 0.0  # by the real clock, as a mock one jumps while a thread is at work
         self._given_up: Exception | None = None
 
@@ -86,7 +93,7 @@ class Writer:
             done(log.error)
             return
         self.unwritten_bytes += len(data)
-        self._add(log, _Job([data], [done], checkpoint))
+        self._add(log, _Job([data], [done], checkpoint, size=len(data)))
 
     def close(self, log: QueuedLog, checkpoint: bytes | None) -> None:
         self._add(log, _Job(checkpoint=checkpoint, closes=True))
@@ -112,7 +119,11 @@ class Writer:
     def _hand_over(self, pause_seconds: float = 0) -> None:
         if self._writing or not self._batch:
             return
-        self._writing, self._batch, self._began = self._batch, {}, time.monotonic()
+        self._began, room = time.monotonic(), _RETRY_BYTES if pause_seconds else _BATCH_BYTES
+        for log in list(self._batch):
+            job = self._writing[log] = self._batch.pop(log)
+            if (room := room - job.size - len(job.checkpoint or b"")) <= 0:
+                break
         writes = [self._as_write(log, job) for log, job in self._writing.items()]
         if self._given_up:
             self._token.run_sync_soon(self._answer, writes)
@@ -138,6 +149,11 @@ class Writer:
         except Exception as error:
             for write in writes:
                 write.error = write.error or error
+        for write in writes:
+            if isinstance(write.error, LogError):
+                # Its traceback holds this batch, which holds the error: only a full collection
+                # would free the two, and an outage makes ten such pairs a second.
+                write.error = type(write.error)(*write.error.args)
         if not self._given_up:
             self._token.run_sync_soon(self._come_back, writes)
 
@@ -146,22 +162,23 @@ class Writer:
             self._answer(writes)
 
     def _answer(self, writes: list[Write]) -> None:
-        down = None
+        failed = False
         for (log, job), write in zip(self._writing.items(), writes, strict=True):
             if isinstance(write.error, StorageDown) and not self._given_up:
-                down = write.error
-                if later := self._batch.get(log):
+                failed, self._failing[log] = True, write.error
+                if later := self._batch.pop(log, None):  # It goes last, so that all get a turn.
                     job.take_on(later)
                 self._batch[log] = job
                 continue
+            self._failing.pop(log, None)
             log.error = log.error or write.error
             log.claim.size += len(write.data)
-            self.unwritten_bytes -= sum(map(len, job.chunks))
+            self.unwritten_bytes -= job.size
             for done in job.callbacks:
                 done(log.error)
             if job.closes:
                 log.closed.set()
         self._writing = {}
         if not self._given_up:
-            self._on_trouble(down)
-        self._hand_over(RETRY_SECONDS if down else 0)
+            self._on_trouble(next(iter(self._failing.values()), None))
+        self._hand_over(RETRY_SECONDS if failed else 0)

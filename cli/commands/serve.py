@@ -16,6 +16,7 @@ import trio
 import typer
 
 from tiltyard.combat import load_rules
+from tiltyard.logs.database import is_url
 from tiltyard.messages import BadInput, read
 
 from ..console import say
@@ -54,7 +55,17 @@ def serve(
     ] = None,
     keep_days: Annotated[
         int | None,
-        typer.Option(min=1, help="Remove finished logs after this long.", show_default="never"),
+        typer.Option(
+            min=1, help="Remove a log this long after its last record.", show_default="never"
+        ),
+    ] = None,
+    keep_unfinished_days: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            help="End a battle that has slept for this long, and remove its log.",
+            show_default="as --keep-days",
+        ),
     ] = None,
     rules: Annotated[
         Path | None,
@@ -93,6 +104,7 @@ def serve(
         keep_days = keep_days or (None if logs or store else 1)
     if not secret:
         raise BadInput.at(SECRET, f"is not set. Make one: export {SECRET}=$(openssl rand -hex 32)")
+    keep_unfinished_days = keep_unfinished_days or keep_days
     if verbose:
         _tell_everything()
     with ExitStack() as stack:
@@ -107,6 +119,7 @@ def serve(
             limits=_limits(limit or []),
             on_demand=True,
             keep_finished_seconds=keep_days and keep_days * _DAY_SECONDS,
+            keep_unfinished_seconds=keep_unfinished_days and keep_unfinished_days * _DAY_SECONDS,
         )
         trio.run(_run, opening, f"[{host}]" if ":" in host else host, game, browser)
 
@@ -144,7 +157,7 @@ def _check_place(logs: Path | None, store: str | None) -> None:
         raise BadInput.at(
             "--logs", f"cannot go with --store or {STORE}: the logs are in one or the other"
         )
-    if logs and str(logs).startswith(("postgresql:", "postgres:")):
+    if logs and is_url(logs):
         raise BadInput.at("--logs", "takes a folder; a database's URL goes after --store")
 
 

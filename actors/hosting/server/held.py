@@ -22,10 +22,9 @@ class HeldPresses:
         """A press that is sent again while it is held keeps its first place."""
         if not isinstance(command, Press) or not (at or command.who in self._held):
             return self._battle.submit(command)
+        if first := self.find(command):
+            return first
         held = self._held.get(command.who, {})
-        for promise, press in held.items():
-            if id is not None and press == command:
-                return promise
         if at <= self._battle.tick:
             return self._battle.submit(command)
         if len(held) >= MAX_HELD_PRESSES:
@@ -34,6 +33,11 @@ class HeldPresses:
         self._held.setdefault(command.who, held)[promise] = command
         promise.when_done(partial(self._let_go, command.who, promise))
         return promise
+
+    def find(self, press: Press) -> Promise | None:
+        """The promise of an equal press that is held. One without an id equals no other."""
+        held = self._held.get(press.who, {}) if press.id is not None else {}
+        return next((promise for promise, other in held.items() if other == press), None)
 
     def _let_go(self, who: int, promise: Promise) -> None:
         del self._held[who][promise]

@@ -23,7 +23,7 @@ from ...visibility import Projection
 from ..checkpoints import PastState
 
 _RECORDS_PER_BOOKMARK = 1024
-_LEAST_RECORD_BYTES = 100
+_LEAST_RECORD_BYTES, _USUAL_RECORD_BYTES = 100, 230
 _FIRST_STEP_BYTES = 2**14
 
 
@@ -45,6 +45,12 @@ class History:
         if self._live.seq - bookmarks[-1].seq >= _RECORDS_PER_BOOKMARK:
             self._bookmarks = *bookmarks[-self._most_bookmarks :], self._live.copy()
         return seen
+
+    def records_to_read(self, since: int, until: int) -> int:
+        """About how many records `missed` will read: it must begin at a bookmark."""
+        starts = [each.seq for each in self._past] + [each.seq for each in self._bookmarks]
+        start = max((each for each in starts if each <= since), default=0)
+        return min(until - start, self._most_bytes // _USUAL_RECORD_BYTES + _RECORDS_PER_BOOKMARK)
 
     def missed(self, who: int, since: int, until: int, log: IO[bytes]) -> tuple[list[Json], bool]:
         """The events after `since` up to `until`, and whether any are lacking. For a thread."""

@@ -83,7 +83,9 @@ class _Host:
             raise Refused(Code.NO_BATTLE, f"battle {self._id!r} is not running")
         elif isinstance(request, requests.GetTokens):
             # Once logged: after a crash, a number that was not could go to somebody else.
-            room.battle.observe(partial(self._tokens, room.battle, request.id), self._link.post)
+            self._link.expect_view()
+            tokens = partial(self._tokens, room.battle, request.id)
+            room.battle.observe(tokens, self._link.post_view)
         elif isinstance(request, requests.Watch):
             room.battle.observe(
                 lambda: room.battle.statistics().records - 1, partial(self._watch, room, request.id)

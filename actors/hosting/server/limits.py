@@ -1,11 +1,12 @@
-"""What a server puts up with, and the token bucket that measures rates."""
+"""What a server puts up with."""
 
 from typing import Annotated
 
-import trio
 from attrs import frozen
 
 from tiltyard.messages.scalars import Between, Positive
+
+from ..limits import ArenaLimits
 
 MAX_FRAME_BYTES = 65_535  # either way: the most that a Godot client takes by default
 MAX_PLAYER_FRAME_BYTES = 2048
@@ -19,8 +20,8 @@ FAULT_COST = 4
 
 
 @frozen(kw_only=True)
-class ServerLimits:
-    """The rates are a player's. A host is only slowed by its unanswered commands."""
+class ServerLimits(ArenaLimits):
+    """An arena's limits, and those on clients. A host is only slowed by its unanswered commands."""
 
     connections: Positive = 4096
     """Past it a newcomer gets `full`. It is lowered if the limit on open files cannot be raised."""
@@ -36,21 +37,11 @@ class ServerLimits:
     """Past it the player gets `too_fast`, and is closed."""
     bytes_per_second: Annotated[int, Between(MAX_PLAYER_FRAME_BYTES, 2**30)] = 16_384
     """Past it the connection is read more slowly. This also bounds a flood of pings."""
+    wasted_commands_per_second: Positive = 1
+    """Commands that start no ability. Past it, refusals are answered but not logged."""
+    catch_up_records_per_second: Positive = 500
+    """Records that are read to greet a returning player. Past it a hello gets `too_fast`."""
     backlog_bytes: Positive = 2**20
     """A client with more than this waiting for it gets `too_slow`, and is closed."""
     history_bytes: Positive = 2**20
     """How far back in its log a returning player's events are looked for."""
-
-
-class Allowance:
-    """Fills at `rate` a second, and saves up two seconds' worth."""
-
-    def __init__(self, rate: int) -> None:
-        self.rate = rate
-        self._full_at = trio.current_time()
-
-    def spend(self, amount: int) -> float:
-        """Take this much, and return for how many seconds that leaves it overdrawn."""
-        now = trio.current_time()
-        self._full_at = max(self._full_at, now) + amount / self.rate
-        return max(0, self._full_at - now - 2)

@@ -53,7 +53,7 @@ class Link:
         self._metrics = metrics
         self._outbox: deque[bytes] = deque()
         self._backlog = 0
-        self._unanswered = 0
+        self._unanswered = self._unshown = 0
         self._paused = self._overflowed = False
         self._farewell: Error | Over | None = None
         self._reading = trio.CancelScope()
@@ -77,7 +77,7 @@ class Link:
 
     async def receive(self) -> bytes:
         """The next message, text or binary."""
-        while self._unanswered >= MAX_UNANSWERED:
+        while self._unanswered + self._unshown >= MAX_UNANSWERED:
             await self._reader.park()
         return await self.socket.recv(decode=False)
 
@@ -92,6 +92,16 @@ class Link:
         else:
             self._outbox += self._encoded(reply)
             self._writer.unpark()
+
+    def expect_view(self) -> None:
+        """A view waits for the log as an answer does, so it too counts as unanswered."""
+        self._unshown += 1
+
+    def post_view(self, view: Reply | None) -> None:
+        self._unshown -= 1
+        self._reader.unpark()
+        if view:
+            self.post(view)
 
     def pause(self) -> None:
         """Send nothing until `resume`, unless it is the farewell."""

@@ -44,6 +44,14 @@ class Metrics(Collector):
         yield GaugeMetricFamily(
             "tiltyard_healthy", "0 while the store is failing.", self._arena.healthy
         )
+        yield GaugeMetricFamily(
+            "tiltyard_low_on_room", "1 while the disk is down to its reserve.", now.low_on_room
+        )
+        yield GaugeMetricFamily(
+            "tiltyard_fastest_log_bytes_per_second",
+            "The mean rate of the running battle that writes fastest.",
+            sum(each.bytes_per_second for each in self._arena.heaviest(1)),
+        )
         yield CounterMetricFamily(
             "tiltyard_slipped_ticks", "Ticks that battles let go, to keep up.", now.slipped_ticks
         )

@@ -10,22 +10,36 @@ from attrs import asdict, evolve
 
 from tiltyard.logs import Json
 from tiltyard.logs.entries import given
-from tiltyard.messages import Command, Plan, Press, ProposeFinish, ProposeMarker, Record
+from tiltyard.messages import (
+    CATALOGUE,
+    Command,
+    Plan,
+    Press,
+    ProposeFinish,
+    ProposeMarker,
+    Reason,
+    Record,
+)
+from tiltyard.messages.decisions import Activation, Buffering
+from tiltyard.messages.evidence import Unable
 from tiltyard.messages.scalars import MAX_EXACT_INT, CommandId
 
 from ...engine.answers import BattleClosed, Promise
 from ...visibility import VisibleState, own_view, visible_answer, visible_state
 from ...visibility.views import Own
 from . import requests
-from .limits import FAULT_COST, JOIN_COST, MAX_PLAYER_FRAME_BYTES, Allowance
+from .budget import Budget
+from .limits import FAULT_COST, MAX_PLAYER_FRAME_BYTES
 from .link import Link
 from .registry import Registry
-from .replies import Code, Events, Refused, Reply, Snapshot, Time, Verdict, View
-from .room import LEFT, Room, charge
+from .replies import Answer, Code, Events, Refused, Reply, Snapshot, Time, Verdict, View
+from .room import LEFT, Room
+
+_RECORDS_PER_COMBATANT = 4  # what its part of a snapshot costs, in records read
 
 
 async def serve_player(registry: Registry, id: str, link: Link, hello: requests.Hello) -> None:
-    who, room = await registry.admit_player(id, hello.token)
+    who, budget, room = await registry.admit_player(id, hello.token)
     if not isinstance(room, Room):
         link.end(room)
         return
@@ -35,7 +49,7 @@ async def serve_player(registry: Registry, id: str, link: Link, hello: requests.
     room.links.add(link)
     try:
         with suppress(BattleClosed):  # The room will say why.
-            await _Player(registry, room, link, who).play(hello.since)
+            await _Player(registry, room, link, who, budget).play(hello.since)
         await trio.sleep_forever()
     finally:
         room.forget(link, who)
@@ -48,7 +62,9 @@ def _as_sent(id: str) -> CommandId:
 
 
 class _Player:
-    def __init__(self, registry: Registry, room: Room, link: Link, who: int) -> None:
+    def __init__(
+        self, registry: Registry, room: Room, link: Link, who: int, budget: Budget
+    ) -> None:
         self._registry = registry
         self._room = room
         self._link = link
@@ -56,24 +72,23 @@ class _Player:
         self._battle = room.battle
         # The host's commands about this combatant share its ids, which a player must not spend.
         self._prefix = f"@{who}:"
-        self._allowance = room.allowances.setdefault(
-            who, Allowance(registry.limits.frames_per_second)
-        )
+        self._budget = budget
 
     async def play(self, since: int | None) -> None:
-        # Before the cost, or a bad hello would use up the allowance of the live connection.
         if since is not None and since > (seq := self._battle.statistics().records - 1):
+            self._budget.return_hello()
             raise Refused(Code.BAD_SINCE, f"the battle has only reached seq {seq}")
-        charge(self._allowance, JOIN_COST)
         await self._join(since)
         while True:
             data = await self._link.receive()
-            charge(self._allowance, 1)
+            self._budget.spend_frames(1)
             try:
                 self._obey(self._read(data))
             except Refused as refused:
+                if refused.error.code is Code.TOO_FAST:
+                    raise
                 self._link.post(refused.error)
-                charge(self._allowance, FAULT_COST)
+                self._budget.spend_frames(FAULT_COST)
 
     async def _join(self, since: int | None) -> None:
         """Send the events that were missed, then a snapshot, then everything after it."""
@@ -90,7 +105,7 @@ class _Player:
         def sit(seen: tuple[VisibleState, list[tuple[Command, Promise]]] | None) -> None:
             if seen is None:
                 link.end(LEFT)
-            elif link in self._room.links and self._room.seat(who, link):
+            elif link in self._room.links and self._room.seat(who, link, self._budget):
                 state, verdicts = seen
                 link.pause()
                 for press, verdict in verdicts:
@@ -98,6 +113,7 @@ class _Player:
                 tell.send_nowait(Snapshot(**asdict(state, recurse=False)))
 
         battle.observe(look, sit)
+        self._budget.owe_records(_RECORDS_PER_COMBATANT * len(battle.combatants))
         snapshot = await told.receive()
         link.resume([snapshot] if since is None else await self._missed(since, snapshot))
 
@@ -112,7 +128,9 @@ class _Player:
     async def _missed(self, since: int, snapshot: Snapshot) -> list[Reply]:
         if since == snapshot.seq:
             return [snapshot]
-        missed = partial(given(self._room.history).missed, self._who, since, snapshot.seq)
+        history = given(self._room.history)
+        self._budget.owe_records(history.records_to_read(since, snapshot.seq))
+        missed = partial(history.missed, self._who, since, snapshot.seq)
         events, gap = await self._registry.arena.read_log(self._battle.id, missed)
         snapshot = evolve(snapshot, gap=gap)
         return [Events(events), snapshot] if events else [snapshot]
@@ -141,6 +159,7 @@ class _Player:
             case requests.Finish(action=action, clip=clip):
                 command = ProposeFinish(who=who, id=id, action=action, clip=clip)
             case requests.Look():
+                self._link.expect_view()
                 self._battle.observe(partial(self._view, request), self._show)
                 return
             case requests.GetTime():
@@ -155,7 +174,29 @@ class _Player:
                 " lends: the host must list them"
             )
             raise Refused(Code.FORBIDDEN, detail, request.id)
+        if self._budget.is_wasteful and (refusal := self._foreseen_refusal(command, request.id)):
+            self._link.post(refusal)
+            return
+        self._budget.spend_command()
         self._room.submit(self._link, command, request.id, self._shown, at)
+
+    def _foreseen_refusal(self, command: Command, id: CommandId | None) -> Answer | None:
+        """The answer to a new press that the dry run refuses. It need not enter the battle."""
+        battle, who = self._battle, self._who
+        if not isinstance(command, Press) or who not in battle.combatants:
+            return None
+        option = battle.options(who, command.target).get(command.ability)
+        if (option and option.accepted) or battle.remembers(command) or self._room.holds(command):
+            return None
+        reason = option.reason if option else Reason.UNKNOWN_ABILITY
+        blockers = option.blockers if option else (Unable(reason),)
+        refusal = Activation(reason, who, command.ability, blockers=blockers)
+        last = battle.statistics().records - 1
+        record = self._shown(Record(last, battle.tick, battle.round, "server", None, refusal))
+        if (Buffering.event, reason) in CATALOGUE:
+            record["event"] = Buffering.event
+        why = f"{command.ability} cannot start now: {reason}."
+        return Answer(id, False, False, why, record | {"logged": False})
 
     def _unlisted(self) -> tuple[str, ...]:
         return self._battle.unlisted(self._who) if self._who in self._battle.combatants else ()
@@ -180,5 +221,4 @@ class _Player:
         return View(look.id, battle.statistics().records - 1, battle.tick, you)
 
     def _show(self, view: View | None) -> None:
-        if view:
-            self._link.post(view)
+        self._link.post_view(view)

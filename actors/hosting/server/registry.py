@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import NoReturn, Unpack
 
 import trio
@@ -17,29 +18,39 @@ from tiltyard.messages import Rules
 from ...battle import Battle
 from ...opening import FighterList
 from ..arena import Arena, ArenaOptions, Departure
+from ..ends import leavers_after
+from ..limits import LogTooLarge
 from ..recovery import Recovery
-from ..storage import BattleFinished, TakenOver
-from .limits import JOIN_COST, Allowance, ServerLimits
+from ..storage import BattleFinished, StorageFull, TakenOver
+from .budget import Budget
+from .limits import ServerLimits
 from .meta import salt_of, salted, with_hosts_meta
 from .replies import Code, Error, Over, Refused
-from .room import Room, charge
+from .room import LEFT, Room
 from .tokens import Keyring
 
 FAILED = Error(Code.BATTLE_FAILED, "the battle has failed; the server's operator can tell why")
+TOO_LARGE = Error(Code.BATTLE_FAILED, "the battle was ended, as its log grew past a limit")
 SHUTTING_DOWN = Error(Code.SHUTTING_DOWN, "the server is shutting down; connect again later")
 MOVED = Error(Code.SHUTTING_DOWN, "the battle has left this server; connect again")
 STORE_DOWN = Error(Code.FULL, "the server cannot reach its store; connect again later")
 
 RETRY_SECONDS = 60  # before a log is read again, to a hello that it could not serve
-_MOST_ABSENT = 4096
+_MOST_ABSENT = 4096  # battles that are known beside those that may be running
 _LOOKS_PER_IDLE_TIME = 10
 
 
 @define
-class _Absent:
-    """A battle that was asked for while it was not running."""
+class _Known:
+    """What the server knows of a battle that was asked for, whether or not it is running.
 
-    allowances: dict[int, Allowance] = field(factory=dict)
+    The `leavers` are those in the first `read_bytes` of its log. They share the budget 0.
+    If the battle cannot run, hellos get the `farewell` until that is stale.
+    """
+
+    budgets: dict[int, Budget] = field(factory=dict)
+    leavers: set[int] = field(factory=set)
+    read_bytes: int = 0
     farewell: Error | Over | None = None
     stale_at: float = -math.inf
 
@@ -62,7 +73,7 @@ class Registry:
         self._rooms: dict[str, Room] = {}
         self._arriving: Counter[str] = Counter()
         self._used_at: dict[str, float] = {}
-        self._absent: dict[tuple[str, str], _Absent] = {}  # by id and salt, the oldest first
+        self._known: dict[tuple[str, str], _Known] = {}  # by id and salt, the oldest first
 
     async def open(
         self, id: str, roster: FighterList, rules: Rules | None, **options: Unpack[ArenaOptions]
@@ -70,7 +81,10 @@ class Registry:
         options["meta"] = salted(options.get("meta"))
         options["hooks"] = with_hosts_meta(options.get("hooks", self._hooks))
         with self._slot(id):
-            return await self.arena.open(id, rules or self._rules, roster, **options)
+            try:
+                return await self.arena.open(id, rules or self._rules, roster, **options)
+            except StorageFull:
+                raise Refused(Code.FULL, "the server's disk is nearly full") from None
 
     async def wake(self, id: str, hooks: Hooks | None = None) -> Battle:
         with self._slot(id):
@@ -114,18 +128,18 @@ class Registry:
     def token(self, battle: Battle, who: int) -> str:
         return self.keyring.token(battle.id, salt_of(battle.meta), who)
 
-    async def admit_player(self, id: str, token: str) -> tuple[int, Room | Error | Over]:
-        """Whom a token stands for, and the battle's room, or else the last word.
+    async def admit_player(self, id: str, token: str) -> tuple[int, Budget, Room | Error | Over]:
+        """Whom a token stands for, its budget, and the battle's room or else the last word.
 
         A battle that never was gets the same refusal as a wrong token, so ids cannot be probed.
         """
         salt = await self._salt(id) or salt_of(None)
         if (who := self.keyring.bearer(token, id, salt)) is None:
             raise Refused(Code.UNAUTHORIZED, "this token is not for a combatant of this battle")
-        if not self.arena.get(id):
-            rate = self.limits.frames_per_second
-            charge(self._absence(id, salt).allowances.setdefault(who, Allowance(rate)), JOIN_COST)
-        return who, await self._reach(id, salt)
+        known = self._know(id, salt)
+        budget = known.budgets.setdefault(0 if who in known.leavers else who, Budget(self.limits))
+        budget.spend_hello()
+        return who, budget, await self._reach(id, salt, who)
 
     async def admit_host(self, id: str) -> Room | Error | Over | None:
         """None if the battle has yet to be opened."""
@@ -144,12 +158,15 @@ class Registry:
         except LogError:  # No token can be checked. A host is told that the battle has failed.
             return salt_of(None)
 
-    async def _reach(self, id: str, salt: str) -> Room | Error | Over:
-        running, known = self.arena.get(id), self._absent.get((id, salt))
-        if not running and known and known.farewell and trio.current_time() < known.stale_at:
+    async def _reach(self, id: str, salt: str, who: int | None = None) -> Room | Error | Over:
+        """Wake the battle for the player of `who`, or else for a host."""
+        running, known = self.arena.get(id), self._know(id, salt)
+        if not running and known.farewell and trio.current_time() < known.stale_at:
             return known.farewell
         try:
             if running or not (outcome := await self.arena.outcome(id)):
+                if who and await self._has_left(id, known, who):
+                    return LEFT
                 await self.wake(id)  # Even one that runs here: another server may have taken it.
                 if room := self.room(id):
                     return room
@@ -164,16 +181,25 @@ class Registry:
         except LogError:
             self.unresumed.add(id)
             outcome = None
-        known = self._absence(id, salt)
         known.farewell = Over(outcome.reason, outcome.winner) if outcome else FAILED
         known.stale_at = trio.current_time() + RETRY_SECONDS
         return known.farewell
 
-    def _absence(self, id: str, salt: str) -> _Absent:
-        absent = self._absent[id, salt] = self._absent.pop((id, salt), _Absent())
-        if len(self._absent) > _MOST_ABSENT:
-            del self._absent[next(iter(self._absent))]
-        return absent
+    async def _has_left(self, id: str, known: _Known, who: int) -> bool:
+        """By the log. A revoked token must not wake a battle, keep it awake, or take it over."""
+        if who not in known.leavers:
+            read = partial(leavers_after, known.read_bytes)
+            leavers, known.read_bytes = await self.arena.read_log(id, read)
+            known.leavers |= leavers
+            for leaver in leavers:
+                known.budgets.pop(leaver, None)
+        return who in known.leavers
+
+    def _know(self, id: str, salt: str) -> _Known:
+        known = self._known[id, salt] = self._known.pop((id, salt), _Known())
+        if len(self._known) > self.limits.battles + _MOST_ABSENT:
+            del self._known[next(iter(self._known))]
+        return known
 
     @contextmanager
     def _slot(self, id: str) -> Iterator[None]:
@@ -204,6 +230,8 @@ def _farewell(departure: Departure) -> Error | Over:
         return MOVED
     if isinstance(departure.error, StorageDown):
         return STORE_DOWN
+    if isinstance(departure.error, LogTooLarge):
+        return TOO_LARGE
     if departure.error:
         return FAILED
     outcome = departure.outcome

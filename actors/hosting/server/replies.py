@@ -31,7 +31,8 @@ class Code(StrEnum):
     NO_BATTLE = auto()
     """The battle has not been opened. The connection stays."""
     FULL = auto()
-    """Too many battles, connections or held presses, or a failing store. The connection stays."""
+    """Too many battles, connections or held presses, or a full or failing store.
+    The connection stays."""
     UNSUPPORTED_PROTOCOL = auto()
     """The hello has another version."""
     UNAUTHORIZED = auto()
@@ -43,7 +44,7 @@ class Code(StrEnum):
     TOO_EARLY = auto()
     """A press's `at` is more than a second ahead. The connection stays."""
     TOO_FAST = auto()
-    """The player is past its rate."""
+    """The player is past one of its rates."""
     TOO_SLOW = auto()
     """The client has not kept up with its frames. Come back with `since`."""
     REPLACED = auto()
@@ -51,7 +52,7 @@ class Code(StrEnum):
     LEFT = auto()
     """The combatant has left the battle."""
     BATTLE_FAILED = auto()
-    """The battle has crashed, or its log cannot be resumed."""
+    """The battle has crashed, its log has grown past a limit, or it cannot be resumed."""
     SHUTTING_DOWN = auto()
     """The server is stopping, or another has taken the battle over. Come back with `since`."""
 

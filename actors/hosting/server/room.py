@@ -6,15 +6,18 @@ from functools import partial
 from typing import TypeAlias
 
 from tiltyard.logs import Json, Teller
-from tiltyard.messages import BattleState, Command, Reason, Record, to_json
+from tiltyard.logs.entries import given
+from tiltyard.messages import BattleState, Command, Press, Reason, Record, to_json
+from tiltyard.messages.decisions import Activation, RosterChange
 from tiltyard.messages.scalars import CommandId
 
 from ...battle import Battle
 from ...engine.answers import BattleClosed, Overloaded, Promise
 from ..arena import Arena
+from .budget import Budget
 from .held import HeldPresses
 from .history import History
-from .limits import Allowance, ServerLimits
+from .limits import ServerLimits
 from .link import Link
 from .replies import Answer, Code, Error, Events, Over, Refused, Verdict
 
@@ -22,13 +25,6 @@ Shown: TypeAlias = Callable[[Record], Json]
 
 LEFT = Error(Code.LEFT, "your combatant has left the battle")
 _REPLACED = Error(Code.REPLACED, "this combatant has connected again")
-
-
-def charge(allowance: Allowance, frames: int) -> None:
-    """Take these from a player's allowance, or refuse."""
-    if allowance.spend(frames):
-        allowance.spend(-frames)  # Trying again too soon does not lengthen the wait.
-        raise Refused(Code.TOO_FAST, f"a player may send {allowance.rate} frames a second")
 
 
 class Room:
@@ -39,8 +35,7 @@ class Room:
         self.links: set[Link] = set()
         self.players: dict[int, Link] = {}
         self.watchers: set[Link] = set()
-        # By combatant, not by connection: coming back does not refill it.
-        self.allowances: dict[int, Allowance] = {}
+        self._budgets: dict[int, Budget] = {}
         self.history: History | None = None
         self._held = HeldPresses(battle)
         self._teller = Teller()
@@ -48,14 +43,14 @@ class Room:
         with suppress(BattleClosed):
             battle.observe(battle.save, partial(self._begin, limits, arena))
 
-    def seat(self, who: int, link: Link) -> bool:
+    def seat(self, who: int, link: Link, budget: Budget) -> bool:
         """The later hello keeps the seat. Two that waited for one wake get here in either order."""
         if seated := self.players.get(who):
             if seated.hello_number > link.hello_number:
                 link.end(_REPLACED)
                 return False
             seated.end(_REPLACED)
-        self.players[who] = link
+        self.players[who], self._budgets[who] = link, budget
         return True
 
     def forget(self, link: Link, who: int | None = None) -> None:
@@ -77,6 +72,10 @@ class Room:
         except Overloaded:
             raise Refused(Code.FULL, "the battle is waiting for its disk", id) from None
         link.owe(promise, partial(self.tell, link, Answer, command, id, shown, promise))
+
+    def holds(self, press: Press) -> bool:
+        """Whether this very press is waiting for its tick."""
+        return self._held.find(press) is not None
 
     def tell(
         self,
@@ -107,11 +106,23 @@ class Room:
     def _relay(self, batch: list[Record]) -> None:
         self._send(batch)
         for record in batch:
-            if record.reason is Reason.LEFT and record.event == "roster" and (who := record.who):
-                self.allowances.pop(who, None)
-                self._teller.names.pop(who, None)
-                if leaver := self.players.get(who):
-                    leaver.end(LEFT)
+            decision = record.decision
+            if decision.reason is Reason.STARTED and isinstance(decision, Activation):
+                self._reward(decision)
+            elif decision.reason is Reason.LEFT and isinstance(decision, RosterChange):
+                self._see_off(given(decision.who))
+
+    def _reward(self, started: Activation) -> None:
+        """An ability earns back its press, and a proposal for each marker and for the finish."""
+        ability = self.battle.rules.abilities.get(started.ability)
+        if ability and (budget := self._budgets.get(started.who)):
+            budget.earn_commands(2 + len(ability.markers))
+
+    def _see_off(self, who: int) -> None:
+        self._budgets.pop(who, None)
+        self._teller.names.pop(who, None)
+        if leaver := self.players.get(who):
+            leaver.end(LEFT)
 
     def _send(self, batch: list[Record]) -> None:
         if self.watchers:

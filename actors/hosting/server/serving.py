@@ -223,6 +223,7 @@ async def open_server(
     on_leave: Callable[[Departure], object] | None = None,
     on_demand: bool = False,
     keep_finished_seconds: float | None = None,
+    keep_unfinished_seconds: float | None = None,
 ) -> AsyncIterator[Server]:
     """Serve the battles of a folder or a database's URL, for the block's length. Leaving drains.
 
@@ -247,7 +248,13 @@ async def open_server(
         for gate in gates:
             stack.callback(gate.socket.close)
         arena = await stack.enter_async_context(
-            open_arena(folder, on_leave=depart, keep_finished_seconds=keep_finished_seconds)
+            open_arena(
+                folder,
+                on_leave=depart,
+                keep_finished_seconds=keep_finished_seconds,
+                keep_unfinished_seconds=keep_unfinished_seconds,
+                limits=limits,
+            )
         )
         registry = Registry(arena, keyring, limits, rules, hooks)
         server = Server(registry, gates[0].socket.getsockname()[1], origins)

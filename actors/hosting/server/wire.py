@@ -6,7 +6,8 @@ from collections.abc import Callable
 import trio
 from attrs import evolve
 
-from .limits import Allowance, ServerLimits
+from ..limits import Allowance
+from .limits import ServerLimits
 
 # Parsing what was read cannot be interrupted, so nobody gets much read at a time.
 _READ_BYTES = 4096

@@ -62,7 +62,8 @@ async def test_an_id_that_is_not_a_plain_name_touches_no_file(tmp_path, id):
     async with open_arena(tmp_path / "logs") as arena:
         with pytest.raises(BadInput, match="is no battle id"):
             await arena.open(id, RULES, DUEL)
-    assert [name for _, _, names in os.walk(tmp_path) for name in names] == [".arena.sqlite"]
+    found = sorted(name for _, _, names in os.walk(tmp_path) for name in names)
+    assert found == ["arena.lock", "arena.sqlite", "whole.lock"]
 
 
 async def test_an_id_is_refused_while_it_runs_and_once_it_has_a_log(tmp_path):
@@ -101,7 +102,7 @@ async def test_a_battle_opens_even_if_its_caller_is_cancelled(tmp_path, disk):
 
 async def test_a_folder_has_one_arena_at_a_time(tmp_path):
     rival = "import sys, pathlib; from tiltyard.actors.hosting.folder import Folder\n"
-    rival += "Folder(pathlib.Path(sys.argv[1]), synced=True)"
+    rival += "Folder(pathlib.Path(sys.argv[1]), synced=True, reserve_bytes=0)"
     async with open_arena(tmp_path):
         with pytest.raises(LogError, match="another arena"):
             await open_arena(tmp_path / ".." / tmp_path.name).__aenter__()

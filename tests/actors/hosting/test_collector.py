@@ -2,6 +2,7 @@ import gc
 import sys
 import weakref
 
+import psutil
 import pytest
 import trio
 from kit import DUEL, RULES
@@ -42,6 +43,16 @@ async def test_frozen_garbage_goes_at_once_if_it_is_much(autojump_clock):
         garbage = await frozen_garbage(0.6)
         await trio.sleep(1)
         assert garbage() is None
+
+
+async def test_frozen_garbage_goes_at_once_if_it_is_few_objects_but_many_bytes(autojump_clock):
+    async with manage_collector():
+        knot = Knot()
+        knot.ballast = b"x" * psutil.Process().memory_info().rss
+        await trio.sleep(0.2)
+        knot = weakref.ref(knot)
+        await trio.sleep(1)
+        assert knot() is None
 
 
 async def test_frozen_garbage_waits_for_a_rest_if_it_is_little(autojump_clock, monkeypatch):

@@ -17,8 +17,8 @@ from trio.testing import wait_all_tasks_blocked
 
 from tiltyard.actors import BattleClosed, SyncBattle
 from tiltyard.actors.hosting import open_arena
-from tiltyard.actors.hosting.write_ahead import FILE_NAME, WriteAhead
 from tiltyard.logs import LogError
+from tiltyard.logs.write_ahead import FILE_NAME, WriteAhead
 from tiltyard.messages import BadInput, Look
 
 LONG = Look(label="x" * 1000)
@@ -206,7 +206,7 @@ async def test_only_its_owner_can_read_a_log_or_the_folder(tmp_path):
     finally:
         os.umask(before)
     assert modes.pop("logs") == 0o700
-    assert (len(modes), set(modes.values())) == (4, {0o600})
+    assert (len(modes), set(modes.values())) == (6, {0o600})
 
 
 # ---- Listing and removing

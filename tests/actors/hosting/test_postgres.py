@@ -7,7 +7,7 @@ import pytest
 import trio
 from actors.hosting.arena_kit import SLASH, assert_sound, events_of, until
 from kit import CONFORMANCE, DUEL, RULES
-from postgres import PASSWORD
+from postgres import PASSWORD, cluster
 
 from tiltyard.actors import BattleClosed
 from tiltyard.actors.hosting import (
@@ -19,7 +19,7 @@ from tiltyard.actors.hosting import (
     open_arena,
 )
 from tiltyard.logs import LogError, LogReader
-from tiltyard.logs.database import Database
+from tiltyard.logs.database import Database, is_url
 from tiltyard.messages import Look, Press, Reason
 
 ZAP = Press(ability="zap", id="zap")
@@ -139,8 +139,8 @@ async def test_a_commit_whose_outcome_is_unknown_is_written_once(database, no_ch
                 raise StorageDown("the connection was lost")
         return rows
 
-    monkeypatch.setattr(Database, "query", every_other_reply_is_lost)
     async with open_arena(database.url) as arena:
+        monkeypatch.setattr(Database, "query", every_other_reply_is_lost)
         battle = await arena.open("duel", RULES, DUEL, paced=False)
         battle.submit(ZAP)
         await until(lambda: not arena.healthy)
@@ -233,12 +233,82 @@ async def test_an_owner_that_freezes_in_mid_write_holds_up_nobody_and_is_fenced(
     assert_sound(f"{database.url}#duel")
 
 
-async def test_a_database_that_is_set_not_to_sync_still_syncs_an_answer(database):
-    async with open_arena(f"{database.url}?options=-csynchronous_commit%3Doff") as arena:
+@pytest.mark.parametrize(
+    ("setting", "used"),
+    [("off", "on"), ("local", "on"), ("remote_write", "on"), ("remote_apply", "remote_apply")],
+)
+async def test_a_database_that_is_set_not_to_sync_still_syncs_an_answer(database, setting, used):
+    async with open_arena(f"{database.url}?options=-csynchronous_commit%3D{setting}") as arena:
         column = "synced text DEFAULT current_setting('synchronous_commit')"
         database.query(f"ALTER TABLE tiltyard_chunks ADD {column}")
         await arena.open("duel", RULES, DUEL)
-    assert database.query("SELECT DISTINCT synced FROM tiltyard_chunks") == [("on",)]
+    assert database.query("SELECT DISTINCT synced FROM tiltyard_chunks") == [(used,)]
+
+
+async def test_nothing_is_answered_while_a_standby_that_is_required_is_absent(database):
+    def require(names):
+        database.query(f"ALTER SYSTEM SET synchronous_standby_names = '{names}'")
+        database.stop("fast")
+        database.start()
+
+    waiting = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+    async with open_arena(f"{database.url}?options=-csynchronous_commit%3Dlocal") as arena:
+        battle = await arena.open("duel", RULES, DUEL, paced=False)
+        try:
+            require("absent")
+            promise = battle.submit(ZAP)
+            await until(lambda: database.query(waiting))
+            first = database.query(waiting)
+            database.query(f"SELECT pg_cancel_backend(pid) FROM ({waiting}) AS it")
+            await until(lambda: promise.done or database.query(waiting) not in ([], first))
+            assert not promise.done
+        finally:
+            require("")
+        assert (await battle.wait(promise)).accepted
+
+
+async def test_of_two_hosts_the_primary_is_used_and_a_standby_alone_is_refused(database):
+    with cluster() as standby:
+        standby.become_a_standby()
+        both = database.url.replace("@", f"@127.0.0.1:{standby.port},")
+        async with open_arena(both) as arena:
+            assert (await (await arena.open("duel", RULES, DUEL)).send(ZAP)).accepted
+        with pytest.raises(LogError, match="read-only"):
+            await open_arena(standby.url).__aenter__()
+
+
+@pytest.mark.parametrize("lacking", ["SELECT", "INSERT", "UPDATE", "DELETE"])
+async def test_a_role_that_lacks_a_privilege_is_refused_at_the_start(database, lacking):
+    async with open_arena(database.url):
+        role = f"no_{lacking.lower()}"
+        database.query(f"""
+            CREATE ROLE {role} LOGIN PASSWORD '{PASSWORD}'; GRANT USAGE ON SCHEMA public TO {role};
+            GRANT ALL ON ALL TABLES IN SCHEMA public TO {role}
+        """)
+    url = database.url.replace("//arena", f"//{role}")
+    async with open_arena(url, keep_finished_seconds=60) as arena:
+        await arena.close((await arena.open("duel", RULES, DUEL)).id)
+    database.query(f"REVOKE {lacking} ON ALL TABLES IN SCHEMA public FROM {role}")
+    with pytest.raises(LogError, match=r"permission denied for table tiltyard_.*role needs"):
+        await open_arena(url).__aenter__()
+
+
+async def test_a_database_with_unusual_settings_works(database, tiltyard):
+    database.query("CREATE DATABASE odd ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0")
+    for setting in (
+        "DateStyle = 'SQL, DMY'",
+        "TimeZone = 'Asia/Kathmandu'",
+        "bytea_output = escape",
+        "default_transaction_isolation = serializable",
+    ):
+        database.query(f"ALTER DATABASE odd SET {setting}")
+    url = database.url.removesuffix("postgres") + "odd"
+    async with open_arena(url) as arena:
+        first = await (await arena.open("duel", RULES, DUEL, meta="龙")).send(ZAP)
+    async with open_arena(url) as arena:
+        assert (await arena.resume()).resumed == ("duel",)
+        assert (await arena.get("duel").send(ZAP), arena.get("duel").meta) == (first, "龙")
+    assert tiltyard("battles", url).out.startswith("duel  unfinished")
 
 
 async def test_a_long_log_is_read_in_parts_and_its_checkpoint_goes_with_its_end(database):
@@ -265,6 +335,21 @@ async def test_only_logs_that_have_been_finished_for_long_enough_are_removed(dat
     async with open_arena(database.url, keep_finished_seconds=3600):
         kept = "SELECT DISTINCT battle FROM tiltyard_chunks ORDER BY 1"
         await until(lambda: database.query(kept) == [("asleep",), ("recent",)])
+
+
+async def test_retention_ends_an_abandoned_battle_but_none_that_runs_elsewhere(
+    database, quick_checks
+):
+    async with open_arena(database.url) as home:
+        for id in ("abandoned", "idle"):
+            await home.open(id, RULES, DUEL, paced=False)
+        await home.sleep("abandoned")
+        database.query("UPDATE tiltyard_battles SET written = '2000-01-01'")
+        marked = "SELECT id FROM tiltyard_battles WHERE written > '2001-01-01'"
+        await until(lambda: database.query(marked))
+        async with open_arena(database.url, keep_unfinished_seconds=3600):
+            await until(lambda: database.query("SELECT id FROM tiltyard_battles") == [("idle",)])
+        assert (await home.get("idle").send(ZAP)).accepted
 
 
 def test_the_log_commands_take_the_url_and_never_show_its_password(database, tiltyard, tmp_path):
@@ -317,12 +402,30 @@ def test_the_log_commands_take_the_url_and_never_show_its_password(database, til
         "postgresql://arena:sesame@127.0.0.1/db?sesame",
         "postgresql:/arena:sesame@127.0.0.1/db",
         "postgresql+psycopg://arena:sesame@127.0.0.1/db",
+        " postgresql://arena:sesame@127.0.0.1/db",
+        "postgresql://arena:sesame@127.0.0.1/db\n",
+        '"postgresql://arena:sesame@127.0.0.1/db"',
+        "\N{LEFT DOUBLE QUOTATION MARK}postgres://arena:sesame@127.0.0.1/db",
+        "jdbc:postgresql://127.0.0.1/db?password=sesame",
+        "DATABASE_URL=postgres://arena:sesame@127.0.0.1/db",
+        "arena:sesame@127.0.0.1/db",
+        "host=127.0.0.1 password=sesame dbname=game",
+        "dbname = sesame",
+        "Server=127.0.0.1;Password=sesame",
     ],
 )
-def test_a_malformed_url_is_refused_without_being_repeated(url, tiltyard):
+def test_a_malformed_url_is_refused_without_being_repeated(url, tiltyard, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     pytest.importorskip("psycopg")
     with pytest.raises(LogError, match="a database's URL is like") as refused:
         trio.run(open_arena(url).__aenter__)
-    ran = tiltyard("audit", url)
-    assert ran.code == 2
-    assert "sesame" not in f"{refused.value} {ran.err}"
+    for command in (["audit"], ["battles"], ["serve", "--demo", "--logs"], ["serve", "--store"]):
+        ran = tiltyard(*command, url)
+        assert ran.code == 2
+        assert "sesame" not in f"{refused.value} {ran.err}"
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["logs/host=a", "./host=a", "12:30", "me@home", "C:/战斗"])
+def test_an_unusual_folder_is_no_database(name):
+    assert not is_url(name)

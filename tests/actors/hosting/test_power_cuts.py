@@ -13,7 +13,7 @@ from actors.hosting.arena_kit import assert_sound
 from kit import DUEL, RULES
 
 from tiltyard.actors.hosting import open_arena
-from tiltyard.actors.hosting.write_ahead import FILE_NAME
+from tiltyard.logs.write_ahead import FILE_NAME
 from tiltyard.messages import Look, Press, Wait
 
 FULL = 2  # SQLite's `synchronous` at which a commit is synced

@@ -22,8 +22,8 @@ from tiltyard.actors.hosting import (
     ends,
     open_arena,
 )
-from tiltyard.actors.hosting.write_ahead import FILE_NAME
 from tiltyard.logs import LogError
+from tiltyard.logs.write_ahead import FILE_NAME
 from tiltyard.messages import BadInput, Fact, Leave, Look, Press, Reason, Settle, Wait, to_json
 from tiltyard.messages.ids import entries_of
 

@@ -21,8 +21,8 @@ from actors.hosting.server.harness import (
 from trio.testing import wait_all_tasks_blocked
 from websockets import Frame, Opcode
 
+from tiltyard.actors.hosting.limits import Allowance
 from tiltyard.actors.hosting.server import ServerLimits
-from tiltyard.actors.hosting.server.limits import Allowance
 from tiltyard.actors.hosting.server.wire import Wire, open_gates
 
 

@@ -246,7 +246,7 @@ async def test_no_token_reaches_pythons_logging_at_any_level(caplog, tmp_path):
         tokens = await opened(server.port)
         async with playing(server.port, tokens[1]):
             pass
-    assert {record.name for record in caplog.records} == {"websockets.client"}
+    assert {record.name for record in caplog.records} == {"filelock", "websockets.client"}
 
 
 async def test_one_who_leaves_is_told_and_cannot_return(server, tokens):
@@ -277,5 +277,5 @@ async def test_nothing_is_kept_of_one_who_leaves_while_nobody_is_connected(serve
     while room.players:
         await trio.lowlevel.checkpoint()
     await room.battle.send(Leave(who=2))
-    assert 2 not in room.allowances
+    assert 2 not in room._budgets
     assert 2 not in room._teller.names

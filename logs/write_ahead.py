@@ -1,0 +1,216 @@
+"""The SQLite file in an arena's folder: what its logs may yet lose in a power cut, and checkpoints.
+
+An arena commits each batch of records here before it appends them to the logs, which it syncs only
+now and then. So after a power cut a log can be short, or have a hole, until an arena opens the
+folder again. Until then, `open_whole` gives readers the log with its missing end.
+"""
+
+import os
+import shutil
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from threading import Lock
+from typing import IO
+
+import orjson
+from attrs import define
+
+from .files import SUFFIX, LogError, cause_of, owner_only
+from .warning import tell
+
+FILE_NAME = "arena.sqlite"
+EARLIER_FILE_NAME = ".arena.sqlite"  # of version 0.2.0
+# An arena holds this lock from when it has made the logs whole until it stops.
+WHOLE_LOCK_NAME = "whole.lock"
+
+_SET_UP = """
+PRAGMA locking_mode = EXCLUSIVE;
+PRAGMA auto_vacuum = INCREMENTAL;
+PRAGMA journal_mode = WAL;
+PRAGMA journal_size_limit = 8388608;
+PRAGMA synchronous = FULL;
+PRAGMA fullfsync = ON;
+PRAGMA secure_delete = OFF;
+BEGIN EXCLUSIVE;
+CREATE TABLE IF NOT EXISTS batches (number INTEGER PRIMARY KEY, parts BLOB, data BLOB);
+CREATE TABLE IF NOT EXISTS checkpoints (battle TEXT PRIMARY KEY, data BLOB);
+COMMIT;
+"""
+
+
+@define
+class LogEnd:
+    """All that belongs in a log from its byte `start` on."""
+
+    start: int
+    data: bytearray
+
+    def is_in(self, path: Path) -> bool:
+        with path.open("rb") as log:
+            log.seek(self.start)
+            return log.read(len(self.data)) == self.data
+
+    def follows(self, path: Path) -> bool:
+        """False, with a warning, if the log stops before `start`: it is an older copy."""
+        if (size := path.stat().st_size) < self.start:
+            lost = self.start + len(self.data) - size
+            cause = f"it once had {lost:,} bytes more, which {FILE_NAME} cannot put back"
+            tell("warning", "log_short", log=str(path), cause=cause)
+        return size >= self.start
+
+    def write_to(self, log: IO[bytes]) -> None:
+        log.seek(self.start)
+        log.write(self.data)
+        log.truncate()
+
+
+class WriteAhead:
+    """Any thread may use it. A batch is one row, however many logs it is for."""
+
+    def __init__(self, path: Path) -> None:
+        if not path.exists():
+            open(path, "ab", opener=owner_only).close()
+        self._lock = Lock()
+        self._database = sqlite3.connect(path, timeout=0, check_same_thread=False)
+        self.last_batch = 0
+        try:
+            self._database.executescript(_SET_UP)
+        except sqlite3.Error:
+            self._database.close()
+            raise
+
+    def commit(
+        self, appends: Sequence[tuple[str, int, bytes]], checkpoints: Mapping[str, bytes | None]
+    ) -> None:
+        """Keep `appends`, which are each a battle's id, a place in its log and the data for there.
+
+        `checkpoints` replace the earlier ones of those battles, and None deletes one.
+        """
+        parts = [(id, place, len(data)) for id, place, data in appends]
+        joined = b"".join(data for _, _, data in appends)
+        with self._lock, self._database as database:
+            if parts:
+                self.last_batch += 1
+                row = self.last_batch, orjson.dumps(parts), joined
+                database.execute("INSERT INTO batches VALUES (?, ?, ?)", row)
+            for id, checkpoint in checkpoints.items():
+                if checkpoint:
+                    database.execute("REPLACE INTO checkpoints VALUES (?, ?)", (id, checkpoint))
+                else:
+                    database.execute("DELETE FROM checkpoints WHERE battle = ?", (id,))
+
+    def checkpoint(self, id: str) -> bytes | None:
+        with self._lock:
+            query = "SELECT data FROM checkpoints WHERE battle = ?"
+            rows = self._database.execute(query, (id,)).fetchall()
+        return rows[0][0] if rows else None
+
+    def ends(self) -> dict[str, LogEnd]:
+        """What the batches have of each log, by its battle's id."""
+        ends: dict[str, LogEnd] = {}
+        for id, place, data in self._appends():
+            end = ends.get(id)
+            if not (end and end.start <= place <= end.start + len(end.data)):
+                end = ends[id] = LogEnd(place, bytearray())  # The id may have been used again.
+            end.data[place - end.start :] = data
+        return ends
+
+    def forget(self, last_batch: int) -> None:
+        with self._lock, self._database as database:
+            database.execute("DELETE FROM batches WHERE number <= ?", (last_batch,))
+
+    def clear(self) -> None:
+        with self._lock:
+            self._database.executescript("DELETE FROM batches; PRAGMA incremental_vacuum")
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
+    def _appends(self) -> Iterator[tuple[str, int, bytes]]:
+        with self._lock:
+            query = "SELECT parts, data FROM batches ORDER BY number"
+            for parts, data in self._database.execute(query):
+                taken = 0
+                for id, place, size in orjson.loads(parts):
+                    yield id, place, data[taken : taken + size]
+                    taken += size
+
+
+# ---- For those who read a folder that they do not own
+
+
+def unsynced_ends(folder: Path) -> Mapping[str, LogEnd]:
+    """The ends that a folder's logs may lack, by the log's file name. It changes no file.
+
+    There are none while an arena runs there. Raises `LogError` if they cannot be read.
+    """
+    files = [*_files(folder / EARLIER_FILE_NAME), *_files(folder / FILE_NAME)]
+    if not files or _is_held(folder / WHOLE_LOCK_NAME):
+        return {}
+    try:
+        return _read_ends(tuple((each, _version(each)) for each in files))
+    except (OSError, sqlite3.Error, ValueError, TypeError) as error:
+        cause = f"cannot be read, and may have the ends of the logs beside it: {cause_of(error)}"
+        raise LogError(f"{files[0]}: {cause}") from None
+
+
+@contextmanager
+def open_whole(path: Path, ends: Mapping[str, LogEnd] | None = None) -> Iterator[IO[bytes]]:
+    """Open a log for reading, with any end that a power cut took from it.
+
+    One who opens many logs of a folder can pass its `unsynced_ends`.
+    """
+    if ends is None:
+        ends = unsynced_ends(path.parent) if path.suffix == SUFFIX else {}
+    with path.open("rb") as log:
+        if not (end := ends.get(path.name)) or end.is_in(path) or not end.follows(path):
+            yield log
+            return
+        cause = "its end was read from the arena's SQLite file; `tiltyard backup` makes whole logs"
+        tell("warning", "log_short", log=str(path), cause=cause)
+        with TemporaryFile() as whole:
+            shutil.copyfileobj(log, whole)
+            end.write_to(whole)
+            whole.seek(0)
+            yield whole
+
+
+def _files(database: Path) -> list[Path]:
+    """SQLite has its latest commits in a second file, unless it was closed."""
+    both = database, database.with_name(f"{database.name}-wal")
+    return [each for each in both if each.is_file()]
+
+
+def _version(file: Path) -> tuple[int, ...]:
+    status = file.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _is_held(lock: Path) -> bool:
+    from filelock import FileLock, Timeout  # which is slow to import, and few readers need
+
+    if not os.access(lock, os.W_OK):  # It is missing, or this is a copy that cannot be written.
+        return False
+    try:  # Another reader may hold it for an instant.
+        with FileLock(lock, timeout=0.001, poll_interval=0.0005):
+            return False
+    except Timeout:
+        return True
+
+
+@lru_cache(maxsize=1)
+def _read_ends(versions: tuple[tuple[Path, object], ...]) -> dict[str, LogEnd]:
+    """From copies of the files, because SQLite writes to a database as it recovers it."""
+    ends: dict[str, LogEnd] = {}
+    with TemporaryDirectory() as copies:
+        for file, _ in versions:
+            shutil.copyfile(file, Path(copies, file.name))
+        for name in (EARLIER_FILE_NAME, FILE_NAME):
+            with closing(WriteAhead(Path(copies, name))) as copy:
+                ends |= {f"{id}{SUFFIX}": end for id, end in copy.ends().items()}
+    return ends

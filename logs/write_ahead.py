@@ -29,7 +29,6 @@ WHOLE_LOCK_NAME = "whole.lock"
 
 _SET_UP = """
 PRAGMA locking_mode = EXCLUSIVE;
-PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA journal_mode = WAL;
 PRAGMA journal_size_limit = 8388608;
 PRAGMA synchronous = FULL;
@@ -74,10 +73,13 @@ class WriteAhead:
     def __init__(self, path: Path) -> None:
         if not path.exists():
             open(path, "ab", opener=owner_only).close()
+        self._path = path
         self._lock = Lock()
         self._database = sqlite3.connect(path, timeout=0, check_same_thread=False)
         self.last_batch = 0
         try:
+            if not path.stat().st_size:  # This writes, and reading must work on a full disk.
+                self._database.execute("PRAGMA auto_vacuum = INCREMENTAL")
             self._database.executescript(_SET_UP)
         except sqlite3.Error:
             self._database.close()
@@ -130,6 +132,12 @@ class WriteAhead:
     def close(self) -> None:
         with self._lock:
             self._database.close()
+
+    def remove(self) -> None:
+        """Close it and delete its files, which needs no room on the disk."""
+        self.close()
+        for file in _files(self._path):
+            file.unlink()
 
     def _appends(self) -> Iterator[tuple[str, int, bytes]]:
         with self._lock:

@@ -143,20 +143,24 @@ class Folder:
 
         until.enter_context(FileLock(self.path / name, seconds, 0o600, thread_local=False))
 
-    def _prepare(self) -> WriteAhead:
-        if self._write_ahead:
-            return self._write_ahead
+    def _prepare(self) -> None:
         if (earlier := self.path / EARLIER_FILE_NAME).exists():
             with closing(WriteAhead(earlier)) as ahead:
-                self._restore(ahead)
-            earlier.unlink()
+                self._make_whole(ahead)
+                ahead.remove()
         with ExitStack() as stack:
             ahead = stack.enter_context(closing(WriteAhead(self.path / FILE_NAME)))
-            self._restore(ahead)
+            self._make_whole(ahead)
+            try:
+                ahead.clear()
+            except sqlite3.Error as error:
+                if not _is_for_lack_of_room(error):
+                    raise
+                ahead.remove()  # That costs only the checkpoints, which are a cache.
+                ahead = stack.enter_context(closing(WriteAhead(self.path / FILE_NAME)))
             self._lock(stack, WHOLE_LOCK_NAME, seconds=5)  # Readers take it for an instant.
             self._held.push(stack.pop_all())
         self._write_ahead = ahead
-        return ahead
 
     @property
     def prepared(self) -> bool:
@@ -174,7 +178,7 @@ class Folder:
 
     def prepare(self) -> None:
         with self._writing, self._or_down():
-            if not self._closed:
+            if not (self._closed or self.prepared):
                 self._prepare()
 
     def log(self, id: str) -> Path:
@@ -265,7 +269,7 @@ class Folder:
             self._files.close_all()
             self._syncer.shutdown()
             with suppress(StorageDown, OSError, sqlite3.Error):
-                self._restore(self._ahead)
+                self._restore()
 
     def _unprepared(self) -> StorageDown:
         return StorageDown(f"{self.name}: cannot keep logs there: the disk is full")
@@ -299,7 +303,7 @@ class Folder:
         """Keep the write-ahead store within its bound."""
         if self._syncing and (self._syncing.done() or self._unsynced_bytes > 2 * SYNC_BYTES):
             if self._syncing.exception():
-                self._restore(self._ahead)
+                self._restore()
             else:
                 self._ahead.forget(self._syncing.result())
             self._syncing = None
@@ -313,8 +317,14 @@ class Folder:
                 sync_file(self.log(id))
         return last_batch
 
-    def _restore(self, ahead: WriteAhead) -> None:
-        """See that the logs have all that the write-ahead store has, sync them, and empty it."""
+    def _restore(self) -> None:
+        """Make the logs whole, so that the write-ahead store can be emptied."""
+        self._make_whole(self._ahead)
+        self._ahead.clear()
+        self._unsynced, self._unsynced_bytes = set(), 0
+
+    def _make_whole(self, ahead: WriteAhead) -> None:
+        """See that the logs have all that the write-ahead store has, and sync them."""
         # After a sync that failed, the system may show bytes that it will never write.
         doubted = bool(self._syncing and self._syncing.exception())
         for id, end in ahead.ends().items():
@@ -324,8 +334,6 @@ class Folder:
                     with path.open("r+b") as log:
                         end.write_to(log)
                 sync_file(path)
-        ahead.clear()
-        self._unsynced, self._unsynced_bytes = set(), 0
 
     @contextmanager
     def _or_down(self) -> Iterator[None]:

@@ -166,6 +166,21 @@ async def test_it_starts_on_a_full_disk_and_goes_on_once_retention_has_made_room
         assert await (await arena.wake("duel")).send(Look(id=1)) == answer
 
 
+async def test_a_write_ahead_store_with_no_room_to_be_emptied_is_made_anew(tmp_path, monkeypatch):
+    def no_room(_):
+        error = sqlite3.OperationalError("database or disk is full")
+        error.sqlite_errorcode = sqlite3.SQLITE_FULL
+        raise error
+
+    async with open_arena(tmp_path / "battles") as arena:
+        answer = await (await arena.open("duel", RULES, DUEL)).send(Look(id=1))
+        folder = shutil.copytree(arena.folder, tmp_path / "full")
+    os.truncate(folder / "duel.jsonl", 100)
+    monkeypatch.setattr(WriteAhead, "clear", no_room)
+    async with open_arena(folder) as arena:
+        assert await (await arena.wake("duel")).send(Look(id=1)) == answer
+
+
 async def test_retention_ends_a_battle_that_has_slept_for_long_and_no_other(tmp_path, events):
     async with open_arena(tmp_path) as arena:
         for id in ("abandoned", "recent", "finished", "running"):

@@ -17,9 +17,10 @@ from workload import DUEL, RULES, Figures, apart, attack, compare, resident_kib
 
 from tiltyard.actors import Battle
 from tiltyard.actors.hosting import Arena, manage_collector, open_arena
+from tiltyard.combat import bundled_rules
 from tiltyard.messages import Press
 
-FEW, MANY = 100, 5000
+FEW, MANY, WITH_ROUNDS = 100, 5000, 600
 AT_ONCE = 100  # attacks under way, whatever the population
 ARRIVALS_PER_SECOND = 400  # a quarter of a second apart in each of 100 battles, so none is refused
 ARRIVALS_PER_TURNOVER = 21  # divides neither population, so that every battle is closed in time
@@ -139,3 +140,17 @@ def p99_5000_vs_100(quick: bool) -> Figures:
         with apart(_serve, MANY, True, False) as unmanaged:
             figures["p99_ms_at_5000_default_collector"] = unmanaged("p99", seconds * repeats) * 1000
     return figures
+
+
+async def _idle_with_rounds(pipe: Connection, seconds: float) -> None:
+    async with population(paced=True) as battles:
+        for id in range(WITH_ROUNDS):
+            await battles.arena.open(str(id), bundled_rules(), DUEL)
+        while await trio.to_thread.run_sync(pipe.recv):
+            pipe.send(await battles.idle_cpu(seconds))
+
+
+def idle_with_rounds(quick: bool) -> Figures:
+    """Nobody presses anything, but the bundled rules settle a round every two seconds."""
+    with apart(_idle_with_rounds, 2 if quick else 20) as battles:
+        return {"idle_cpu_percent_at_600_with_rounds": battles("measure") * 100}

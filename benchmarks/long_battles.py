@@ -16,7 +16,7 @@ from random import Random
 import orjson
 import trio
 from attrs import evolve
-from workload import DUEL, RULES, Figures, attack, compare
+from workload import ATTACK_TICKS, DUEL, RULES, Figures, attack, compare
 
 from tiltyard.actors import SyncBattle, open_battle
 from tiltyard.combat import bundled_rules
@@ -52,6 +52,18 @@ def memory_10x_longer(quick: bool) -> Figures:
         repeats, lambda: trio.run(_peak_bytes, 10 * attacks), lambda: trio.run(_peak_bytes, attacks)
     )
     return {"memory_10x_longer": ratio, "peak_kib_of_the_longer": peak / 1024}
+
+
+def bytes_per_id(quick: bool) -> Figures:
+    """What a battle keeps for each press that it remembers, with ids like the clients'."""
+    battle, presses = SyncBattle(RULES, DUEL), 2000 if quick else 20_000
+    tracemalloc.start()
+    for number in range(presses):
+        battle.send(Press(ability="attack", id=f"@1:0123456789abcdef-{number}"))
+        battle.advance(ATTACK_TICKS)
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return {"bytes_per_id": kept / presses}
 
 
 def brawl(minutes: int, ids: bool = False) -> Iterator[Command]:

@@ -218,6 +218,8 @@ def _read_ends(versions: tuple[tuple[Path, object], ...]) -> dict[str, LogEnd]:
     with TemporaryDirectory() as copies:
         for file, _ in versions:
             shutil.copyfile(file, Path(copies, file.name))
+        if any(_version(file) != version for file, version in versions):
+            return {}  # An arena is at work after all, whose lock this reader may not open.
         for name in (EARLIER_FILE_NAME, FILE_NAME):
             with closing(WriteAhead(Path(copies, name))) as copy:
                 ends |= {f"{id}{SUFFIX}": end for id, end in copy.ends().items()}

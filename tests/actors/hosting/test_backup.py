@@ -12,6 +12,7 @@ from kit import DUEL, RULES
 
 from tiltyard.actors.hosting import back_up, open_arena
 from tiltyard.logs import LogError
+from tiltyard.logs.write_ahead import unsynced_ends
 from tiltyard.messages import Look
 
 LOOKS = [Look(id=number) for number in range(30)]
@@ -135,3 +136,15 @@ def test_what_cannot_be_backed_up_is_refused(tmp_path, monkeypatch, folder, to, 
     with pytest.raises(LogError, match=cause):
         back_up(folder, to)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("after_a_power_cut", ["half"], indirect=True)
+def test_sqlite_files_that_change_while_they_are_copied_are_not_believed(
+    after_a_power_cut, monkeypatch
+):
+    def copy_as_an_arena_writes(source, to):
+        to.write_bytes(b"torn" * 100)
+        os.utime(source, (0, 0))
+
+    monkeypatch.setattr(shutil, "copyfile", copy_as_an_arena_writes)
+    assert unsynced_ends(after_a_power_cut[0]) == {}

@@ -102,6 +102,9 @@ def literal(value):
 
 
 def kind_of(shape):
+    match get_args(shape):
+        case (_, scalars.Spelling(means=scalars.Means())) if shape not in NAMED:
+            shape = scalars.Name
     return NAMED[shape][0] if shape in NAMED else LINKED.get(shape) or allowed(shape)
 
 

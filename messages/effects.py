@@ -1,4 +1,8 @@
-"""The one list of effects, which markers, statuses, newcomers and the host's `apply` all fire."""
+"""The one list of effects, which markers, statuses, newcomers and the host's `apply` all fire.
+
+The annotations say what each key allows and what it means. The loader, the schema, the manual's
+tables and chaos all work from them, so an effect's keys are declared only here.
+"""
 
 from typing import Annotated, ClassVar, TypeAlias
 
@@ -7,16 +11,22 @@ from attrs import astuple, evolve, frozen
 from .freezing import deeply
 from .scalars import (
     Amount,
+    AttributeName,
     Between,
+    CooldownGroup,
+    EffectHook,
+    FighterName,
     Formula,
     Layers,
     Meta,
-    Name,
     Number,
     Percent,
     Positive,
+    ResourceName,
+    SelectorHook,
     SomeTicks,
     SourceName,
+    StatusName,
     Tag,
     Tags,
     Ticks,
@@ -47,7 +57,7 @@ class Aimed:
     to: To = To.SINGLE
     """Whom it reaches, among the living, or for `revive` the dead. Allies include oneself, and
     `caster` is a status's caster."""
-    selector: Name | None = None
+    selector: SelectorHook | None = None
     """The host's selector hook, which picks the targets in place of `to`."""
     when: Condition | None = None
     """A target that fails it is passed over."""
@@ -113,7 +123,7 @@ class Grant(Aimed):
     """Grant a status at once. `duration` replaces its own, in the unit of its clock."""
 
     do: ClassVar[str] = "grant"
-    status: Name
+    status: StatusName
     duration: SomeTicks | None = None
 
 
@@ -122,7 +132,7 @@ class Remove(Aimed):
     """Dispel every instance of a `status` or of a `kind`, or only so many `layers` of each."""
 
     do: ClassVar[str] = "remove"
-    status: Name | None = None
+    status: StatusName | None = None
     kind: Tag | None = None
     layers: Layers | None = None
 
@@ -132,7 +142,7 @@ class Resource(Aimed):
     """Add to a resource or take from it, between 0 and its maximum."""
 
     do: ClassVar[str] = "resource"
-    name: Name
+    name: ResourceName
     amount: Number | Formula
 
 
@@ -141,7 +151,7 @@ class Attribute(Aimed):
     """Add to the base of an attribute, or take from it: a level, a score."""
 
     do: ClassVar[str] = "attribute"
-    name: Name
+    name: AttributeName
     amount: Number | Formula
 
 
@@ -150,7 +160,7 @@ class Cooldown(Aimed):
     """Take so many ticks off a running cooldown."""
 
     do: ClassVar[str] = "cooldown"
-    group: Name
+    group: CooldownGroup
     amount: Ticks | Formula
 
 
@@ -168,7 +178,7 @@ class Spawn(Aimed):
 
     do: ClassVar[str] = "spawn"
     to: To = To.SELF
-    fighter: Name
+    fighter: FighterName
 
 
 @frozen(kw_only=True)
@@ -187,7 +197,7 @@ class Custom(Aimed):
     """Ask the host's hook which other effects to fire."""
 
     do: ClassVar[str] = "custom"
-    hook: Name
+    hook: EffectHook
     args: Meta = None
 
 

@@ -21,6 +21,19 @@ class Between:
     high: int
 
 
+class Means(StrEnum):
+    """What a text in the rules stands for. The loader checks it by this, and chaos makes one."""
+
+    EXPRESSION = "expression"
+    STATUS = "status"
+    ATTRIBUTE = "attribute"
+    RESOURCE = "resource"
+    FIGHTER = "fighter"
+    COOLDOWN_GROUP = "cooldown group"
+    SELECTOR_HOOK = "selector hook"
+    EFFECT_HOOK = "effect hook"
+
+
 @frozen
 class Spelling:
     """Bounds on a text: its length, and a pattern that `complaint` explains.
@@ -33,6 +46,7 @@ class Spelling:
     pattern: re.Pattern[str] | None = None
     complaint: str = ""
     usual: type[StrEnum] | None = None
+    means: Means | None = None
 
 
 @frozen
@@ -72,7 +86,14 @@ SourceName: TypeAlias = Annotated[
         complaint="starts with `@`, which marks the sources that the battle names itself",
     ),
 ]
-Formula: TypeAlias = Annotated[str, Spelling(1024)]  # an expression, in place of a number
+Formula: TypeAlias = Annotated[str, Spelling(1024, means=Means.EXPRESSION)]  # in place of a number
+StatusName: TypeAlias = Annotated[str, Spelling(128, means=Means.STATUS)]
+AttributeName: TypeAlias = Annotated[str, Spelling(128, means=Means.ATTRIBUTE)]
+ResourceName: TypeAlias = Annotated[str, Spelling(128, means=Means.RESOURCE)]
+FighterName: TypeAlias = Annotated[str, Spelling(128, means=Means.FIGHTER)]
+CooldownGroup: TypeAlias = Annotated[str, Spelling(128, means=Means.COOLDOWN_GROUP)]
+SelectorHook: TypeAlias = Annotated[str, Spelling(128, means=Means.SELECTOR_HOOK)]
+EffectHook: TypeAlias = Annotated[str, Spelling(128, means=Means.EFFECT_HOOK)]
 CommandId: TypeAlias = Name | Seed
 Meta: TypeAlias = Annotated[Any, Opaque(MAX_META_BYTES)]
 

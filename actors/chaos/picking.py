@@ -101,7 +101,8 @@ def _vocabulary(rules: Rules) -> tuple[tuple[effects.Effect, ...], tuple[str, ..
     fired = [effect for _, effect in all_effects(rules)]
     tags = {"chaos.marked"} | {each.tag for each in fired if isinstance(each, effects.Hold)}
     tags.update(*(each.holds for each in rules.abilities.values()))
-    tags.update(*(each.holds for each in rules.statuses.values()))
+    tags.update(*(each.holds + each.kinds for each in rules.statuses.values()))
+    tags.update(*(each.types for each in fired if isinstance(each, effects.Damage)))
     asked = (rules.gate, rules.turn_requires, *(each.requires for each in rules.abilities.values()))
     for condition in filter(None, (*asked, *(each.when for each in fired))):
         tags.update(condition.all, condition.any, condition.none)

@@ -3,7 +3,7 @@
 These run on whatever could be read, so they step around the values that are already `BROKEN`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeAlias
@@ -30,7 +30,7 @@ from tiltyard.messages.codec.reading import reader, sound
 from tiltyard.messages.commands import Subscribe, Unsubscribe
 from tiltyard.messages.definitions import FighterTraits
 from tiltyard.messages.problems import MOST_PROBLEMS, Place, quote
-from tiltyard.messages.scalars import MAX_RULES_BYTES
+from tiltyard.messages.scalars import MAX_RULES_BYTES, Means
 from tiltyard.messages.state import BUFFER
 from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH, MOST_SETTLEMENTS
 
@@ -44,6 +44,7 @@ from .walking import (
     entries,
     formulas_of_effects,
     named,
+    search,
 )
 
 Problems: TypeAlias = Iterator[Problem]
@@ -151,9 +152,9 @@ def applied_problems(fired: Fired, rules: Rules, place: Place) -> Problems:
 
 def _status_names(fired: Fired, rules: Rules, place: Place) -> Problems:
     for index, effect in entries(fired):
-        if not isinstance(effect, effects.Grant | effects.Remove) or effect.status is None:
-            continue
-        yield from dangling("status", effect.status, rules.statuses, (*place, index, "status"))
+        for found in search(effect, (*place, index)):
+            if found.means is Means.STATUS:
+                yield from dangling(found.means, found.value, rules.statuses, found.place)
         if isinstance(effect, effects.Grant) and effect.duration and sound(rules.statuses):
             yield from _duration_problems(effect, rules, (*place, index, "duration"))
 
@@ -169,13 +170,24 @@ def _duration_problems(grant: effects.Grant, rules: Rules, place: Place) -> Prob
 
 def _other_names(fired: Fired, rules: Rules, place: Place) -> Problems:
     for index, effect in entries(fired):
-        here = (*place, index)
-        if isinstance(effect, effects.Attribute) and sound(rules.attributes):
-            yield from dangling("attribute", effect.name, attribute_names(rules), (*here, "name"))
-        elif isinstance(effect, effects.Spawn):
-            yield from dangling("fighter", effect.fighter, rules.fighters, (*here, "fighter"))
-        elif isinstance(effect, effects.Cooldown) and sound(rules.abilities):
-            yield from dangling("cooldown group", effect.group, _groups(rules), (*here, "group"))
+        for found in search(effect, (*place, index)):
+            if found.means and (known := _declared(found.means, rules)) is not None:
+                yield from dangling(found.means, found.value, known, found.place)
+
+
+def _declared(means: Means, rules: Rules) -> Collection[str] | None:
+    """The names of this kind that the rules have. None for a kind that is checked elsewhere."""
+    match means:
+        case Means.ATTRIBUTE:
+            return attribute_names(rules) if sound(rules.attributes) else None
+        case Means.FIGHTER:
+            return rules.fighters
+        case Means.COOLDOWN_GROUP:
+            return _groups(rules) if sound(rules.abilities) else None
+        case Means.RESOURCE:  # A combatant may have any.
+            return None
+        case Means.STATUS | Means.EXPRESSION | Means.SELECTOR_HOOK | Means.EFFECT_HOOK:
+            return None
 
 
 @lru_cache(maxsize=64)

@@ -5,9 +5,12 @@ from functools import lru_cache
 
 from tiltyard.messages import BadInput, Fighter, Problem, Rules, effects
 from tiltyard.messages.problems import Place, unknown
+from tiltyard.messages.scalars import Means
 
 from ..hooks import Hooks
-from .walking import all_effects
+from .walking import all_effects, search
+
+_KINDS: dict[Means | None, str] = {Means.SELECTOR_HOOK: "selector", Means.EFFECT_HOOK: "effect"}
 
 
 def check_hooks(rules: Rules, hooks: Hooks, fighters: Iterable[Fighter] = ()) -> None:
@@ -29,10 +32,8 @@ def check_hooks(rules: Rules, hooks: Hooks, fighters: Iterable[Fighter] = ()) ->
 
 
 def _hooks_of(effect: effects.Effect, place: Place) -> list[tuple[str, str, Place]]:
-    named = [("selector", effect.selector, (*place, "selector"))] if effect.selector else []
-    if isinstance(effect, effects.Custom):
-        named.append(("effect", effect.hook, (*place, "hook")))
-    return named
+    found = (each for each in search(effect, place) if each.means in _KINDS)
+    return [(_KINDS[each.means], each.value, each.place) for each in found]
 
 
 @lru_cache(maxsize=64)

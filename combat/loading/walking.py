@@ -1,17 +1,31 @@
-"""Going through rules for every effect and every expression, with the place of each.
+"""Finding every effect, expression and name in the rules, with the place of each.
 
-Checks run on whatever could be read, so these step around the values that are already `BROKEN`.
+The search follows the annotations, so a new key is found without being listed here. Checks run on
+whatever could be read, so it steps around the values that are already `BROKEN`.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from enum import Enum, auto
-from typing import TypeAlias, TypeVar
+from functools import cache
+from types import UnionType
+from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar, Union, get_args, get_origin
 
-from tiltyard.messages import Problem, Rules, effects
+import attrs
+
+from tiltyard.messages import (
+    Ability,
+    Attribute,
+    Marker,
+    Problem,
+    Rules,
+    Status,
+    Summon,
+    Trigger,
+    effects,
+)
 from tiltyard.messages.codec.reading import sound
 from tiltyard.messages.problems import Place, unknown
-from tiltyard.messages.scalars import key_of
-from tiltyard.messages.statuses import Operation
+from tiltyard.messages.scalars import Means, Spelling, key_of
 
 T = TypeVar("T")
 
@@ -30,7 +44,38 @@ class Sees(Enum):
     TERMS = auto()
 
 
+# By class, or by one key of a class. What is not listed sees what the key around it does.
+_SEES: Mapping[object, Sees] = {
+    Rules: Sees.CASTER,
+    (Rules, "damage"): Sees.TERMS,
+    Attribute: Sees.ATTRIBUTES,
+    Ability: Sees.OWN_KEYS,
+    Marker: Sees.CASTER,
+    (Marker, "effects"): Sees.TARGET,
+    Status: Sees.TARGET,
+    (Status, "on_damaged"): Sees.TARGET_AND_EVENT,
+    (Status, "on_expiry"): Sees.TARGET_AND_EVENT,
+    Trigger: Sees.TARGET_AND_EVENT,
+    Summon: Sees.TARGET,
+}
+_WITHOUT_TARGET = {Sees.TARGET: Sees.CASTER, Sees.TARGET_AND_EVENT: Sees.CASTER_AND_EVENT}
+
+# A log lists the faults of a refused reload, and must replay. So these keys' faults stay first.
+_FIRST = ("pace", "cooldown", *SHORTHANDS)
+
 Formulas: TypeAlias = Iterator[tuple[Place, str, Sees]]
+
+
+class Found(NamedTuple):
+    """A text that `means` something. If that is None, `value` is a list of effects."""
+
+    place: Place
+    value: Any
+    means: Means | None
+    sees: Sees
+
+
+_Search: TypeAlias = Callable[[Any, Place, Sees], Iterator[Found]]
 
 
 def entries(listed: tuple[T, ...] | None) -> Iterator[tuple[int, T]]:
@@ -49,19 +94,17 @@ def dangling(kind: str, name: str, known: Collection[str], place: Place) -> Iter
         yield Problem(place, unknown(kind, str(name), map(str, filter(sound, known))))
 
 
+def search(entry: object, place: Place = (), sees: Sees = Sees.TARGET) -> Iterator[Found]:
+    """All that is in a definition, or in one effect. It does not go into lists of effects."""
+    if isinstance(entry, effects.Spawn):
+        sees = _WITHOUT_TARGET[sees]
+    kind: Any = type(entry)
+    find = _search_of(kind)
+    return find(entry, place, sees) if find else iter(())
+
+
 def effect_lists(rules: Rules) -> Iterator[tuple[Place, tuple[effects.Effect, ...], Sees]]:
-    for name, ability in named(rules.abilities):
-        for at, marker in entries(ability.markers):
-            yield ("abilities", name, "markers", at, "effects"), marker.effects, Sees.TARGET
-    for name, status in named(rules.statuses):
-        for key in SHORTHANDS:
-            sees = Sees.TARGET if key == "on_payout" else Sees.TARGET_AND_EVENT
-            yield ("statuses", name, key), getattr(status, key), sees
-        for at, trigger in entries(status.triggers):
-            place = "statuses", name, "triggers", at, "effects"
-            yield place, trigger.effects, Sees.TARGET_AND_EVENT
-    for name, summon in named(rules.fighters):
-        yield ("fighters", name, "on_spawn"), summon.on_spawn, Sees.TARGET
+    return ((each.place, each.value, each.sees) for each in search(rules) if each.means is None)
 
 
 def all_effects(rules: Rules) -> Iterator[tuple[Place, effects.Effect]]:
@@ -69,43 +112,79 @@ def all_effects(rules: Rules) -> Iterator[tuple[Place, effects.Effect]]:
         yield from (((*place, index), effect) for index, effect in entries(fired))
 
 
+def formulas_of(entry: object, place: Place, sees: Sees) -> Formulas:
+    found = search(entry, place, sees)
+    return ((each.place, each.value, each.sees) for each in found if each.means is Means.EXPRESSION)
+
+
 def formulas_of_effects(fired: tuple[effects.Effect, ...], place: Place, sees: Sees) -> Formulas:
-    untargeted = Sees.CASTER if sees is Sees.TARGET else Sees.CASTER_AND_EVENT
     for index, effect in entries(fired):
-        its = untargeted if isinstance(effect, effects.Spawn) else sees
-        yield from _under(effect, ("if_", "amount", "health", "ticks"), (*place, index), its)
+        yield from formulas_of(effect, (*place, index), sees)
 
 
 def all_formulas(rules: Rules) -> Formulas:
-    yield from _under(rules, ("turn_order",), (), Sees.CASTER)
-    for name, attribute in named(rules.attributes):
-        yield from _under(attribute, ("formula",), ("attributes", name), Sees.ATTRIBUTES)
-    yield from _in_table(rules.damage, ("damage",), Sees.TERMS)
-    for name, ability in named(rules.abilities):
-        place: Place = "abilities", name
-        yield from _under(ability, ("pace", "cooldown"), place, Sees.OWN_KEYS)
-        yield from _in_table(ability.cost, (*place, "cost"), Sees.OWN_KEYS)
-        for at, marker in entries(ability.markers):
-            yield from _under(marker, ("delay",), (*place, "markers", at), Sees.CASTER)
-    for name, status in named(rules.statuses):
-        place = "statuses", name
-        yield from _under(status, ("magnitude",), place, Sees.TARGET)
-        for at, modifier in entries(status.modifiers):
-            yield from _under(
-                modifier, tuple(map(str, Operation)), (*place, "modifiers", at), Sees.TARGET
-            )
-        for at, trigger in entries(status.triggers):
-            here = *place, "triggers", at
-            yield from _under(trigger, ("if_", "delay"), here, Sees.TARGET_AND_EVENT)
+    yield from formulas_of(rules, (), Sees.CASTER)
     for place, fired, sees in effect_lists(rules):
         yield from formulas_of_effects(fired, place, sees)
 
 
-def _under(entry: object, fields: tuple[str, ...], place: Place, sees: Sees) -> Formulas:
-    for name in fields:
-        if isinstance(text := getattr(entry, name, None), str):
-            yield (*place, key_of(name)), text, sees
+@cache
+def _search_of(shape: Any) -> _Search | None:
+    """How to search a value with this annotation. None if there is nothing to find in one."""
+    if shape == effects.Effects:
+        return _itself(tuple, None)
+    origin, arguments = get_origin(shape), get_args(shape)
+    if origin is Annotated:
+        if isinstance(bound := arguments[1], Spelling):
+            return _itself(str, bound.means) if bound.means else None
+        return _search_of(arguments[0])
+    if origin in (Union, UnionType):
+        return _any_of([each for each in map(_search_of, arguments) if each])
+    if origin is tuple:
+        return _each_of(entries, _search_of(arguments[0]))
+    if origin is Mapping:
+        return _each_of(named, _search_of(arguments[1]))
+    return _keys_of(shape) if attrs.has(shape) else None
 
 
-def _in_table(table: Mapping[str, int | str], place: Place, sees: Sees) -> Formulas:
-    yield from (((*place, key), text, sees) for key, text in named(table) if isinstance(text, str))
+def _itself(kind: type, means: Means | None) -> _Search:
+    def itself(value: Any, place: Place, sees: Sees) -> Iterator[Found]:
+        if value and isinstance(value, kind):
+            yield Found(place, value, means, sees)
+
+    return itself
+
+
+def _any_of(searches: list[_Search]) -> _Search | None:
+    def any_of(value: Any, place: Place, sees: Sees) -> Iterator[Found]:
+        for each in searches:
+            yield from each(value, place, sees)
+
+    return any_of if searches else None
+
+
+def _each_of(
+    items: Callable[[Any], Iterator[tuple[int | str, Any]]], inner: _Search | None
+) -> _Search | None:
+    return inner and (
+        lambda value, place, sees: (
+            found for key, each in items(value) for found in inner(each, (*place, key), sees)
+        )
+    )
+
+
+def _keys_of(kind: type) -> _Search | None:
+    fields = sorted(attrs.fields(kind), key=lambda each: each.name not in _FIRST)
+    keys = [
+        (each.name, key_of(each.name), inner, _SEES.get((kind, each.name)) or _SEES.get(kind))
+        for each in fields
+        if (inner := _search_of(each.type))
+    ]
+
+    def search_keys(entry: Any, place: Place, around: Sees) -> Iterator[Found]:
+        if isinstance(entry, kind):
+            for name, key, inner, sees in keys:
+                if value := getattr(entry, name):
+                    yield from inner(value, (*place, key), sees or around)
+
+    return search_keys if keys else None

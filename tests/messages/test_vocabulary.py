@@ -20,6 +20,7 @@ from tiltyard.messages import (
     statuses,
     to_json,
 )
+from tiltyard.messages.scalars import Name
 
 WHOLE = [
     {"do": "press", "who": 2, "ability": "斩", "target": 1, "id": "p", "meta": {"at": [1, 2]}},
@@ -68,3 +69,10 @@ def test_no_message_can_be_changed_after_it_is_sent(module):
     for kind in kinds:
         with pytest.raises(attrs.exceptions.FrozenInstanceError):
             kind.__new__(kind).anything = 1
+
+
+@pytest.mark.parametrize("kind", get_args(effects.Effect), ids=lambda kind: kind.do)
+def test_each_name_in_an_effect_says_what_it_names(kind):
+    """The loader could not check a plain `Name`, and chaos could not choose one that exists."""
+    for field in attrs.fields(kind):
+        assert Name not in (field.type, *get_args(field.type)), field.name

@@ -1,15 +1,20 @@
 """What is generated: by default, by choice, and by the game's own code."""
 
 from pathlib import Path
+from random import Random
 
+import attrs
 import pytest
 from kit import DUEL, RULES
 
 from tiltyard import examples
 from tiltyard.actors import load_scenario
 from tiltyard.actors.chaos import EVERYTHING, Game, campaign
+from tiltyard.actors.chaos.keys import GENERATED_EFFECTS, any_entry
+from tiltyard.actors.chaos.picking import Picker
 from tiltyard.combat import read_rules
-from tiltyard.messages import BadInput, Fix, Press, Wait
+from tiltyard.messages import Ability, Attribute, BadInput, Fix, Press, Status, Wait, read
+from tiltyard.messages.scalars import key_of
 
 
 def inputs_of(runs, *arguments, **code):
@@ -105,3 +110,12 @@ def test_the_default_roster_has_every_side_and_affords_an_expression(sides):
     )
     assert {each.side for each in Game(rules).fighters} == set(sides)
     assert inputs_of(1, rules, commands=["press"])[1].reached["activation", "started"]
+
+
+@pytest.mark.parametrize("kind", [*GENERATED_EFFECTS, Ability, Attribute, Status])
+def test_every_key_is_generated_with_values_that_it_allows(kind):
+    pick, keys = Picker(RULES, Game(RULES, DUEL).fighters, Random(0)), set()
+    for _ in range(200):
+        read(kind, entry := any_entry(kind, pick))
+        keys |= entry.keys()
+    assert keys | {"selector"} >= {key_of(each.name) for each in attrs.fields(kind)}

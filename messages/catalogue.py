@@ -1,14 +1,16 @@
-"""What each reason means: its sentence, the function that decides it, and who cleans up next.
+"""Each kind of decision, declared once: its wording, who may see it, and where it is drawn.
 
-A sentence is a format string over its record's fields. `decided_by` is a dotted name under
-`tiltyard`. A reason of arbitration also states its `rule`. The docs' list of reasons is made from
-this table.
+Each reason has a sentence, which is a format string over its record's fields; the function that
+decides it, as a dotted name under `tiltyard`; and who acts next. A reason of arbitration also
+states its `rule`. The manual's list of reasons is made from this file. `Kind` explains the rest.
 """
 
 from collections.abc import Iterator
+from enum import StrEnum, auto
 
-from attrs import frozen
+from attrs import fields_dict, frozen
 
+from . import decisions as d
 from .reasons import Reason as R
 
 ANY_COMMAND = "*"
@@ -25,6 +27,49 @@ class Explanation:
     rule: str | None = None
 
 
+class Lane(StrEnum):
+    """A row of a combatant's timeline in the inspector."""
+
+    ACTIVATION = auto()
+    WINDOW = auto()
+    INTERRUPT = auto()
+    PROPOSALS = auto()
+    TAGS = auto()
+    STATUSES = auto()
+    TRIGGERS = auto()
+    ATTRIBUTES = auto()
+    DELAYS = auto()
+    HEALTH = auto()
+
+
+@frozen
+class Drawn:
+    """A refusal always gets a mark in its lane. Other records get one only if `marked`."""
+
+    lane: Lane
+    marked: bool
+
+
+@frozen
+class Kind:
+    """How one kind of decision is shown. In place of fields, None means the record is left out."""
+
+    public: tuple[str, ...] | None
+    """The fields that go to every player who may see the event."""
+    own: tuple[str, ...] | None
+    """The fields that go to the player whom it is about, where that one is sent its own copy."""
+    workings: tuple[str, ...] | None
+    """The fields that only say how it came about. A what-if compares all the others."""
+    drawn: Drawn | None
+    """Its place in the inspector's timeline."""
+
+
+KINDS: dict[str, Kind] = {}  # by event
+CATALOGUE: dict[tuple[str, str], Explanation] = {}  # by event and reason
+
+# A player's event may have these beside its record's fields.
+_ADDED_FOR_PLAYERS = ("clip", "timeline", "value", "you")
+
 _NOTHING = "Nobody: nothing changed."
 _DONE = "Nobody: it is complete."
 _BY_SOURCE = "The combatant releases the instance's holds and tells its listeners."
@@ -35,6 +80,7 @@ _OVER = "Combatants end their instances, and the pool empties."
 _DEPART = "The combatant ends its instances and holds; the pool removes its statuses."
 
 _Line = tuple[R, str, str, bool, str | None]
+_DecidedLine = tuple[str, _Line]
 
 
 def _yes(reason: R, sentence: str, next: str = _DONE, *, rule: str | None = None) -> _Line:
@@ -45,35 +91,74 @@ def _no(reason: R, sentence: str, next: str = _NOTHING, *, rule: str | None = No
     return reason, sentence, next, True, rule
 
 
-def _under(event: str, decided_by: str, *lines: _Line) -> Iterator[Explanation]:
-    for reason, sentence, next, refuses, rule in lines:
-        yield Explanation(event, reason, sentence, decided_by, next, refuses, rule)
+def _by(decided_by: str, *lines: _Line) -> Iterator[_DecidedLine]:
+    return ((decided_by, line) for line in lines)
+
+
+def _lane(lane: Lane) -> Drawn:
+    return Drawn(lane, marked=False)
+
+
+def _mark(lane: Lane) -> Drawn:
+    return Drawn(lane, marked=True)
+
+
+def _declare(
+    decision: type[d.Decision],
+    *lines: _DecidedLine,
+    public: str | None,
+    own: str | None,
+    workings: str | None,
+    drawn: Drawn | None,
+) -> None:
+    """The keywords are those of `Kind`, with the names of fields separated by spaces."""
+
+    def named(text: str | None, *added: str) -> tuple[str, ...] | None:
+        if strays := {*(text or "").split()} - {*fields_dict(decision), *added}:
+            raise TypeError(f"{decision.__name__} has no field {min(strays)}")
+        return None if text is None else tuple(text.split())
+
+    shown = named(public, *_ADDED_FOR_PLAYERS), named(own, *_ADDED_FOR_PLAYERS)
+    KINDS[decision.event] = Kind(*shown, named(workings), drawn)
+    event = ANY_COMMAND if decision is d.Refusal else decision.event
+    for decided_by, (reason, sentence, next, refuses, rule) in lines:
+        entry = Explanation(event, reason, sentence, decided_by, next, refuses, rule)
+        CATALOGUE[event, reason.value] = entry
 
 
 # fmt: off
-_EXPLANATIONS = (
-    *_under(
-        ANY_COMMAND, "combat.outbox.Outbox.refuse",
+_declare(
+    d.Refusal,
+    *_by(
+        "combat.outbox.Outbox.refuse",
         _no(R.BATTLE_OVER, "The battle is over, so the command is refused."),
         _no(R.UNKNOWN_COMBATANT, "No combatant in the battle has the number in the command."),
     ),
-    *_under(
-        "input", "actors.engine.intake.Intake.enter",
+    public=None, own=None, workings="", drawn=None,
+)
+_declare(
+    d.Entered,
+    *_by(
+        "actors.engine.intake.Intake.enter",
         _yes(R.RECEIVED, "The input {do} enters.", "Its actor owes it exactly one answer."),
         _yes(R.REPEATED, "The id {id} was seen before, so it gets the first answer.", _NOTHING),
         _no(R.ID_CONFLICT, "The id {id} was given to another command, so this {do} is refused."),
         _no(R.OVERLOADED, "Too many inputs are waiting, so this {do} is refused."),
         _no(R.CHAIN_LIMIT, "Listeners kept answering each other, so this {do} is refused."),
     ),
-    *_under(
-        "activation", "combat.combatant.performer.Performer.start",
+    public=None, own=None, workings=None, drawn=None,
+)
+_declare(
+    d.Activation,
+    *_by(
+        "combat.combatant.performer.Performer.start",
         _yes(R.STARTED, "{who} starts {ability} as action {action}.",
              "The combatant cancels lower instances, and ends this one exactly once.",
              rule="A press starts if it passes every check: priority, tags, health, cost, "
                   "cooldown, target."),
     ),
-    *_under(
-        "activation", "combat.combatant.arbitration.Arbiter.blockers",
+    *_by(
+        "combat.combatant.arbitration.Arbiter.blockers",
         _no(R.PRIORITY_BLOCKED, "{who} cannot start {ability}: it does not outrank what runs.",
             rule="A running ability blocks a press if its priority is above 0 and at "
                  "least the newcomer's."),
@@ -91,13 +176,20 @@ _EXPLANATIONS = (
         _no(R.FAILED, "{who} cannot start {ability}: one of its expressions has no value."),
         _no(R.TOO_MANY, "{who} cannot start {ability}: too many instances are running."),
     ),
-    *_under(
-        "activation", "combat.combatant.presses.Presses.judge",
+    *_by(
+        "combat.combatant.presses.Presses.judge",
         _no(R.UNKNOWN_ABILITY, "{who} has no ability {ability}."),
         _no(R.DEAD, "{who} is dead and cannot start {ability}."),
     ),
-    *_under(
-        "buffer", "combat.input.window.judge",
+    public="who ability action target clip timeline",
+    own="who ability action target clip timeline button blockers after pace cooldown you",
+    workings="priority phase button blockers before",
+    drawn=_lane(Lane.ACTIVATION),
+)
+_declare(
+    d.Buffering,
+    *_by(
+        "combat.input.window.judge",
         _yes(R.BUFFERED, "{who} queues {ability} inside the window of {against}.", _RELEASE,
              rule="In the window, an equal or lower press is queued if no other is."),
         _no(R.FIRST_INPUT_WINS, "{who} cannot queue {ability}: {queued} came first.",
@@ -119,21 +211,28 @@ _EXPLANATIONS = (
             rule="Nothing is cancelled or displaced for a press that could not start when "
                  "it was made."),
     ),
-    *_under(
-        "buffer", "combat.input.buffer.InputBuffer._let_go",
+    *_by(
+        "combat.input.buffer.InputBuffer._let_go",
         _yes(R.RELEASED, "{who}'s buffer releases {ability}.",
              "The combatant checks it afresh, ahead of later presses.",
              rule="When the current ability ends, the queued press goes to direct "
                   "activation, once."),
     ),
-    *_under(
-        "buffer", "combat.input.buffer.InputBuffer._drop",
+    *_by(
+        "combat.input.buffer.InputBuffer._drop",
         _no(R.DROPPED, "{who}'s queued {ability} is dropped ({because}).", _DONE,
             rule="A queued press is dropped if another displaces it, or its owner or the "
                  "battle is gone."),
     ),
-    *_under(
-        "interrupt", "combat.combatant.arbitration.judge_interrupt",
+    public=None,
+    own="who ability phase_after against queued blockers because you",
+    workings="phase priority against against_priority queued blockers because",
+    drawn=_mark(Lane.WINDOW),
+)
+_declare(
+    d.Interruption,
+    *_by(
+        "combat.combatant.arbitration.judge_interrupt",
         _yes(R.INTERRUPTED, "An interrupt catches {who}'s {ability}.", _BY_SOURCE,
              rule="An interrupt ends an ability whose priority is in its range and at most "
                   "its strength."),
@@ -142,17 +241,25 @@ _EXPLANATIONS = (
         _no(R.TOO_WEAK, "{who}'s {ability}, priority {priority}, resists strength {strength}.",
             rule="An interrupt spares a priority above its strength."),
     ),
-    *_under(
-        "interrupt", "combat.combatant.performer.Performer.interrupt",
+    *_by(
+        "combat.combatant.performer.Performer.interrupt",
         _no(R.NOTHING_RUNNING, "{who} is doing nothing that could be interrupted."),
     ),
-    *_under(
-        "cancel", "combat.combatant.performer.Performer.cancel",
+    public=None, own=None, workings="min max strength priority", drawn=_mark(Lane.INTERRUPT),
+)
+_declare(
+    d.Cancellation,
+    *_by(
+        "combat.combatant.performer.Performer.cancel",
         _yes(R.ACCEPTED, "{who} cancels action {action}.", _BY_SOURCE),
         _no(R.STALE_ACTION, "{who} cannot cancel action {action}: it is not running."),
     ),
-    *_under(
-        "ended", "combat.combatant.performer.Performer.end",
+    public=None, own=None, workings="running", drawn=_lane(Lane.ACTIVATION),
+)
+_declare(
+    d.Ended,
+    *_by(
+        "combat.combatant.performer.Performer.end",
         _yes(R.COMPLETED, "{who} completes {ability}.", _BY_SOURCE),
         _yes(R.TIMED_OUT, "{who}'s {ability} ends without a finish from its animation.",
              _BY_SOURCE),
@@ -163,8 +270,15 @@ _EXPLANATIONS = (
         _yes(R.LEFT, "{who}'s {ability} ends as its owner leaves.", _BY_SOURCE),
         _yes(R.BATTLE_OVER, "{who}'s {ability} ends with the battle.", _BY_SOURCE),
     ),
-    *_under(
-        "subscription", "combat.combatant.subscriptions.Subscriptions.subscribe",
+    public="who ability action",
+    own="who ability action you",
+    workings="",
+    drawn=_lane(Lane.ACTIVATION),
+)
+_declare(
+    d.Subscription,
+    *_by(
+        "combat.combatant.subscriptions.Subscriptions.subscribe",
         _yes(R.SUBSCRIBED, "{listener} listens to {who}'s action {action}.",
              "The combatant unsubscribes it when the instance ends."),
         _yes(R.ALREADY_ENDED, "{listener} is told that {who}'s action {action} has ended."),
@@ -172,54 +286,74 @@ _EXPLANATIONS = (
         _no(R.WITHDRAWN, "{listener} unsubscribed before its subscription arrived."),
         _no(R.TOO_MANY, "{who}'s action {action} has too many listeners."),
     ),
-    *_under(
-        "subscription", "combat.combatant.subscriptions.Subscriptions.unsubscribe",
+    *_by(
+        "combat.combatant.subscriptions.Subscriptions.unsubscribe",
         _yes(R.UNSUBSCRIBED, "{listener} stops listening to {who}'s action {action}."),
         _no(R.NOT_SUBSCRIBED, "{listener} is not listening to {who}'s action {action}."),
     ),
-    *_under(
-        "subscription", "actors.engine.listeners.Listeners.take",
+    *_by(
+        "actors.engine.listeners.Listeners.take",
         _yes(R.RAISED, "{listener} raised {error}, and is not called again."),
     ),
-    *_under(
-        "hold", "combat.combatant.holds.Holds.hold",
+    public=None, own="who action you", workings=None, drawn=None,
+)
+_declare(
+    d.Holding,
+    *_by(
+        "combat.combatant.holds.Holds.hold",
         _yes(R.HELD, "{source} holds {tag} on {who}.", "That source releases it, and no other."),
         _no(R.ALREADY_HELD, "{source} already holds {tag} on {who}, and keeps its first expiry."),
         _no(R.TOO_MANY, "{who} has too many holds to take {tag}."),
         _no(R.DEAD, "{who} is dead and takes no hold of {tag}."),
     ),
-    *_under(
-        "hold", "combat.combatant.pipeline.Pipeline._hold",
+    *_by(
+        "combat.combatant.pipeline.Pipeline._hold",
         _no(R.SOURCE_ENDED, "{source} ended before its hold of {tag} reached {who}."),
     ),
-    *_under(
-        "hold", "combat.combatant.holds.Holds.release",
+    *_by(
+        "combat.combatant.holds.Holds.release",
         _yes(R.RELEASED, "{source} lets go of {tag} on {who} ({because})."),
         _no(R.NOTHING_HELD, "{source} holds nothing on {who}."),
     ),
-    *_under(
-        "fix", "combat.combatant.holds.Holds.fix",
+    public=None, own=None, workings="", drawn=_lane(Lane.TAGS),
+)
+_declare(
+    d.Fixing,
+    *_by(
+        "combat.combatant.holds.Holds.fix",
         _yes(R.FIXED, "{tag} is fixed on {who}.", "Only an unfix removes it."),
         _yes(R.UNFIXED, "{tag} is no longer fixed on {who}."),
         _no(R.UNCHANGED, "{tag} was already so on {who}."),
         _no(R.TOO_MANY, "{who} has too many tags to fix {tag}."),
     ),
-    *_under(
-        "tag", "combat.combatant.holds.Holds._publish",
+    public=None, own=None, workings="", drawn=_lane(Lane.TAGS),
+)
+_declare(
+    d.TagEdge,
+    *_by(
+        "combat.combatant.holds.Holds._publish",
         _yes(R.GAINED, "{who} gains {tag}.", "It is lost when its last source lets go."),
         _yes(R.LOST, "{who} loses {tag}."),
     ),
-    *_under(
-        "presentation", "combat.animation.bridge.AnimationBridge._present",
+    public="who tag", own=None, workings="", drawn=_lane(Lane.TAGS),
+)
+_declare(
+    d.Presentation,
+    *_by(
+        "combat.animation.bridge.AnimationBridge._present",
         _yes(R.PRESENTED, "{who} shows the clip {clip} for action {action}.",
              "The bridge clears the request; the clip's proposals carry this id."),
     ),
-    *_under(
-        "presentation", "combat.animation.bridge.AnimationBridge._receive",
+    *_by(
+        "combat.animation.bridge.AnimationBridge._receive",
         _no(R.STALE_SNAPSHOT, "{who} has shown action {shown}, so {action} is not shown."),
     ),
-    *_under(
-        "animation", "combat.combatant.proposals.judge_proposal",
+    public="who action clip request", own=None, workings=None, drawn=None,
+)
+_declare(
+    d.Judgement,
+    *_by(
+        "combat.combatant.proposals.judge_proposal",
         _yes(R.ACCEPTED, "{who}'s clip {clip} reaches its {name}.",
              "The combatant lands it, after any earlier marker."),
         _no(R.STALE_ACTION, "{who}'s {name} of action {action} is stale: that is not running."),
@@ -229,30 +363,62 @@ _EXPLANATIONS = (
         _yes(R.HELD_EARLY, "{who}'s {name} of action {action} is early, and held until {due}.",
              "The combatant lands it at its own tick."),
     ),
-    *_under(
-        "marker", "combat.combatant.performer.Performer._land",
+    public=None,
+    own="who action clip name due expected",
+    workings=None,
+    drawn=_mark(Lane.PROPOSALS),
+)
+_declare(
+    d.Landing,
+    *_by(
+        "combat.combatant.performer.Performer._land",
         _yes(R.LANDED, "{who}'s {ability} lands its {name}.", "The referee aims its effects."),
     ),
-    *_under(
-        "damage", "combat.combatant.hits.Hits.take",
+    public="who action ability name",
+    own="who action ability name you",
+    workings="",
+    drawn=_mark(Lane.PROPOSALS),
+)
+_declare(
+    d.Hit,
+    *_by(
+        "combat.combatant.hits.Hits.take",
         _yes(R.DEALT, "{by}'s {via} deals {amount} to {who}: health {before} to {health}."),
         _no(R.MISSED, "{by}'s {via} misses {who}.",
             "The referee spares it the rest of the landing.",
             rule="A hit misses if the term `miss` of the rules' `[damage]` is true."),
         _no(R.DEAD, "{by}'s {via} finds {who} dead."),
     ),
-    *_under(
-        "heal", "combat.combatant.pipeline.Pipeline._heal",
+    public="who by via amount absorbed shields health types periodic",
+    own=None,
+    workings="terms layers usual formula reads seen",
+    drawn=_lane(Lane.HEALTH),
+)
+_declare(
+    d.Healing,
+    *_by(
+        "combat.combatant.pipeline.Pipeline._heal",
         _yes(R.HEALED, "{by}'s {via} heals {who}: health {before} to {health}."),
         _no(R.DEAD, "{by}'s {via} cannot heal {who}, who is dead."),
     ),
-    *_under(
-        "resource", "combat.combatant.pipeline.Pipeline._resource",
+    public="who by via amount health",
+    own=None,
+    workings="formula reads overheal",
+    drawn=_lane(Lane.HEALTH),
+)
+_declare(
+    d.ResourceChange,
+    *_by(
+        "combat.combatant.pipeline.Pipeline._resource",
         _yes(R.CHANGED, "{via} takes {who}'s {name} from {before} to {after}."),
         _no(R.NO_SUCH_RESOURCE, "{who} has no {name} for {via} to change."),
     ),
-    *_under(
-        "effect", "combat.combatant.pipeline.Pipeline._stopped",
+    public=None, own="who name after", workings="", drawn=None,
+)
+_declare(
+    d.Miss,
+    *_by(
+        "combat.combatant.pipeline.Pipeline._stopped",
         _no(R.GATED, "{who} is shielded by the gate from the {effect} of {by}'s {via}."),
         _no(R.CONDITION_UNMET, "{who} does not meet the condition of {via}'s {effect}.",
             rule="An effect takes place only if its target meets its `when`, and its `if` holds."),
@@ -260,14 +426,18 @@ _EXPLANATIONS = (
         _no(R.ALIVE, "The {effect} of {by}'s {via} finds {who} alive."),
         _no(R.DEAD, "The {effect} of {by}'s {via} finds {who} dead."),
     ),
-    *_under(
-        "effect", "combat.referee.landings.Resolution.land",
+    *_by(
+        "combat.referee.landings.Resolution.land",
         _no(R.NO_TARGET, "The {effect} of {by}'s {via} finds no target."),
         _no(R.MISSED, "{who} is spared the {effect} of {by}'s {via}, which has missed."),
         _no(R.BATTLE_OVER, "The {effect} of {by}'s {via} comes after the battle's end."),
     ),
-    *_under(
-        "trigger", "combat.referee.reactions.judge",
+    public=None, own="who by via effect", workings="blockers formula reads error", drawn=None,
+)
+_declare(
+    d.Trigger,
+    *_by(
+        "combat.referee.reactions.judge",
         _yes(R.FIRED, "{who}'s {status} reacts on {on}.", "The referee aims its effects."),
         _no(R.CHAIN_LIMIT, "The chain of reactions stops at {who}'s {status}, {depth} deep.",
             rule="A chain of reactions is at most `limits.chain_depth` deep, and its branches "
@@ -280,75 +450,126 @@ _EXPLANATIONS = (
             rule="A trigger does not fire on anything that it set off, however indirectly, "
                  "unless it `chains`."),
     ),
-    *_under(
-        "apply", "combat.combatant.actor.Combatant._apply",
+    public=None, own=None, workings="depth trigger formula reads ready", drawn=_mark(Lane.TRIGGERS),
+)
+_declare(
+    d.Applied,
+    *_by(
+        "combat.combatant.actor.Combatant._apply",
         _yes(R.FIRED, "The host fires effects as {who}.", "The referee aims them."),
         _no(R.INVALID, "The effects to fire as {who} do not fit the rules."),
     ),
-    *_under(
-        "hook", "combat.hooks.HookCaller.call",
+    public=None, own=None, workings="problems", drawn=None,
+)
+_declare(
+    d.HookCall,
+    *_by(
+        "combat.hooks.HookCaller.call",
         _yes(R.ANSWERED, "The {kind} hook {hook} answers."),
         _no(R.FAILED, "The {kind} hook {hook} fails, which costs its effect: {error}."),
     ),
-    *_under(
-        "hook", "combat.hooks.HookCaller.lacks",
+    *_by(
+        "combat.hooks.HookCaller.lacks",
         _yes(R.FOUND, "The host has given the {kind} hook {hook}, which a reload names."),
         _no(R.MISSING, "The host has not given the {kind} hook {hook}, which a reload names."),
     ),
-    *_under(
-        "base", "combat.combatant.pipeline.Pipeline._attribute",
+    public=None, own=None, workings=None, drawn=None,
+)
+_declare(
+    d.BaseChange,
+    *_by(
+        "combat.combatant.pipeline.Pipeline._attribute",
         _yes(R.CHANGED, "{by}'s {via} adds {amount} to the base of {who}'s {name}.",
              "The combatant works its attributes out afresh."),
         _no(R.INVALID, "The rules no longer have the attribute {name} for {via} to change."),
     ),
-    *_under(
-        "attribute", "combat.combatant.vitals.Vitals.reckon",
+    public=None, own=None, workings="", drawn=_lane(Lane.ATTRIBUTES),
+)
+_declare(
+    d.AttributeChange,
+    *_by(
+        "combat.combatant.vitals.Vitals.reckon",
         _yes(R.CHANGED, "{who}'s {name} goes from {before} to {after}.",
              rule="An attribute is (base + each `add`) x (100 + each `percent`)% x each `scale`%, "
                   "or else the newest `set`; rounded down, then held to its bounds."),
     ),
-    *_under(
-        "cooldown", "combat.combatant.cooldowns.Cooldowns.shorten",
+    public="who name before after health",
+    own="who name before after health",
+    workings="base modifiers",
+    drawn=_mark(Lane.ATTRIBUTES),
+)
+_declare(
+    d.CooldownChange,
+    *_by(
+        "combat.combatant.cooldowns.Cooldowns.shorten",
         _yes(R.SHORTENED, "{by}'s {via} takes {amount} ticks off {who}'s cooldown of {group}."),
         _no(R.UNCHANGED, "{who}'s {group} is not cooling down, so {via} takes nothing off."),
     ),
-    *_under(
-        "claim", "combat.combatant.pipeline.Pipeline._apply",
+    public=None, own="who group amount ready full you", workings="", drawn=_lane(Lane.ACTIVATION),
+)
+_declare(
+    d.Claim,
+    *_by(
+        "combat.combatant.pipeline.Pipeline._apply",
         _yes(R.CLAIMED, "{by}'s {via} claims the battle for the {side} side.",
              "The referee ends the battle when it next judges victory."),
     ),
-    *_under(
-        "delay", "combat.referee.delays.postpone",
+    public=None, own=None, workings="", drawn=None,
+)
+_declare(
+    d.Delay,
+    *_by(
+        "combat.referee.delays.postpone",
         _yes(R.POSTPONED, "{who}'s {via} will land at tick {due}.",
              "The referee lands it then, whatever becomes of its caster."),
         _no(R.TOO_MANY, "{who} has too many landings waiting for {via} to join them."),
     ),
-    *_under(
-        "delay", "combat.referee.delays.arrive",
+    *_by(
+        "combat.referee.delays.arrive",
         _yes(R.ARRIVED, "{who}'s delayed {via} lands.", "The referee aims its effects."),
     ),
-    *_under(
-        "dice", "combat.dice.Dice.roll",
+    public=None, own=None, workings="landing", drawn=_lane(Lane.DELAYS),
+)
+_declare(
+    d.Rolling,
+    *_by(
+        "combat.dice.Dice.roll",
         _yes(R.ROLLED, "Dice are rolled: {count} now, and {total} by this roller in all."),
     ),
-    *_under(
-        "expression", "combat.situation.miscalculated",
+    public=None, own=None, workings=None, drawn=None,
+)
+_declare(
+    d.Miscalculation,
+    *_by(
+        "combat.situation.miscalculated",
         _no(R.FAILED, "For {who}, {formula} {error}, and so counts as 0."),
     ),
-    *_under(
-        "death", "combat.combatant.life.Life.die",
+    public=None, own=None, workings="formula error", drawn=None,
+)
+_declare(
+    d.Death,
+    *_by(
+        "combat.combatant.life.Life.die",
         _yes(R.NO_HEALTH, "{who} dies.", _DEPART),
     ),
-    *_under(
-        "fact", "combat.referee.facts.take_fact",
+    public="who by", own=None, workings="", drawn=_lane(Lane.HEALTH),
+)
+_declare(
+    d.FactTaken,
+    *_by(
+        "combat.referee.facts.take_fact",
         _yes(R.QUEUED, "{who} reports a {source}, worth {status}.",
              "The next settlement turns it into grants."),
         _no(R.DUPLICATE, "The fact {command} was reported before."),
         _no(R.UNKNOWN_SOURCE, "The rules declare no source {source}."),
         _no(R.TOO_MANY, "Too many facts are waiting or remembered to take this {source}."),
     ),
-    *_under(
-        "grant", "combat.statuses.pool.StatusPool.grant",
+    public=None, own=None, workings="", drawn=None,
+)
+_declare(
+    d.Granting,
+    *_by(
+        "combat.statuses.pool.StatusPool.grant",
         _yes(R.CREATED, "{who} gets {status}, with {remaining} to go.", _DECAY),
         _yes(R.STACKED, "{who}'s {status} rises to {stacks}.", _DECAY),
         _yes(R.EXTENDED, "{who}'s {status} is extended, with {remaining} to go.", _DECAY),
@@ -364,18 +585,36 @@ _EXPLANATIONS = (
         _no(R.NO_TARGET, "Nobody is there to be granted {status}."),
         _no(R.TOO_MANY, "{who} has too many statuses to take {status}."),
     ),
-    *_under(
-        "payout", "combat.referee.payouts.pay",
+    public="who status instance stacks value remaining clock",
+    own=None,
+    workings="input max_stack values origin",
+    drawn=_lane(Lane.STATUSES),
+)
+_declare(
+    d.Payout,
+    *_by(
+        "combat.referee.payouts.pay",
         _yes(R.PAID, "{who}'s {status} pays {value} {unit}.",
              "The referee fires its payout effects; the pool decays it after the turns."),
     ),
-    *_under(
-        "decay", "combat.statuses.pool.StatusPool.decay",
+    public="who status instance value unit",
+    own=None,
+    workings="grants earlier_grants",
+    drawn=_lane(Lane.STATUSES),
+)
+_declare(
+    d.Decay,
+    *_by(
+        "combat.statuses.pool.StatusPool.decay",
         _yes(R.DECAYED, "Statuses count the settlement: {removed} of {instances} run out.",
              _UNHOLD),
     ),
-    *_under(
-        "status_removed", "combat.statuses.actor.PoolActor._remove",
+    public="", own=None, workings="", drawn=None,
+)
+_declare(
+    d.Removal,
+    *_by(
+        "combat.statuses.actor.PoolActor._remove",
         _yes(R.EXPIRED, "{who}'s {status} runs out.", _UNHOLD),
         _yes(R.DISPELLED, "{who}'s {status} is dispelled.", _UNHOLD),
         _yes(R.DEPLETED, "{who}'s {status} is used up.", _UNHOLD),
@@ -384,81 +623,130 @@ _EXPLANATIONS = (
         _yes(R.BATTLE_OVER, "{who}'s {status} goes with the battle.", _UNHOLD),
         _no(R.NOTHING_TO_REMOVE, "{who} has no {status} to remove."),
     ),
-    *_under(
-        "layer", "combat.statuses.actor.PoolActor._shed",
+    public="who status instance", own=None, workings="", drawn=_lane(Lane.STATUSES),
+)
+_declare(
+    d.LayerLoss,
+    *_by(
+        "combat.statuses.actor.PoolActor._shed",
         _yes(R.EXPIRED, "A layer of {who}'s {status} runs out, which leaves {stacks}.", _DECAY),
         _yes(R.DISPELLED, "{who}'s {status} loses {lost} of its layers, which leaves {stacks}.",
              _DECAY),
     ),
-    *_under(
-        "countdown", "combat.referee.settlement.Settling._turn",
+    public="who status instance lost stacks value remaining",
+    own=None,
+    workings="",
+    drawn=_lane(Lane.STATUSES),
+)
+_declare(
+    d.Countdown,
+    *_by(
+        "combat.referee.settlement.Settling._turn",
         _yes(R.COUNTED, "{who}'s statuses count the turn.", "The pool removes those that run out."),
     ),
-    *_under(
-        "plan", "combat.referee.commands.obey",
+    public="who instances", own=None, workings="", drawn=_lane(Lane.STATUSES),
+)
+_declare(
+    d.Planning,
+    *_by(
+        "combat.referee.commands.obey",
         _yes(R.PLANNED, "{who} plans {ability}.", "Its next turn judges that as a press."),
     ),
-    *_under(
-        "turn", "combat.combatant.turns.Turns.take",
+    public=None, own="who ability target", workings="", drawn=_mark(Lane.ACTIVATION),
+)
+_declare(
+    d.Turn,
+    *_by(
+        "combat.combatant.turns.Turns.take",
         _yes(R.STRUCK, "{who} strikes with its round attack.", "The referee aims it."),
         _yes(R.USED, "{who} spends its turn on {ability}.", "The combatant starts it."),
         _no(R.LOST, "{who} loses its turn: nothing that it planned or lists can start.",
             rule="A turn is lost if the rules' `turn_requires` is not met, or what it was meant "
                  "for cannot start. It still counts, and fires its triggers."),
     ),
-    *_under(
-        "settlement", "combat.referee.settlement.Settling.steps",
+    public="who ability", own=None, workings="passed_over blockers", drawn=_lane(Lane.ACTIVATION),
+)
+_declare(
+    d.Settlement,
+    *_by(
+        "combat.referee.settlement.Settling.steps",
         _yes(R.BEGAN, "Round {round} begins to settle.",
              "The referee grants, pays, runs the turns and decays; other requests wait."),
         _yes(R.SETTLED, "Round {round} is settled."),
     ),
-    *_under(
-        "reload", "combat.referee.reloading.reload",
+    public="", own=None, workings="breakdown", drawn=None,
+)
+_declare(
+    d.Reloading,
+    *_by(
+        "combat.referee.reloading.reload",
         _yes(R.RELOADED, "The rules are reloaded. What has begun keeps what it began with."),
         _no(R.INVALID, "The new rules are refused whole."),
     ),
-    *_under(
-        "roster", "combat.referee.arrivals.admit",
+    public="attributes you", own=None, workings=None, drawn=None,
+)
+_declare(
+    d.RosterChange,
+    *_by(
+        "combat.referee.arrivals.admit",
         _yes(R.JOINED, "{who} joins the battle.", "Its actors run until it leaves."),
         _no(R.INVALID, "The newcomer does not fit the rules."),
         _no(R.TOO_MANY, "The battle has too many combatants to take another."),
     ),
-    *_under(
-        "roster", "combat.referee.arrivals.leave",
+    *_by(
+        "combat.referee.arrivals.leave",
         _yes(R.LEFT, "{who} leaves the battle.", _DEPART),
     ),
-    *_under(
-        "roster", "combat.combatant.life.Life.revive",
+    *_by(
+        "combat.combatant.life.Life.revive",
         _yes(R.REVIVED, "{by}'s {via} revives {who}, at health {health}."),
     ),
-    *_under(
-        "battle", "combat.referee.actor.Referee.begin",
+    public="who fighter by via health", own=None, workings="problems", drawn=_lane(Lane.HEALTH),
+)
+_declare(
+    d.Outcome,
+    *_by(
+        "combat.referee.actor.Referee.begin",
         _yes(R.BEGAN, "The battle begins.", "The referee ends it."),
     ),
-    *_under(
-        "battle", "combat.referee.victory.judge_victory",
+    *_by(
+        "combat.referee.victory.judge_victory",
         _yes(R.WON, "The {winner} side wins.", _OVER),
         _yes(R.DRAWN, "The battle is a draw: no side stands, or two claim it.", _OVER),
         _yes(R.STOPPED, "The host stops the battle.", _OVER),
         _no(R.INVALID, "The rules have no side {winner} to win."),
     ),
-    *_under(
-        "snapshot", "combat.combatant.actor.Combatant.snapshot",
+    public="winner", own=None, workings="", drawn=None,
+)
+_declare(
+    d.Snapshot,
+    *_by(
+        "combat.combatant.actor.Combatant.snapshot",
         _yes(R.ASKED, "{who} is at health {health}, in the phase {phase}.", _NOTHING),
     ),
-    *_under(
-        "engine", "actors.hosting.recovery.recover",
+    public=None, own=None, workings=None, drawn=None,
+)
+_declare(
+    d.Resumption,
+    *_by(
+        "actors.hosting.recovery.recover",
         _yes(R.RESUMED, "The battle goes on under revision {revision} of the engine."),
     ),
-    *_under(
-        "delivery", "actors.engine.waves.Engine.next_wave",
+    public=None, own=None, workings=None, drawn=None,
+)
+_declare(
+    d.Picked,
+    *_by(
+        "actors.engine.waves.Engine.next_wave",
         _yes(R.REORDERED, "Of {pending} pending messages, delivery picks {picks}.",
              "The others stay pending."),
     ),
+    public=None, own=None, workings=None, drawn=None,
 )
 # fmt: on
 
-CATALOGUE = {(line.event, line.reason.value): line for line in _EXPLANATIONS}
+if _undeclared := {each.event for each in d.Decision.__subclasses__()} - KINDS.keys():
+    raise TypeError(f"the catalogue lacks the decision {min(_undeclared)}")
 
 
 def explain(event: str, reason: str) -> Explanation:

@@ -1,4 +1,4 @@
-"""The fields of each event that leave the battle. A new field is hidden until it is named here."""
+"""The fields of each event that leave the battle. One is hidden unless the catalogue names it."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -8,47 +8,9 @@ import attrs
 
 from tiltyard.logs import Json
 from tiltyard.messages import Record
+from tiltyard.messages.catalogue import KINDS
 
 ENVELOPE = ("seq", "tick", "event", "reason")
-
-# For whoever may see the event.
-PUBLIC: dict[str, tuple[str, ...]] = {
-    "activation": ("who", "ability", "action", "target", "clip", "timeline"),
-    "presentation": ("who", "action", "clip", "request"),
-    "marker": ("who", "action", "ability", "name"),
-    "ended": ("who", "ability", "action"),
-    "damage": ("who", "by", "via", "amount", "absorbed", "shields", "health", "types", "periodic"),
-    "heal": ("who", "by", "via", "amount", "health"),
-    "attribute": ("who", "name", "before", "after", "health"),
-    "death": ("who", "by"),
-    "tag": ("who", "tag"),
-    "grant": ("who", "status", "instance", "stacks", "value", "remaining", "clock"),
-    "payout": ("who", "status", "instance", "value", "unit"),
-    "status_removed": ("who", "status", "instance"),
-    "layer": ("who", "status", "instance", "lost", "stacks", "value", "remaining"),
-    "decay": (),
-    "countdown": ("who", "instances"),
-    "turn": ("who", "ability"),
-    "settlement": (),
-    "roster": ("who", "fighter", "by", "via", "health"),
-    "reload": ("attributes", "you"),
-    "battle": ("winner",),
-}
-
-# For the combatant that the record is about, or whose effect found nobody; refusals too.
-OWN: dict[str, tuple[str, ...]] = {
-    "activation": (*PUBLIC["activation"], "button", "blockers", "after", "pace", "cooldown", "you"),
-    "marker": (*PUBLIC["marker"], "you"),
-    "ended": (*PUBLIC["ended"], "you"),
-    "attribute": PUBLIC["attribute"],
-    "buffer": ("who", "ability", "phase_after", "against", "queued", "blockers", "because", "you"),
-    "subscription": ("who", "action", "you"),
-    "animation": ("who", "action", "clip", "name", "due", "expected"),
-    "resource": ("who", "name", "after"),
-    "effect": ("who", "by", "via", "effect"),
-    "cooldown": ("who", "group", "amount", "ready", "full", "you"),
-    "plan": ("who", "ability", "target"),
-}
 
 # A record's own say more than anybody may see, so the projection makes these afresh.
 REMADE = frozenset({"blockers", "shields", "fighter", "attributes"})
@@ -77,10 +39,11 @@ def _taken(record: Record, *, own: bool) -> Json:
 @cache
 def _names(kind: type, event: str, own: bool) -> tuple[tuple[str, bool], ...]:
     """Each with whether it is left out when it is None, as it is in the log."""
-    fields, named = attrs.fields_dict(kind), (OWN if own else PUBLIC).get(event, ())
+    fields, shown = attrs.fields_dict(kind), KINDS.get(event)
+    named = (shown.own if own else shown.public) if shown else None
     return tuple(
         (name, fields[name].default is None)
-        for name in named
+        for name in named or ()
         if name in fields and name not in REMADE
     )
 

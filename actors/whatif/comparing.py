@@ -6,14 +6,16 @@ battle only if something came out otherwise.
 
 from collections import deque
 from collections.abc import Callable
+from functools import cache
 from itertools import islice
 from typing import TypeAlias
 
-from attrs import evolve
+from attrs import evolve, fields_dict
 
 from tiltyard.logs.journal import Json
-from tiltyard.messages import Reason, Wait
+from tiltyard.messages import Reason
 from tiltyard.messages import decisions as d
+from tiltyard.messages.catalogue import KINDS
 
 from .history import History
 from .original import Original
@@ -22,23 +24,19 @@ from .results import Divergence
 # What a record shows, or None if it is not to be compared.
 View: TypeAlias = Callable[[Json], Json | None]
 
-_UNSEEN = {Wait.event} | {
-    each.event
-    for each in (
-        *(d.Entered, d.Picked, d.Resumption, d.HookCall, d.Rolling, d.Reloading, d.Snapshot),
-        *(d.Presentation, d.Judgement, d.Subscription),
-    )
-}
-_SEEN = (
-    *("tick", "event", "reason", "who", "by", "via", "ability", "target", "status", "tag", "name"),
-    *("amount", "absorbed", "health", "after", "stacks", "remaining", "until", "due", "winner"),
-)
-
 
 def any_outcome(record: Json) -> Json | None:
-    if record["event"] in _UNSEEN or record["reason"] == Reason.BATTLE_OVER:
+    if not (keys := _outcome_keys(record["event"])) or record["reason"] == Reason.BATTLE_OVER:
         return None
-    return {key: record[key] for key in _SEEN if key in record}
+    return {key: record[key] for key in keys if key in record}
+
+
+@cache
+def _outcome_keys(event: str) -> tuple[str, ...]:
+    """The keys of a record that say what came out, as the catalogue declares them."""
+    if event not in KINDS or (workings := KINDS[event].workings) is None:
+        return ()
+    return "tick", "event", *(key for key in fields_dict(d.BY_EVENT[event]) if key not in workings)
 
 
 def health(record: Json) -> Json | None:
@@ -85,7 +83,7 @@ class Comparison:
         would_be = self._histories[1].told(theirs) if theirs else None
         fields = {}
         if ours and theirs and was and would_be and was.sentence == would_be.sentence:
-            pairs = {key: (ours.get(key), theirs.get(key)) for key in _SEEN}
+            pairs = {key: (ours.get(key), theirs.get(key)) for key in _outcome_keys(ours["event"])}
             fields = {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
         if ours and was:
             was = evolve(was, seq=self._in_the_log(log, ours))
@@ -93,4 +91,6 @@ class Comparison:
 
     def _in_the_log(self, log: Original, record: Json) -> int | None:
         logged = next(islice(filter(self._view, log.records()), self._agreed, None), None)
-        return logged["seq"] if logged and self._view(logged) == self._view(record) else None
+        theirs, ours = logged and self._view(logged), self._view(record) or {}
+        # A log of an older format has fewer fields.
+        return logged["seq"] if logged and theirs and theirs.items() <= ours.items() else None

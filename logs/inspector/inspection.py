@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from attrs import evolve, frozen
 
 from tiltyard.messages import Reason, explain
+from tiltyard.messages.catalogue import KINDS, Lane
 from tiltyard.messages.codec.stored import stored
 from tiltyard.messages.commands import About
 from tiltyard.messages.decisions import Activation, Buffering, Granting, Hit, RosterChange, Snapshot
@@ -47,6 +48,8 @@ class Rule:
     next: str
     refuses: bool
     wording: str | None = None
+    lane: Lane | None = None
+    marked: bool = False
 
 
 @frozen
@@ -243,4 +246,6 @@ class _Gathering:
 def _rule(event: str, reason: str) -> Rule:
     entry = explain(event, reason)
     code = f"tiltyard.{entry.decided_by}"
-    return Rule(event, reason, code, entry.next, entry.refuses, entry.rule)
+    drawn = KINDS[event].drawn if event in KINDS else None
+    place = (drawn.lane, drawn.marked) if drawn else (None, False)
+    return Rule(event, reason, code, entry.next, entry.refuses, entry.rule, *place)

@@ -1,6 +1,7 @@
 """Every entry of the catalogue is written by some real battle, and fits that record."""
 
 import gzip
+import re
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -28,6 +29,7 @@ from tiltyard.messages import (
     explain,
     mail,
 )
+from tiltyard.messages.catalogue import Lane
 from tiltyard.messages.commands import Subscribe
 
 SCENARIOS = [
@@ -168,3 +170,8 @@ def test_a_refused_press_always_has_blockers_and_the_first_is_its_reason():
     refusals = [e for e in CATALOGUE.values() if e.event == "activation" and e.refuses]
     reasons = {(r["reason"], r["blockers"][0]["reason"]) for e in refusals for r in records()[e]}
     assert reasons == {(entry.reason, entry.reason) for entry in refusals}
+
+
+def test_the_inspector_has_every_lane():
+    script = (ROOT / "logs" / "inspector" / "script" / "lanes.js").read_text()
+    assert re.findall(r'id: "(\w+)"', script) == list(Lane)

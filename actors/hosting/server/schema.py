@@ -6,6 +6,7 @@ from typing import Any, get_args
 import attrs
 
 from tiltyard.messages import Phase, Reason, decisions
+from tiltyard.messages.catalogue import KINDS
 from tiltyard.messages.codec.schema import DIALECT, definition_name, json_schema
 from tiltyard.messages.codec.writing import Json
 from tiltyard.messages.scalars import SideName
@@ -65,7 +66,8 @@ def protocol_schema() -> Json:
         reply["properties"] = {"type": {"const": kind.type}, **reply["properties"]}
         reply["required"] = list(reply["properties"])
     definitions["reason"] = _schema_of(Reason, definitions)
-    events = ["input", *(fields.PUBLIC | fields.OWN)]  # An `input` is only ever an answer.
+    shown = (name for name, each in KINDS.items() if (each.public, each.own) != (None, None))
+    events = ["input", *shown]  # An `input` is only ever an answer.
     definitions["event"] = {"anyOf": [_event(name, definitions) for name in events]}
     return {
         "$schema": DIALECT,
@@ -85,7 +87,7 @@ def _schema_of(shape: Any, definitions: Json) -> Json:
 def _event(name: str, definitions: Json) -> Json:
     recorded = {field.name: field.type for field in attrs.fields(decisions.BY_EVENT[name])}
     types = _ADDED | recorded | _REMADE
-    shown = dict.fromkeys(fields.PUBLIC.get(name, ()) + fields.OWN.get(name, ()))
+    shown = dict.fromkeys((KINDS[name].public or ()) + (KINDS[name].own or ()))
     properties = {
         "seq": {"type": "integer"},
         "tick": {"type": "integer"},

@@ -1,27 +1,27 @@
-// The lanes of a combatant's timeline: which spans are its bars, and which events belong to it.
+// The lanes of a combatant's timeline: which spans are its bars. Each rule names its own lane.
 
 const LANE_HEIGHT = 18;
 const LANES = [
-  { id: "activation", title: "Direct activation", track: true, bars: "ability", events: ["activation", "ended", "cancel", "turn", "plan", "cooldown"] },
-  { id: "window", title: "Input window", track: true, bars: "phase", events: ["buffer"] },
-  { id: "interrupt", title: "Forced interrupt", track: true, events: ["interrupt"] },
-  { id: "proposals", title: "Proposals", events: ["animation", "marker"] },
-  { id: "tags", title: "Tags", bars: "tag", events: ["hold", "fix", "tag"] },
-  { id: "statuses", title: "Statuses", bars: "status", events: ["grant", "payout", "status_removed", "layer", "countdown"] },
-  { id: "triggers", title: "Triggers", events: ["trigger"] },
-  { id: "attributes", title: "Attributes", events: ["attribute", "base"] },
-  { id: "delays", title: "Delayed landings", bars: "delayed", events: ["delay"] },
+  { id: "activation", title: "Direct activation", track: true, bars: "ability" },
+  { id: "window", title: "Input window", track: true, bars: "phase" },
+  { id: "interrupt", title: "Forced interrupt", track: true },
+  { id: "proposals", title: "Proposals" },
+  { id: "tags", title: "Tags", bars: "tag" },
+  { id: "statuses", title: "Statuses", bars: "status" },
+  { id: "triggers", title: "Triggers" },
+  { id: "attributes", title: "Attributes" },
+  { id: "delays", title: "Delayed landings", bars: "delayed" },
 ];
-const HEALTH = { id: "health", title: "Health", events: ["damage", "heal", "death", "roster"] };
+const HEALTH = { id: "health", title: "Health" };
 
-const laneByRule = battle.rules.map((rule) => [...LANES, HEALTH].find((lane) => lane.events.includes(rule.event)));
+const laneByRule = battle.rules.map((rule) => [...LANES, HEALTH].find((lane) => lane.id === rule.lane));
 const laneOf = (step) => laneByRule[step.rule];
 
 /** Bars tell most of what was accepted, so those records need no mark of their own. */
 function isMarked(step) {
-  const { refuses, event, reason } = ruleOf(step);
+  const { refuses, marked, event, reason } = ruleOf(step);
   if (event === "marker") return !step.cause || ruleOf(stepAt(step.cause)).event !== "animation";
-  return refuses || ["buffer", "interrupt", "animation", "plan", "trigger", "attribute"].includes(event) || reason === "struck";
+  return refuses || marked || reason === "struck";
 }
 
 /** Spread spans over as few rows as will hold them. One status instance keeps to one row. */

@@ -357,6 +357,15 @@ def test_the_command_asks_for_hooks_and_takes_them(tiltyard, path):
     assert json.loads(done.out)["would_be"]["combatants"]["goblin#2"]["health"] == 45
 
 
+def test_a_patch_differs_if_it_changes_only_a_shield_or_a_summon_that_is_never_hit(path):
+    def patched(old, new):
+        return whatif(path, rules=rules_with(TOML.replace(old, new))).divergence.fields
+
+    fought(path, Press(ability="guard"), Press(ability="call"), 5)
+    assert patched("magnitude = 60", "magnitude = 99") == {"value": (60, 99)}
+    assert [each["health"] for each in patched("health = 5", "health = 6")["fighter"]] == [5, 6]
+
+
 def test_a_folder_tells_which_battles_a_patch_would_have_changed(tiltyard, tmp_path):
     fought(tmp_path / "killed.jsonl", SMITE, 40)
     fought(tmp_path / "hurt.jsonl", SMITE, 40, roster=(HERO | {"health": 500}, GOBLIN))

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 from kit import ROOT
 
 from tiltyard.actors.hosting.server import protocol_schema, replies
-from tiltyard.actors.visibility import fields
+from tiltyard.messages.catalogue import KINDS
 
 
 def validator(schema, name):
@@ -106,7 +106,8 @@ def test_the_docs_list_exactly_what_a_player_is_shown_and_every_error():
         has_own = row.split("|")[3].strip()
         documented[event] = tuple(public), tuple(public + own) if has_own else ()
     assert documented == {
-        event: (fields.PUBLIC.get(event, ()), fields.OWN.get(event, ()))
-        for event in fields.PUBLIC | fields.OWN
+        event: (kind.public or (), kind.own or ())
+        for event, kind in KINDS.items()
+        if (kind.public, kind.own) != (None, None)
     }
     assert [code for code in replies.Code if f"`{code}`" not in page] == []

@@ -10,7 +10,7 @@ import anyio
 from tiltyard.messages import Fighter, Rules, to_json
 
 from .driver import Client
-from .sessions.base import Options
+from .sessions.base import SessionOptions
 from .sessions.host import HostSession
 from .sessions.requests import Json
 
@@ -50,7 +50,9 @@ def _by_number(reply: Json) -> dict[int, str]:
 
 
 @asynccontextmanager
-async def open_host(url: str, secret: str, **options: Unpack[Options]) -> AsyncIterator[Host]:
+async def open_host(
+    url: str, secret: str, **options: Unpack[SessionOptions]
+) -> AsyncIterator[Host]:
     """Host the battle at `url`, such as `ws://127.0.0.1:8765/battles/cave-1`."""
     host = Host(HostSession(secret, anyio.current_time(), Random(), **options))
     async with host._running(f"{url}/host"):

@@ -36,14 +36,14 @@ class Actor(Protocol):
 
 @define
 class Clock:
-    """The battle's tick and round, and how many `lulls` it has had with nothing left to resolve.
+    """The battle's tick and round. Delivery moves it, and only between waves.
 
-    Delivery moves it, and only between waves.
+    `idle_count` rises each time that the battle has nothing left to resolve.
     """
 
     tick: int = 0
     round: int = 1
-    lulls: int = 0
+    idle_count: int = 0
 
 
 @define(eq=False)
@@ -103,8 +103,8 @@ class Outbox:
         return self.products.clock.round
 
     @property
-    def lulls(self) -> int:
-        return self.products.clock.lulls
+    def idle_count(self) -> int:
+        return self.products.clock.idle_count
 
     @property
     def stem(self) -> Cause:

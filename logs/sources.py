@@ -6,7 +6,7 @@ from typing import NamedTuple
 _SOURCE = re.compile(r"@(ability|status|timed):(\d{1,18})[.\d]*:(.*)", re.DOTALL)
 
 
-class Source(NamedTuple):
+class SourceParts(NamedTuple):
     """`number` is an ability's owner, a status's instance, or which timed hold this is."""
 
     kind: str
@@ -14,7 +14,7 @@ class Source(NamedTuple):
     name: str
 
 
-def parse_source(source: str) -> Source | None:
+def parse_source(source: str) -> SourceParts | None:
     """None for a source that the host or the rules named."""
     parts = _SOURCE.fullmatch(source)
-    return Source(parts[1], int(parts[2]), parts[3]) if parts else None
+    return SourceParts(parts[1], int(parts[2]), parts[3]) if parts else None

@@ -369,7 +369,7 @@ _declare(
     drawn=_mark(Lane.PROPOSALS),
 )
 _declare(
-    d.Landing,
+    d.MarkerReached,
     *_by(
         "combat.combatant.performer.Performer._land",
         _yes(R.LANDED, "{who}'s {ability} lands its {name}.", "The referee aims its effects."),
@@ -435,9 +435,9 @@ _declare(
     public=None, own="who by via effect", workings="blockers formula reads error", drawn=None,
 )
 _declare(
-    d.Trigger,
+    d.Triggering,
     *_by(
-        "combat.referee.reactions.judge",
+        "combat.referee.triggers.judge",
         _yes(R.FIRED, "{who}'s {status} reacts on {on}.", "The referee aims its effects."),
         _no(R.CHAIN_LIMIT, "The chain of reactions stops at {who}'s {status}, {depth} deep.",
             rule="A chain of reactions is at most `limits.chain_depth` deep, and its branches "
@@ -488,7 +488,7 @@ _declare(
 _declare(
     d.AttributeChange,
     *_by(
-        "combat.combatant.vitals.Vitals.reckon",
+        "combat.combatant.vitals.Vitals.update_attributes",
         _yes(R.CHANGED, "{who}'s {name} goes from {before} to {after}.",
              rule="An attribute is (base + each `add`) x (100 + each `percent`)% x each `scale`%, "
                   "or else the newest `set`; rounded down, then held to its bounds."),
@@ -519,13 +519,13 @@ _declare(
 _declare(
     d.Delay,
     *_by(
-        "combat.referee.delays.postpone",
+        "combat.referee.landings.postpone",
         _yes(R.POSTPONED, "{who}'s {via} will land at tick {due}.",
              "The referee lands it then, whatever becomes of its caster."),
         _no(R.TOO_MANY, "{who} has too many landings waiting for {via} to join them."),
     ),
     *_by(
-        "combat.referee.delays.arrive",
+        "combat.referee.landings.arrive",
         _yes(R.ARRIVED, "{who}'s delayed {via} lands.", "The referee aims its effects."),
     ),
     public=None, own=None, workings="landing", drawn=_lane(Lane.DELAYS),
@@ -557,7 +557,7 @@ _declare(
 _declare(
     d.FactTaken,
     *_by(
-        "combat.referee.facts.take_fact",
+        "combat.referee.settlement.take_fact",
         _yes(R.QUEUED, "{who} reports a {source}, worth {status}.",
              "The next settlement turns it into grants."),
         _no(R.DUPLICATE, "The fact {command} was reported before."),
@@ -649,7 +649,7 @@ _declare(
 _declare(
     d.Planning,
     *_by(
-        "combat.referee.commands.obey",
+        "combat.referee.order.obey",
         _yes(R.PLANNED, "{who} plans {ability}.", "Its next turn judges that as a press."),
     ),
     public=None, own="who ability target", workings="", drawn=_mark(Lane.ACTIVATION),
@@ -710,7 +710,7 @@ _declare(
         _yes(R.BEGAN, "The battle begins.", "The referee ends it."),
     ),
     *_by(
-        "combat.referee.victory.judge_victory",
+        "combat.referee.order.judge_victory",
         _yes(R.WON, "The {winner} side wins.", _OVER),
         _yes(R.DRAWN, "The battle is a draw: no side stands, or two claim it.", _OVER),
         _yes(R.STOPPED, "The host stops the battle.", _OVER),

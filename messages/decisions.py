@@ -21,7 +21,7 @@ from .evidence import (
     StatusLine,
     Terms,
 )
-from .landings import Fire, Origin
+from .landings import Landing, Origin
 from .reasons import Reason
 from .scalars import CommandId, Phase, SideName, Visible
 from .statuses import Status, StatusClock, Unit
@@ -225,7 +225,7 @@ class Judgement(Decision):
 
 
 @frozen
-class Landing(Decision):
+class MarkerReached(Decision):
     event = "marker"
     who: int
     action: int
@@ -340,7 +340,7 @@ class Delay(Decision):
     who: int
     via: str
     due: int
-    landing: Fire | None = None
+    landing: Landing | None = None
 
 
 @frozen
@@ -396,7 +396,7 @@ class Miss(Decision):
 
 
 @frozen
-class Trigger(Decision):
+class Triggering(Decision):
     """`on` is the trigger's own, or `damaged` or `expiry` for a shorthand, or `spawn`.
 
     `trigger` is its place among its status's, from 0. `reads` is what its `if` read. One that
@@ -734,12 +734,12 @@ AnyDecision: TypeAlias = (
     | TagEdge
     | Presentation
     | Judgement
-    | Landing
+    | MarkerReached
     | Hit
     | Healing
     | ResourceChange
     | Miss
-    | Trigger
+    | Triggering
     | Applied
     | HookCall
     | Death

@@ -117,7 +117,7 @@ class Owner:
 
 
 @frozen
-class Fire:
+class Landing:
     """A landing. `target` is whom `single` means: None if nobody was named, or else `NOBODY`."""
 
     effects: Effects

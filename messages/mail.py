@@ -15,7 +15,7 @@ from .definitions import Rules
 from .effects import Effect, Remove, Targeted
 from .evidence import Attribution, Blocker
 from .landings import Cause, Origin, Sheet
-from .landings import Fire as Fire
+from .landings import Landing as Landing
 from .reasons import Reason
 from .scalars import Phase
 from .state import Queued, StatusInstance
@@ -169,7 +169,7 @@ class Halt:
     action: int
 
 
-# ---- To the referee: work that waits for its turn, beside a `Fire`
+# ---- To the referee: work that waits for its turn, beside a `Landing`
 
 
 @frozen
@@ -377,6 +377,6 @@ ToBridge: TypeAlias = Show | Due | Proposal | Looking | Halt
 ToPool: TypeAlias = PoolBegin | PoolGrant | PoolList | PoolDecay | PoolCount | PoolRemove | PoolEnd
 Result: TypeAlias = Struck | Healed | Revived | Claimed | AskGrant | AskRemove | Replaced
 Reply: TypeAlias = Result | Described | TurnTaken | TurnWaits | PoolReply
-Work: TypeAlias = Fire | Started | PressWaits
+Work: TypeAlias = Landing | Started | PressWaits
 ToReferee: TypeAlias = Work | Reply | ReadyToRelease | SustainerEnded | Due | Quiet | Command
 Message: TypeAlias = ToCombatant | ToBuffer | ToBridge | ToPool | ToReferee

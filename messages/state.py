@@ -16,7 +16,7 @@ from .commands import About, Command, Fact, Plan, Press
 from .decisions import Granting, Outcome
 from .definitions import Fighter, Rules
 from .evidence import Attribution, StatusLine
-from .landings import Cause, Fire, Origin
+from .landings import Cause, Landing, Origin
 from .reasons import Reason
 from .records import Record
 from .scalars import CommandId, Meta, Phase, SideName, Visible
@@ -70,7 +70,7 @@ class Instance:
 
 
 @frozen
-class Held:
+class TagHold:
     """One source's hold on one tag, and its `hold` record."""
 
     tag: str
@@ -81,15 +81,15 @@ class Held:
 
 
 @frozen
-class Cooldown:
+class CooldownState:
     """Charges come back one after another, so it is enough to know when one is, and all are."""
 
     ready: int = 0
     full: int = 0
 
-    def after_use(self, now: int, length: int, charges: int) -> "Cooldown":
+    def after_use(self, now: int, length: int, charges: int) -> "CooldownState":
         full = max(self.full, now) + length
-        return Cooldown(full - (charges - 1) * length, full)
+        return CooldownState(full - (charges - 1) * length, full)
 
 
 @define
@@ -111,15 +111,15 @@ class CombatantState:
     alive: bool = True
     share: tuple[int, int] | None = None
     added: dict[str, int] = Factory(dict)
-    holds: list[Held] = Factory(list)
+    holds: list[TagHold] = Factory(list)
     timed: int = 0  # how many timed holds effects have placed
     absorbed: dict[int, int] = Factory(dict)  # by shield instance
     rolls: int = 0
     action: int = 0
     running: dict[int, Instance] = Factory(dict)
     finishing: dict[int, Instance] = Factory(dict)
-    cooldowns: dict[str, Cooldown] = Factory(dict)  # by group, in ticks
-    round_cooldowns: dict[str, Cooldown] = Factory(dict)
+    cooldowns: dict[str, CooldownState] = Factory(dict)  # by group, in ticks
+    round_cooldowns: dict[str, CooldownState] = Factory(dict)
     endings: dict[int, Reason] = Factory(dict)  # of the latest instances
     forgotten: int = 0  # the highest action whose ending is no longer among them
 
@@ -283,7 +283,7 @@ class Delayed:
     """A landing that waits until it is `due`, and its `delay` record."""
 
     due: int
-    landing: Fire
+    landing: Landing
     cause: Cause
 
 

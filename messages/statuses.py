@@ -274,7 +274,8 @@ class Status:
         return *written, *((name, each) for name, each in shorthands if each.effects)
 
     @cached_property
-    def heeds(self) -> frozenset[On]:
+    def triggers_on(self) -> frozenset[On]:
+        """Each thing that one of its triggers fires on."""
         return frozenset(each.on for _, each in self.all_triggers)
 
     def row(self, effect_id: str) -> StatusRow:

@@ -19,7 +19,7 @@ from tiltyard.messages.catalogue import ANY_COMMAND
 from ..battle import Battle
 from ..spreading import Progress, spread
 from .cases import Case, Property, Run, Step
-from .courier import Order
+from .courier import DeliveryOrder
 from .failures import ChaosFailure, Failure
 from .faults import Fault, draw_faults, garbled
 from .games import Game
@@ -139,7 +139,7 @@ async def _batch(
 
 
 def _check(property: Property, game: Game, case: Case, dice: Random) -> Run:
-    order: Order = Shuffled(frozenset({Fault.OVERTAKE, Fault.STALL}), dice)
+    order: DeliveryOrder = Shuffled(frozenset({Fault.OVERTAKE, Fault.STALL}), dice)
     if dice.random() < 0.3:
         order = Prioritised(len(case.steps) + 1, dice)
     return check(property, game, case.seed, case.steps, order)
@@ -156,6 +156,8 @@ async def _one(
     length = inputs if written is None else max(1, len(written))
     if strategy is None:
         strategy = Strategy.PCT if dice.random() < 0.2 else Strategy.RANDOM
-    order: Order = Prioritised(length, dice) if strategy is Strategy.PCT else Shuffled(faults, dice)
+    order: DeliveryOrder = (
+        Prioritised(length, dice) if strategy is Strategy.PCT else Shuffled(faults, dice)
+    )
     steps = generated if written is None else written
     return await run_steps(game, dice.getrandbits(32), steps, order)

@@ -12,9 +12,9 @@ from tiltyard.logs.journal import Json
 from tiltyard.messages import BattleState, to_json
 from tiltyard.messages.ids import entries_of
 
-from .twins import Rest
+from .twins import StepResult
 
-View: TypeAlias = Callable[[Rest], tuple[list[Json], Json | None]]
+View: TypeAlias = Callable[[StepResult], tuple[list[Json], Json | None]]
 
 # The fields of records and states that hold a `seq`.
 _SEQS = frozenset(
@@ -26,11 +26,11 @@ _PROPOSALS = ("marker", "finish")
 _MOST_CHARACTERS = 400
 
 
-def exactly(rest: Rest) -> tuple[list[Json], Json | None]:
+def exactly(rest: StepResult) -> tuple[list[Json], Json | None]:
     return rest.records, _json(rest.state)
 
 
-def in_any_order(rest: Rest) -> tuple[list[Json], Json | None]:
+def in_any_order(rest: StepResult) -> tuple[list[Json], Json | None]:
     """Less `seq`s, the order of records, and the verdicts on what the bridge itself proposes."""
     kept = [
         _blanked(each, _SEQS)
@@ -40,7 +40,7 @@ def in_any_order(rest: Rest) -> tuple[list[Json], Json | None]:
     return sorted(kept, key=_text), _blanked(_json(rest.state), _SEQS)
 
 
-def as_an_outcome(rest: Rest) -> tuple[list[Json], Json | None]:
+def as_an_outcome(rest: StepResult) -> tuple[list[Json], Json | None]:
     """Less `seq`s, the order of records, and animation.
 
     An instance that has run its length is animation too: only the record of its end still waits.
@@ -49,14 +49,14 @@ def as_an_outcome(rest: Rest) -> tuple[list[Json], Json | None]:
     return sorted(kept, key=_text), _outcome(_json(rest.state))
 
 
-def less_waits(rest: Rest) -> tuple[list[Json], Json | None]:
+def less_waits(rest: StepResult) -> tuple[list[Json], Json | None]:
     """Less the waits themselves, and so less `seq`s, and the clock of a battle that is over."""
     kept = [each for each in rest.records if each.get("do") != "wait" and each["event"] != "clock"]
     state = evolve(rest.state, tick=0) if rest.state and rest.state.outcome else rest.state
     return _blanked(kept, _SEQS), _blanked(_json(state), _SEQS)
 
 
-def difference(usual: Rest, other: Rest, view: View) -> str | None:
+def difference(usual: StepResult, other: StepResult, view: View) -> str | None:
     (records, state), (other_records, other_state) = view(usual), view(other)
     if records == other_records:
         return state_difference(state, other_state)

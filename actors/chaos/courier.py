@@ -23,7 +23,7 @@ class Restless(Exception):
     """The battle did not come to rest within the budget."""
 
 
-class Order(Protocol):
+class DeliveryOrder(Protocol):
     """A way of choosing what to deliver. Choosing nothing lets ticks and inputs cut in."""
 
     def pick(self, pending: Sequence[Envelope], names: list[str]) -> Sequence[int]:
@@ -35,7 +35,7 @@ class Courier:
 
     def __init__(
         self,
-        order: Order | None = None,
+        order: DeliveryOrder | None = None,
         cancel_at: int | None = None,
         cancel: Callable[[], None] = lambda: None,
     ) -> None:

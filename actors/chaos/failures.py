@@ -1,6 +1,7 @@
 """A violation with the case that repeats it: as a story, and as a file."""
 
 import os
+import re
 from hashlib import sha256
 from pathlib import Path
 from typing import Unpack
@@ -21,7 +22,7 @@ from .cases import Case, Run, Step
 from .games import Game, HostCode
 from .running import run_case
 
-FORMAT = 2  # 1 had no properties
+FORMAT = 3  # 1 had no properties. Up to 2, the message `Landing` was named `Fire`.
 _LAST_DECISIONS = 20
 
 
@@ -126,4 +127,5 @@ def _load(path: Path) -> _Saved:
     if found > FORMAT:
         raise bad_file(path, f"has format {found}, and this tiltyard reads up to {FORMAT}")
     saved: _Saved = read(_Saved, data)
-    return saved
+    delays = {re.sub(r"/Fire\b", "/Landing", name): n for name, n in saved.case.delays.items()}
+    return evolve(saved, case=evolve(saved.case, delays=delays)) if found < 3 else saved

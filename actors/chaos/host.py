@@ -20,7 +20,7 @@ class RaisedOnPurpose(Exception):
     """What a `Listen` that `raises` raises."""
 
 
-class Host:
+class FakeHost:
     """Stands where a game would, and keeps the steps as it really took them."""
 
     battle: Battle

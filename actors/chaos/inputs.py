@@ -16,7 +16,7 @@ from tiltyard.logs.journal import Json
 from tiltyard.messages import BadInput, Command, Fighter, Press, Problem, Rules, Wait, commands
 
 from ..battle import Battle
-from . import meddling, playing
+from . import playing, unusual_inputs
 from .cases import Input, Listen, Step, Unlisten
 from .picking import Picker
 
@@ -40,10 +40,10 @@ _USUAL: dict[str, tuple[float, Callable[[Picker], Input]]] = {
     "end": (0, playing.end),  # It has its own time, near the end of a few runs.
 }
 _KINDS = _USUAL | {
-    "apply": (7, meddling.apply),
-    "fix": (1.2, meddling.fix),
-    "spawn": (0.7, meddling.spawn),
-    "reload": (1, meddling.reload),
+    "apply": (7, unusual_inputs.apply),
+    "fix": (1.2, unusual_inputs.fix),
+    "spawn": (0.7, unusual_inputs.spawn),
+    "reload": (1, unusual_inputs.reload),
 }
 _MAKER_WEIGHT = 8
 
@@ -76,7 +76,7 @@ class Generator:
             input: Input
             if number == ends_at:
                 by_effects = "apply" in kinds and dice.random() < 0.6
-                input = meddling.finish_off(pick) if by_effects else playing.end(pick)
+                input = unusual_inputs.finish_off(pick) if by_effects else playing.end(pick)
             elif mashing:
                 input = playing.press(pick, mashing)
             elif needs and dice.random() < 0.5:

@@ -10,7 +10,7 @@ from tiltyard.combat.loading.walking import all_effects
 from tiltyard.messages import Ability, Fighter, Rules, effects
 from tiltyard.messages.statuses import MOST_SETTLEMENTS
 
-from .scenes import Scene, Started
+from .scenes import Scene, SceneInstance
 
 NONSENSE = "nonsense"
 
@@ -68,10 +68,10 @@ class Picker:
         self._pressed[who] = button
         return button
 
-    def running(self) -> Started:
+    def running(self) -> SceneInstance:
         return self.dice.choice(list(self.scene.running.values()))
 
-    def instance(self) -> Started:
+    def instance(self) -> SceneInstance:
         dice, scene = self.dice, self.scene
         if scene.running and dice.random() < 0.75:
             return self.running()
@@ -79,7 +79,7 @@ class Picker:
             return dice.choice(scene.ended[-3:])
         name = self.name(self.rules.abilities)
         ability = self.rules.abilities.get(name) or Ability()
-        return Started(self.who(), dice.randint(1, 4), name, ability)
+        return SceneInstance(self.who(), dice.randint(1, 4), name, ability)
 
     def status(self) -> str:
         return self._favourite if self.dice.random() < 0.5 else self.name(self.rules.statuses)

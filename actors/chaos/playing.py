@@ -4,7 +4,7 @@ from tiltyard.messages import Animation, To, commands
 
 from .cases import Listen, Reaction, Unlisten
 from .picking import NONSENSE, Picker
-from .scenes import Started, bounded_wait
+from .scenes import SceneInstance, bounded_wait
 
 _SOURCES = ("trap", "aura")
 
@@ -36,7 +36,7 @@ def wait(pick: Picker) -> commands.Wait:
     return bounded_wait(rules, dice.choice(ahead[:2] or [1]) + dice.choice((0, 0, 0, 1, -1)))
 
 
-def propose(pick: Picker, instance: Started | None = None) -> commands.Proposal:
+def propose(pick: Picker, instance: SceneInstance | None = None) -> commands.Proposal:
     instance = instance or pick.instance()
     who, action = instance.who, instance.action
     clip = NONSENSE if pick.rarely() else instance.clip

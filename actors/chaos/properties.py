@@ -20,7 +20,7 @@ from tiltyard.messages import to_json
 from ..engine.replay import replay
 from . import comparing
 from .cases import Case, Property, Run, Step
-from .courier import Courier, Order
+from .courier import Courier, DeliveryOrder
 from .games import Game
 from .twins import Foretold, OnClients, OnTheServer, Plain, Restored, TickByTick, Watched
 
@@ -30,7 +30,7 @@ SAME_TWICE = "same_twice"
 class _WithinTheTick:
     """Something is always delivered, so neither a tick nor an input cuts in."""
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: DeliveryOrder) -> None:
         self._order = order
 
     def pick(self, pending: Sequence[Envelope], names: list[str]) -> Sequence[int]:
@@ -42,7 +42,7 @@ def check(
     game: Game,
     seed: int,
     steps: Sequence[Step],
-    order: Order,
+    order: DeliveryOrder,
     log: str | os.PathLike[str] | None = None,
 ) -> Run:
     """Only `SAME_IN_ANY_ORDER` uses the `order`."""

@@ -13,9 +13,9 @@ from tiltyard.messages import BadInput
 
 from ..battle import Battle, open_battle
 from .cases import Case, Run, Step
-from .courier import Courier, Order, Restless
+from .courier import Courier, DeliveryOrder, Restless
 from .games import Game
-from .host import Host, RaisedOnPurpose
+from .host import FakeHost, RaisedOnPurpose
 from .orders import Recorded
 from .properties import check, check_replay
 
@@ -38,7 +38,7 @@ async def run_steps(
     game: Game,
     seed: int,
     steps: Iterable[Step] | Callable[[Battle, list[Json]], Iterable[Step]],
-    order: Order,
+    order: DeliveryOrder,
     cancel_at: int | None = None,
     log: str | os.PathLike[str] | None = None,
 ) -> Run:
@@ -46,7 +46,7 @@ async def run_steps(
     records: list[Json] = []
     scope, error = trio.CancelScope(), None
     courier = Courier(None, cancel_at, scope.cancel)
-    host = Host(courier, game.frame)
+    host = FakeHost(courier, game.frame)
     try:
         with scope:
             async with open_battle(
@@ -76,7 +76,7 @@ async def run_steps(
 
 
 def _judge(
-    game: Game, host: Host, records: list[Json], error: Exception | None
+    game: Game, host: FakeHost, records: list[Json], error: Exception | None
 ) -> Iterator[Violation]:
     checker, last = Checker(), max(0, len(records) - 1)
     for record in records:

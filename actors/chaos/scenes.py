@@ -25,13 +25,15 @@ from tiltyard.messages import (
     effects,
 )
 from tiltyard.messages.abilities import USUAL_PACE, WINDOW_OPEN, Cue
-from tiltyard.messages.decisions import Activation, Death, Ended, Hit, Landing, RosterChange
+from tiltyard.messages.decisions import Activation, Death, Ended, Hit, MarkerReached, RosterChange
 from tiltyard.messages.evidence import Blocker, TagsForbid, Unaffordable
 from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
 
 from .cases import Input
 
-_NOTICED = frozenset(kind.event for kind in (Activation, Death, Ended, Hit, Landing, RosterChange))
+_NOTICED = frozenset(
+    kind.event for kind in (Activation, Death, Ended, Hit, MarkerReached, RosterChange)
+)
 _MOST_ROUNDS_A_WAIT = 20
 _MOST_PERIODS_A_WAIT = 100
 
@@ -55,7 +57,7 @@ def running_out(state: BattleState) -> Wait | None:
 
 
 @frozen
-class Started:
+class SceneInstance:
     who: int
     action: int
     name: str
@@ -79,8 +81,8 @@ class Scene:
         self.tick = 0
         self.everybody = dict(enumerate(roster, start=1))
         self.fighters = dict(self.everybody)
-        self.running: dict[tuple[int, int], Started] = {}
-        self.ended: list[Started] = []
+        self.running: dict[tuple[int, int], SceneInstance] = {}
+        self.ended: list[SceneInstance] = []
         self.needs: list[tuple[str, Input]] = []
         self._rules = rules
         self._windows: set[tuple[int, int]] = set()
@@ -109,9 +111,9 @@ class Scene:
                 self.needs += self._unblocking(who, first, entry.tick)
             case Activation(Reason.STARTED, who, name, action=int(action)):
                 ability, pace = self._rules.abilities.get(name), decision.pace or USUAL_PACE
-                started = Started(who, action, name, ability or Ability(), entry.tick, pace)
+                started = SceneInstance(who, action, name, ability or Ability(), entry.tick, pace)
                 self.running[who, action] = started
-            case Landing(who=who, action=action) if decision.name == WINDOW_OPEN:
+            case MarkerReached(who=who, action=action) if decision.name == WINDOW_OPEN:
                 self._windows.add((who, action))
             case Ended(who=who, action=action) if (who, action) in self.running:
                 self.ended.append(self.running.pop((who, action)))

@@ -49,7 +49,7 @@ _MOST_REACTIONS_A_TICK = 4
 
 
 @frozen
-class Rest:
+class StepResult:
     """The `records` that a step led to, and at some steps the `state` after them."""
 
     step: str
@@ -66,7 +66,7 @@ class Plain:
         self.steps: list[Step] = []
         self.records: list[Json] = []
         self.last_wait: Wait | None = None
-        self.rests: list[Rest] = []
+        self.rests: list[StepResult] = []
         self.courier = courier or Courier()
         self._game, self._seed = game, seed
         # With no seam, delivery takes the shortcuts that it takes in production.
@@ -125,7 +125,7 @@ class Plain:
 
     def _rest(self, step: str, saves: bool) -> None:
         state = self.battle.save() if saves else None
-        self.rests.append(Rest(step, self.records[self._rested :], state))
+        self.rests.append(StepResult(step, self.records[self._rested :], state))
         self._rested = len(self.records)
 
 

@@ -177,7 +177,7 @@ class Engine:
                 if self._wants_quiet:
                     # This passes by the seam: held up, it would be untrue by the time it arrived.
                     return [Envelope(REFEREE, _QUIET, self._no_cause)]
-                clock.lulls += 1
+                clock.idle_count += 1
             if reactions := self.listeners.take(clock.tick):
                 self._react(reactions)
                 continue

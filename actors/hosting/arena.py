@@ -41,7 +41,7 @@ from .limits import ArenaLimits, LogGrowth, LogMeter
 from .place import Place
 from .postgres import Postgres
 from .recovery import Ready, Recovery, recover
-from .storage import BattleFinished, Claim, IdTaken, Retention, Storage, StoredBattle, TakenOver
+from .storage import BattleFinished, IdTaken, LogClaim, Retention, Storage, StoredBattle, TakenOver
 from .writer import QueuedLog, Writer
 
 T = TypeVar("T")
@@ -153,7 +153,7 @@ class Arena:
             self._check_open()
         if place:
             raise IdTaken(f"battle {id!r} is already running")
-        log = QueuedLog(self._writer, Claim(id))
+        log = QueuedLog(self._writer, LogClaim(id))
         engine, _ = prepare(rules, roster, paced, id=id, log=log, **options)
         place = self._places[id] = Place(id, new=True)
         self._nursery.start_soon(self._host, place, Ready(engine, paced, log.claim), name=id)

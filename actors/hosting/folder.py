@@ -43,7 +43,7 @@ from tiltyard.messages.problems import quote
 
 from .ends import has_footer
 from .open_files import OpenFiles
-from .storage import BattleFinished, Claim, IdTaken, Retention, StorageFull, StoredBattle, Write
+from .storage import BattleFinished, IdTaken, LogClaim, Retention, StorageFull, StoredBattle, Write
 
 LOCK_NAME = "arena.lock"
 
@@ -104,7 +104,7 @@ class Folder:
         self._reserve_bytes = reserve_bytes
         self._writing = Lock()  # A drain that has given up may close it in mid-write.
         self._files = OpenFiles()
-        self._created: dict[Claim, int] = {}  # the inodes of those whose header is yet to come
+        self._created: dict[LogClaim, int] = {}  # the inodes of those whose header is yet to come
         self._unsynced: set[str] = set()
         self._unsynced_bytes = 0
         self._syncer = ThreadPoolExecutor(1, "tiltyard log syncer")
@@ -222,16 +222,16 @@ class Folder:
                 self._files.close(write.claim)
                 self._created.pop(write.claim, None)
 
-    def claim(self, id: str) -> tuple[Claim, bytes | None]:
+    def claim(self, id: str) -> tuple[LogClaim, bytes | None]:
         path = self.log(id)
         with self._or_down():
             if not (path.exists() and (size := path.stat().st_size)):
                 raise NoSuchBattle(f"{path}: there is no such battle")
             if _extent(path, {})[1]:
                 raise BattleFinished(f"{path}: the battle is finished")
-            return Claim(id, size), self._ahead.checkpoint(id)
+            return LogClaim(id, size), self._ahead.checkpoint(id)
 
-    def mend(self, claim: Claim, size: int) -> None:
+    def mend(self, claim: LogClaim, size: int) -> None:
         """It is synced too, as it may be the work of a process that never did that."""
         with self.log(claim.id).open("r+b", buffering=0) as file:
             if size < claim.size:
@@ -241,7 +241,7 @@ class Folder:
             os.fsync(file.fileno())
         sync_folder(self.path)
 
-    def lost(self, claims: Sequence[Claim]) -> list[str]:
+    def lost(self, claims: Sequence[LogClaim]) -> list[str]:
         return []
 
     def listing(self) -> list[StoredBattle]:

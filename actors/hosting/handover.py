@@ -18,7 +18,7 @@ from tiltyard.combat.loading.named_hooks import check_hooks
 from tiltyard.combat.loading.saved import state_problems
 from tiltyard.logs.entries import Entry
 from tiltyard.logs.journal import Journal, Json
-from tiltyard.logs.state import Ending, Rest
+from tiltyard.logs.state import LogEnding, Rest
 from tiltyard.messages import (
     BadInput,
     BattleState,
@@ -49,7 +49,7 @@ _Kinds: TypeAlias = Counter[tuple[str, str, int | None]]  # by event, reason and
 class Handover:
     """`opening` is what the log's header starts from. Run `examine`, and then `resume`."""
 
-    def __init__(self, opening: Setup, ending: Ending) -> None:
+    def __init__(self, opening: Setup, ending: LogEnding) -> None:
         self._opening = opening
         self._ending = ending
         self._later = [to_json(each.record()) for each in ending.later]
@@ -150,12 +150,12 @@ def _leaves_undone(later: tuple[Entry, ...], after: BattleState) -> bool:
                 undone = entry.seq not in answered
             case d.Settlement(reason=Reason.BEGAN):
                 undone = after.round == entry.round
-            case d.Landing(ability=name, name=marker):
+            case d.MarkerReached(ability=name, name=marker):
                 ability = after.rules.abilities.get(name)
                 fires = ability and any(at.name == marker and at.effects for at in ability.markers)
                 undone = bool(fires) and entry.seq not in causes
             case (
-                d.Trigger(reason=Reason.FIRED)
+                d.Triggering(reason=Reason.FIRED)
                 | d.Turn(reason=Reason.STRUCK | Reason.USED)
                 | d.Cancellation(reason=Reason.ACCEPTED)
                 | d.Buffering(reason=Reason.RELEASED)

@@ -7,19 +7,19 @@ from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 
-from .storage import Claim
+from .storage import LogClaim
 
 MOST_OPEN_FILES = 128
 
 
 class OpenFiles:
     def __init__(self) -> None:
-        self._open: OrderedDict[Claim, FileIO] = OrderedDict()
+        self._open: OrderedDict[LogClaim, FileIO] = OrderedDict()
 
     def __len__(self) -> int:
         return len(self._open)
 
-    def append(self, claim: Claim, path: Path, data: bytes) -> None:
+    def append(self, claim: LogClaim, path: Path, data: bytes) -> None:
         """Write at the claim's `size`, over whatever a write that failed has left there."""
         try:
             if claim not in self._open:
@@ -31,7 +31,7 @@ class OpenFiles:
             self.close(claim)
             raise
 
-    def close(self, claim: Claim) -> None:
+    def close(self, claim: LogClaim) -> None:
         if claim in self._open:
             with suppress(OSError):  # The descriptor is gone all the same.
                 self._open.pop(claim).close()
@@ -40,7 +40,7 @@ class OpenFiles:
         for claim in list(self._open):
             self.close(claim)
 
-    def _reopen(self, claim: Claim, path: Path) -> None:
+    def _reopen(self, claim: LogClaim, path: Path) -> None:
         if len(self._open) == MOST_OPEN_FILES:
             self.close(next(iter(self._open)))
         while claim not in self._open:

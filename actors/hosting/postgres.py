@@ -15,7 +15,7 @@ from tiltyard.logs import LogError
 from tiltyard.logs.database import Database, DatabaseLog
 from tiltyard.logs.files import NoSuchBattle
 
-from .storage import BattleFinished, Claim, IdTaken, Retention, StoredBattle, TakenOver, Write
+from .storage import BattleFinished, IdTaken, LogClaim, Retention, StoredBattle, TakenOver, Write
 
 # This goes before each statement that changes anything, whatever the database or the role has set.
 # `on` waits for the disk and for any standby that is required. Only `remote_apply` is stricter.
@@ -168,8 +168,8 @@ class Postgres:
             else:
                 write.error = IdTaken(f"{log}: already exists, and a log never overwrites")
 
-    def claim(self, id: str) -> tuple[Claim, bytes | None]:
-        claim, query = Claim(id), self._database.query
+    def claim(self, id: str) -> tuple[LogClaim, bytes | None]:
+        claim, query = LogClaim(id), self._database.query
         if not (claimed := self._change(_CLAIM, owner=claim.token, id=id)):
             if query("SELECT 1 FROM tiltyard_battles WHERE id = %s AND finished", (id,)):
                 raise BattleFinished(f"{self.log(id)}: the battle is finished")
@@ -178,11 +178,11 @@ class Postgres:
         kept = query("SELECT data FROM tiltyard_checkpoints WHERE battle = %s", (id,))
         return claim, kept[0][0] if kept else None
 
-    def mend(self, claim: Claim, size: int) -> None:
+    def mend(self, claim: LogClaim, size: int) -> None:
         if size != claim.size:  # A write is whole records, and arrives whole or not at all.
             raise LogError(f"{self.log(claim.id)}: is damaged: it ends in mid-record")
 
-    def lost(self, claims: Sequence[Claim]) -> list[str]:
+    def lost(self, claims: Sequence[LogClaim]) -> list[str]:
         return [id for (id,) in self._change(_LOST, owners=_owners(claims), synced=False)]
 
     def listing(self) -> list[StoredBattle]:
@@ -209,7 +209,7 @@ def _ages(retention: Retention) -> dict[str, float | None]:
     }
 
 
-def _owners(claims: Sequence[Claim]) -> str:
+def _owners(claims: Sequence[LogClaim]) -> str:
     return orjson.dumps({each.id: each.token for each in claims}).decode()
 
 

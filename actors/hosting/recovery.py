@@ -15,7 +15,7 @@ from tiltyard.logs.abridging import MAX_LINE_BYTES
 from tiltyard.logs.entries import read_lines
 from tiltyard.logs.files import LogPath, StorageDown
 from tiltyard.logs.journal import Logger
-from tiltyard.logs.state import Ending, ending_of
+from tiltyard.logs.state import LogEnding, ending_of
 from tiltyard.messages import BadInput
 
 from ..engine.driving import send
@@ -25,7 +25,7 @@ from ..engine.waves import Engine
 from .checkpoints import Checkpoint, PastState, read_up_to
 from .ends import pieces
 from .handover import Handover
-from .storage import BattleFinished, Claim, Storage
+from .storage import BattleFinished, LogClaim, Storage
 
 _WAVES_PER_TURN = 8
 _MOST_BYTES_IN_MEMORY = 2**24
@@ -47,7 +47,7 @@ class Ready:
 
     engine: Engine
     paced: bool
-    claim: Claim
+    claim: LogClaim
     unsaved: int = 0
     past: tuple[PastState, ...] = ()
 
@@ -161,6 +161,6 @@ async def _in_turns(waves: Iterable[None]) -> None:
             await trio.lowlevel.checkpoint()
 
 
-def _ending(reader: LogReader) -> Ending:
+def _ending(reader: LogReader) -> LogEnding:
     with reader.blaming():
         return ending_of(read_lines(record for _, record in reader.in_order()))

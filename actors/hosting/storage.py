@@ -54,7 +54,7 @@ class StoredBattle:
 
 
 @define(eq=False)
-class Claim:
+class LogClaim:
     """The right to append to one log, which has `size` bytes. `token` is this claim's alone."""
 
     id: str
@@ -69,7 +69,7 @@ class Write:
     A `checkpoint` replaces the log's last one, and a footer makes it needless.
     """
 
-    claim: Claim
+    claim: LogClaim
     data: bytes
     checkpoint: bytes | None
     has_footer: bool
@@ -104,13 +104,13 @@ class Storage(Protocol):
         be harmless even if the first try did arrive.
         """
 
-    def claim(self, id: str) -> tuple[Claim, bytes | None]:
+    def claim(self, id: str) -> tuple[LogClaim, bytes | None]:
         """Take an unfinished log over. Also gives its checkpoint."""
 
-    def mend(self, claim: Claim, size: int) -> None:
+    def mend(self, claim: LogClaim, size: int) -> None:
         """Before the first write: drop what follows the last whole record, which ends at `size`."""
 
-    def lost(self, claims: Sequence[Claim]) -> list[str]:
+    def lost(self, claims: Sequence[LogClaim]) -> list[str]:
         """The ids of those that another claim has replaced. The others count as still in use."""
 
     def log(self, id: str) -> LogPath:

@@ -13,7 +13,7 @@ from attrs import define, field
 from tiltyard.logs.files import LogError, StorageDown
 
 from .ends import ends_in_footer
-from .storage import Claim, Storage, Write
+from .storage import LogClaim, Storage, Write
 
 RETRY_SECONDS = 0.1
 STUCK_SECONDS = 5  # A batch that takes this long counts as failing.
@@ -48,7 +48,7 @@ class QueuedLog:
 
     __slots__ = ("_closing", "_writer", "claim", "closed", "error")
 
-    def __init__(self, writer: "Writer", claim: Claim) -> None:
+    def __init__(self, writer: "Writer", claim: LogClaim) -> None:
         self.claim = claim
         self.error: Exception | None = None
         self.closed = trio.Event()

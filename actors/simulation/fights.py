@@ -18,7 +18,7 @@ from ..scenarios.bots import Bot
 from ..scenarios.files import Scenario
 from .battle import BotBattle
 from .choosing import Choice, Chooser, bots_dice, shuffled
-from .scoreboard import Scoreboard, Tally
+from .scoreboard import FightTotals, Scoreboard
 from .variants import Variant
 
 MAX_TICKS = 18_000
@@ -79,7 +79,7 @@ class Fighting:
             log=log,
         )
 
-    def play(self, max_ticks: int, max_rounds: int) -> tuple[Fight, Tally]:
+    def play(self, max_ticks: int, max_rounds: int) -> tuple[Fight, FightTotals]:
         with self._battle as battle:
             self._catch_up()
             if self._in_turns:

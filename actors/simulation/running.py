@@ -14,7 +14,7 @@ from tiltyard.messages.scalars import Positive, Seed, SomeTicks
 from ..scenarios.files import Scenario
 from ..spreading import HookSource, Progress, fresh_hooks, spread
 from .fights import MAX_ROUNDS, MAX_TICKS, Fight, Fighting
-from .scoreboard import Tally
+from .scoreboard import FightTotals
 from .summaries import Simulation, compare, summarise
 from .twins import with_twins
 from .variants import Variant, checked
@@ -38,7 +38,7 @@ class _Terms:
 
     def fight(
         self, variant: Variant, seed: int, log: str | os.PathLike[str] | None = None
-    ) -> tuple[Fight, Tally]:
+    ) -> tuple[Fight, FightTotals]:
         hooks = fresh_hooks(self.hooks)
         # Only a policy forks, and only a function that gives other hooks each time makes twins.
         if variant.policies and not hooks.copy and hooks != fresh_hooks(self.hooks):
@@ -71,7 +71,7 @@ def simulate(
     seed = read(Seed, first.seed if seed is None else seed, ("seed",))
     seeds = range(seed, seed + read(Positive, runs, ("runs",)))
     read(Seed, seeds[-1], ("seed + runs",))
-    totals: list[tuple[list[Fight], Tally]] = [([], Tally()) for _ in listed]
+    totals: list[tuple[list[Fight], FightTotals]] = [([], FightTotals()) for _ in listed]
     for batch in spread(partial(_batch, listed, terms), seeds, executor):
         for (fights, tally), (more, their_tally) in zip(totals, batch, strict=True):
             fights += more
@@ -101,10 +101,10 @@ def play_fight(
 
 def _batch(
     variants: Sequence[Variant], terms: _Terms, seeds: Sequence[int]
-) -> list[tuple[list[Fight], Tally]]:
+) -> list[tuple[list[Fight], FightTotals]]:
     totals = []
     for variant in variants:
-        fights, total = [], Tally()
+        fights, total = [], FightTotals()
         for seed in seeds:
             fight, tally = terms.fight(variant, seed)
             fights.append(fight)

@@ -21,12 +21,12 @@ from tiltyard.messages.decisions import (
 # A side, a combatant's name, and an ability or a status. A summon's number differs between fights.
 Doing: TypeAlias = tuple[str, str, str]
 
-_HEEDED = frozenset({Activation, Death, Delay, Healing, Hit, RosterChange})
+_COUNTED = frozenset({Activation, Death, Delay, Healing, Hit, RosterChange})
 _FAILED = Reason.FAILED  # An enum is slow to look into.
 
 
 @define
-class Tally:
+class FightTotals:
     """The totals of any number of fights. `failures` counts hooks and expressions that failed."""
 
     damage: dict[Doing, Total] = Factory(dict)
@@ -34,7 +34,7 @@ class Tally:
     starts: Counter[Doing] = Factory(Counter)
     failures: int = 0
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: "FightTotals") -> None:
         _add(self.damage, other.damage.items())
         _add(self.healing, other.healing.items())
         self.starts.update(other.starts)
@@ -56,7 +56,7 @@ class Scoreboard:
     def hear(self, decision: Decision) -> None:
         if decision.reason is _FAILED:
             self.failures += 1
-        if type(decision) not in _HEEDED:
+        if type(decision) not in _COUNTED:
             return
         match decision:
             case Hit() | Healing():
@@ -83,8 +83,8 @@ class Scoreboard:
     def against(self, side: str) -> list[int]:
         return sorted(who for who in self.living if self.fighters[who].side != side)
 
-    def tally(self) -> Tally:
-        tally, totals = Tally(failures=self.failures), self._totals
+    def tally(self) -> FightTotals:
+        tally, totals = FightTotals(failures=self.failures), self._totals
         for sums, flows in ((tally.damage, totals.damage), (tally.healing, totals.healing)):
             _add(sums, ((self._doing(by, via), total) for (by, via, _), total in flows.items()))
         for (who, ability), count in self._starts.items():

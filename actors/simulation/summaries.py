@@ -12,7 +12,7 @@ from tiltyard.logs.recap.totals import Total
 from ..scenarios.files import Scenario
 from .estimates import Estimate, mean, rate, rate_difference
 from .fights import Fight, Result, in_turns
-from .scoreboard import Doing, Tally
+from .scoreboard import Doing, FightTotals
 from .variants import Variant
 
 
@@ -106,7 +106,7 @@ class Simulation:
     comparisons: tuple[Comparison, ...]
 
 
-def summarise(variant: Variant, fights: Sequence[Fight], tally: Tally) -> Summary:
+def summarise(variant: Variant, fights: Sequence[Fight], tally: FightTotals) -> Summary:
     scenario, runs = variant.scenario, len(fights)
     winners = Counter(each.winner for each in fights)
     results = Counter(each.result for each in fights)

@@ -15,7 +15,7 @@ SOURCE_COLUMNS = {
 }
 
 
-class Outcome(NamedTuple):
+class OutcomeLine(NamedTuple):
     """`seed` is that of the first fight that ended so."""
 
     label: str
@@ -33,7 +33,7 @@ def scope(simulation: Simulation) -> str:
     return f"{counted(runs, 'fights')}{each}, at {seeds}. The limit is {limit}. Intervals are 95%."
 
 
-def outcomes(figures: Summary | Comparison) -> list[Outcome]:
+def outcomes(figures: Summary | Comparison) -> list[OutcomeLine]:
     fights = figures.fights if isinstance(figures, Summary) else ()
 
     def first(result: Result, winner: str | None = None) -> int | None:
@@ -43,11 +43,11 @@ def outcomes(figures: Summary | Comparison) -> list[Outcome]:
 
     return [
         *(
-            Outcome(f"{side} wins", of, first(Result.WON, side))
+            OutcomeLine(f"{side} wins", of, first(Result.WON, side))
             for side, of in figures.wins.items()
         ),
-        Outcome("draws", figures.draws, first(Result.DRAWN)),
-        Outcome("at the limit", figures.at_limit, first(Result.AT_LIMIT)),
+        OutcomeLine("draws", figures.draws, first(Result.DRAWN)),
+        OutcomeLine("at the limit", figures.at_limit, first(Result.AT_LIMIT)),
     ]
 
 

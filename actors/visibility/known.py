@@ -7,9 +7,9 @@ from attrs import Factory, define
 from tiltyard.logs import Json
 from tiltyard.messages import Ability, BattleState, Phase, Reason, Record, Visible, to_json
 from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
-from tiltyard.messages.decisions import QUEUEING, Activation, Buffering, Landing
+from tiltyard.messages.decisions import QUEUEING, Activation, Buffering, MarkerReached
 from tiltyard.messages.scalars import SideName
-from tiltyard.messages.state import Cooldown
+from tiltyard.messages.state import CooldownState
 
 from .secrecy import widest
 from .views import recharges
@@ -31,8 +31,8 @@ class Known:
     statuses: dict[int, tuple[Visible, int]] = Factory(dict)  # and the value of one layer
     holds: dict[str, dict[str | None, Visible]] = Factory(dict)  # by tag, and by source if any
     edges: dict[str, Visible] = Factory(dict)
-    cooldowns: dict[str, Cooldown] = Factory(dict)
-    round_cooldowns: dict[str, Cooldown] = Factory(dict)
+    cooldowns: dict[str, CooldownState] = Factory(dict)
+    round_cooldowns: dict[str, CooldownState] = Factory(dict)
     window: int | None = None  # its action
     phase: Phase = Phase.IDLE
     queued: str | None = None
@@ -78,15 +78,15 @@ class Known:
             (self.round_cooldowns, at.round, ability.cooldown_rounds),
         ):
             if length:
-                before = cooldowns.get(group, Cooldown())
+                before = cooldowns.get(group, CooldownState())
                 cooldowns[group] = before.after_use(now, length, ability.charges)
         return self._recharges()
 
-    def shorten(self, group: str, left: Cooldown) -> Json:
+    def shorten(self, group: str, left: CooldownState) -> Json:
         self.cooldowns[group] = left
         return self._recharges()
 
-    def land(self, landing: Landing) -> Json | None:
+    def land(self, landing: MarkerReached) -> Json | None:
         if landing.name == WINDOW_OPEN and self.phase in (Phase.IDLE, Phase.IN_WINDOW):
             return self._buffer(landing.action, Phase.IN_WINDOW, self.queued)
         if landing.name == WINDOW_CLOSE and self.phase is Phase.IN_WINDOW:

@@ -17,14 +17,14 @@ from tiltyard.logs.entries import given
 from tiltyard.messages import BattleState, Reason, Record, Visible, to_json
 from tiltyard.messages import decisions as d
 from tiltyard.messages.abilities import USUAL_PACE
-from tiltyard.messages.state import BUFFER, Cooldown
+from tiltyard.messages.state import BUFFER, CooldownState
 from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH, StatusClock
 
 from .answers import visible_answer
 from .fields import own_fields, public_fields
 from .known import Known
 from .secrecy import public_attributes, public_names
-from .views import Timeline
+from .views import TimelineView
 
 # The spawn numbers of those who may see something, or None for everybody.
 Audience: TypeAlias = frozenset[int] | None
@@ -80,7 +80,7 @@ class Projection:
                 self._move_on(record)
             case d.Activation():
                 return self._start(record, decision)
-            case d.Landing():
+            case d.MarkerReached():
                 return self._land(record, decision)
             case d.Presentation():
                 known = self._members[decision.who]
@@ -128,7 +128,7 @@ class Projection:
                 visible = self._status(decision.who, decision.instance)
                 self._fires(record, decision.status, decision.who, visible)
                 return self._about(record, decision.who, visible)
-            case d.Trigger():
+            case d.Triggering():
                 if decision.reason is Reason.FIRED:
                     self._trigger(record, decision)
             case d.HookCall():
@@ -242,12 +242,12 @@ class Projection:
             return self._answer(record, who)
         known = self._members[who]
         visible = known.running[action] = known.unshown[action] = ability.visible or Visible.ALL
-        timeline = Timeline.of(ability, started.pace or USUAL_PACE, record.tick)
+        timeline = TimelineView.of(ability, started.pace or USUAL_PACE, record.tick)
         more = {"clip": ability.clip or started.ability, "timeline": to_json(timeline)}
         own = _with(own_fields(record) | more, known.cool_down(ability, started, record))
         return _for(self._audience(who, visible), public_fields(record) | more, who, own)
 
-    def _land(self, record: Record, landing: d.Landing) -> Shown:
+    def _land(self, record: Record, landing: d.MarkerReached) -> Shown:
         known = self._members[landing.who]
         visible = known.running.get(landing.action, Visible.OWNER)
         self._fires(record, landing.ability, landing.who, visible)
@@ -256,7 +256,7 @@ class Projection:
     def _shorten(self, record: Record, cut: d.CooldownChange) -> Shown:
         if cut.ready is None or cut.full is None:
             return _only(cut.who, record) if self._names(record, cut, cut.who) else None
-        you = self._members[cut.who].shorten(cut.group, Cooldown(cut.ready, cut.full))
+        you = self._members[cut.who].shorten(cut.group, CooldownState(cut.ready, cut.full))
         return (
             _only(cut.who, record, you) if cut.amount or self._names(record, cut, cut.who) else None
         )
@@ -300,7 +300,7 @@ class Projection:
         clock = grant.clock or implied
         return self._about(record, who, visible, remaining=grant.remaining, clock=clock)
 
-    def _trigger(self, record: Record, fired: d.Trigger) -> None:
+    def _trigger(self, record: Record, fired: d.Triggering) -> None:
         """Its instance may be gone: that is what some triggers answer."""
         known = self._members.get(fired.who)
         status = known.statuses.get(fired.instance or 0) if known else None

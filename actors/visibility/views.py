@@ -8,7 +8,7 @@ from attrs import frozen
 from tiltyard.messages import Ability, BattleState, Phase, Reason, evidence
 from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
 from tiltyard.messages.scalars import SideName
-from tiltyard.messages.state import CombatantState, Cooldown, Instance, StatusInstance
+from tiltyard.messages.state import CombatantState, CooldownState, Instance, StatusInstance
 from tiltyard.messages.statuses import StatusClock
 
 from ..base import BaseBattle
@@ -22,7 +22,7 @@ class MarkerTick:
 
 
 @frozen
-class Timeline:
+class TimelineView:
     """One run of an ability in the battle's ticks, at its pace."""
 
     started: int
@@ -43,16 +43,16 @@ class Timeline:
 
 
 @frozen
-class Running:
+class InstanceView:
     action: int
     ability: str
     target: int | None
     clip: str
-    timeline: Timeline
+    timeline: TimelineView
 
 
 @frozen
-class StatusLine:
+class StatusView:
     """One status instance. `remaining` is in the unit of its `clock`, and null if permanent."""
 
     status: str
@@ -65,7 +65,7 @@ class StatusLine:
 
 
 @frozen
-class Combatant:
+class CombatantView:
     """A combatant as the viewer sees it. `attributes` are those that are public."""
 
     who: int
@@ -74,14 +74,14 @@ class Combatant:
     health: int
     max_health: int
     action: int
-    running: tuple[Running, ...]
+    running: tuple[InstanceView, ...]
     tags: tuple[str, ...]
-    statuses: tuple[StatusLine, ...]
+    statuses: tuple[StatusView, ...]
     attributes: Mapping[str, int]
 
 
 @frozen
-class Button:
+class ButtonView:
     """What a press would come to now. `ready_at` is a tick, and set while it has no charge.
 
     Each of its `max_charges` takes `cooldown` ticks to come back, under its `group`.
@@ -109,7 +109,7 @@ class Recharge:
 
 
 @frozen
-class Own:
+class OwnView:
     """What only a combatant itself may know."""
 
     who: int
@@ -117,7 +117,7 @@ class Own:
     max_resources: Mapping[str, int]
     phase: Phase
     queued: tuple[str, ...]
-    buttons: tuple[Button, ...]
+    buttons: tuple[ButtonView, ...]
     attributes: Mapping[str, int]
     cooldowns: Mapping[str, Recharge]
 
@@ -130,8 +130,8 @@ class VisibleState:
     tick: int
     round: int
     tick_rate: int
-    you: Own
-    combatants: tuple[Combatant, ...]
+    you: OwnView
+    combatants: tuple[CombatantView, ...]
 
 
 def visible_state(battle: BaseBattle, who: int) -> VisibleState:
@@ -150,7 +150,7 @@ def visible_state(battle: BaseBattle, who: int) -> VisibleState:
     )
 
 
-def own_view(battle: BaseBattle, who: int, target: int | None = None) -> Own:
+def own_view(battle: BaseBattle, who: int, target: int | None = None) -> OwnView:
     """The `you` of `visible_state`, with the buttons' dry run aimed at `target`."""
     view, buttons = battle.view(who), []
     for option in battle.options(who, target).values():
@@ -159,7 +159,7 @@ def own_view(battle: BaseBattle, who: int, target: int | None = None) -> Own:
         )
         ability = battle.rules.abilities[option.ability]
         buttons.append(
-            Button(
+            ButtonView(
                 button=option.button,
                 ability=option.ability,
                 reason=option.reason,
@@ -172,7 +172,7 @@ def own_view(battle: BaseBattle, who: int, target: int | None = None) -> Own:
             )
         )
     own = battle._engine.state.members[who].combatant
-    return Own(
+    return OwnView(
         who=who,
         resources=view.resources,
         max_resources=view.max_resources,
@@ -184,8 +184,10 @@ def own_view(battle: BaseBattle, who: int, target: int | None = None) -> Own:
     )
 
 
-def recharges(ticks: Mapping[str, Cooldown], rounds: Mapping[str, Cooldown]) -> dict[str, Recharge]:
-    unused, both = Cooldown(), {}
+def recharges(
+    ticks: Mapping[str, CooldownState], rounds: Mapping[str, CooldownState]
+) -> dict[str, Recharge]:
+    unused, both = CooldownState(), {}
     for group in {**ticks, **rounds}:
         by_tick, by_round = ticks.get(group, unused), rounds.get(group, unused)
         both[group] = Recharge(by_tick.ready, by_tick.full, by_round.ready, by_round.full)
@@ -194,7 +196,7 @@ def recharges(ticks: Mapping[str, Cooldown], rounds: Mapping[str, Cooldown]) -> 
 
 def _combatant(
     battle: BattleState, seen: CombatantState, viewer: CombatantState, tick: int
-) -> Combatant:
+) -> CombatantView:
     owner, ally = seen is viewer, seen.fighter.side == viewer.fighter.side
     running = [
         _running(each)
@@ -204,7 +206,7 @@ def _combatant(
     held = (each.tag for each in seen.holds if admits(each.visible, owner=owner, ally=ally))
     # The count of another's actions would tell of each hidden one as soon as it began.
     counted = owner or not hides_abilities(battle.rules)
-    return Combatant(
+    return CombatantView(
         who=seen.who,
         name=seen.fighter.name,
         side=seen.fighter.side,
@@ -222,13 +224,13 @@ def _combatant(
     )
 
 
-def _running(run: Instance) -> Running:
-    timeline = Timeline.of(run.ability, run.pace, run.started)
-    return Running(run.action, run.name, run.target, run.clip, timeline)
+def _running(run: Instance) -> InstanceView:
+    timeline = TimelineView.of(run.ability, run.pace, run.started)
+    return InstanceView(run.action, run.name, run.target, run.clip, timeline)
 
 
-def _status_line(status: StatusInstance, absorbed: int | None, tick: int) -> StatusLine:
-    return StatusLine(
+def _status_line(status: StatusInstance, absorbed: int | None, tick: int) -> StatusView:
+    return StatusView(
         status=status.name,
         instance=status.number,
         stacks=status.stacks,

@@ -13,7 +13,7 @@ from tiltyard.messages import BadInput, Rules
 
 from ..engine.setup import REVISION
 from .changes import Changes, read_changes
-from .comparing import Comparison, any_outcome, health
+from .comparing import DivergenceFinder, any_outcome, health
 from .history import History
 from .original import Original
 from .results import Survey, WhatIf
@@ -78,7 +78,7 @@ def _play(
 ) -> WhatIf:
     was, would_be = History(log, Changes(log.setup), hooks), History(log, changes, hooks, store)
     witness = Witness(log, was, would_be, hooks)
-    comparisons = [Comparison(was, would_be, view) for view in (any_outcome, health)]
+    comparisons = [DivergenceFinder(was, would_be, view) for view in (any_outcome, health)]
     needs_hooks = None
     try:
         _side_by_side(was, would_be)

@@ -46,7 +46,7 @@ def health(record: Json) -> Json | None:
     return None
 
 
-class Comparison:
+class DivergenceFinder:
     """It listens to both histories, and keeps only what one has and the other has yet to reach."""
 
     def __init__(self, was: History, would_be: History, view: View) -> None:

@@ -18,7 +18,7 @@ from ..engine.waves import Engine, wall_clock
 from .changes import Added, Changes
 from .numbering import NUMBERING, Numbers
 from .original import Original
-from .results import Ending, Standing, Told
+from .results import FinalStandings, Standing, Told
 
 _ADDED = 0  # for the `seq` in the log of an input that is not in it
 
@@ -84,14 +84,16 @@ class History:
     def told(self, record: Json) -> Told:
         return Told(record["seq"], record["tick"], self._teller.sentence(record))
 
-    def ending(self) -> Ending:
+    def ending(self) -> FinalStandings:
         state, clock = self.engine.state, self.engine.clock
         last = self._ended or {"reason": None, "tick": clock.tick, "round": clock.round}
         standings = {
             self._teller.name(who): Standing(each.combatant.health, each.combatant.max_health)
             for who, each in state.members.items()
         }
-        return Ending(last["reason"], last.get("winner"), last["tick"], last["round"], standings)
+        return FinalStandings(
+            last["reason"], last.get("winner"), last["tick"], last["round"], standings
+        )
 
     def _play(self) -> Iterator[None]:
         engine = self.engine

@@ -35,7 +35,7 @@ class Standing:
 
 
 @frozen
-class Ending:
+class FinalStandings:
     """`outcome` is `won`, `drawn` or `stopped`, or None if the inputs run out first, at `tick`."""
 
     outcome: str | None
@@ -61,8 +61,8 @@ class WhatIf:
     unsent: int
     divergence: Divergence | None
     health: Divergence | None
-    was: Ending | None
-    would_be: Ending | None
+    was: FinalStandings | None
+    would_be: FinalStandings | None
     needs_hooks: str | None
     caveats: tuple[str, ...]
     note: str = NO_REACTION

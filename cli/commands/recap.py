@@ -10,7 +10,7 @@ from tiltyard.logs import printable
 from tiltyard.logs import recap as recaps
 from tiltyard.logs.players import nobody
 from tiltyard.logs.recap import tables
-from tiltyard.logs.recap.figures import Death
+from tiltyard.logs.recap.figures import DeathRecap
 
 from ..console import out, print_json, say, say_errors, say_unfinished, tracked
 from ..options import JsonOption, LogsArgument
@@ -83,7 +83,7 @@ def _drawn(table: tables.Table) -> Table:
     return drawn
 
 
-def _tell_death(death: Death) -> None:
+def _tell_death(death: DeathRecap) -> None:
     say((tables.headline(death), "bold"), (f"  {death.log} {death.seq}", "dim"))
     if death.cut:
         say(("  ... and more before these", "dim"))

@@ -18,14 +18,16 @@ from tiltyard.messages.statuses import MOST_LAYERS_OF_A_ROW, MOST_SETTLEMENTS
 from ..console import say
 
 
-class Kind(StrEnum):
+class SchemaKind(StrEnum):
     RULES = "rules"
     SCENARIO = "scenario"
 
 
-def schema(kind: Annotated[Kind, typer.Argument(help="The kind of file.")] = Kind.RULES) -> None:
+def schema(
+    kind: Annotated[SchemaKind, typer.Argument(help="The kind of file.")] = SchemaKind.RULES,
+) -> None:
     """Print the JSON Schema of a rules file or a scenario file, for an editor to check it by."""
-    printed = _rules_schema() if kind is Kind.RULES else _scenario_schema()
+    printed = _rules_schema() if kind is SchemaKind.RULES else _scenario_schema()
     for line in orjson.dumps(printed, option=orjson.OPT_INDENT_2).decode().splitlines():
         say(line)
 

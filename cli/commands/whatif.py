@@ -10,7 +10,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from tiltyard.actors import whatif as whatifs
-from tiltyard.actors.whatif.results import NO_REACTION, Divergence, Ending, Told
+from tiltyard.actors.whatif.results import NO_REACTION, Divergence, FinalStandings, Told
 from tiltyard.combat import load_rules
 from tiltyard.logs import printable
 from tiltyard.logs.reader import names_one_log
@@ -136,11 +136,11 @@ def _tell_divergence(heading: str, divergence: Divergence) -> None:
     say()
 
 
-def _outcome(ending: Ending) -> str:
+def _outcome(ending: FinalStandings) -> str:
     return f"{ending.winner} wins" if ending.winner else ending.outcome or "undecided"
 
 
-def _side_by_side(*endings: Ending) -> Table:
+def _side_by_side(*endings: FinalStandings) -> Table:
     columns = (Column(title, overflow="fold") for title in ("Ending", "was", "would be"))
     table = Table("", *columns, box=None, pad_edge=False)
     rows = [
@@ -155,7 +155,7 @@ def _side_by_side(*endings: Ending) -> Table:
     return table
 
 
-def _health(ending: Ending, name: str) -> str:
+def _health(ending: FinalStandings, name: str) -> str:
     if not (own := ending.combatants.get(name)):
         return "not there"
     return f"{own.health:,} of {own.max_health:,}" if own.health else "dead"

@@ -45,7 +45,7 @@ class Connection(StrEnum):
     CLOSED = auto()
 
 
-class Options(TypedDict, total=False):
+class SessionOptions(TypedDict, total=False):
     on_event: Callable[[Json], object]
     on_connection: Callable[[Connection], object]
     stall_seconds: float
@@ -56,7 +56,9 @@ class Session:
     most_bytes: ClassVar[int]
     most_unanswered: ClassVar[int]
 
-    def __init__(self, token: str, now: float, dice: Random, **options: Unpack[Options]) -> None:
+    def __init__(
+        self, token: str, now: float, dice: Random, **options: Unpack[SessionOptions]
+    ) -> None:
         self.connection = Connection.AWAY
         self.ending: ClientError | None = None
         self.gaps = 0

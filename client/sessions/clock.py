@@ -16,18 +16,18 @@ _JUMP_SECONDS = 0.25
 
 
 @frozen
-class _Reading:
+class _Sample:
     """The server's tick at our time 0 lies between these."""
 
     least: float
     most: float
 
 
-class Clock:
+class ServerClock:
     def __init__(self, tick_rate: int) -> None:
         self.round_trip = 0.0
         self._rate = tick_rate
-        self._readings: deque[_Reading] = deque(maxlen=_READINGS)
+        self._readings: deque[_Sample] = deque(maxlen=_READINGS)
         self._offset = self._goal = self._set_at = 0.0
 
     def tick(self, now: float) -> float:
@@ -45,7 +45,7 @@ class Clock:
     def read(self, tick: float, asked_at: float, now: float) -> None:
         """The server was at `tick` when it got what we sent at `asked_at`."""
         rate, first = self._rate, not self._readings
-        new = _Reading(tick - now * rate, tick - asked_at * rate)
+        new = _Sample(tick - now * rate, tick - asked_at * rate)
         # A server that falls behind lets time go, and what was read before that is no longer so.
         kept = [each for each in self._readings if each.least <= new.most + 1]
         self._readings = deque([*kept, new], _READINGS)

@@ -7,8 +7,8 @@ from typing import Unpack
 
 import cattrs
 
-from .base import Connection, Options, Session
-from .clock import Clock
+from .base import Connection, Session, SessionOptions
+from .clock import ServerClock
 from .requests import ClientError, Json, Request
 from .state import Button, State
 
@@ -20,7 +20,7 @@ _LOOK = "look"
 _TOUCH_EVERYBODY = frozenset({"death", "reload", "roster", "settlement"})
 
 
-class PlayerOptions(Options, total=False):
+class PlayerOptions(SessionOptions, total=False):
     frames_per_second: int
     look_seconds: float
 
@@ -32,7 +32,7 @@ class PlayerSession(Session):
     most_unanswered = 16  # as many presses as the server holds
 
     state: State
-    clock: Clock
+    clock: ServerClock
 
     def __init__(
         self, token: str, now: float, dice: Random, **options: Unpack[PlayerOptions]
@@ -117,7 +117,7 @@ class PlayerSession(Session):
 
     def _arrive(self, snapshot: Json, now: float) -> None:
         assert self._hello_at is not None
-        self.state, self.clock = State.of(snapshot), Clock(snapshot["tick_rate"])
+        self.state, self.clock = State.of(snapshot), ServerClock(snapshot["tick_rate"])
         self.clock.guess(snapshot["tick"], self._hello_at, now)
         self.gaps += snapshot["gap"] or self._lost_place
         self._since, self._lost_place = snapshot["seq"], False

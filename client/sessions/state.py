@@ -10,32 +10,32 @@ from .requests import Json
 
 
 @define
-class Marker:
+class SeenMarker:
     name: str
     at: int
 
 
 @define
-class Timeline:
+class SeenTimeline:
     """The ticks at which an ability started, and at which the rest of it is due."""
 
     started: int
-    markers: list[Marker]
+    markers: list[SeenMarker]
     window: tuple[int, int] | None
     ends: int
 
 
 @define
-class Running:
+class SeenInstance:
     action: int
     ability: str
     clip: str
-    timeline: Timeline
+    timeline: SeenTimeline
     target: int | None = None
 
 
 @define
-class Status:
+class SeenStatus:
     """If its `clock` counts ticks it `ends` at one. Settlements and turns are `remaining`."""
 
     status: str
@@ -49,20 +49,20 @@ class Status:
 
 
 @define
-class Combatant:
+class SeenCombatant:
     who: int
     name: str
     side: str
     health: int
     max_health: int
     attributes: dict[str, int]
-    running: list[Running]
+    running: list[SeenInstance]
     tags: list[str]
-    statuses: list[Status]
+    statuses: list[SeenStatus]
 
 
 @define
-class Cooldown:
+class SeenCooldown:
     """One charge is `ready` at that tick, and all are at `full`; and the same in rounds."""
 
     ready: int
@@ -92,7 +92,7 @@ class Own:
     attributes: dict[str, int]
     resources: dict[str, int]
     max_resources: dict[str, int]
-    cooldowns: dict[str, Cooldown]
+    cooldowns: dict[str, SeenCooldown]
     phase: str
     queued: list[str]
     buttons: list[Button]
@@ -109,10 +109,10 @@ class State:
     round: int
     tick_rate: int
     you: Own
-    combatants: dict[int, Combatant]
+    combatants: dict[int, SeenCombatant]
 
     @property
-    def me(self) -> Combatant:
+    def me(self) -> SeenCombatant:
         return self.combatants[self.you.who]
 
     @classmethod
@@ -134,7 +134,7 @@ class State:
         match event:
             case {"event": "roster", "reason": "joined", "who": who, "fighter": fighter}:
                 blank: dict[str, Any] = {"who": who, "running": [], "tags": [], "statuses": []}
-                self.combatants[who] = cattrs.structure(blank | fighter, Combatant)
+                self.combatants[who] = cattrs.structure(blank | fighter, SeenCombatant)
             case {"event": "roster", "reason": "left", "who": who} if who != self.you.who:
                 self.combatants.pop(who, None)
             case {"event": "settlement", "reason": "settled"}:
@@ -159,17 +159,17 @@ def _timed(line: Json, tick: int) -> Json:
     return {**line, "remaining": None, "ends": tick + line["remaining"]}
 
 
-def _count_down(statuses: Iterable[Status]) -> None:
+def _count_down(statuses: Iterable[SeenStatus]) -> None:
     for each in statuses:
         each.remaining = each.remaining and each.remaining - 1
 
 
-def _apply_to_combatant(them: Combatant, event: Json) -> None:
+def _apply_to_combatant(them: SeenCombatant, event: Json) -> None:
     if event.get("health") is not None:
         them.health = event["health"]
     match event:
         case {"event": "activation", "reason": "started"}:
-            them.running.append(cattrs.structure(event, Running))
+            them.running.append(cattrs.structure(event, SeenInstance))
         case {"event": "ended", "action": action}:
             them.running = [each for each in them.running if each.action != action]
         case {"event": "tag", "reason": "gained", "tag": tag}:
@@ -183,17 +183,17 @@ def _apply_to_combatant(them: Combatant, event: Json) -> None:
                 them.attributes[name] = after
 
 
-def _apply_to_statuses(them: Combatant, event: Json) -> None:
+def _apply_to_statuses(them: SeenCombatant, event: Json) -> None:
     statuses = {each.instance: each for each in them.statuses}
     status = statuses.get(event.get("instance", 0))
     match event:
         case {"event": "grant", "reason": reason, "instance": instance, "stacks": _}:
-            statuses[instance] = cattrs.structure(_timed(event, event["tick"]), Status)
+            statuses[instance] = cattrs.structure(_timed(event, event["tick"]), SeenStatus)
             if status and reason == "stacked":
                 statuses[instance].absorbed = status.absorbed
         case {"event": "layer"} if status:
             line = {**event, "clock": status.clock, "absorbed": status.absorbed}
-            statuses[status.instance] = cattrs.structure(_timed(line, event["tick"]), Status)
+            statuses[status.instance] = cattrs.structure(_timed(line, event["tick"]), SeenStatus)
         case {"event": "status_removed"} if status:
             del statuses[status.instance]
         case {"event": "countdown", "instances": instances}:

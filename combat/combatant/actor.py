@@ -98,7 +98,7 @@ class Combatant:
                 Turns(vitals, performer, self._arbiter, self.presses).take(message.plan, out)
             case mail.NewRules():
                 vitals.rules = message.rules
-                vitals.reckon(out)
+                vitals.update_attributes(out)
             case mail.Looking():
                 out.answer(self.snapshot(message, out.now))
             case mail.Dismiss(Reason.BATTLE_OVER):
@@ -151,7 +151,7 @@ class Combatant:
         applied = out.answer(Applied(Reason.FIRED, who))
         origin = self._performer.origin("apply", out.stem, applied)
         fired = effects.untargeted(fired) if apply.target is None else fired
-        self._performer.fire(mail.Fire(fired, origin, apply.target), applied)
+        self._performer.fire(mail.Landing(fired, origin, apply.target), applied)
 
     def sheet(self) -> Sheet:
         return self._vitals.sheet()

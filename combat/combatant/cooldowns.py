@@ -2,9 +2,9 @@
 
 from tiltyard.messages import Ability
 from tiltyard.messages.evidence import CoolingDown
-from tiltyard.messages.state import CombatantState, Cooldown
+from tiltyard.messages.state import CombatantState, CooldownState
 
-_READY = Cooldown()
+_READY = CooldownState()
 
 
 class Cooldowns:
@@ -43,16 +43,16 @@ class Cooldowns:
         for clocks, now, each in self._clocks(ability, length, tick, round):
             clocks[group] = clocks.get(group, _READY).after_use(now, each, ability.charges)
 
-    def shorten(self, group: str, ticks: int, now: int) -> Cooldown | None:
+    def shorten(self, group: str, ticks: int, now: int) -> CooldownState | None:
         """What it comes to, or None if it is not running."""
         running = self._ticks.get(group, _READY)
         if running.full <= now:
             return None
-        self._ticks[group] = Cooldown(running.ready - ticks, running.full - ticks)
+        self._ticks[group] = CooldownState(running.ready - ticks, running.full - ticks)
         return self._ticks[group]
 
     def _clocks(
         self, ability: Ability, length: int, tick: int, round: int
-    ) -> list[tuple[dict[str, Cooldown], int, int]]:
+    ) -> list[tuple[dict[str, CooldownState], int, int]]:
         both = (self._ticks, tick, length), (self._rounds, round, ability.cooldown_rounds)
         return [clock for clock in both if clock[2]]

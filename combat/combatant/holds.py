@@ -9,7 +9,7 @@ The battle names its own sources, with an `@` that a host's names may not have:
 
 from tiltyard.messages import Reason, Visible
 from tiltyard.messages.decisions import Fixing, Holding, TagEdge
-from tiltyard.messages.state import CombatantState, Held, StatusInstance
+from tiltyard.messages.state import CombatantState, StatusInstance, TagHold
 
 from ..outbox import Outbox, Role
 from .ledger import Ledger
@@ -67,7 +67,7 @@ class Holds:
             return
         was = self.ledger.effective(tag)
         held = out.answer(Holding(Reason.HELD, self._who, source, tag, until, by, None, visible))
-        self.ledger.holds.append(Held(tag, source, until, held.cause, visible))
+        self.ledger.holds.append(TagHold(tag, source, until, held.cause, visible))
         self._publish(tag, was, held)
 
     def timed_source(self, via: str) -> str:
@@ -109,7 +109,7 @@ class Holds:
             reason = Reason.FIXED if fixed else Reason.UNFIXED
             self._publish(tag, was, out.answer(Fixing(reason, self._who, tag)))
 
-    def _drop(self, held: Held, because: Reason, out: Outbox, role: Role = Role.NOTE) -> None:
+    def _drop(self, held: TagHold, because: Reason, out: Outbox, role: Role = Role.NOTE) -> None:
         self.ledger.holds.remove(held)
         released = Holding(Reason.RELEASED, self._who, held.source, held.tag, because=because)
         self._publish(held.tag, True, out.answer(released, role))

@@ -5,7 +5,7 @@ Queries follow the hierarchy and writes never do, so releasing a source cannot t
 
 from tiltyard.messages.evidence import Holder
 from tiltyard.messages.landings import satisfies
-from tiltyard.messages.state import CombatantState, Held
+from tiltyard.messages.state import CombatantState, TagHold
 
 
 class Ledger:
@@ -40,7 +40,7 @@ class Ledger:
     def has_hold(self, source: str, tag: str) -> bool:
         return any(each.source == source and each.tag == tag for each in self.holds)
 
-    def of_source(self, source: str) -> list[Held]:
+    def of_source(self, source: str) -> list[TagHold]:
         return [each for each in self.holds if each.source == source]
 
     def lines(self) -> tuple[Holder, ...]:

@@ -32,12 +32,12 @@ class Life:
                 self._hold_for(each, out)
         for gone in before.values():
             self.holds.release(status_source(gone), Reason.SOURCE_ENDED, out)
-        vitals.reckon(out)
+        vitals.update_attributes(out)
 
     def die(self, by: int, out: Outbox) -> Outbox:
         death = out.decide(Death(Reason.NO_HEALTH, self.vitals.who, by))
         self.depart(Reason.DIED, death)
-        self.vitals.reckon(death)
+        self.vitals.update_attributes(death)
         return death
 
     def depart(self, reason: Reason, out: Outbox) -> None:
@@ -59,7 +59,7 @@ class Life:
     def revive(self, health: int, origin: Origin, out: Outbox) -> Outbox:
         vitals = self.vitals
         vitals.set_statuses(vitals.statuses, awake=True)
-        vitals.reckon(out)
+        vitals.update_attributes(out)
         vitals.state.alive = True
         vitals.state.set_health(health)
         change = RosterChange(

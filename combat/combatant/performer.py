@@ -14,9 +14,9 @@ from tiltyard.messages.decisions import (
     Ended,
     Interruption,
     Judgement,
-    Landing,
+    MarkerReached,
 )
-from tiltyard.messages.landings import Cause, Fire, Origin
+from tiltyard.messages.landings import Cause, Landing, Origin
 from tiltyard.messages.scalars import MAX_TICKS
 from tiltyard.messages.state import Instance, Window
 
@@ -59,10 +59,10 @@ class Performer:
         self._holds = holds
         self._fired_in = -1
 
-    def fire(self, work: Fire | mail.Started, out: Outbox) -> None:
+    def fire(self, work: Landing | mail.Started, out: Outbox) -> None:
         """Hand the referee something of this combatant's to resolve."""
-        if not (isinstance(work, Fire) and work.delay):  # That holds up nothing until it is due.
-            self._fired_in = out.lulls
+        if not (isinstance(work, Landing) and work.delay):  # That holds up nothing until it is due.
+            self._fired_in = out.idle_count
         out.send(REFEREE, work)
 
     def origin(self, via: str, stem: Cause, out: Outbox, action: int | None = None) -> Origin:
@@ -72,7 +72,7 @@ class Performer:
 
     def may_be_unresolved(self, out: Outbox) -> bool:
         """Whether it has fired anything since the battle last had nothing to resolve."""
-        return self._fired_in == out.lulls
+        return self._fired_in == out.idle_count
 
     def start(self, attempt: Attempt, button: str, target: int | None, out: Outbox) -> None:
         """Pay, create the instance and take its holds; only then cancel what it outranks."""
@@ -106,7 +106,7 @@ class Performer:
         for other in tuple(state.running.values()):
             if other.ability.priority < ability.priority:
                 self.end(other, Reason.PREEMPTED, started, successor=action)
-        if self._vitals.heeds_starts:
+        if self._vitals.triggers_on_starts:
             self.fire(mail.Started(self._who, name, target, instance.stem), started)
         self._land_due(instance, started)
         ends = instance.ends if ability.ticks and not ability.hidden else None
@@ -254,7 +254,9 @@ class Performer:
 
     def _land(self, instance: Instance, name: str, out: Outbox) -> None:
         ability = instance.ability
-        landed = out.decide(Landing(Reason.LANDED, self._who, instance.action, instance.name, name))
+        landed = out.decide(
+            MarkerReached(Reason.LANDED, self._who, instance.action, instance.name, name)
+        )
         if phase := _WINDOW_PHASES.get(name):
             self.window = Window(instance.action, instance.name, ability.priority, phase)
             landed.send(address("buffer", self._who), self.window)
@@ -268,4 +270,4 @@ class Performer:
                 delay = self._vitals.as_caster().number_or_zero(
                     delay, 0, MAX_TICKS, self._who, landed
                 )
-            self.fire(Fire(fired, origin, instance.target, None, delay or None), landed)
+            self.fire(Landing(fired, origin, instance.target, None, delay or None), landed)

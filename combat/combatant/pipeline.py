@@ -173,7 +173,7 @@ class Pipeline:
             out.decide(BaseChange(Reason.INVALID, *about, 0))
             return
         added = state.added[name] = clamp(state.added.get(name, 0) + amount, -MAX_INT, MAX_INT)
-        self.vitals.reckon(out.decide(BaseChange(Reason.CHANGED, *about, added)))
+        self.vitals.update_attributes(out.decide(BaseChange(Reason.CHANGED, *about, added)))
 
     def _cooldown(self, cut: effects.Cooldown, origin: Origin, out: Outbox) -> None:
         amount = self.vitals.amount(cut.amount, 0, MAX_TICKS, origin)

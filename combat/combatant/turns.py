@@ -5,7 +5,7 @@ from attrs import define
 from tiltyard.messages import Plan, Reason, effects
 from tiltyard.messages.decisions import Turn
 from tiltyard.messages.evidence import Blocker, Outranked, Unable
-from tiltyard.messages.mail import Fire, TurnTaken, TurnWaits
+from tiltyard.messages.mail import Landing, TurnTaken, TurnWaits
 
 from ..addresses import REFEREE
 from ..outbox import Outbox
@@ -40,7 +40,7 @@ class Turns:
             struck = self._report(Turn(Reason.STRUCK, who), out)
             origin = self.performer.origin(ROUND_ATTACK, struck.cause, struck)
             self.performer.fire(
-                Fire((effects.Damage(amount=fighter.round_attack),), origin), struck
+                Landing((effects.Damage(amount=fighter.round_attack),), origin), struck
             )
 
     def _follow(self, plan: Plan, out: Outbox) -> None:

@@ -44,13 +44,13 @@ class Vitals:
         "defence",
         "dice",
         "guard",
-        "heeds_starts",
         "ledger",
         "output",
         "rules",
         "shields",
         "state",
         "statuses",
+        "triggers_on_starts",
         "who",
     )
 
@@ -73,7 +73,7 @@ class Vitals:
         self.statuses = statuses
         self.active = active = statuses if awake else ()
         self._layers = _layers(active) if active else _NO_LAYERS
-        self.heeds_starts = any(On.STARTED in each.definition.heeds for each in active)
+        self.triggers_on_starts = any(On.STARTED in each.definition.triggers_on for each in active)
         self.output: Output | None = None
         self.guard: tuple[Modifier, ...] = ()
         self.shields: tuple[Modifier, ...] = ()
@@ -90,7 +90,7 @@ class Vitals:
             absorbed = self.state.absorbed.items()
             self.state.absorbed = {number: used for number, used in absorbed if number in numbers}
 
-    def reckon(self, out: Outbox) -> None:
+    def update_attributes(self, out: Outbox) -> None:
         """Work the attributes out afresh, and record each that has changed."""
         state, valued = self.state, self._evaluate(self.active)
         for name in [name for name in state.attributes if name not in valued]:  # after a reload

@@ -1,7 +1,7 @@
 """The formulas in rules, such as "20 + caster.strength * 1.5".
 
 Rules may come from a stranger, so no text is ever run as code. `syntax` has Python's parser make a
-tree of it. `faults` holds that tree to a short list of forms, and to the `Names` that its key may
+tree of it. `faults` holds that tree to a short list of forms, and to the names that its key may
 use. `compiled` turns a tree that passed into closures, which read the battle through a `Scope`.
 
 There are no loops and every size is bounded, so evaluating is quick. Texts never meet numbers, so
@@ -11,16 +11,16 @@ it can go wrong only by its arithmetic, which is exact: it gives a value or rais
 from tiltyard.combat.expressions.arithmetic import Failed
 from tiltyard.combat.expressions.checking import faults
 from tiltyard.combat.expressions.evaluating import Expression, Scope, compiled
-from tiltyard.combat.expressions.names import Names
+from tiltyard.combat.expressions.names import AllowedNames
 from tiltyard.combat.expressions.ordering import Cycle, ordered
-from tiltyard.combat.expressions.syntax import Fault
+from tiltyard.combat.expressions.syntax import ExpressionFault
 
 __all__ = [
+    "AllowedNames",
     "Cycle",
     "Expression",
+    "ExpressionFault",
     "Failed",
-    "Fault",
-    "Names",
     "Scope",
     "compiled",
     "faults",

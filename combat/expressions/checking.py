@@ -7,13 +7,13 @@ from itertools import pairwise
 
 from attrs import Factory, define
 
-from tiltyard.combat.expressions.names import Names, unknown_name
+from tiltyard.combat.expressions.names import AllowedNames, unknown_name
 from tiltyard.combat.expressions.syntax import (
     MAX_DEPTH,
     MAX_LENGTH,
     TOO_DEEP,
-    Fault,
-    Source,
+    ExpressionFault,
+    ParsedText,
     Unreadable,
     chain,
     parse,
@@ -35,7 +35,7 @@ _TAG = re.compile(r"(?=.{1,128}\Z)[^.\s]+(\.[^.\s]+)*")
 _MOST_SUGGESTIONS = 10
 
 
-def faults(text: str, names: Names) -> list[Fault]:
+def faults(text: str, names: AllowedNames) -> list[ExpressionFault]:
     """All that is wrong with `text`, from left to right. Its names are judged once it parses."""
     try:
         source = parse(text)
@@ -48,9 +48,9 @@ def faults(text: str, names: Names) -> list[Fault]:
 
 @define
 class _Checker:
-    source: Source
-    names: Names
-    found: list[Fault] = Factory(list)
+    source: ParsedText
+    names: AllowedNames
+    found: list[ExpressionFault] = Factory(list)
 
     def number(self, node: ast.expr, depth: int) -> None:
         """Checks a node that must give a number, and lies inside `depth` others."""
@@ -179,4 +179,4 @@ class _Checker:
         self._fault(node, suggest() if few else f"{self._shown(node)} is unknown")
 
     def _fault(self, node: ast.expr, cause: str) -> None:
-        self.found.append(Fault(self.source.column(node), cause))
+        self.found.append(ExpressionFault(self.source.column(node), cause))

@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeAlias
 from attrs import Factory, define, field, frozen
 
 from tiltyard.combat.expressions.arithmetic import Failed, Number, bounded, divide, literal
-from tiltyard.combat.expressions.syntax import Source, chain, parse
+from tiltyard.combat.expressions.syntax import ParsedText, chain, parse
 
 
 class Scope(Protocol):
@@ -107,7 +107,7 @@ _Steps: TypeAlias = list[tuple[Callable[..., Any], _Run]]
 
 @define
 class _Builder:
-    source: Source
+    source: ParsedText
     reads: set[str] = Factory(set)
     arguments: set[tuple[str, str]] = Factory(set)
     rolls: bool = False

@@ -9,7 +9,7 @@ from tiltyard.messages.problems import nearest, quote, unknown
 
 
 @frozen(kw_only=True)
-class Names:
+class AllowedNames:
     """What one key of the rules may use. A name is bare, or dotted as in "caster.power"."""
 
     numbers: Collection[str] = ()
@@ -22,7 +22,7 @@ class Names:
     advice: Mapping[str, str] = field(factory=dict)
 
 
-def unknown_name(kind: str, name: str, known: Collection[str], names: Names) -> str:
+def unknown_name(kind: str, name: str, known: Collection[str], names: AllowedNames) -> str:
     """Why `name`, which is not among `known`, cannot be used, and what to write instead."""
     cause = f"unknown {kind} {quote(name)}"
     plain = normalize("NFKC", name)

@@ -59,7 +59,7 @@ _ADVICE = {
 
 
 @frozen
-class Fault:
+class ExpressionFault:
     """What is wrong with a text. `column` counts its characters from 1, across line breaks."""
 
     column: int
@@ -69,13 +69,13 @@ class Fault:
 class Unreadable(ValueError):
     """A text that makes no tree."""
 
-    def __init__(self, *faults: Fault) -> None:
+    def __init__(self, *faults: ExpressionFault) -> None:
         super().__init__(*faults)
         self.faults = list(faults)
 
 
 @frozen
-class Source:
+class ParsedText:
     """A text and its tree, in which a dotted name is one `ast.Name`."""
 
     text: str
@@ -95,25 +95,27 @@ class Source:
         return None
 
 
-def parse(text: str) -> Source:
+def parse(text: str) -> ParsedText:
     if len(text) > MAX_LENGTH:
-        raise Unreadable(Fault(MAX_LENGTH + 1, f"is longer than {MAX_LENGTH:,} characters"))
+        raise Unreadable(
+            ExpressionFault(MAX_LENGTH + 1, f"is longer than {MAX_LENGTH:,} characters")
+        )
     stand_in = _stand_in(text).rstrip()
     line = stand_in.lstrip()
     indent = len(stand_in) - len(line)
     if not line:
-        raise Unreadable(Fault(1, "is empty; write a number or a formula"))
+        raise Unreadable(ExpressionFault(1, "is empty; write a number or a formula"))
     try:
-        return Source(text, ast.parse(line, mode="eval").body, indent)
+        return ParsedText(text, ast.parse(line, mode="eval").body, indent)
     except SyntaxError as error:
         column = indent + (error.offset or len(line) + 1)
         rest = text[column - 1 :].strip()
         plain = f"unexpected {quote(rest)}" if rest else "ends too soon; a value is missing"
         # Python words unpaired brackets and a missing `else` well.
         vague = error.msg.startswith("invalid syntax")
-        raise Unreadable(Fault(column, plain if vague else error.msg)) from None
+        raise Unreadable(ExpressionFault(column, plain if vague else error.msg)) from None
     except (RecursionError, MemoryError):  # The two ways in which the parser says "too deep".
-        raise Unreadable(Fault(indent + 1, TOO_DEEP)) from None
+        raise Unreadable(ExpressionFault(indent + 1, TOO_DEEP)) from None
 
 
 def chain(node: ast.expr) -> tuple[ast.expr, list[tuple[ast.operator, ast.expr]]]:
@@ -128,7 +130,7 @@ def chain(node: ast.expr) -> tuple[ast.expr, list[tuple[ast.operator, ast.expr]]
 def _stand_in(text: str) -> str:
     shape = "".join("_" if not c.isascii() and f"_{c}".isidentifier() else c for c in text)
     parts: list[str] = []
-    found: list[Fault] = []
+    found: list[ExpressionFault] = []
     depth, after_operand = 0, False
     for token in _TOKEN.finditer(shape):
         kind, written = token.lastgroup, text[token.start() : token.end()]
@@ -141,12 +143,12 @@ def _stand_in(text: str) -> str:
         after_operand = kind in _OPERANDS
         depth += (written == "(") - (written == ")")
         if written == "(" and depth > MAX_DEPTH:
-            raise Unreadable(*found, Fault(token.start() + 1, TOO_DEEP))
+            raise Unreadable(*found, ExpressionFault(token.start() + 1, TOO_DEEP))
         try:
             parts.append(_blanked(kind, written))
         except Failed as failure:
             causes.append(f"{quote(written)} {failure}")
-        found += [Fault(token.start() + 1, cause) for cause in causes]
+        found += [ExpressionFault(token.start() + 1, cause) for cause in causes]
     if found:
         raise Unreadable(*found)
     return "".join(parts)

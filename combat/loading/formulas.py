@@ -8,7 +8,7 @@ from tiltyard.messages.codec.reading import sound
 from tiltyard.messages.problems import Place, quote
 from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 
-from ..expressions import Cycle, Expression, Names, compiled, faults, ordered
+from ..expressions import AllowedNames, Cycle, Expression, compiled, faults, ordered
 from ..situation import EVENT_NUMBERS, EVENT_TEXTS
 from .walking import Formulas, Sees, all_formulas, entries, named
 
@@ -85,17 +85,19 @@ def terms_that_triggers_read(rules: Rules) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=64)
-def _names(rules: Rules) -> Mapping[Sees, Names]:
+def _names(rules: Rules) -> Mapping[Sees, AllowedNames]:
     own = ("health", *attribute_names(rules), *(name for _, name in entries(rules.resources)))
 
-    def of(*roots: str, bare: Iterable[str] = (), event: bool = False, dice: bool = True) -> Names:
+    def of(
+        *roots: str, bare: Iterable[str] = (), event: bool = False, dice: bool = True
+    ) -> AllowedNames:
         numbers = {*bare, *(f"{root}.{name}" for root in roots for name in own)}
         queries: dict[str, Mapping[str, object] | None] = {"typed": None} if bare else {}
         for root in roots:
             queries |= {f"{root}.has": None, f"{root}.layers": rules.statuses}
         if not event:
-            return Names(numbers=numbers, queries=queries, dice=dice, advice=_ADVICE)
-        return Names(
+            return AllowedNames(numbers=numbers, queries=queries, dice=dice, advice=_ADVICE)
+        return AllowedNames(
             numbers=numbers | {f"event.{name}" for name in (*EVENT_NUMBERS, *rules.damage)},
             texts={"event.via": None, "event.reason": [each.value for each in _REMOVALS]},
             queries=queries | {"event.typed": None},
@@ -103,7 +105,7 @@ def _names(rules: Rules) -> Mapping[Sees, Names]:
         )
 
     return {
-        Sees.ATTRIBUTES: Names(numbers=attribute_names(rules), dice=False),
+        Sees.ATTRIBUTES: AllowedNames(numbers=attribute_names(rules), dice=False),
         Sees.OWN_KEYS: of("caster", dice=False),
         Sees.CASTER: of("caster"),
         Sees.CASTER_AND_EVENT: of("caster", event=True),
@@ -121,7 +123,7 @@ def _name_problems(name: str, place: Place, taken: tuple[str, ...]) -> Iterator[
         yield Problem(place, f"{quote(name)} already means something else in an expression")
 
 
-def _compiled(table: Mapping[str, object], names: Names) -> dict[str, Expression]:
+def _compiled(table: Mapping[str, object], names: AllowedNames) -> dict[str, Expression]:
     texts = {name: each for name, each in table.items() if isinstance(each, str)}
     return {name: compiled(text) for name, text in texts.items() if not faults(text, names)}
 

@@ -25,7 +25,7 @@ from tiltyard.messages.state import (
 )
 from tiltyard.messages.statuses import MAX_HEALTH, MOST_SCALE, Operation, StatusClock
 
-from ..expressions import Names, faults
+from ..expressions import AllowedNames, faults
 from ..situation import EVENT_TEXTS
 from .checks import Problems, effect_problems, examine_rules, lacking
 from .formulas import attribute_names
@@ -248,6 +248,6 @@ def _form_problems(formulas: Formulas) -> Iterator[Problem]:
     """Any attribute or term may be read: a battle takes one that is gone for 0."""
     for place, text, _ in formulas:
         read = {f"{root}.{name}" for root, name in _DOTTED.findall(text)}
-        names = Names(numbers=read - {*_TEXTS, *_QUERIES}, texts=_TEXTS, queries=_QUERIES)
+        names = AllowedNames(numbers=read - {*_TEXTS, *_QUERIES}, texts=_TEXTS, queries=_QUERIES)
         for fault in faults(text, names):
             yield Problem(place, f"column {fault.column}: {fault.cause}")

@@ -15,7 +15,7 @@ from tiltyard.messages.scalars import Text
 
 from .checks import examine_rules
 from .files import read_toml
-from .godot import ROW_FIELDS, Row, read_table
+from .godot import ROW_FIELDS, GodotRow, read_table
 
 BUNDLED = Path(__file__).parents[1] / "content"
 RULE_KEYS = (*attrs.fields_dict(Rules), "status_table")
@@ -111,8 +111,8 @@ class RuleSource:
         return value
 
 
-def _rows(named: object, folder: Path, problems: list[Problem]) -> Mapping[str, Row]:
-    rows: Mapping[str, Row] = BROKEN
+def _rows(named: object, folder: Path, problems: list[Problem]) -> Mapping[str, GodotRow]:
+    rows: Mapping[str, GodotRow] = BROKEN
     if sound(name := reader(Text)(named, ("status_table",), problems)):
         try:
             rows = read_table(folder / name, problems)
@@ -121,7 +121,7 @@ def _rows(named: object, folder: Path, problems: list[Problem]) -> Mapping[str, 
     return rows
 
 
-def _joined(rows: Mapping[str, Row], entries: object, problems: list[Problem]) -> object:
+def _joined(rows: Mapping[str, GodotRow], entries: object, problems: list[Problem]) -> object:
     """The table's rows with what `[statuses.ID]` adds to them, and the statuses that have no row.
 
     An entry may not override its row, or a change made in Godot would silently do nothing.

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from tiltyard.messages import Fighter, Reason, mail
 from tiltyard.messages.commands import Input
 from tiltyard.messages.decisions import Outcome
-from tiltyard.messages.landings import Fire
+from tiltyard.messages.landings import Landing
 from tiltyard.messages.state import BattleState
 
 from ..addresses import POOL
@@ -18,7 +18,7 @@ from ..outbox import Outbox
 from ..requests import AwaitQuiet
 from .arrivals import admit
 from .context import Context, Steps
-from .order import Order
+from .order import TickOrder
 
 _AWAIT_QUIET = AwaitQuiet()
 
@@ -28,7 +28,7 @@ class Referee:
 
     def __init__(self, battle: BattleState, hooks: HookCaller) -> None:
         self._context = Context(battle, hooks)
-        self._order = Order(self._context, battle.tick)
+        self._order = TickOrder(self._context, battle.tick)
         self._work: Steps | None = None
         self.due = self._order.due()
 
@@ -47,7 +47,7 @@ class Referee:
             case mail.Quiet():
                 if self._go_on(out):
                     out.ask(_AWAIT_QUIET)
-            case Fire():
+            case Landing():
                 context.sustained.expect(message)
                 context.agenda.add(message.origin.stem.seq, message, out)
             case mail.Due():
@@ -79,7 +79,7 @@ class Referee:
                 del uses[gone]
         return False
 
-    def _open(self, landings: list[tuple[Fire, Outbox]], out: Outbox) -> Steps:
-        for fire, joined in landings:
-            self._context.agenda.add(fire.origin.stem.seq, fire, joined)
+    def _open(self, landings: list[tuple[Landing, Outbox]], out: Outbox) -> Steps:
+        for landing, joined in landings:
+            self._context.agenda.add(landing.origin.stem.seq, landing, joined)
         yield from self._order.steps(out)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tiltyard.messages import Fighter, Reason, Sheet, mail
 from tiltyard.messages.decisions import RosterChange, TagEdge
-from tiltyard.messages.landings import Fire, Origin
+from tiltyard.messages.landings import Landing, Origin
 from tiltyard.messages.state import CombatantState, Member
 from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 
@@ -14,12 +14,12 @@ from ..requests import StartActors, StopActors
 from ..situation import miscalculated
 from ..statuses.triggers import Happening
 from .context import Asking, Context
-from .happenings import removals
+from .triggers import removals
 
 
 def admit(
     context: Context, fighters: Sequence[Fighter], out: Outbox, summons: Origin | None = None
-) -> list[tuple[Fire, Outbox]]:
+) -> list[tuple[Landing, Outbox]]:
     """Seat newcomers. Gives the landings of their `on_spawn`, which are for after a `yield`."""
     present = tuple(context.roster.seats.values())
     newcomers = [_seat(context, fighter, summons, out) for fighter in fighters]
@@ -31,7 +31,7 @@ def admit(
             sheet = Sheet(state.health, dict(state.attributes), dict(state.resources), tags)
             stem = summons.stem if summons else joined.about(out.ticket).stem
             origin = Origin(state.who, state.fighter.side, "spawn", sheet, joined.cause, stem)
-            landings.append((Fire(fired, origin, state.who), joined))
+            landings.append((Landing(fired, origin, state.who), joined))
     for seat in present:
         out.send(seat.address, lineup)
     return landings
@@ -50,7 +50,7 @@ def make_room(context: Context, out: Outbox) -> Asking[bool]:
 
 
 def leave(context: Context, who: int, out: Outbox) -> Asking[list[Happening]]:
-    """Gives the removals of its statuses, which their triggers may answer."""
+    """Take a combatant out. Returns the removals of its statuses, which triggers may answer."""
     seat = context.roster.seats.pop(who)
     left = context.fall = out.answer(RosterChange(Reason.LEFT, who))
     left.send(seat.address, mail.Dismiss(Reason.LEFT))
@@ -67,7 +67,7 @@ def leave(context: Context, who: int, out: Outbox) -> Asking[list[Happening]]:
 def _seat(
     context: Context, fighter: Fighter, summons: Origin | None, out: Outbox
 ) -> tuple[CombatantState, Outbox]:
-    """Its `health` is a share of its own maximum, which a formula or a bound may change."""
+    """Give a newcomer its number. If a formula changes its maximum, its health scales along."""
     who = context.state.spawned = context.state.spawned + 1
     valued = evaluate(context.rules, fighter, {}, {})
     attributes = {name: each.value for name, each in valued.items()}

@@ -4,15 +4,18 @@ Each part is a generator. At a `yield` the referee waits until no message is in 
 comes after it sees the whole result of what was sent before it, whatever order that took.
 """
 
+from bisect import bisect_right, insort
 from collections import Counter
 from collections.abc import Generator, Iterable
+from math import inf
+from operator import itemgetter
 from typing import TypeAlias, TypeVar
 
 from tiltyard.messages import Reason, Rules, Sheet, mail
 from tiltyard.messages.decisions import Rolling
 from tiltyard.messages.ids import IdMemory
 from tiltyard.messages.landings import Event
-from tiltyard.messages.state import BattleState
+from tiltyard.messages.state import BattleState, Delayed
 
 from ..addresses import POOL, address
 from ..dice import Dice
@@ -20,22 +23,53 @@ from ..hooks import HookCaller
 from ..outbox import Outbox
 from ..situation import Situation
 from ..statuses.known import KnownStatuses
-from .agenda import Agenda
+from ..statuses.triggers import Happening
 from .roster import Roster
 from .sustained import Sustained
 from .tally import Tally
+
+Item: TypeAlias = mail.Work | Delayed | Happening
 
 T = TypeVar("T")
 Asking: TypeAlias = Generator[None, None, T]
 Steps: TypeAlias = Generator[None, None, None]
 
 _REFILLING = (Reason.EXTENDED, Reason.REFRESHED)
+_TURN = itemgetter(0)
+
+
+class Agenda:
+    """What waits to be resolved, in the order of the inputs that it stems from.
+
+    Two items that stem from one input go in the order of their records.
+    """
+
+    __slots__ = ("_items",)
+
+    def __init__(self) -> None:
+        self._items: list[tuple[tuple[int, int], Item, Outbox]] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._items)
+
+    def add(self, stem: int, item: Item, out: Outbox) -> None:
+        insort(self._items, ((stem, out.cause.seq), item, out), key=_TURN)
+
+    def take(self, after: int = 0, before: float = inf) -> tuple[Item, Outbox] | None:
+        """The first whose stem lies between these."""
+        items = self._items
+        place = bisect_right(items, after, key=lambda each: each[0][0]) if after else 0
+        if place < len(items) and items[place][0][0] < before:
+            return items.pop(place)[1:]
+        return None
 
 
 class Context:
-    """`fall` is a death or a departure that may have decided the battle. `claims` go by side.
+    """The referee's state, and all that it keeps track of while it works.
 
-    `rest` is what remains of a landing if its last effect, which nobody waits for, gets a reply.
+    `fall` is a death or a departure that may have decided the battle, and `claims` has each side
+    that an `end` effect has claimed it for. `unfinished` is what remains to be done for a landing
+    if its last effect, which nobody waits for, gets a reply.
     """
 
     def __init__(self, battle: BattleState, hooks: HookCaller) -> None:
@@ -52,7 +86,7 @@ class Context:
         self.dice = Dice(battle.seed, "referee", self.state.rolls)
         self.replies: list[tuple[mail.Reply, Outbox]] = []
         self.releases: dict[int, Outbox] = {}
-        self.rest: Steps | None = None
+        self.unfinished: Steps | None = None
         self.fall: Outbox | None = None
         self.claims: dict[str, Outbox] = {}
         self._battle = battle

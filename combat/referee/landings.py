@@ -1,33 +1,41 @@
-"""Resolving one landing, with all that it sets off.
+"""Resolving one landing, with all that it sets off: at once, or when its delay is over.
 
-Its targets are chosen once. Its effects go in written order. One effect reaches all its targets and
-is whole there; then what it triggered resolves, each trigger with all that that sets off; and only
-then does the next effect go.
+A landing's targets are chosen once. Its effects go in written order. One effect reaches all its
+targets and is complete there. Then the triggers that answer it fire, each with all that it sets
+off in turn, and only then does the next effect go.
 
-The `last` effect of all is not waited for, as its targets seldom have anything to tell. What would
-follow their replies is left as the context's `rest`.
+The referee does not wait for the very `last` effect, because its targets seldom reply. In case
+they do, the steps that would follow are kept as the context's `unfinished`.
 """
 
+from bisect import insort
 from collections.abc import Sequence
 from typing import TypeAlias, assert_never
 
 from attrs import define, evolve
 
 from tiltyard.messages import On, Reason, Rules, effects, mail
-from tiltyard.messages.decisions import Miss, RosterChange, Trigger
-from tiltyard.messages.landings import NEW_CHAIN, REACTIONS, Chain, Fire, Origin, satisfies
-from tiltyard.messages.state import StatusInstance
+from tiltyard.messages.decisions import Delay, Miss, RosterChange, Triggering
+from tiltyard.messages.landings import (
+    NEW_CHAIN,
+    REACTIONS,
+    Chain,
+    Event,
+    Landing,
+    Origin,
+    satisfies,
+)
+from tiltyard.messages.state import Delayed, StatusInstance
 
 from ..outbox import Outbox
 from ..situation import NoValue, Seen
 from ..statuses.triggers import Happening, reactions
-from . import arrivals, happenings
-from .context import Asking, Context, Steps
-from .delays import postpone
-from .reactions import judge, still_counts, used_up
+from . import arrivals, triggers
+from .context import Asking, Context, Item, Steps
 from .targeting import Targets, choose_targets
+from .triggers import happening, judge, still_counts, used_up
 
-# Budgets bound how many triggers fire. This bounds what those do, and how many are turned away.
+# Budgets bound how many triggers landing. This bounds what those do, and how many are turned away.
 MOST_STEPS = 16_384
 
 Aftermath: TypeAlias = list[list[Happening]]  # of one effect, target by target
@@ -35,10 +43,11 @@ Aftermath: TypeAlias = list[list[Happening]]  # of one effect, target by target
 
 @define
 class Resolution:
-    """One landing or happening that nothing else set off, from its start until all is whole.
+    """Resolves one landing or happening that nothing else set off, with all that follows from it.
 
-    `spent` counts reactions, so that what one branch leaves of a chain's budget goes to the next.
-    Once its steps are `exhausted`, one trigger is refused on record and the rest are passed over.
+    `spent` counts the triggers that have fired, so that one branch of a chain can leave its unused
+    budget to the next. After `MOST_STEPS` steps it is `exhausted`: one more trigger is refused on
+    record, and the others are skipped.
     """
 
     context: Context
@@ -47,52 +56,54 @@ class Resolution:
     exhausted: bool = False
 
     def land(
-        self, fire: Fire, out: Outbox, spared: set[int] | None = None, last: bool = False
+        self, landing: Landing, out: Outbox, spared: set[int] | None = None, last: bool = False
     ) -> Steps:
-        """`spared` are those whom this landing has missed."""
+        """Fire a landing's effects. One whom a hit has missed is `spared` its later effects."""
         context = self.context
         if context.over:
-            for effect in fire.effects:
-                _miss(Reason.BATTLE_OVER, fire.target or None, effect, fire.origin, out)
+            for effect in landing.effects:
+                _miss(Reason.BATTLE_OVER, landing.target or None, effect, landing.origin, out)
             return
-        chain = fire.origin.chain if fire.origin.chain and fire.origin.chain.depth else None
-        if fire.delay:
+        chain = (
+            landing.origin.chain if landing.origin.chain and landing.origin.chain.depth else None
+        )
+        if landing.delay:
             if chain:
                 # What it will need is not known. It takes half, or enough to go straight down.
                 straight = context.rules.limits.chain_depth - chain.depth
                 taken = max(chain.budget // 2, min(chain.budget, straight))
                 self.spent += taken
-                fire = _with_chain(fire, evolve(chain, budget=taken))
-            postpone(context, fire, out)
+                landing = _with_chain(landing, evolve(chain, budget=taken))
+            postpone(context, landing, out)
             return
-        aims, out = choose_targets(context, fire, out)
+        aims, out = choose_targets(context, landing, out)
         spared, spent = set() if spared is None else spared, self.spent
         for place, targets in enumerate(aims):
-            effect = fire.effects[place]
+            effect = landing.effects[place]
             if chain:
                 self.steps += len(targets)
                 if self.spent > spent:
                     left = max(0, chain.budget - (self.spent - spent))
-                    fire = _with_chain(fire, evolve(chain, budget=left))
+                    landing = _with_chain(landing, evolve(chain, budget=left))
             if isinstance(effect, effects.Spawn):
-                yield from self._summon(effect, fire.origin, out)
+                yield from self._summon(effect, landing.origin, out)
             elif not targets:
-                _miss(Reason.NO_TARGET, fire.target or None, effect, fire.origin, out)
+                _miss(Reason.NO_TARGET, landing.target or None, effect, landing.origin, out)
             elif len(targets) > 1 and _order_shows(effect, context.rules):
-                yield from self._deliver_in_turn(effect, targets, fire, spared, out)
+                yield from self._deliver_in_turn(effect, targets, landing, spared, out)
             else:
-                self._deliver(effect, targets, fire.origin, spared, out)
+                self._deliver(effect, targets, landing.origin, spared, out)
                 if last and place + 1 == len(aims):
-                    context.rest = self._conclude(effect, fire, spared, [], out, last)
+                    context.unfinished = self._conclude(effect, landing, spared, [], out, last)
                 else:
                     yield
-                    yield from self._conclude(effect, fire, spared, [], out)
+                    yield from self._conclude(effect, landing, spared, [], out)
 
     def react(self, to: Sequence[Happening], out: Outbox, last: bool = False) -> Steps:
-        """Fire the triggers that heed these happenings, which share one budget."""
-        context, heeding = self.context, list(reactions(to))
-        sharing, spent = sum(not each.set_itself_off for each in heeding), self.spent
-        for reaction in heeding:
+        """Fire the triggers that answer these happenings, which share one budget."""
+        context, answering = self.context, list(reactions(to))
+        sharing, spent = sum(not each.set_itself_off for each in answering), self.spent
+        for reaction in answering:
             before, chain, left = reaction.to.chain, NEW_CHAIN, REACTIONS
             if before:
                 left = before.budget - (self.spent - spent)
@@ -107,13 +118,15 @@ class Resolution:
             self.steps += 1
             allowed, self.exhausted = left > 0 and self._allows(chain), self.steps > MOST_STEPS
             cause = out.because(reaction.to.cause)
-            if landing := (yield from judge(context, reaction, chain, allowed, cause)):
+            if fired := (yield from judge(context, reaction, chain, allowed, cause)):
                 self.spent += 1
-                final = last and reaction is heeding[-1] and not reaction.trigger.uses
-                yield from self.land(*landing, last=final)
+                final = last and reaction is answering[-1] and not reaction.trigger.uses
+                yield from self.land(*fired, last=final)
                 if depleted := used_up(context, reaction):
-                    fire, cause = landing
-                    gone = yield from self._remove((depleted,), Reason.DEPLETED, fire.origin, cause)
+                    landing, cause = fired
+                    gone = yield from self._remove(
+                        (depleted,), Reason.DEPLETED, landing.origin, cause
+                    )
                     yield from self.react(gone, cause)
 
     def _allows(self, chain: Chain) -> bool:
@@ -122,40 +135,45 @@ class Resolution:
     def _deliver(
         self, effect: effects.Targeted, to: Targets, origin: Origin, spared: set[int], out: Outbox
     ) -> None:
-        """They take it side by side."""
+        """Send the effect to all its targets in one wave."""
         context = self.context
         for who in to:
             if who in spared:
                 _miss(Reason.MISSED, who, effect, origin, out)
             elif seat := context.roster.seats.get(who):
-                report = context.tally.settling or _is_heeded(context, effect, origin.by, who)
+                report = context.tally.settling or _may_trigger(context, effect, origin.by, who)
                 lapsed = effects.is_sustained(effect) and not context.sustained.add(origin, who)
                 out.send(seat.address, mail.Deliver(effect, origin, report, lapsed))
             else:
                 _miss(Reason.NO_TARGET, who, effect, origin, out)
 
     def _deliver_in_turn(
-        self, effect: effects.Targeted, targets: Targets, fire: Fire, spared: set[int], out: Outbox
+        self,
+        effect: effects.Targeted,
+        targets: Targets,
+        landing: Landing,
+        spared: set[int],
+        out: Outbox,
     ) -> Steps:
         aftermath: Aftermath = []
         for who in targets:
-            self._deliver(effect, (who,), fire.origin, spared, out)
+            self._deliver(effect, (who,), landing.origin, spared, out)
             yield
-            yield from self._hear(effect, fire, spared, aftermath)
-        yield from self._conclude(effect, fire, spared, aftermath, out)
+            yield from self._hear(effect, landing, spared, aftermath)
+        yield from self._conclude(effect, landing, spared, aftermath, out)
 
     def _hear(
-        self, effect: effects.Effect, fire: Fire, spared: set[int], aftermath: Aftermath
+        self, effect: effects.Effect, landing: Landing, spared: set[int], aftermath: Aftermath
     ) -> Steps:
         for result, told in self.context.take_replies():
             assert isinstance(result, mail.Result)
-            if happened := (yield from self._complete(result, effect, fire, spared, told)):
+            if happened := (yield from self._complete(result, effect, landing, spared, told)):
                 aftermath.append(happened)
 
     def _conclude(
         self,
         effect: effects.Effect,
-        fire: Fire,
+        landing: Landing,
         spared: set[int],
         aftermath: Aftermath,
         out: Outbox,
@@ -163,18 +181,23 @@ class Resolution:
     ) -> Steps:
         """Once an effect has reached all its targets, make it whole and fire what it triggers."""
         if self.context.replies:
-            yield from self._hear(effect, fire, spared, aftermath)
-        chain = fire.origin.chain
+            yield from self._hear(effect, landing, spared, aftermath)
+        chain = landing.origin.chain
         if aftermath and chain and chain.depth:  # Each hit that starts a chain has its own budget.
             aftermath = [[each for happened in aftermath for each in happened]]
         for happened in aftermath:
             yield from self.react(happened, out, last and happened is aftermath[-1])
 
     def _complete(
-        self, result: mail.Result, effect: effects.Effect, fire: Fire, spared: set[int], out: Outbox
+        self,
+        result: mail.Result,
+        effect: effects.Effect,
+        landing: Landing,
+        spared: set[int],
+        out: Outbox,
     ) -> Asking[list[Happening]]:
-        """Do what its target could not do alone. Gives what triggers may answer."""
-        context, origin = self.context, fire.origin
+        """Do the part of an effect that its target cannot, and return what triggers may answer."""
+        context, origin = self.context, landing.origin
         match result:
             case mail.Struck() if result.hit.reason is Reason.MISSED:
                 spared.add(result.who)
@@ -182,7 +205,7 @@ class Resolution:
                 return (yield from self._struck(result, origin, out))
             case mail.Healed():
                 context.tally.add(result.healing)
-                return happenings.of_heal(context, result.healing, origin, out.cause)
+                return triggers.of_heal(context, result.healing, origin, out.cause)
             case mail.AskGrant():
                 yield from context.ask_pool(mail.PoolGrant(_pruned(context, result)), out)
             case mail.AskRemove(who, remove):
@@ -190,7 +213,7 @@ class Resolution:
                 asked = who, remove.status or remove.kind or ""
                 order = mail.PoolRemove(taken, Reason.DISPELLED, remove.layers, asked)
                 reply = yield from context.ask_pool(order, out)
-                return happenings.removals(context, reply, origin)
+                return triggers.removals(context, reply, origin)
             case mail.Revived():
                 context.roster.seats[result.who].alive = True
                 context.tell_everybody(context.roster.lineup(), out)
@@ -198,7 +221,7 @@ class Resolution:
             case mail.Claimed():
                 context.claims.setdefault(origin.side, out)
             case mail.Replaced():
-                yield from self.land(_in_place_of(effect, fire, result), out, spared)
+                yield from self.land(_in_place_of(effect, landing, result), out, spared)
             case _:
                 assert_never(result)
         return []
@@ -206,7 +229,7 @@ class Resolution:
     def _struck(self, struck: mail.Struck, origin: Origin, out: Outbox) -> Asking[list[Happening]]:
         context, who = self.context, struck.who
         context.tally.add(struck.hit)
-        happened = happenings.of_hit(context, struck.hit, origin, out.cause)
+        happened = triggers.of_hit(context, struck.hit, origin, out.cause)
         owned = context.statuses.of(who)
         if struck.hit.health == 0:
             context.roster.seats[who].alive, context.fall = False, out
@@ -222,10 +245,10 @@ class Resolution:
         self, instances: tuple[StatusInstance, ...], reason: Reason, origin: Origin, out: Outbox
     ) -> Asking[list[Happening]]:
         reply = yield from self.context.ask_pool(mail.PoolRemove(instances, reason), out)
-        return happenings.removals(self.context, reply, origin)
+        return triggers.removals(self.context, reply, origin)
 
     def _summon(self, spawn: effects.Spawn, origin: Origin, out: Outbox) -> Steps:
-        """A newcomer's `on_spawn` is one more link of the chain."""
+        """Add a summon. Its `on_spawn` counts as one more step of the chain that summoned it."""
         context = self.context
         if not _condition_holds(context, spawn, origin, out):
             return
@@ -239,15 +262,15 @@ class Resolution:
             return
         landings = arrivals.admit(context, [fighter], out, origin)
         yield
-        for fire, joined in landings:
+        for landing, joined in landings:
             before = origin.chain or NEW_CHAIN
             chain = Chain(before.depth + 1, max(0, before.budget - 1), before.triggers)
             if before.budget and self._allows(chain):
                 self.spent += 1
-                yield from self.land(_with_chain(fire, chain), joined)
+                yield from self.land(_with_chain(landing, chain), joined)
             else:
-                who, name = fire.origin.by, fighter.name
-                joined.decide(Trigger(Reason.CHAIN_LIMIT, who, name, None, "spawn", chain.depth))
+                who, name = landing.origin.by, fighter.name
+                joined.decide(Triggering(Reason.CHAIN_LIMIT, who, name, None, "spawn", chain.depth))
 
 
 def _miss(
@@ -256,16 +279,20 @@ def _miss(
     out.decide(Miss(reason, who, origin.by, origin.via, effect.do))
 
 
-def _is_heeded(context: Context, effect: effects.Targeted, by: int, who: int) -> bool:
+def _may_trigger(context: Context, effect: effects.Targeted, by: int, who: int) -> bool:
     """Whether some trigger may answer a plain hit or heal."""
-    heeds = context.statuses.heeds
+    has_trigger = context.statuses.has_trigger
     if isinstance(effect, effects.Damage):
-        return heeds(who, On.HURT) or heeds(by, On.HIT)
-    return heeds(who, On.HEALED)
+        return has_trigger(who, On.HURT) or has_trigger(by, On.HIT)
+    return has_trigger(who, On.HEALED)
 
 
 def _order_shows(effect: effects.Targeted, rules: Rules) -> bool:
-    """Hooks can tell, and so can a target whose tags go when another target's ability ends."""
+    """Whether it matters in which order the targets take this effect.
+
+    It does if a hook is asked for each, or if ending one target's ability can release a tag on
+    another.
+    """
     if isinstance(effect, effects.Damage):
         return bool(rules.damage_formula) or rules.sustains
     return isinstance(effect, effects.Custom) or (
@@ -273,8 +300,8 @@ def _order_shows(effect: effects.Targeted, rules: Rules) -> bool:
     )
 
 
-def _with_chain(fire: Fire, chain: Chain) -> Fire:
-    return evolve(fire, origin=evolve(fire.origin, chain=chain))
+def _with_chain(landing: Landing, chain: Chain) -> Landing:
+    return evolve(landing, origin=evolve(landing.origin, chain=chain))
 
 
 def _takes(remove: effects.Remove, instance: StatusInstance) -> bool:
@@ -284,7 +311,7 @@ def _takes(remove: effects.Remove, instance: StatusInstance) -> bool:
 
 
 def _pruned(context: Context, grant: mail.AskGrant) -> mail.AskGrant:
-    """A status remembers what set its grant off, less the triggers of instances now gone."""
+    """The grant as its status will keep it: its chain names only triggers that still exist."""
     if not (chain := grant.origin.chain):
         return grant
     there = context.statuses.numbers()
@@ -292,15 +319,15 @@ def _pruned(context: Context, grant: mail.AskGrant) -> mail.AskGrant:
     return evolve(grant, origin=evolve(grant.origin, chain=Chain(triggers=kept) if kept else None))
 
 
-def _in_place_of(custom: effects.Effect, fire: Fire, answer: mail.Replaced) -> Fire:
-    """A hook's effects, for which `single` is the hook's target. Their amounts are not by layer."""
-    unaimed = fire.target is None and custom.single
+def _in_place_of(custom: effects.Effect, landing: Landing, answer: mail.Replaced) -> Landing:
+    """The landing of a hook's effects: `single` is the hook's target, and layers do not count."""
+    unaimed = landing.target is None and custom.single
     fired = effects.untargeted(answer.effects) if unaimed else answer.effects
-    return Fire(fired, evolve(fire.origin, layers=None), answer.who, fire.owner)
+    return Landing(fired, evolve(landing.origin, layers=None), answer.who, landing.owner)
 
 
 def _condition_holds(context: Context, spawn: effects.Spawn, origin: Origin, out: Outbox) -> bool:
-    """With no target to judge its `if`, the referee does."""
+    """Judge the `if` of a `spawn`, which has no target to do that."""
     if not spawn.if_:
         return True
     miss = Miss(Reason.CONDITION_UNMET, None, origin.by, origin.via, spawn.do, None, spawn.if_)
@@ -313,3 +340,60 @@ def _condition_holds(context: Context, spawn: effects.Spawn, origin: Origin, out
         out.decide(miss)
     context.record_dice(out)
     return holds
+
+
+def resolve(context: Context, item: Item, out: Outbox, last: bool = False) -> Steps:
+    """Resolve an item of the agenda. With `last`, the caller must run what is `unfinished`."""
+    resolution = Resolution(context)
+    match item:
+        case Landing():
+            return resolution.land(item, out, last=last)
+        case Delayed():
+            return resolution.land(item.landing, arrive(item, out), last=last)
+        case mail.Started(who, ability, target, stem):
+            started = happening(context, On.STARTED, who, target, Event(ability), out.cause, stem)
+            return resolution.react(started, out, last)
+        case Happening():
+            return resolution.react([item], out, last)
+        case mail.PressWaits():
+            return _send_back(context, item, out)
+        case _:
+            assert_never(item)
+
+
+def _send_back(context: Context, waiting: mail.PressWaits, out: Outbox) -> Steps:
+    if seat := context.roster.seats.get(waiting.press.who):
+        out.forward(seat.address, mail.JudgeNow(waiting.press))
+        yield
+    else:
+        out.refuse(waiting.press, Reason.UNKNOWN_COMBATANT)
+
+
+def postpone(context: Context, landing: Landing, out: Outbox) -> None:
+    origin, waiting, limits = landing.origin, context.state.delayed, context.rules.limits
+    due = out.now + (landing.delay or 0)
+    # Those who have left keep their landings, so there is a bound on everybody's too.
+    crowded = len(waiting) >= limits.delayed * limits.combatants
+    if crowded or context.delayed_by[origin.by] >= limits.delayed:
+        out.decide(Delay(Reason.TOO_MANY, origin.by, origin.via, due))
+        return
+    landing = evolve(landing, delay=None)
+    postponed = out.decide(Delay(Reason.POSTPONED, origin.by, origin.via, due, landing))
+    insort(waiting, Delayed(due, landing, postponed.cause), key=lambda each: each.due)
+    context.delayed_by[origin.by] += 1
+
+
+def bring_due(context: Context, out: Outbox) -> None:
+    """Put those that are due on the agenda."""
+    waiting = context.state.delayed
+    while waiting and waiting[0].due <= out.now:
+        delayed = waiting.pop(0)
+        context.delayed_by[by := delayed.landing.origin.by] -= 1
+        if not context.delayed_by[by]:
+            del context.delayed_by[by]
+        context.agenda.add(delayed.landing.origin.stem.seq, delayed, out.because(delayed.cause))
+
+
+def arrive(delayed: Delayed, out: Outbox) -> Outbox:
+    origin = delayed.landing.origin
+    return out.decide(Delay(Reason.ARRIVED, origin.by, origin.via, delayed.due))

@@ -1,4 +1,6 @@
-"""The order of a tick. What happens never depends on how many messages it takes.
+"""The order of a tick, from its commands to the end of the battle.
+
+What happens never depends on how many messages it takes.
 
 1. Markers that are due land, abilities end and timed holds go. The combatants do that, and the
    referee begins only when they are all done.
@@ -12,22 +14,36 @@
 from bisect import insort
 from math import inf
 
-from tiltyard.messages import Command, End, Reason, Settle
+from tiltyard.messages import (
+    Command,
+    End,
+    Fact,
+    Fighter,
+    Leave,
+    Plan,
+    Reason,
+    Reload,
+    Settle,
+    Spawn,
+    Victory,
+    mail,
+)
+from tiltyard.messages.decisions import Outcome, Planning, RosterChange
 from tiltyard.messages.landings import Cause
 
+from ..loading.checks import fighter_problems
 from ..outbox import Outbox
-from .commands import obey
+from . import arrivals
 from .context import Context, Steps
-from .delays import bring_due
+from .landings import bring_due, resolve
 from .payouts import run_clocks
-from .settlement import Settling
-from .victory import conclude, judge_victory
-from .work import resolve
+from .reloading import reload
+from .settlement import Settling, take_fact
 
 _BEGINNING = Cause(1)  # A battle's first record is why its rounds come.
 
 
-class Order:
+class TickOrder:
     __slots__ = ("_commands", "_context", "_next_round")
 
     def __init__(self, context: Context, now: int) -> None:
@@ -53,9 +69,9 @@ class Order:
         """Until nothing waits."""
         context, commands = self._context, self._commands
         if context.replies:
-            yield from self._see_out(out)
+            yield from self._finish_landing(out)
         else:
-            context.rest = None
+            context.unfinished = None
         while True:
             while commands and not self._waits(commands[0][0]):
                 yield from obey(context, *commands.pop(0))
@@ -100,21 +116,21 @@ class Order:
                 yield from resolve(context, *work, last=True)
                 if not self._has_more(out):
                     return
-                yield from self._see_out(out)
+                yield from self._finish_landing(out)
             elif context.releases:
                 context.release(context.releases)
                 yield
             else:
                 return
 
-    def _see_out(self, out: Outbox) -> Steps:
+    def _finish_landing(self, out: Outbox) -> Steps:
         """Finish a landing whose last effect has had a reply, or has other work behind it."""
         context = self._context
-        while (rest := context.rest) and (context.replies or self._has_more(out)):
-            context.rest = None
+        while (steps := context.unfinished) and (context.replies or self._has_more(out)):
+            context.unfinished = None
             if not context.replies:
                 yield
-            yield from rest
+            yield from steps
 
     def _has_more(self, out: Outbox) -> bool:
         context = self._context
@@ -133,3 +149,70 @@ class Order:
     def _round_after(self, tick: int) -> int | None:
         every = self._context.rules.round_ticks
         return (tick // every + 1) * every if every else None
+
+
+def obey(context: Context, command: Command, out: Outbox) -> Steps:
+    """Answer a command that need not wait, as a settlement and the end of the battle must."""
+    present = context.roster.seats
+    match command:
+        case _ if context.over:
+            out.refuse(command, Reason.BATTLE_OVER)
+        case Fact() if command.who in present:
+            take_fact(context, command, out)
+        case Plan() if command.who in present:
+            context.state.plans[command.who] = command
+            out.answer(Planning(Reason.PLANNED, command.who, command.ability, command.target))
+        case Leave() if command.who in present:
+            for removal in (yield from arrivals.leave(context, command.who, out)):
+                context.agenda.add(out.stem.seq, removal, out.because(removal.cause))
+        case Spawn():
+            yield from _spawn(context, command.fighter, out)
+        case Reload():
+            yield from reload(context, command, out)
+        case End():  # It comes this way only if its winner is no side.
+            out.answer(Outcome(Reason.INVALID, command.winner))
+        case _:  # Delivery brings the referee whatever is addressed to nobody.
+            out.refuse(command, Reason.UNKNOWN_COMBATANT)
+
+
+def _spawn(context: Context, fighter: Fighter, out: Outbox) -> Steps:
+    if problems := tuple(map(str, fighter_problems(fighter, context.rules, ("fighter",)))):
+        out.answer(RosterChange(Reason.INVALID, None, fighter, problems))
+    elif not (yield from arrivals.make_room(context, out)):
+        out.answer(RosterChange(Reason.TOO_MANY, None, fighter))
+    else:
+        landings = arrivals.admit(context, [fighter], out)
+        yield
+        for landing, joined in landings:
+            context.agenda.add(landing.origin.stem.seq, landing, joined)
+
+
+def judge_victory(context: Context) -> Steps:
+    """End the battle if it is decided.
+
+    A claim wins under any rules. The last side standing wins only if the battle has had another.
+    """
+    claims, fall = context.claims, context.fall
+    context.claims, context.fall = {}, None
+    if context.over:
+        return
+    if claims:
+        sides, cause = list(claims), next(iter(claims.values()))
+        yield from conclude(context, *_verdict(sides if len(sides) == 1 else []), cause)
+    elif fall and context.rules.victory is Victory.LAST_SIDE:
+        standing = context.roster.standing()
+        if not standing or len(standing) == 1 < len(context.state.sides):
+            yield from conclude(context, *_verdict(standing), fall)
+
+
+def conclude(context: Context, reason: Reason, winner: str | None, out: Outbox) -> Steps:
+    context.over = True
+    context.state.delayed.clear()
+    over = out.answer(Outcome(reason, winner))
+    context.tell_everybody(mail.Dismiss(Reason.BATTLE_OVER), over)
+    yield
+    yield from context.ask_pool(mail.PoolEnd(), over)
+
+
+def _verdict(sides: list[str]) -> tuple[Reason, str | None]:
+    return (Reason.WON, sides[0]) if sides else (Reason.DRAWN, None)

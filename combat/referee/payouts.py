@@ -4,14 +4,14 @@ from attrs import evolve
 
 from tiltyard.messages import Reason, mail
 from tiltyard.messages.decisions import Payout
-from tiltyard.messages.landings import Fire, Owner
+from tiltyard.messages.landings import Landing, Owner
 from tiltyard.messages.state import StatusInstance
 
 from ..outbox import Outbox
 from ..statuses.known import pays_at
 from .context import Context, Steps
-from .happenings import removals
 from .landings import Resolution
+from .triggers import removals
 
 
 def pay(context: Context, listed: StatusInstance, out: Outbox) -> Steps:
@@ -37,7 +37,7 @@ def pay(context: Context, listed: StatusInstance, out: Outbox) -> Steps:
     if fired := instance.definition.on_payout:
         origin = evolve(instance.origin, layers=instance.stacks if instance.stacks > 1 else None)
         owner = Owner(instance.owner, context.roster.side_of(instance.owner), origin.by)
-        yield from Resolution(context).land(Fire(fired, origin, instance.owner, owner), paid)
+        yield from Resolution(context).land(Landing(fired, origin, instance.owner, owner), paid)
 
 
 def expire(context: Context, request: mail.ToPool, out: Outbox) -> Steps:

@@ -4,24 +4,24 @@ from math import inf
 
 from attrs import define
 
-from tiltyard.messages import On, Plan, Reason, mail
-from tiltyard.messages.decisions import Settlement
-from tiltyard.messages.landings import Event
+from tiltyard.messages import Fact, On, Plan, Reason, Sheet, effects, mail
+from tiltyard.messages.decisions import FactTaken, Settlement
+from tiltyard.messages.evidence import Attribution
+from tiltyard.messages.landings import Cause, Event, Landing, Origin
 from tiltyard.messages.scalars import MAX_INT
-from tiltyard.messages.state import StatusInstance
+from tiltyard.messages.state import StatusInstance, WaitingFact
 
 from ..outbox import Outbox
 from .context import Asking, Context, Steps
-from .facts import grant_fact
-from .happenings import happening
-from .landings import Resolution
+from .landings import Resolution, resolve
 from .payouts import expire, pay
-from .work import resolve
+from .targeting import meant_by
+from .triggers import happening
 
 
 @define
 class Settling:
-    """The landings of inputs from the `seq` `later` on wait until it is over."""
+    """One settlement. Landings that stem from the input `later`, or a later one, wait for it."""
 
     context: Context
     later: float = inf
@@ -82,7 +82,7 @@ class Settling:
             yield from expire(context, mail.PoolCount(who, counting), out)
 
     def _act(self, who: int, plan: Plan | None, out: Outbox) -> Steps:
-        """With no opponent left, nobody strikes out unbidden."""
+        """Let a combatant act. With no opponent left, it acts only if it has a plan."""
         context, seat = self.context, self.context.roster.seats[who]
         acts = seat.fighter.turn or seat.fighter.round_attack or context.rules.turn_requires
         if not (plan or (acts and context.roster.frontmost(seat.fighter.side))):
@@ -111,3 +111,46 @@ def _pays_in_settlements(instance: StatusInstance) -> bool:
     return not status.period and bool(
         status.duration_settlements or status.unit or status.on_payout
     )
+
+
+def take_fact(context: Context, fact: Fact, out: Outbox) -> None:
+    """Keep a fact for the next settlement, unless one with its id was taken before."""
+    state, rules = context.state, context.rules
+    has_id = fact.id is not None
+    if has_id and context.ids.has(fact):
+        reason = Reason.DUPLICATE
+    elif fact.source not in rules.sources:
+        reason = Reason.UNKNOWN_SOURCE
+    elif len(state.facts) >= rules.limits.waiting_facts or (has_id and context.ids.facts_are_full):
+        reason = Reason.TOO_MANY
+    else:
+        reason = Reason.QUEUED
+    taken = out.answer(FactTaken(reason, fact.who, fact.status, fact.source, fact.cell))
+    if reason is Reason.QUEUED:
+        if has_id:
+            context.ids.take_fact(fact, out.ticket or 0)
+        attribution = Attribution(fact.source, fact.cell, out.round, fact.who, fact.id, out.ticket)
+        side = context.roster.side_of(fact.who)
+        state.facts.append(WaitingFact(fact, side, attribution, taken.cause))
+
+
+def grant_fact(context: Context, waiting: WaitingFact, out: Outbox) -> Steps:
+    """Its targets are chosen now, relative to its issuer, who is the status's caster."""
+    fact, out = waiting.fact, out.because(waiting.cause)
+    caster = (yield from context.sheets([fact.who], out)).get(fact.who, Sheet())
+    stem = Cause(waiting.attribution.input or 0)
+    origin = Origin(fact.who, waiting.side, fact.source, caster, waiting.cause, stem)
+    grant = effects.Grant(status=fact.status, duration=fact.duration)
+    owners = meant_by(context, fact.to, False, Landing((grant,), origin, fact.target), out)
+    if not owners:
+        definition = context.rules.statuses.get(fact.status)
+        wasted = mail.AskGrant(None, fact.status, definition, None, waiting.attribution, origin)
+        yield from context.ask_pool(mail.PoolGrant(wasted), out)
+        return
+    for who in owners:
+        delivery = mail.Deliver(grant, origin, fact=waiting.attribution)
+        out.send(context.roster.seats[who].address, delivery)
+    yield
+    for asked, told in context.take_replies():
+        assert isinstance(asked, mail.AskGrant)
+        yield from context.ask_pool(mail.PoolGrant(asked), told)

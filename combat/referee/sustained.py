@@ -25,10 +25,10 @@ class Sustained:
                 if hold.source in self._held:
                     self._held[hold.source].add(state.who)
 
-    def expect(self, fire: mail.Fire) -> None:
+    def expect(self, landing: mail.Landing) -> None:
         """A landing has come in. News of its instance's end waits until the battle is quiet."""
-        if any(map(effects.is_sustained, fire.effects)):
-            self._held.setdefault(_source(fire.origin), set())
+        if any(map(effects.is_sustained, landing.effects)):
+            self._held.setdefault(_source(landing.origin), set())
 
     def note_end(self, ended: mail.SustainerEnded, out: Outbox) -> None:
         self._ended.append((ended.source, out))

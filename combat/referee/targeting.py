@@ -4,7 +4,7 @@ from itertools import islice
 from typing import TypeAlias, assert_never
 
 from tiltyard.messages import To, effects
-from tiltyard.messages.landings import NOBODY, Fire
+from tiltyard.messages.landings import NOBODY, Landing
 
 from ..outbox import Outbox
 from .context import Context
@@ -12,33 +12,35 @@ from .context import Context
 Targets: TypeAlias = tuple[int, ...]
 
 
-def choose_targets(context: Context, fire: Fire, out: Outbox) -> tuple[list[Targets], Outbox]:
+def choose_targets(context: Context, landing: Landing, out: Outbox) -> tuple[list[Targets], Outbox]:
     """Each effect's targets; and the last answer of a selector, as the cause of what follows.
 
     Effects that are aimed alike reach the same ones, even if the dice or a hook chose them.
     """
     chosen: dict[tuple[To, bool] | str, Targets] = {}
     aims = []
-    for effect in fire.effects:
+    for effect in landing.effects:
         revives = type(effect) is effects.Revive
         aim = effect.selector or (effect.to, revives and effect.to is To.ALL_ALLIES)
         if aim not in chosen:
             if isinstance(aim, str):
-                chosen[aim], out = _selected(context, aim, fire, out)
+                chosen[aim], out = _selected(context, aim, landing, out)
             else:
-                chosen[aim] = _taunted(context, effect.to, fire, meant_by(context, *aim, fire, out))
+                chosen[aim] = _taunted(
+                    context, effect.to, landing, meant_by(context, *aim, landing, out)
+                )
         aims.append(chosen[aim] if not effect.selector else _able(context, chosen[aim], revives))
     return aims, out
 
 
-def meant_by(context: Context, to: To, dead: bool, fire: Fire, out: Outbox) -> Targets:
-    """One who is named may be dead, and will say so itself."""
-    roster, owner, origin = context.roster, fire.owner, fire.origin
+def meant_by(context: Context, to: To, dead: bool, landing: Landing, out: Outbox) -> Targets:
+    """Whom `to` stands for. A target that was named is returned even if it is dead."""
+    roster, owner, origin = context.roster, landing.owner, landing.origin
     side = owner.side if owner else origin.side
     match to:
-        case To.SINGLE if fire.target is not None:
-            named = fire.target
-        case To.SINGLE if _revives_single(fire):
+        case To.SINGLE if landing.target is not None:
+            named = landing.target
+        case To.SINGLE if _revives_single(landing):
             return tuple(islice(roster.allies(side, alive=False), 1))
         case To.SINGLE | To.FRONTMOST:
             named = roster.frontmost(side) or NOBODY
@@ -60,22 +62,22 @@ def meant_by(context: Context, to: To, dead: bool, fire: Fire, out: Outbox) -> T
     return (named,) if named in roster.seats else ()
 
 
-def _revives_single(fire: Fire) -> bool:
-    return effects.Revive in map(type, fire.effects) and any(
-        type(each) is effects.Revive and each.single for each in fire.effects
+def _revives_single(landing: Landing) -> bool:
+    return effects.Revive in map(type, landing.effects) and any(
+        type(each) is effects.Revive and each.single for each in landing.effects
     )
 
 
-def _taunted(context: Context, to: To, fire: Fire, targets: Targets) -> Targets:
-    """What is aimed at one opponent goes to the newest taunter that lives.
+def _taunted(context: Context, to: To, landing: Landing, targets: Targets) -> Targets:
+    """Redirect what a combatant aims at one opponent to its newest taunter that lives.
 
-    A status aims nothing at whom it answers, nor at anybody when its effects are its caster's.
+    Taunts redirect only what a combatant aims. They leave thorns and a poison's payouts alone.
     """
-    origin, roster = fire.origin, context.roster
+    origin, roster = landing.origin, context.roster
     statuses = context.statuses.of(origin.by)
     if not statuses or not targets or origin.periodic or roster.side_of(targets[0]) == origin.side:
         return targets
-    if to in (To.FRONTMOST, To.RANDOM_ENEMY) or (to is To.SINGLE and not fire.owner):
+    if to in (To.FRONTMOST, To.RANDOM_ENEMY) or (to is To.SINGLE and not landing.owner):
         for each in reversed(statuses):
             taunter = each.origin
             if (
@@ -87,10 +89,12 @@ def _taunted(context: Context, to: To, fire: Fire, targets: Targets) -> Targets:
     return targets
 
 
-def _selected(context: Context, name: str, fire: Fire, out: Outbox) -> tuple[Targets, Outbox]:
-    roster, side = context.roster, fire.owner.side if fire.owner else fire.origin.side
+def _selected(context: Context, name: str, landing: Landing, out: Outbox) -> tuple[Targets, Outbox]:
+    roster, side = context.roster, landing.owner.side if landing.owner else landing.origin.side
     living = tuple(roster.enemies(side)), tuple(roster.allies(side))
-    chosen, answered = context.hooks.select(name, fire.origin, fire.target or None, living, out)
+    chosen, answered = context.hooks.select(
+        name, landing.origin, landing.target or None, living, out
+    )
     return chosen or (), answered
 
 

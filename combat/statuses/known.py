@@ -12,11 +12,11 @@ def pays_at(instance: StatusInstance, tick: int) -> bool:
 
 
 class KnownStatuses:
-    __slots__ = ("_clocked", "_due", "_heeded", "_owned")
+    __slots__ = ("_clocked", "_due", "_owned", "_triggers_on")
 
     def __init__(self, pool: PoolState, now: int) -> None:
         self._owned: dict[int, tuple[StatusInstance, ...]] = {}
-        self._heeded: dict[int, frozenset[On]] = {}
+        self._triggers_on: dict[int, frozenset[On]] = {}
         self._due: dict[int, int] = {}  # by owner
         self._clocked = now  # the last tick whose payouts have been seen to
         self.learn({owner: tuple(each.values()) for owner, each in pool.owned.items()})
@@ -30,9 +30,9 @@ class KnownStatuses:
         """Oldest first."""
         return self._owned.get(owner, ())
 
-    def heeds(self, owner: int, on: On) -> bool:
+    def has_trigger(self, owner: int, on: On) -> bool:
         """Whether any of an owner's statuses has such a trigger."""
-        return on in self._heeded.get(owner, ())
+        return on in self._triggers_on.get(owner, ())
 
     def current(self, instance: StatusInstance) -> StatusInstance | None:
         """An instance as it now is, if it is still there."""
@@ -46,11 +46,13 @@ class KnownStatuses:
     def learn(self, owners: Mapping[int, tuple[StatusInstance, ...]]) -> None:
         for owner, instances in owners.items():
             self._owned.pop(owner, None)
-            self._heeded.pop(owner, None)
+            self._triggers_on.pop(owner, None)
             self._due.pop(owner, None)
             if instances:
                 self._owned[owner] = instances
-                self._heeded[owner] = frozenset().union(*(e.definition.heeds for e in instances))
+                self._triggers_on[owner] = frozenset().union(
+                    *(e.definition.triggers_on for e in instances)
+                )
             if ticks := [tick for each in instances for tick in self._next_ticks(each)]:
                 self._due[owner] = min(ticks)
 

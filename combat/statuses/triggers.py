@@ -34,7 +34,7 @@ class Happening:
 
 @frozen
 class Reaction:
-    """One trigger of one instance, at its `place` there, that heeds a happening."""
+    """One trigger of one instance, at its `place` there, that answers a happening."""
 
     to: Happening
     instance: StatusInstance
@@ -61,7 +61,7 @@ def reactions(happenings: Iterable[Happening]) -> Iterator[Reaction]:
     """In the order of the happenings, and for each the oldest status first."""
     for happening in happenings:
         for instance in happening.statuses:
-            if happening.on not in instance.definition.heeds:
+            if happening.on not in instance.definition.triggers_on:
                 continue
             for place, (name, trigger) in enumerate(instance.definition.all_triggers):
                 if trigger.on is happening.on and _shorthand_allows(name, happening):

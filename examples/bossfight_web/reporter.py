@@ -10,7 +10,7 @@ import orjson
 from tiltyard.logs import Json
 from tiltyard.logs.inspector import inspect_log, render_page
 from tiltyard.logs.recap import Recap, recap
-from tiltyard.logs.recap.figures import Combatant, Death
+from tiltyard.logs.recap.figures import CombatantRecap, DeathRecap
 from tiltyard.messages import to_json
 
 from ..bossfight.roster import BOT_NAMES, RULES
@@ -36,7 +36,7 @@ def for_the_party(whole: Recap) -> Json:
     }
 
 
-def _hero(label: str, own: Combatant, death: Death | None) -> Json:
+def _hero(label: str, own: CombatantRecap, death: DeathRecap | None) -> Json:
     name, _, who = label.partition("#")
     # A button that was mashed in vain counts once.
     runs = groupby(death.moments if death else (), lambda each: each.sentence)

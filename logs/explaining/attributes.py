@@ -13,7 +13,7 @@ from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 from ..state import Aspect, Subject
 from ..wording.attributes import contribution, modifiers_of, reckoning
 from ..wording.formulas import names_in, worked
-from .explainer import Claim, Explainer
+from .explainer import Explainer, Statement
 
 
 class Attributes:
@@ -26,7 +26,7 @@ class Attributes:
         self._own = explainer.state.members[who].combatant
         self._told: set[str] = set()
 
-    def trace(self, name: str, when: str = "") -> Iterator[Claim]:
+    def trace(self, name: str, when: str = "") -> Iterator[Statement]:
         """`when` ends the first claim, to say which moment this is."""
         waiting = [name]
         while waiting:
@@ -35,15 +35,15 @@ class Attributes:
                 yield from self._value(name, when)
                 waiting += self._inputs(name)
 
-    def behind(self, change: AttributeChange) -> Iterator[Claim]:
+    def behind(self, change: AttributeChange) -> Iterator[Statement]:
         """What a change was worked out from. This is the moment before its record."""
         self._told.add(change.name)
-        yield Claim(f"The base of {self._name}'s {change.name}", terms=self._base(change.name))
+        yield Statement(f"The base of {self._name}'s {change.name}", terms=self._base(change.name))
         yield from self._parts(change.name, change.modifiers)
         for name in self._inputs(change.name):
             yield from self.trace(name)
 
-    def _value(self, name: str, when: str) -> Iterator[Claim]:
+    def _value(self, name: str, when: str) -> Iterator[Statement]:
         explainer, value = self._explainer, self._own.attributes[name]
         seq = explainer.known.set_by(Subject(self._who, Aspect.ATTRIBUTE, name))
         last = next((each.decision for each in explainer.entries(seq)), None)
@@ -56,13 +56,13 @@ class Attributes:
             if [*judged] != [*dict.fromkeys(present)] or self._base_changed(name) > (seq or 0):
                 told += "; what has changed since has left it so"
             terms += (told,)
-        yield Claim(f"{self._name}'s {name} was {value}{when}", terms=terms)
+        yield Statement(f"{self._name}'s {name} was {value}{when}", terms=terms)
         idle = {each for each in present if each not in judged} if seq else set()
         yield from self._parts(name, [judged.get(each, each) for each in present], idle)
 
     def _parts(
         self, name: str, parts: Iterable[Contribution], idle: Container[Contribution] = ()
-    ) -> Iterator[Claim]:
+    ) -> Iterator[Statement]:
         """`idle` are the modifiers that have come since the value last changed."""
         explainer = self._explainer
         if added := self._own.added.get(name):

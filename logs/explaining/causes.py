@@ -47,7 +47,7 @@ def firing(log: IndexedLog, effect: Entry) -> Entry | None:
     """The record that fired the landing which an effect was part of, if the log has it."""
     for entry in islice(lineage(log, effect), 1, None):
         match entry.decision:
-            case d.Landing() | d.Applied() | d.Payout() | d.Trigger() | d.Turn():
+            case d.MarkerReached() | d.Applied() | d.Payout() | d.Triggering() | d.Turn():
                 return entry
             case d.RosterChange(Reason.JOINED):
                 return entry
@@ -57,14 +57,14 @@ def firing(log: IndexedLog, effect: Entry) -> Entry | None:
 def is_casters(decision: d.Decision) -> bool:
     """Whether it fires a status's effects in the name of whoever granted that last."""
     return isinstance(decision, d.Payout) or (
-        isinstance(decision, d.Trigger) and decision.on in _CASTERS
+        isinstance(decision, d.Triggering) and decision.on in _CASTERS
     )
 
 
 def effects_fired(log: IndexedLog, fired: Entry, rules: Rules) -> tuple[effects.Effect, ...]:
     """Those of a marker, an `apply`, a round attack or a trigger, as far as `rules` still tell."""
     match decision := fired.decision:
-        case d.Landing() if ability := rules.abilities.get(decision.ability):
+        case d.MarkerReached() if ability := rules.abilities.get(decision.ability):
             markers = (each for each in ability.markers if each.name == decision.name)
             return tuple(effect for each in markers for effect in each.effects)
         case d.Applied() if fired.answers in log.seqs:
@@ -72,7 +72,7 @@ def effects_fired(log: IndexedLog, fired: Entry, rules: Rules) -> tuple[effects.
             return asked.effects if isinstance(asked, Apply) else ()
         case d.Turn(Reason.STRUCK):
             return (effects.Damage(amount=0),)
-        case d.Trigger(trigger=int(place)) if status := rules.statuses.get(decision.status):
+        case d.Triggering(trigger=int(place)) if status := rules.statuses.get(decision.status):
             triggers = status.all_triggers[place : place + 1]
             return tuple(effect for _, each in triggers for effect in each.effects)
     return ()

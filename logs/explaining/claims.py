@@ -16,7 +16,7 @@ from ..wording.blockers import blocked_in, compare_blocker
 from ..wording.hits import modifier, usual_terms
 from .attributes import Attributes
 from .causes import chain, effects_fired, firing, is_casters
-from .explainer import Claim, Explainer
+from .explainer import Explainer, Statement
 from .reads import traced_reads
 
 MOST_STATUSES = 8  # that fired something on the way to one decision
@@ -33,7 +33,7 @@ class Claims:
         self._who = entry.who or 0
         self._name = explainer.names.name(entry.who)
 
-    def __iter__(self) -> Iterator[Claim]:
+    def __iter__(self) -> Iterator[Statement]:
         rivals = [
             rival
             for blocked in blocked_in(self._entry)
@@ -50,7 +50,7 @@ class Claims:
         # Two instances of one status read alike, and have grants of their own.
         return iter({(c.text, *(e.seq for e in c.entries)): c for c in claims}.values())
 
-    def _of_refusal(self) -> Iterator[Claim]:
+    def _of_refusal(self) -> Iterator[Statement]:
         """The reasons that mean the same under any event."""
         entry, explainer = self._entry, self._explainer
         if entry.reason in (Reason.DEAD, Reason.ALIVE, Reason.UNKNOWN_COMBATANT):
@@ -62,9 +62,9 @@ class Claims:
             ended = explainer.entries(explainer.known.removed_by(instance))
             unlogged = "was not running" if explainer.log.header.state else "had never started"
             state = "had already ended" if ended else unlogged
-            yield Claim(f"{self._name}'s action {entry.action} {state}", ended)
+            yield Statement(f"{self._name}'s action {entry.action} {state}", ended)
 
-    def _of_decision(self) -> Iterator[Claim]:
+    def _of_decision(self) -> Iterator[Statement]:
         who, reason, explainer = self._who, self._entry.reason, self._explainer
         match decision := self._entry.decision:
             case d.Buffering(action=action):
@@ -96,7 +96,7 @@ class Claims:
                     yield explainer.granted(
                         f"{self._name} had {decision.status}", decision.instance
                     )
-            case d.Trigger(instance=int(instance), trigger=int(place)):
+            case d.Triggering(instance=int(instance), trigger=int(place)):
                 if reason is Reason.ON_COOLDOWN:
                     yield explainer.about(Subject(who, Aspect.TRIGGER, (instance, place)))
             case d.AttributeChange():
@@ -116,9 +116,9 @@ class Claims:
                     yield explainer.about(Subject(who, Aspect.LIFE))
             case (
                 d.Refusal() | d.Activation() | d.Cancellation() | d.Ended() | d.Subscription()
-                | d.Fixing() | d.TagEdge() | d.Presentation() | d.Judgement() | d.Landing()
+                | d.Fixing() | d.TagEdge() | d.Presentation() | d.Judgement() | d.MarkerReached()
                 | d.Healing() | d.ResourceChange() | d.Applied() | d.HookCall() | d.Payout()
-                | d.Death() | d.Decay() | d.Turn() | d.Settlement() | d.Reloading() | d.Trigger()
+                | d.Death() | d.Decay() | d.Turn() | d.Settlement() | d.Reloading() | d.Triggering()
                 | d.Outcome() | d.Snapshot() | d.Picked() | d.BaseChange() | d.CooldownChange()
                 | d.Claim() | d.Delay() | d.Rolling() | d.Miscalculation() | d.Countdown()
                 | d.Planning() | d.Resumption()
@@ -127,7 +127,7 @@ class Claims:
             case _:
                 assert_never(decision)
 
-    def _of_statuses(self) -> Iterator[Claim]:
+    def _of_statuses(self) -> Iterator[Statement]:
         """The grants of each status that paid or reacted on the way here, and on the way to those.
 
         A payout's cause is its clock or its settlement, so only this reaches whoever cast it.
@@ -138,7 +138,7 @@ class Claims:
         while waiting:
             for entry in reversed(chain(explainer.log, waiting.pop(0))):
                 fired = entry.decision
-                if not isinstance(fired, d.Payout | d.Trigger) or fired.instance is None:
+                if not isinstance(fired, d.Payout | d.Triggering) or fired.instance is None:
                     continue
                 if fired.instance not in told and len(told) < MOST_STATUSES:
                     told.add(fired.instance)
@@ -146,7 +146,7 @@ class Claims:
                     yield (claim := explainer.granted(text, fired.instance, before=entry.seq))
                     waiting.append(claim.entries)
 
-    def _taunt(self, by: int, do: str) -> Iterator[Claim]:
+    def _taunt(self, by: int, do: str) -> Iterator[Statement]:
         """If an effect that is aimed at one opponent has reached whoever taunted its caster."""
         explainer, members = self._explainer, self._explainer.state.members
         taunts = [
@@ -159,7 +159,7 @@ class Claims:
         fired = firing(explainer.log, self._entry) if taunts else None
         if not fired or is_casters(fired.decision):
             return
-        answers = isinstance(fired.decision, d.Trigger)  # Its `single` is whom it answers.
+        answers = isinstance(fired.decision, d.Triggering)  # Its `single` is whom it answers.
         aims = (To.FRONTMOST, To.RANDOM_ENEMY, *(() if answers else (To.SINGLE,)))
         fired_with = effects_fired(explainer.log, fired, explainer.state.rules)
         if any(each.do == do and each.to in aims and not each.selector for each in fired_with):
@@ -167,10 +167,10 @@ class Claims:
             text = f"{had}, so what it aimed at one opponent went to {self._name}"
             yield explainer.granted(text, taunts[-1].number)
 
-    def _missed_before(self, spared: d.Miss) -> Iterator[Claim]:
+    def _missed_before(self, spared: d.Miss) -> Iterator[Statement]:
         log = self._explainer.log
         for entry in log.filed_under(d.Hit, log.earlier(self._entry.seq)):
             match entry.decision:
                 case d.Hit(Reason.MISSED, spared.who, spared.by, spared.via):
-                    yield Claim(f"The landing had missed {self._name}", (entry,))
+                    yield Statement(f"The landing had missed {self._name}", (entry,))
                     return

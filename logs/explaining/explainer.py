@@ -18,7 +18,7 @@ MOST_RECORDS = 16  # behind one claim
 
 
 @frozen
-class Claim:
+class Statement:
     """`entries` bear it out, each with its causes. `terms` is any arithmetic behind it."""
 
     text: str
@@ -42,20 +42,20 @@ class Explainer:
     def statuses(self, who: int) -> list[StatusInstance]:
         return list(self.state.pool.owned.get(who, {}).values())
 
-    def granted(self, text: str, instance: int, before: int | None = None) -> Claim:
+    def granted(self, text: str, instance: int, before: int | None = None) -> Statement:
         """A claim that a status instance's grants bear out: all, or those `before` a record."""
         grants = [seq for seq in self.known.grants(instance) if before is None or seq < before]
         if not grants:
-            return Claim(f"{text}, {self.at_first}")
+            return Statement(f"{text}, {self.at_first}")
         return self.listed(text, grants, "grants")
 
-    def listed(self, text: str, seqs: list[int], what: str) -> Claim:
+    def listed(self, text: str, seqs: list[int], what: str) -> Statement:
         if len(seqs) > MOST_RECORDS:
             text += f" (of {len(seqs)} {what}, the first and the last {MOST_RECORDS - 1})"
             seqs = [seqs[0], *seqs[1 - MOST_RECORDS :]]
-        return Claim(text, self.entries(*seqs))
+        return Statement(text, self.entries(*seqs))
 
-    def about(self, subject: Subject) -> Claim:
+    def about(self, subject: Subject) -> Statement:
         who, aspect, key = subject
         name, found = self.names.name(who), self.entries(self.known.set_by(subject))
         changed = tuple(each for each in found if each.reason is not Reason.JOINED)
@@ -67,45 +67,45 @@ class Explainer:
             case Aspect.TAG:
                 return self._lack(who, str(key))
             case Aspect.LIFE:
-                return Claim(f"{name} {self._life(who, found)}", found)
+                return Statement(f"{name} {self._life(who, found)}", found)
             case Aspect.HEALTH:
                 health = self.state.members[who].combatant.health
-                return Claim(f"{name} was at health {health}", changed)
+                return Statement(f"{name} was at health {health}", changed)
             case Aspect.RESOURCE:
                 has = self.state.members[who].combatant.resources.get(str(key), 0)
                 since = "after its last change" if changed else self.at_first
-                return Claim(f"{name} had {has} {key} {since}", changed)
+                return Statement(f"{name} had {has} {key} {since}", changed)
             case Aspect.COOLDOWN:
                 cut = found and isinstance(found[0].decision, d.CooldownChange)
                 did = "had had ticks taken off" if cut else "had started"
-                return Claim(f"{name} {did} the cooldown of {key}", found)
+                return Statement(f"{name} {did} the cooldown of {key}", found)
             case Aspect.QUEUED:
                 queued = given(self.state.members[who].buffer.queued)
-                return Claim(f"{queued.ability} was already queued", found)
+                return Statement(f"{queued.ability} was already queued", found)
             case Aspect.TRIGGER:
-                return Claim("The trigger had fired before", found)
+                return Statement("The trigger had fired before", found)
             case Aspect.FACT_ID:
-                return Claim(f"The id {key} was taken", found)
+                return Statement(f"The id {key} was taken", found)
             case Aspect.ANSWER:
-                return Claim("The first command with this id was answered", found)
+                return Statement("The first command with this id was answered", found)
             case Aspect.OUTCOME:
-                return Claim("The battle had ended", found)
+                return Statement("The battle had ended", found)
             case (
                 Aspect.PHASE | Aspect.STATUS | Aspect.ATTRIBUTE | Aspect.BASE | Aspect.PLAN
                 | Aspect.DELAYED
             ):  # fmt: skip
-                return Claim(f"{name}'s {aspect} had last changed", found)
+                return Statement(f"{name}'s {aspect} had last changed", found)
             case _:
                 assert_never(aspect)
 
-    def instance(self, subject: Subject, lead: str) -> Claim:
+    def instance(self, subject: Subject, lead: str) -> Statement:
         started = self.entries(self.known.set_by(subject))
         ability = f"action {subject.key}"
         if started and isinstance(start := started[0].decision, d.Activation):
             ability = start.ability
-        return Claim(f"{lead} {self.names.name(subject.who)}'s {ability}", started)
+        return Statement(f"{lead} {self.names.name(subject.who)}'s {ability}", started)
 
-    def tagged(self, who: int, query: str) -> list[Claim]:
+    def tagged(self, who: int, query: str) -> list[Statement]:
         """Each hold or fix that answers a query, or else why there was none."""
         own = self.state.members[who].combatant
         lines = [*((tag, None) for tag in own.fixed), *((e.tag, e.source) for e in own.holds)]
@@ -120,15 +120,15 @@ class Explainer:
             return f"was {'alive' if member.combatant.alive else 'dead'} {self.at_first}"
         return "had left" if 0 < who <= self.state.referee.spawned else "had not joined"
 
-    def _hold(self, subject: Subject, placed: tuple[Entry, ...]) -> Claim:
+    def _hold(self, subject: Subject, placed: tuple[Entry, ...]) -> Statement:
         assert isinstance(subject.key, tuple)
         names = self.names
         had = f"{names.name(subject.who)} had {subject.key[0]}"
         held = placed[0].decision if placed else None
         if isinstance(held, d.Fixing):
-            return Claim(f"{had}, fixed by the host", placed)
+            return Statement(f"{had}, fixed by the host", placed)
         if not isinstance(held, d.Holding):
-            return Claim(f"{had} {self.at_first}", placed)
+            return Statement(f"{had} {self.at_first}", placed)
         match parse_source(held.source):
             case "status", number, status:
                 placed += (grants := self.granted(had, number).entries)
@@ -142,9 +142,9 @@ class Explainer:
             case _:
                 origin = names.source(held.source)
         until = "" if held.until is None else f" until tick {held.until}"
-        return Claim(f"{had}{until}, put there by {origin}", placed)
+        return Statement(f"{had}{until}, put there by {origin}", placed)
 
-    def _lack(self, who: int, tag: str) -> Claim:
+    def _lack(self, who: int, tag: str) -> Statement:
         known, name = self.known, self.names.name(who)
         edges = (
             known.removed_by(each) or known.set_by(each) or 0
@@ -153,7 +153,7 @@ class Explainer:
         )
         if not (last := self.entries(max(edges, default=None))):
             never = "not gained" if self.log.header.state else "never had"
-            return Claim(f"{name} had {never} {tag}")
+            return Statement(f"{name} had {never} {tag}")
         if last[0].reason is Reason.GAINED:  # The check left the running instance's out.
-            return Claim(f"{name} had {tag} only from what it would have cancelled", last)
-        return Claim(f"{name} had lost {tag}", last)
+            return Statement(f"{name} had {tag} only from what it would have cancelled", last)
+        return Statement(f"{name} had lost {tag}", last)

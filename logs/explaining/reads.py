@@ -20,12 +20,12 @@ from ..wording.terms import keys_worked_out
 from ..wording.text import counted
 from .attributes import Attributes
 from .causes import firing, is_casters
-from .explainer import Claim, Explainer
+from .explainer import Explainer, Statement
 
 _READ = re.compile(r"""(caster|target)\.(\w+)(?:\s*\(\s*['"](.*)['"]\s*,?\s*\))?""")
 
 
-def traced_reads(now: Explainer, entry: Entry) -> Iterator[Claim]:
+def traced_reads(now: Explainer, entry: Entry) -> Iterator[Statement]:
     """`now` is the battle as the decision found it."""
     reads: dict[str, list[tuple[str, str | None]]] = {"caster": [], "target": []}
     for text in dict.fromkeys(_texts(now, entry.decision)):
@@ -34,7 +34,7 @@ def traced_reads(now: Explainer, entry: Entry) -> Iterator[Claim]:
     if reads["caster"]:
         who, seen = _caster(now, entry)
         if seen is None or seen not in now.log.seqs:
-            yield Claim(f"{now.names.name(who)} was read as it was before this log")
+            yield Statement(f"{now.names.name(who)} was read as it was before this log")
         elif seen >= entry.seq:
             yield from _trace(now, who, reads["caster"])
         else:
@@ -50,7 +50,7 @@ def _texts(now: Explainer, decision: d.Decision) -> Iterator[str]:
             yield from (text for each in (decision.reads or {}).values() for text in each)
             if usual_terms(decision) and _has_armour_modifiers(now, decision.who):
                 yield f"target.{ARMOUR}"
-        case d.Healing() | d.Miss() | d.Trigger():
+        case d.Healing() | d.Miss() | d.Triggering():
             yield from decision.reads or ()
         case d.Activation():
             for _, formula, _ in keys_worked_out(decision, now.state.rules):
@@ -67,12 +67,12 @@ def _has_armour_modifiers(now: Explainer, who: int) -> bool:
 def _caster(now: Explainer, entry: Entry) -> tuple[int | None, int | None]:
     """Who it is, and the record that found it as it was read."""
     decision = entry.decision
-    own = isinstance(decision, d.Trigger | d.Activation)
+    own = isinstance(decision, d.Triggering | d.Activation)
     if not (fired := entry if own else firing(now.log, entry)):
         return getattr(decision, "by", None), None
     if not is_casters(fired.decision):
         return fired.who, fired.seq + (fired.reason is Reason.JOINED)
-    assert isinstance(fired.decision, d.Payout | d.Trigger)
+    assert isinstance(fired.decision, d.Payout | d.Triggering)
     grants = now.granted("", fired.decision.instance or 0, before=fired.seq).entries
     if not grants or not isinstance(grant := grants[-1].decision, d.Granting):
         return getattr(decision, "by", None), None
@@ -85,7 +85,7 @@ def _caster(now: Explainer, entry: Entry) -> tuple[int | None, int | None]:
 def _target(now: Explainer, entry: Entry) -> int | None:
     """For a trigger it is the other one, of whom the record that set it off tells."""
     trigger = entry.decision
-    if not isinstance(trigger, d.Trigger) or is_casters(trigger):
+    if not isinstance(trigger, d.Triggering) or is_casters(trigger):
         return entry.who
     match next((each.decision for each in now.entries(entry.cause)), None):
         case d.Hit(who=who, by=by) | d.Death(who=who, by=by) | d.Healing(who=who, by=by):
@@ -97,7 +97,7 @@ def _target(now: Explainer, entry: Entry) -> int | None:
 
 def _trace(
     explainer: Explainer, who: int | None, reads: Iterable[tuple[str, str | None]], when: str = ""
-) -> Iterator[Claim]:
+) -> Iterator[Statement]:
     if who is None or who not in explainer.state.members:
         return
     attributes, own = Attributes(explainer, who), explainer.state.members[who].combatant

@@ -29,7 +29,7 @@ from ..wording.terms import terms_of
 from ..wording.text import printable
 from .causes import MOST_STEPS, chain
 from .claims import Claims
-from .explainer import Claim, Explainer
+from .explainer import Explainer, Statement
 from .indexing import IndexedLog
 from .moments import Stamp, Timing
 
@@ -144,7 +144,7 @@ def _terms(entry: Entry, before: BattleState, names: Names) -> tuple[str, ...]:
     return terms_of(entry.decision, before, names)
 
 
-def _thread(log: IndexedLog, claim: Claim) -> Thread:
+def _thread(log: IndexedLog, claim: Statement) -> Thread:
     terms = tuple(map(printable, claim.terms))
     return Thread(printable(claim.text), _chain(log, claim.entries), terms)
 

@@ -14,16 +14,16 @@ from ..entries import Entry, Footer, Header, Line, given, read_entry, read_heade
 from ..journal import Json
 from ..reader import LogLocation, LogReader
 from ..state import Aspect, Reconstruction, Subject
-from ..wording.comparisons import FROM, Comparison
+from ..wording.comparisons import FROM, Check
 from ..wording.decisions import compare
 from ..wording.hits import brief_terms
 from ..wording.names import Names
 from ..wording.rounds import origin
 from ..wording.sentences import sentence
 from ..wording.terms import terms_of
-from .links import Link, Links
+from .links import PageLink, PageLinks
 from .recap import CitedRecap, cited_recap
-from .rounds import Round, Rounds
+from .rounds import PageRound, Rounds
 from .spans import Change, Span, Spans
 
 
@@ -53,7 +53,7 @@ class Rule:
 
 
 @frozen
-class Step:
+class PageStep:
     """One record. `rule` is a place in `Inspection.rules`, and `raw` the line as it was written.
 
     It is about `who`, and may be another's doing, `by`. `terms` is a hit's `arithmetic` in brief.
@@ -75,11 +75,11 @@ class Step:
     terms: str | None = None
     arithmetic: tuple[str, ...] | None = None
     changes: list[Change] | None = None
-    links: list[Link] | None = None
+    links: list[PageLink] | None = None
 
 
 @frozen
-class Combatant:
+class PageCombatant:
     """`name` is without its number, `who`."""
 
     who: int
@@ -89,7 +89,7 @@ class Combatant:
 
 
 @frozen
-class Grant:
+class PageGrant:
     """Where one accepted grant came from. `input` is the `seq` at which its fact entered."""
 
     seq: int
@@ -112,11 +112,11 @@ class Inspection:
     first: int
     sides: tuple[str, ...]
     rules: list[Rule]
-    steps: list[Step]
-    combatants: list[Combatant]
+    steps: list[PageStep]
+    combatants: list[PageCombatant]
     spans: list[Span]
-    grants: list[Grant]
-    rounds: list[Round]
+    grants: list[PageGrant]
+    rounds: list[PageRound]
     recap: CitedRecap
 
 
@@ -137,13 +137,13 @@ class _Gathering:
         self._names = Names()
         self._names.meet(header.state)
         self._rebuilt = Reconstruction(header)
-        self._links = Links(self._rebuilt.provenance, first)
+        self._links = PageLinks(self._rebuilt.provenance, first)
         self._spans = Spans(self._rebuilt, self._names)
         self._rounds = Rounds(self._names)
         self._rules: dict[tuple[str, str], int] = {}
-        self._steps: list[Step] = []
-        self._combatants: dict[int, Combatant] = {}
-        self._grants: list[Grant] = []
+        self._steps: list[PageStep] = []
+        self._combatants: dict[int, PageCombatant] = {}
+        self._grants: list[PageGrant] = []
         for who in self._rebuilt.state.members:
             self._meet(who)
 
@@ -168,7 +168,7 @@ class _Gathering:
         self._links.follow(entry)
         self._rebuilt.follow(entry)
         self._steps.append(
-            Step(
+            PageStep(
                 entry.seq,
                 self._rules.setdefault((entry.event, entry.reason.value), len(self._rules)),
                 sentence(entry, names),
@@ -199,11 +199,11 @@ class _Gathering:
                     origin(decision, names),
                     names.name(decision.issuer),
                 )
-                self._grants.append(Grant(entry.seq, *about, decision.fact, decision.input))
+                self._grants.append(PageGrant(entry.seq, *about, decision.fact, decision.input))
 
     def _meet(self, who: int) -> None:
         own = self._rebuilt.state.members[who].combatant
-        self._combatants[who] = Combatant(who, own.fighter.name, own.fighter.side, own.summoner)
+        self._combatants[who] = PageCombatant(who, own.fighter.name, own.fighter.side, own.summoner)
 
     def _phase(self, entry: Entry, who: int | None) -> str | None:
         """The phase that the decision names, or else the one that its combatant was in."""
@@ -213,7 +213,7 @@ class _Gathering:
         span = self._spans.open.get(Subject(who or 0, Aspect.PHASE))
         return str(span.value) if span else None
 
-    def _columns(self, compared: Comparison) -> Columns:
+    def _columns(self, compared: Check) -> Columns:
         theirs, since = compared.theirs, None
         for rival in compared.rivals[:1]:
             since = self._rebuilt.provenance.since(rival)

@@ -5,23 +5,23 @@ from collections import defaultdict
 from attrs import frozen
 
 from tiltyard.messages import Reason
-from tiltyard.messages.decisions import Granting, Hit, Payout, Trigger
+from tiltyard.messages.decisions import Granting, Hit, Payout, Triggering
 
 from ..entries import Entry
 from ..state import Aspect, Provenance, Subject
 
 
 @frozen
-class Link:
+class PageLink:
     name: str
     seq: int
 
 
-class Links:
+class PageLinks:
     """Show it each record before the reconstruction follows that. `of` has the links by `seq`."""
 
     def __init__(self, known: Provenance, first: int) -> None:
-        self.of: defaultdict[int, list[Link]] = defaultdict(list)
+        self.of: defaultdict[int, list[PageLink]] = defaultdict(list)
         self._known = known
         self._first = first
         self._queued: dict[int, int] = {}  # by input, the record that queued it
@@ -39,7 +39,7 @@ class Links:
             instance = Subject(entry.who or 0, Aspect.ABILITY, entry.action)
             self._add(entry.seq, "Ended by", self._known.removed_by(instance))
         match entry.decision:
-            case Payout(instance=int(number)) | Trigger(instance=int(number)):
+            case Payout(instance=int(number)) | Triggering(instance=int(number)):
                 self._add(entry.seq, "Last granted", max(self._known.grants(number), default=None))
             case Granting(input=int(reported)):
                 self._add(entry.seq, "Reported", reported)
@@ -48,4 +48,4 @@ class Links:
 
     def _add(self, to: int | None, name: str, seq: int | None) -> None:
         if to and seq and seq >= self._first:
-            self.of[to].append(Link(name, seq))
+            self.of[to].append(PageLink(name, seq))

@@ -8,7 +8,7 @@ from attrs import frozen
 
 from ..entries import Line
 from ..reader import LogReader
-from ..recap.figures import Moment, Place, Recap
+from ..recap.figures import Place, Recap, StepToDeath
 from ..recap.reading import add_up
 from ..recap.recapper import Recapper
 from ..recap.tables import Table, headline, summary, tables
@@ -17,7 +17,7 @@ _MOST_OTHERS = 16
 
 
 @frozen
-class Total:
+class PageTotal:
     """The figure at `place` is the sum of these `records`."""
 
     place: Place
@@ -25,11 +25,11 @@ class Total:
 
 
 @frozen
-class Death:
+class PageDeath:
     seq: int
     who: str
     headline: str
-    moments: tuple[Moment, ...]
+    moments: tuple[StepToDeath, ...]
     cut: bool
 
 
@@ -40,8 +40,8 @@ class CitedRecap:
     summary: str
     ticks: int
     tables: list[Table]
-    totals: list[Total]
-    deaths: list[Death]
+    totals: list[PageTotal]
+    deaths: list[PageDeath]
     earlier_deaths: int
 
 
@@ -49,9 +49,9 @@ def cited_recap(lines: Iterable[Line], reader: LogReader) -> CitedRecap:
     recap, cited = Recap(), defaultdict[Place, list[int]](list)
     begin = partial(Recapper, recap, cite=lambda place, seq: cited[place].append(seq))
     add_up(lines, begin, reader.blaming)
-    deaths = [Death(e.seq, e.who, headline(e), e.moments, e.cut) for e in recap.deaths]
+    deaths = [PageDeath(e.seq, e.who, headline(e), e.moments, e.cut) for e in recap.deaths]
     earlier = sum(each.deaths for each in recap.combatants.values()) - len(deaths)
-    totals = [Total(*each) for each in cited.items()]
+    totals = [PageTotal(*each) for each in cited.items()]
     return CitedRecap(
         summary(recap), recap.ticks, tables(recap, _MOST_OTHERS), totals, deaths, earlier
     )

@@ -20,7 +20,7 @@ class Line:
 
 
 @frozen
-class Round:
+class PageRound:
     """`seq` is the record that closed it. The counts are of lines not in its breakdown."""
 
     number: int
@@ -34,7 +34,7 @@ class Rounds:
     """Show it the records in order."""
 
     def __init__(self, names: Names) -> None:
-        self.settled: list[Round] = []
+        self.settled: list[PageRound] = []
         self._names = names
         self._unsettled: list[tuple[int, Decision]] = []
 
@@ -52,7 +52,7 @@ class Rounds:
             }
             parts = {part: [*self._lines(lines)][::-1] for part, lines in listed.items()}
             unlisted = round.earlier_grants, round.omitted
-            self.settled.append(Round(round.round, entry.seq, parts, *unlisted))
+            self.settled.append(PageRound(round.round, entry.seq, parts, *unlisted))
             self._unsettled.clear()
 
     def _lines(self, lines: Sequence[RoundLine]) -> Iterator[Line]:

@@ -6,7 +6,7 @@ from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
 
 from ..journal import Json
 from . import blockers, readings, tags
-from .books import Ability, Combatant
+from .books import AbilityBook, CombatantBook
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
 
@@ -14,7 +14,9 @@ _BLOCKED = ("priority_blocked", "tags_blocked", "health_blocked", "cannot_afford
 _UNUSED = 0, 0
 
 
-def check_start(model: Model, who: Combatant, ability: Ability | None, record: Json) -> None:
+def check_start(
+    model: Model, who: CombatantBook, ability: AbilityBook | None, record: Json
+) -> None:
     """Call it before the instance is in the books. The ability is None if it is in doubt."""
     if ability is None:
         who.doubted |= model.superseded
@@ -37,12 +39,14 @@ def check_start(model: Model, who: Combatant, ability: Ability | None, record: J
         _use_charge(who, ability, "round", row["cooldown_rounds"], record)
 
 
-def _use_charge(who: Combatant, ability: Ability, unit: str, length: int, record: Json) -> None:
+def _use_charge(
+    who: CombatantBook, ability: AbilityBook, unit: str, length: int, record: Json
+) -> None:
     full = max(who.cooldowns.get((ability.group, unit), _UNUSED)[1], record[unit]) + length
     who.cooldowns[ability.group, unit] = full - (ability.row["charges"] - 1) * length, full
 
 
-def _own(model: Model, who: Combatant, key: int | str, low: int, high: int) -> int:
+def _own(model: Model, who: CombatantBook, key: int | str, low: int, high: int) -> int:
     """One of an ability's own keys. If messages were held back, its caster's news may be old."""
     if model.disturbed and isinstance(key, str):
         raise Unknown
@@ -50,7 +54,7 @@ def _own(model: Model, who: Combatant, key: int | str, low: int, high: int) -> i
 
 
 def _check_key(
-    model: Model, who: Combatant, record: Json, key: str, given: int | str, absent: int | str
+    model: Model, who: CombatantBook, record: Json, key: str, given: int | str, absent: int | str
 ) -> None:
     low, high = (1, MAX_INT) if key == "pace" else (0, MAX_TICKS)
     try:
@@ -61,7 +65,7 @@ def _check_key(
         model.fail(Invariant.VERDICT_FOLLOWS, record, f"its {key} should come to {value}")
 
 
-def _cost(model: Model, who: Combatant, row: Json, record: Json) -> dict[str, int]:
+def _cost(model: Model, who: CombatantBook, row: Json, record: Json) -> dict[str, int]:
     """Where an expression cannot be worked out again, the record is taken at its word."""
     cost: Json = row["cost"]
     if not cost or str not in map(type, cost.values()):
@@ -75,7 +79,7 @@ def _cost(model: Model, who: Combatant, row: Json, record: Json) -> dict[str, in
         return {name: had - record["after"][name] for name, had in record.get("before", {}).items()}
 
 
-def _pay(model: Model, who: Combatant, cost: dict[str, int], record: Json) -> None:
+def _pay(model: Model, who: CombatantBook, cost: dict[str, int], record: Json) -> None:
     """Only a start pays, so a refusal that cost something shows at the next use of the resource."""
     for name, amount in cost.items():
         if amount:
@@ -93,7 +97,9 @@ def _resource_changed(model: Model, record: Json) -> None:
     model.expect(Invariant.REFUSAL_IS_FREE, record, "after", after)
 
 
-def _change(model: Model, who: Combatant, record: Json, name: str, before: int, after: int) -> None:
+def _change(
+    model: Model, who: CombatantBook, record: Json, name: str, before: int, after: int
+) -> None:
     if before != (left := who.resources[name]) or after < 0:
         message = f"{name} goes from {before} to {after}, but the records left {left}"
         model.fail(Invariant.REFUSAL_IS_FREE, record, message)
@@ -116,7 +122,7 @@ def _refused(model: Model, record: Json) -> None:
 
 
 def check_passed_over(
-    model: Model, who: Combatant, name: str, found: list[Json], turn: Json
+    model: Model, who: CombatantBook, name: str, found: list[Json], turn: Json
 ) -> None:
     """An ability of a `turn` list is judged as a press of it would be."""
     ability = model.abilities[name]
@@ -124,7 +130,7 @@ def check_passed_over(
     _check_refusal(model, who, ability, turn | refusal | {"reason": found[0]["reason"]})
 
 
-def _check_refusal(model: Model, who: Combatant, ability: Ability, record: Json) -> None:
+def _check_refusal(model: Model, who: CombatantBook, ability: AbilityBook, record: Json) -> None:
     try:
         _check_verdict(model, who, ability, _cost(model, who, ability.row, record), record)
     except ArithmeticError:
@@ -134,7 +140,7 @@ def _check_refusal(model: Model, who: Combatant, ability: Ability, record: Json)
 
 
 def _check_verdict(
-    model: Model, who: Combatant, ability: Ability, cost: dict[str, int], record: Json
+    model: Model, who: CombatantBook, ability: AbilityBook, cost: dict[str, int], record: Json
 ) -> None:
     said = [each["reason"] for each in record["blockers"]] if "blockers" in record else []
     found: list[str] = []
@@ -174,7 +180,7 @@ def _check_verdict(
         model.fail(Invariant.COOLDOWN_IS_KEPT, record, message)
 
 
-def _is_bad_target(model: Model, who: Combatant, ability: Ability, record: Json) -> bool:
+def _is_bad_target(model: Model, who: CombatantBook, ability: AbilityBook, record: Json) -> bool:
     if "target" not in record:  # It revives whoever is the first dead ally.
         present = (each for number, each in model.combatants.items() if number not in model.leaving)
         return not any(each.dead and each.side == who.side for each in present)

@@ -8,7 +8,7 @@ from math import prod
 from tiltyard.messages.scalars import MAX_INT, clamp
 
 from ..journal import Json
-from .books import OPERATIONS, Combatant, Granted
+from .books import OPERATIONS, CombatantBook, Granted
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
 
@@ -62,7 +62,7 @@ def check_settled(model: Model) -> None:
     model.unsettled.clear()
 
 
-def worked_out(model: Model, who: Combatant, name: str) -> int:
+def worked_out(model: Model, who: CombatantBook, name: str) -> int:
     parts = _modifiers(name, () if who.dead else who.statuses.values())
     return _value(model, name, _base(model, who, name), parts)
 
@@ -72,7 +72,7 @@ def _table(model: Model) -> Json:
     return table
 
 
-def _base(model: Model, who: Combatant, name: str) -> int:
+def _base(model: Model, who: CombatantBook, name: str) -> int:
     """A combatant's own number wins over a formula, and a formula over any default."""
     row, fighter = _table(model).get(name, {}), who.fighter
     if name == "max_health":

@@ -2,12 +2,12 @@
 
 from ..journal import Json
 from . import tags
-from .books import Combatant
+from .books import CombatantBook
 from .model import Invariant, Model
 
 
 def check(
-    model: Model, who: Combatant, condition: Json | None, blockers: list[Json], record: Json
+    model: Model, who: CombatantBook, condition: Json | None, blockers: list[Json], record: Json
 ) -> None:
     """`condition` is the one that it was asked to meet."""
     for blocker in () if "abridged" in record else blockers:
@@ -22,7 +22,7 @@ def _lines(holders: list[Json]) -> set[tuple[str, str | None, int | None]]:
     return {(each["tag"], each.get("source"), each.get("until")) for each in holders}
 
 
-def _expected(who: Combatant, condition: Json, blocker: Json, record: Json) -> Json:
+def _expected(who: CombatantBook, condition: Json, blocker: Json, record: Json) -> Json:
     match blocker["reason"]:
         case "priority_blocked":
             running = who.running[blocker["action"]]

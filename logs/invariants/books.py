@@ -14,7 +14,7 @@ Cues = tuple[tuple[str | None, int], ...]
 
 
 @frozen
-class Ability:
+class AbilityBook:
     """A `row` of the rules. Its `cues` are `(name, at)`. The last is the nameless finish."""
 
     row: Json
@@ -28,7 +28,7 @@ class Ability:
 
 
 @define
-class Running:
+class InstanceBook:
     """An instance whose end is not on record. From the tick `ends` it may count for nothing.
 
     `grounds` is the ending that a cancel or an interrupt has just ordered. One that started while a
@@ -36,7 +36,7 @@ class Running:
     """
 
     name: str
-    ability: Ability
+    ability: AbilityBook
     cues: Cues
     started: int
     ends: int
@@ -53,7 +53,7 @@ class Running:
 
 
 @define
-class Source:
+class HoldSource:
     """An instance or a status that is alive, what it `holds` as (who, tag), and when it `ends`."""
 
     ends: int | None = None
@@ -97,7 +97,7 @@ class Granted:
 
 
 @define
-class Combatant:
+class CombatantBook:
     """`cooldowns` are `(ready, full)` by group and unit. Those of `doubted` groups are unknown."""
 
     fighter: Json
@@ -113,7 +113,7 @@ class Combatant:
     transitions: int = 0
     rolls: int = 0
     presented: dict[int, int] = Factory(dict)  # the record's seq -> its action
-    running: dict[int, Running] = Factory(dict)
+    running: dict[int, InstanceBook] = Factory(dict)
     cooldowns: dict[tuple[str, str], tuple[int, int]] = Factory(dict)
     doubted: set[str] = Factory(set)
     queued: dict[int, tuple[str, int]] = Factory(dict)  # the input's seq -> ability and priority
@@ -127,7 +127,7 @@ class Combatant:
 
 
 @define
-class Round:
+class RoundBook:
     """A settlement under way. The instances that are `due` must pay in it, if they last, and those
     that are `counting` must count a turn. The rest are combatants: `standing` all through it,
     and those who have `planned`, `acted` and `counted`. `lines` are for its breakdown.
@@ -149,7 +149,7 @@ class Round:
 
 
 @define
-class Landing:
+class LandingBook:
     """One that the record `fired` has fired, as it was then.
 
     For a status, `owner` has its owner and its caster. A `kindly` landing is meant for an ally.

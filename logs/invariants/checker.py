@@ -122,8 +122,8 @@ def _quiet(model: Model, tick: int) -> None:
         model.collect(tick)
     if model.unsettled:
         attributes.check_settled(model)
-    if model.heeding or model.chain_cut:
-        triggers.check_heeded(model)
+    if model.awaited_triggers or model.chain_cut:
+        triggers.check_answered(model)
     if model.fall:
         sides.check_undecided(model, model.fall)
     if model.landings:

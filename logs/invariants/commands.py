@@ -1,7 +1,7 @@
 """Every command has one answer, and every queued press one release and one verdict."""
 
 from ..journal import Json
-from .books import Running
+from .books import InstanceBook
 from .model import Invariant, Model, on
 
 _QUEUEING = ("buffered", "higher_cancels", "post_window_cancels", "replaced_queued")
@@ -49,7 +49,7 @@ def _judged(model: Model, record: Json) -> None:
         model.owe(("cancel", instance.source), Invariant.VERDICT_FOLLOWS, record, message)
 
 
-def _check_meaning(model: Model, instance: Running, record: Json) -> None:
+def _check_meaning(model: Model, instance: InstanceBook, record: Json) -> None:
     """While one ability of a combo runs, its button means the next."""
     button = model.unanswered[record["answers"]]["ability"]
     chain = [button, *model.abilities[button].row["combo"]]

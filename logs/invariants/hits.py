@@ -6,7 +6,7 @@ from tiltyard.messages.scalars import MAX_EXACT_INT, MAX_INT, clamp
 
 from ..journal import Json
 from . import blockers, readings, statuses, tags, triggers
-from .books import Combatant
+from .books import CombatantBook
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
 
@@ -49,7 +49,7 @@ def _healed(model: Model, record: Json) -> None:
         triggers.set_off(model, who, "healed", record)
 
 
-def _change_health(model: Model, who: Combatant, record: Json, change: int) -> None:
+def _change_health(model: Model, who: CombatantBook, record: Json, change: int) -> None:
     health = record["health"]
     if who.dead:
         model.fail(Invariant.DIES_ONCE, record, "the health of the dead changes")
@@ -74,7 +74,7 @@ def _gated(model: Model, record: Json) -> None:
     blockers.check(model, who, gate, record.get("blockers", []), record)
 
 
-def _check_amount(model: Model, who: Combatant, record: Json) -> None:
+def _check_amount(model: Model, who: CombatantBook, record: Json) -> None:
     if tags.failings(who, model.rules.get("gate")):
         model.fail(Invariant.VERDICT_FOLLOWS, record, "it is dealt through a gate that is shut")
     if model.rules["damage"]:
@@ -86,7 +86,7 @@ def _check_amount(model: Model, who: Combatant, record: Json) -> None:
         model.expect(Invariant.DAMAGE_ADDS_UP, record, "amount", amount)
 
 
-def _usual(model: Model, who: Combatant, terms: Json, record: Json) -> int:
+def _usual(model: Model, who: CombatantBook, terms: Json, record: Json) -> int:
     """What the default formula gives, once its terms are checked against the live statuses."""
     landing = model.landings.get(record["cause"])
     armour, die = who.attributes["armour"], terms["die"]
@@ -131,7 +131,7 @@ def _formula(terms: Json) -> int:
     return amount // 2 if terms["halved"] else amount
 
 
-def _check_table(model: Model, who: Combatant, record: Json) -> None:
+def _check_table(model: Model, who: CombatantBook, record: Json) -> None:
     terms, missed = record["terms"], record["reason"] == "missed"
     amount = 0 if missed else clamp(terms["dealt"], 0, MAX_INT)
     model.expect(Invariant.DAMAGE_ADDS_UP, record, "amount", amount)
@@ -151,7 +151,7 @@ def _check_table(model: Model, who: Combatant, record: Json) -> None:
                 model.fail(Invariant.DAMAGE_ADDS_UP, record, f"its term {name} comes to {value}")
 
 
-def _check_shields(model: Model, who: Combatant, record: Json) -> None:
+def _check_shields(model: Model, who: CombatantBook, record: Json) -> None:
     """Oldest first, each takes all that it still can."""
     left, took = record["amount"], []
     for part in readings.part_in_hits(record["who"], who, "absorb"):

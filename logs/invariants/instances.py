@@ -4,7 +4,7 @@ from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
 
 from ..journal import Json
 from . import activation, commands, landings, order, proposals, tags
-from .books import Ability, Combatant, Running, Source
+from .books import AbilityBook, CombatantBook, HoldSource, InstanceBook
 from .model import Invariant, Model, on
 from .rulebook import ability_of
 
@@ -42,19 +42,19 @@ def _started(model: Model, record: Json) -> None:
         owe_end(model, number, action, record)
 
 
-def begin(model: Model, start: Json, ability: Ability, stem: int) -> Running:
+def begin(model: Model, start: Json, ability: AbilityBook, stem: int) -> InstanceBook:
     number, action, name, cues = start["who"], start["action"], start["ability"], ability.cues
     if pace := start.get("pace"):
         cues = tuple((cue, -(-at * 100 // pace)) for cue, at in cues)
     source, ends = f"@ability:{number}.{action}:{name}", start["tick"] + cues[-1][1]
     pressed = start.get("target"), str(start.get("button", name))
-    instance = Running(name, ability, cues, start["tick"], ends, source, stem, *pressed)
+    instance = InstanceBook(name, ability, cues, start["tick"], ends, source, stem, *pressed)
     model.combatants[number].running[action] = instance
-    model.holders[source] = Source(ends)
+    model.holders[source] = HoldSource(ends)
     return instance
 
 
-def owe_cue(model: Model, instance: Running, record: Json) -> None:
+def owe_cue(model: Model, instance: InstanceBook, record: Json) -> None:
     """An animation's finish is awaited for `grace`. Under revision 1 so were its markers."""
     name, at = instance.cues[instance.landed]
     due = instance.started + at
@@ -85,7 +85,7 @@ def _ordered_to_end(model: Model, record: Json) -> None:
     model.owe(("end", number, action), Invariant.ENDS_ONCE, record, "it never ended")
 
 
-def _past_its_length(model: Model, instance: Running) -> bool:
+def _past_its_length(model: Model, instance: InstanceBook) -> bool:
     return instance.sure and instance.started < instance.ends <= model.quiet_tick
 
 
@@ -109,7 +109,7 @@ def _ended(model: Model, record: Json) -> None:
     tags.source_ended(model, instance.source, record)
 
 
-def _check_ending(model: Model, who: Combatant, instance: Running, record: Json) -> None:
+def _check_ending(model: Model, who: CombatantBook, instance: InstanceBook, record: Json) -> None:
     reason = record["reason"]
     if reason in _RAN_OUT:
         _check_cue(model, instance, None, record)
@@ -151,7 +151,7 @@ def _landed(model: Model, record: Json) -> None:
         landings.marker_landed(model, who, instance, record)
 
 
-def _check_cue(model: Model, instance: Running, name: str | None, record: Json) -> bool:
+def _check_cue(model: Model, instance: InstanceBook, name: str | None, record: Json) -> bool:
     """Whether this is known to be the cue that was next."""
     if not instance.sure:
         return False

@@ -12,7 +12,7 @@ from tiltyard.messages.statuses import MOST_FLAT, MOST_SCALE
 
 from ..journal import Json
 from . import order, readings, tags
-from .books import CLOCKS, OPERATIONS, Combatant, Granted, Landing, Running
+from .books import CLOCKS, OPERATIONS, CombatantBook, Granted, InstanceBook, LandingBook
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
 
@@ -39,10 +39,10 @@ _GONE = ("no_target", "battle_over")
 # ---- Firing
 
 
-def marker_landed(model: Model, who: Combatant, instance: Running, record: Json) -> None:
+def marker_landed(model: Model, who: CombatantBook, instance: InstanceBook, record: Json) -> None:
     marker = instance.ability.markers[record["name"]]
     if effects := marker["effects"]:
-        landing = Landing(record, effects, record["who"], instance.name, instance.target)
+        landing = LandingBook(record, effects, record["who"], instance.name, instance.target)
         landing.delay, landing.kindly = (
             marker.get("delay", 0),
             instance.ability.may_target == "ally",
@@ -53,7 +53,7 @@ def marker_landed(model: Model, who: Combatant, instance: Running, record: Json)
 @on("apply", "fired", since=2)
 def _applied(model: Model, record: Json) -> None:
     asked, number = model.unanswered[record["answers"]], record["who"]
-    landing = Landing(record, asked["effects"], number, "apply", asked.get("target"))
+    landing = LandingBook(record, asked["effects"], number, "apply", asked.get("target"))
     _cast(model, model.combatants[number], landing, record["answers"])
 
 
@@ -61,10 +61,10 @@ def _applied(model: Model, record: Json) -> None:
 def _struck(model: Model, record: Json) -> None:
     who = model.combatants[record["who"]]
     blow = {"do": "damage", "to": "single", "amount": who.fighter["round_attack"], "types": []}
-    _cast(model, who, Landing(record, [blow], record["who"], "round_attack", None), None)
+    _cast(model, who, LandingBook(record, [blow], record["who"], "round_attack", None), None)
 
 
-def _cast(model: Model, who: Combatant, landing: Landing, stem: int | None) -> None:
+def _cast(model: Model, who: CombatantBook, landing: LandingBook, stem: int | None) -> None:
     """A turn's landings resolve within that turn, so they have no place in the tick's order."""
     if landing.effects and not model.disturbed:
         landing.stem = None if model.settling else stem
@@ -81,7 +81,7 @@ def of_status(
     """`source` has the `effects` and any `delay`. `single` is None if the records do not tell."""
     if source["effects"] and not model.disturbed:
         by = instance.by if periodic else instance.who
-        landing = Landing(record, source["effects"], by, instance.status, single)
+        landing = LandingBook(record, source["effects"], by, instance.status, single)
         landing.owner, landing.delay = (instance.who, instance.by), source.get("delay", 0)
         landing.layers, landing.periodic = instance.stacks, periodic
         model.landings[record["seq"]] = landing
@@ -98,7 +98,7 @@ def _postponed(model: Model, record: Json) -> None:
 def arrived(model: Model, saved: Json, record: Json) -> None:
     origin, owner = saved["origin"], saved.get("owner")
     if saved["effects"] and not model.disturbed and origin["by"] in model.combatants:
-        landing = Landing(
+        landing = LandingBook(
             record, saved["effects"], origin["by"], origin["via"], saved.get("target")
         )
         landing.owner = owner and (owner["who"], owner["caster"])
@@ -110,7 +110,7 @@ def arrived(model: Model, saved: Json, record: Json) -> None:
 # ---- Aiming
 
 
-def _aimed(model: Model, landing: Landing) -> list[tuple[Json, set[int] | None]]:
+def _aimed(model: Model, landing: LandingBook) -> list[tuple[Json, set[int] | None]]:
     """Each counted effect, last first, with its targets. None stands for any one."""
     effects = landing.effects
     owner = model.combatants.get(landing.owner[0] if landing.owner else landing.by)
@@ -127,7 +127,7 @@ def _aimed(model: Model, landing: Landing) -> list[tuple[Json, set[int] | None]]
     return aims
 
 
-def _targets(model: Model, landing: Landing, effect: Json, side: str) -> set[int] | None:
+def _targets(model: Model, landing: LandingBook, effect: Json, side: str) -> set[int] | None:
     to, named = effect["to"], landing.target
     if to == "single" and named is None:
         kinds = [each["do"] for each in landing.effects if each["to"] == "single"]
@@ -155,7 +155,7 @@ def _targets(model: Model, landing: Landing, effect: Json, side: str) -> set[int
     return {_taunted(model, landing, named) if aims_at_one and not landing.periodic else named}
 
 
-def _taunted(model: Model, landing: Landing, target: int) -> int:
+def _taunted(model: Model, landing: LandingBook, target: int) -> int:
     caster = model.combatants[landing.by]
     if caster.statuses and model.combatants[target].side != caster.side:
         for each in reversed(caster.statuses.values()):
@@ -212,7 +212,7 @@ def _resolved(model: Model, record: Json) -> None:
 
 
 def _check_effect(
-    model: Model, who: Combatant, landing: Landing, effect: Json, record: Json
+    model: Model, who: CombatantBook, landing: LandingBook, effect: Json, record: Json
 ) -> None:
     event, reason = record["event"], record["reason"]
     if key := _NAMES.get(event):
@@ -228,7 +228,7 @@ def _check_effect(
 
 
 def _check_conditions(
-    model: Model, who: Combatant, landing: Landing, effect: Json, record: Json
+    model: Model, who: CombatantBook, landing: LandingBook, effect: Json, record: Json
 ) -> None:
     """The gate is shut to damage whoever deals it, which the checks of a hit see to."""
     reason, caster = record["reason"], model.combatants.get(landing.by)
@@ -252,7 +252,7 @@ def _check_conditions(
 
 
 def _check_numbers(
-    model: Model, who: Combatant, landing: Landing, effect: Json, record: Json
+    model: Model, who: CombatantBook, landing: LandingBook, effect: Json, record: Json
 ) -> None:
     match record["event"]:
         case "damage":
@@ -279,7 +279,9 @@ def _check_numbers(
             model.expect(_INVARIANT, record, "amount", clamp(amount, low, high))
 
 
-def _check_values(model: Model, who: Combatant, landing: Landing, row: Json, record: Json) -> None:
+def _check_values(
+    model: Model, who: CombatantBook, landing: LandingBook, row: Json, record: Json
+) -> None:
     """One that grants a status to itself is seen as it is now."""
     own = landing.by == record["who"]
     read = partial(readings.of_caster, who) if own else readings.reader(who, landing, None, {})
@@ -294,7 +296,7 @@ def _check_values(model: Model, who: Combatant, landing: Landing, row: Json, rec
 
 
 def _check_damage(
-    model: Model, who: Combatant, landing: Landing, effect: Json, record: Json
+    model: Model, who: CombatantBook, landing: LandingBook, effect: Json, record: Json
 ) -> None:
     if effect["types"] != record.get("types", []) or landing.periodic != ("periodic" in record):
         model.fail(

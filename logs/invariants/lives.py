@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from ..journal import Json
 from . import attributes, clocks, instances, statuses, tags
-from .books import Combatant
+from .books import CombatantBook
 from .model import Invariant, Model, on
 
 
@@ -19,7 +19,7 @@ def _joined(model: Model, record: Json) -> None:
         model.expect(Invariant.ATTRIBUTES_ADD_UP, record, "health", health)
     if number in model.combatants:
         model.fail(Invariant.WELL_FORMED, record, f"the number {number} is taken")
-    model.combatants[number] = Combatant(fighter, health, resources, dict(numbers))
+    model.combatants[number] = CombatantBook(fighter, health, resources, dict(numbers))
     model.sides.add(fighter["side"])
     if model.revision > 1:
         model.unsettled[number] = record

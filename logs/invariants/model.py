@@ -16,7 +16,7 @@ from typing import TypeAlias
 from attrs import Factory, define, frozen
 
 from ..journal import Json
-from .books import Ability, Combatant, Granted, Landing, Round, Source
+from .books import AbilityBook, CombatantBook, Granted, HoldSource, LandingBook, RoundBook
 
 # The latest revision of the engine to have made new promises.
 REVISION = 2
@@ -86,7 +86,7 @@ class Invariant(StrEnum):
     LANDS_WHEN_DUE = auto()
     """A delayed landing arrives once, at its tick."""
     TRIGGERS_FIRE = auto()
-    """A trigger is judged on all that it heeds, and fires only within its `cooldown` and `uses`."""
+    """A trigger is judged on all it answers, and fires only within its `cooldown` and `uses`."""
     TURNS_COUNT_ONCE = auto()
     """The living have one turn a round, in order, and each counts once."""
     CREDIT_IS_DUE = auto()
@@ -120,7 +120,7 @@ class Violation:
 class Model:
     revision: int = 1
     rules: Json = Factory(dict)  # those in force
-    abilities: dict[str, Ability] = Factory(dict)
+    abilities: dict[str, AbilityBook] = Factory(dict)
     superseded: set[str] = Factory(set)  # abilities that a reload has changed since the last quiet
     caps: dict[str, int] = Factory(dict)  # the highest that each status has had
 
@@ -131,25 +131,25 @@ class Model:
     reordered: bool = False  # it may have strayed from the usual order, at any time
     rolls: int = 0  # the referee's
 
-    combatants: dict[int, Combatant] = Factory(dict)
+    combatants: dict[int, CombatantBook] = Factory(dict)
     leaving: list[int] = Factory(list)
     unsettled: dict[int, Json] = Factory(dict)  # whose attributes a record may have changed
     statuses: dict[int, Granted] = Factory(dict)
     removed: dict[int, Granted] = Factory(dict)  # since the last quiet
-    settling: Round | None = None
+    settling: RoundBook | None = None
     planned: set[int] = Factory(set)
     fact_ids: set[str] = Factory(set)  # bounded by `limits.fact_ids`
     facts: dict[int, set[int | None]] = Factory(dict)  # the input's seq -> whom it has reached
-    holders: dict[str, Source] = Factory(dict)
+    holders: dict[str, HoldSource] = Factory(dict)
     unanswered: dict[int, Json] = Factory(dict)
     unresolved: set[int] = Factory(set)
     proposal: Json | None = None
     looks: list[Json] = Factory(list)
 
-    landings: dict[int, Landing] = Factory(dict)  # since the last quiet, by the firing record
+    landings: dict[int, LandingBook] = Factory(dict)  # since the last quiet, by the firing record
     delayed: dict[int, tuple[int, Json]] = Factory(dict)  # the record's seq -> due tick, landing
     reached: tuple[tuple[float, int], int] | None = None  # a place in the tick's order, and when
-    heeding: dict[tuple[int, int], Json] = Factory(dict)  # (instance, trigger) -> what set it off
+    awaited_triggers: dict[tuple[int, int], Json] = Factory(dict)  # by instance and place
     chain_cut: bool = False
 
     sides: set[str] = Factory(set)  # that have been in the battle

@@ -7,7 +7,7 @@ from tiltyard.messages.state import key_for
 
 from ..journal import Json
 from . import clocks, commands, instances, statuses, tags
-from .books import Combatant, Granted
+from .books import CombatantBook, Granted
 from .model import REVISION, Invariant, Model
 from .rulebook import ability_of, read_rules
 
@@ -73,7 +73,7 @@ def _restore(model: Model, state: Json, seq: int) -> None:
 def _restore_member(model: Model, member: Json, record: Json) -> None:
     saved, bridge = member["combatant"], member["bridge"]
     numbers = saved["health"], dict(saved["resources"]), dict(saved["attributes"])
-    who = model.combatants[record["who"]] = Combatant(saved["fighter"], *numbers)
+    who = model.combatants[record["who"]] = CombatantBook(saved["fighter"], *numbers)
     who.added, who.action, who.rolls = dict(saved["added"]), saved["action"], saved["rolls"]
     who.share = Fraction(*saved["share"]) if "share" in saved else None
     who.dead = who.gone = not saved["alive"]

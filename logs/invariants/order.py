@@ -7,7 +7,7 @@ has been overtaken.
 from math import inf
 
 from ..journal import Json
-from .books import Landing, Running
+from .books import InstanceBook, LandingBook
 from .model import Invariant, Model, on
 
 PAYING, EXPIRING = -2, -1  # The stems of landings are above these.
@@ -26,13 +26,13 @@ def reach(model: Model, record: Json, place: tuple[float, int], waiting_since: i
     model.reached = place, record["seq"]
 
 
-def check_marker(model: Model, instance: Running, record: Json) -> None:
+def check_marker(model: Model, instance: InstanceBook, record: Json) -> None:
     if model.reached and not model.disturbed and instance.started < record["tick"]:
         message = f"a marker lands after record {model.reached[1]}, which takes effect"
         model.fail(Invariant.ORDER_OF_A_TICK, record, message)
 
 
-def resolving(model: Model, landing: Landing, record: Json) -> None:
+def resolving(model: Model, landing: LandingBook, record: Json) -> None:
     if landing.stem is not None:
         reach(model, record, (landing.stem, record["cause"]), record["cause"])
 

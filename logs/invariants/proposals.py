@@ -1,7 +1,7 @@
 """What an animation is shown, and the verdicts on what it proposes."""
 
 from ..journal import Json
-from .books import Running
+from .books import InstanceBook
 from .model import Invariant, Model, on
 
 _TAKEN = ("accepted", "held_early")
@@ -54,7 +54,7 @@ def _judged(model: Model, record: Json) -> None:
         model.expect(Invariant.MARKERS_IN_ORDER, record, "due", due)
 
 
-def _verdict(instance: Running, proposal: Json) -> str:
+def _verdict(instance: InstanceBook, proposal: Json) -> str:
     if proposal["clip"] != instance.ability.clip:
         return "wrong_clip"
     name, cues = proposal.get("name"), instance.cues

@@ -7,13 +7,13 @@ from tiltyard.messages.scalars import MAX_EXACT_INT, clamp
 
 from ..journal import Json
 from . import tags
-from .books import Combatant, Landing
+from .books import CombatantBook, LandingBook
 from .expressions import Reader, Unknown, exact
 
 _DICE = re.compile(r"(roll|chance)\s*\(")
 
 
-def of_combatant(who: Combatant, key: str, argument: str = "") -> int:
+def of_combatant(who: CombatantBook, key: str, argument: str = "") -> int:
     """What `caster.KEY` or `target.KEY` is for this combatant now."""
     if key in who.attributes:
         return who.attributes[key]
@@ -24,7 +24,7 @@ def of_combatant(who: Combatant, key: str, argument: str = "") -> int:
     return who.health if key == "health" else who.resources.get(key, 0)
 
 
-def of_caster(who: Combatant, word: str, *arguments: Any) -> int:
+def of_caster(who: CombatantBook, word: str, *arguments: Any) -> int:
     """A reader for an expression that sees only this combatant, and whose dice are not told."""
     if word in ("roll", "chance"):
         raise Unknown
@@ -32,7 +32,7 @@ def of_caster(who: Combatant, word: str, *arguments: Any) -> int:
 
 
 def reader(
-    target: Combatant | None, landing: Landing | None, reads: Json | None, known: Json
+    target: CombatantBook | None, landing: LandingBook | None, reads: Json | None, known: Json
 ) -> Reader:
     """It reads afresh what it can. The rest, such as the dice, is as a record's `reads` say."""
     told, caster = reads or {}, (landing and landing.caster) or {}
@@ -62,7 +62,7 @@ def reader(
     return read
 
 
-def amount(key: int | str, target: Combatant, landing: Landing, reads: Json | None) -> int:
+def amount(key: int | str, target: CombatantBook, landing: LandingBook, reads: Json | None) -> int:
     """An effect's, for all the layers of its status."""
     if isinstance(key, int):
         return key * landing.layers
@@ -70,11 +70,11 @@ def amount(key: int | str, target: Combatant, landing: Landing, reads: Json | No
     return clamp(value // 1, -MAX_EXACT_INT, MAX_EXACT_INT)
 
 
-def holds(test: str, target: Combatant, landing: Landing, reads: Json | None) -> bool:
+def holds(test: str, target: CombatantBook, landing: LandingBook, reads: Json | None) -> bool:
     return bool(exact(test, reader(target, landing, reads, {})))
 
 
-def part_in_hits(number: int, who: Combatant, *kinds: str) -> list[Json]:
+def part_in_hits(number: int, who: CombatantBook, *kinds: str) -> list[Json]:
     """Its statuses that modify one of these, as the terms of a hit list them."""
     return [
         {

@@ -7,7 +7,7 @@ from tiltyard.messages.state import key_for
 
 from ..journal import Json
 from . import clocks, landings, triggers, turns
-from .books import Granted, Round
+from .books import Granted, RoundBook
 from .model import Invariant, Model, on
 from .statuses import pays_in_settlements
 
@@ -56,7 +56,7 @@ def _began(model: Model, record: Json) -> None:
     if model.settling:
         model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, "a settlement begins inside another")
     awake = [each for each in model.statuses.values() if not model.combatants[each.who].dead]
-    model.settling = Round(
+    model.settling = RoundBook(
         {each.number for each in awake if pays_in_settlements(each)},
         {each.number for each in awake if "duration_turns" in each.row},
         {number for number, who in model.combatants.items() if not who.gone},

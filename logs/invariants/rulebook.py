@@ -3,7 +3,7 @@
 from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
 
 from ..journal import Json
-from .books import Ability
+from .books import AbilityBook
 from .model import Model, on
 
 _NOT_IN_FORMAT_1: Json = {"sides": ["hero", "enemy"], "attributes": {}, "damage": {}}
@@ -15,7 +15,7 @@ def read_rules(model: Model, rules: Json) -> None:
     _raise_caps(model, rules["statuses"])
 
 
-def ability_of(name: str, row: Json) -> Ability:
+def ability_of(name: str, row: Json) -> AbilityBook:
     marks = [(marker["name"], marker["at"]) for marker in row.get("markers", ())]
     marks += zip((WINDOW_OPEN, WINDOW_CLOSE), row.get("window", ()), strict=False)
     cues = *sorted(marks, key=lambda mark: mark[1]), (None, row.get("ticks", 0))
@@ -28,7 +28,7 @@ def ability_of(name: str, row: Json) -> Ability:
     }
     group, may_target = row.get("cooldown_group", name), row.get("may_target", _meant(on_single))
     about = row.get("clip", name), cues, row["priority"], group, markers
-    return Ability(row, *about, may_target, "revive" in on_single)
+    return AbilityBook(row, *about, may_target, "revive" in on_single)
 
 
 def _meant(on_single: set[str]) -> str:

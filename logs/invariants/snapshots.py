@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ..journal import Json
 from . import tags
-from .books import Combatant
+from .books import CombatantBook
 from .model import Invariant, Model, on
 
 
@@ -32,7 +32,7 @@ def _looked(model: Model, record: Json) -> None:
     model.looks.append(record)
 
 
-def _check_numbers(model: Model, who: Combatant, look: Json) -> None:
+def _check_numbers(model: Model, who: CombatantBook, look: Json) -> None:
     """Unless delivery held messages back, news of statuses and of a reload has arrived too."""
     names = look["attributes"] if model.disturbed else model.rules["attributes"]
     attributes = {name: who.attributes.get(name, look["attributes"].get(name)) for name in names}
@@ -51,7 +51,7 @@ def _check_numbers(model: Model, who: Combatant, look: Json) -> None:
         _compare(model, look | {"absorbed": absorbed}, Invariant.SHIELDS_ADD_UP, spent)
 
 
-def _check_statuses(model: Model, who: Combatant, look: Json) -> None:
+def _check_statuses(model: Model, who: CombatantBook, look: Json) -> None:
     said = [
         (each["instance"], each["status"], each["stacks"], each["remaining"])
         for each in look["statuses"]

@@ -2,7 +2,7 @@
 
 from ..journal import Json
 from . import clocks, tags
-from .books import CLOCKS, Granted, Source
+from .books import CLOCKS, Granted, HoldSource
 from .model import Invariant, Model, on
 
 _MERGES = {
@@ -61,7 +61,7 @@ def _created(model: Model, record: Json) -> None:
 def add(model: Model, instance: Granted) -> None:
     model.statuses[instance.number] = instance
     model.combatants[instance.who].statuses[instance.number] = instance
-    model.holders[instance.source] = Source()
+    model.holders[instance.source] = HoldSource()
 
 
 def pays_in_settlements(instance: Granted) -> bool:

@@ -4,7 +4,7 @@ A fix counts as the source None.
 """
 
 from ..journal import Json
-from .books import Combatant
+from .books import CombatantBook
 from .model import Invariant, Model, on
 
 _MORTAL = ("@ability:", "@status:")
@@ -14,12 +14,12 @@ def answers(tag: str, query: str) -> bool:
     return tag == query or (tag.startswith(query) and tag[len(query)] == ".")
 
 
-def has(who: Combatant, query: str) -> bool:
+def has(who: CombatantBook, query: str) -> bool:
     """Whether it has this tag, or one below it."""
     return any(answers(tag, query) for tag in who.sources)
 
 
-def failings(who: Combatant, condition: Json | None) -> list[str]:
+def failings(who: CombatantBook, condition: Json | None) -> list[str]:
     """The reasons that a combatant would be given for not meeting a condition."""
     if condition is None:
         return []

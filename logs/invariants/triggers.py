@@ -1,10 +1,10 @@
-"""A trigger is judged on what it heeds, and fires only within its cooldown and its uses."""
+"""A trigger is judged on what it answers, and fires only within its cooldown and its uses."""
 
 from contextlib import suppress
 
 from ..journal import Json
 from . import landings, readings, statuses
-from .books import Combatant, Granted
+from .books import CombatantBook, Granted
 from .expressions import Unknown, exact
 from .model import Invariant, Model, on
 
@@ -20,15 +20,15 @@ def _triggers(instance: Granted) -> list[Json]:
     return [*row.get("triggers", ()), *(each for each in shorthands if each["effects"])]
 
 
-def set_off(model: Model, who: Combatant, happening: str, record: Json) -> None:
+def set_off(model: Model, who: CombatantBook, happening: str, record: Json) -> None:
     for number, instance in () if who.gone or model.revision == 1 else who.statuses.items():
         if instance.row.get("triggers") or instance.row["on_damaged"]:
             for place, trigger in enumerate(_triggers(instance)):
                 if trigger["on"] == happening:
-                    model.heeding[number, place] = record
+                    model.awaited_triggers[number, place] = record
 
 
-def set_off_by_hit(model: Model, victim: Combatant, record: Json) -> None:
+def set_off_by_hit(model: Model, victim: CombatantBook, record: Json) -> None:
     fatal = not record["health"]
     if victim.statuses:
         set_off(model, victim, "hurt", record)
@@ -62,13 +62,13 @@ def _removed(model: Model, record: Json) -> None:
     if record["reason"] != "battle_over" and not model.combatants[instance.who].gone:
         for place, trigger in enumerate(_triggers(instance)):
             if trigger["on"] == "removed" or (trigger["on"], record["reason"]) == _EXPIRY:
-                model.heeding[instance.number, place] = record
+                model.awaited_triggers[instance.number, place] = record
 
 
 def _excuse(model: Model, instance: Granted) -> None:
-    for place, trigger in enumerate(_triggers(instance)) if model.heeding else ():
+    for place, trigger in enumerate(_triggers(instance)) if model.awaited_triggers else ():
         if trigger["on"] not in _OF_A_VICTIM:
-            model.heeding.pop((instance.number, place), None)
+            model.awaited_triggers.pop((instance.number, place), None)
 
 
 @on("trigger", "chain_limit", since=2)
@@ -85,13 +85,17 @@ def _judged(model: Model, record: Json) -> None:
         Invariant.TRIGGERS_FIRE,
     )
     trigger, (times, ready) = _triggers(instance)[place], instance.fired.get(place, _UNUSED)
-    heeded = model.heeding.pop((number, place), None)
+    answered = model.awaited_triggers.pop((number, place), None)
     model.expect(Invariant.CREDIT_IS_DUE, record, "who", instance.who)
     model.expect(invariant, record, "on", trigger["on"])
     if reason != "self_triggered" and (reason == "on_cooldown") != (record["tick"] < ready):
         model.fail(invariant, record, f"it is judged {reason}, but is ready at tick {ready}")
-    single = _single(instance, trigger["on"], heeded, record)
-    blow = heeded if heeded and heeded["seq"] == record["cause"] and "amount" in heeded else None
+    single = _single(instance, trigger["on"], answered, record)
+    blow = (
+        answered
+        if answered and answered["seq"] == record["cause"] and "amount" in answered
+        else None
+    )
     if blow and (landing := model.landings.get(blow["cause"])):
         _check_link(model, trigger, landing.fired, record)
     if "if" in trigger and reason in ("fired", "condition_unmet"):
@@ -142,28 +146,28 @@ def _check_condition(
             model.fail(Invariant.TRIGGERS_FIRE, record, f"its `if` comes to {holds}")
 
 
-def _single(instance: Granted, happening: str, heeded: Json | None, record: Json) -> int | None:
-    """0 is nobody. Only the latest record that a trigger heeds is kept, so it may not be known."""
+def _single(instance: Granted, happening: str, answered: Json | None, record: Json) -> int | None:
+    """Whom `single` means: 0 for nobody, or None if the record that tells is no longer kept."""
     if happening in _OF_THE_CASTER:
         return instance.who
-    if not heeded or heeded["seq"] != record["cause"]:
+    if not answered or answered["seq"] != record["cause"]:
         return None
     if happening == "started":
-        return heeded.get("target")
-    if happening != "healed" and heeded["by"] == heeded["who"]:
+        return answered.get("target")
+    if happening != "healed" and answered["by"] == answered["who"]:
         return 0
-    if happening == "damaged" and "periodic" in heeded:
+    if happening == "damaged" and "periodic" in answered:
         return 0
-    return int(heeded["who" if happening in ("hit", "kill") else "by"])
+    return int(answered["who" if happening in ("hit", "kill") else "by"])
 
 
-def check_heeded(model: Model) -> None:
+def check_answered(model: Model) -> None:
     """The battle is quiet, so each trigger that was set off has had its verdict."""
-    for (number, place), record in () if model.chain_cut else model.heeding.items():
+    for (number, place), record in () if model.chain_cut else model.awaited_triggers.items():
         instance = model.statuses.get(number) or model.removed[number]
         used_up = instance.fired.get(place, _UNUSED)[0] == _triggers(instance)[place].get("uses")
         if not used_up:
-            message = f"trigger {place} of {instance.status} heeds this, but was never judged"
+            message = f"trigger {place} of {instance.status} answers this, but was never judged"
             model.fail(Invariant.TRIGGERS_FIRE, record, message)
-    model.heeding.clear()
+    model.awaited_triggers.clear()
     model.chain_cut = False

@@ -7,7 +7,7 @@ from tiltyard.messages.scalars import MAX_INT
 
 from ..journal import Json
 from . import activation, blockers, readings, tags
-from .books import Combatant, Round
+from .books import CombatantBook, RoundBook
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
 
@@ -30,7 +30,7 @@ def _rank(model: Model, record: Json) -> None:
             round.ranks = {key: _rank_of(model, who) for key, who in model.combatants.items()}
 
 
-def _rank_of(model: Model, who: Combatant) -> int:
+def _rank_of(model: Model, who: CombatantBook) -> int:
     try:
         read = partial(readings.of_caster, who)
         return number(model.rules.get("turn_order", 0), read, -MAX_INT, MAX_INT)
@@ -55,7 +55,7 @@ def _acted(model: Model, record: Json) -> None:
     _check_choice(model, who, number in round.planned, record)
 
 
-def _check_choice(model: Model, who: Combatant, planned: bool, record: Json) -> None:
+def _check_choice(model: Model, who: CombatantBook, planned: bool, record: Json) -> None:
     required, said = model.rules.get("turn_requires"), record.get("blockers", [])
     if (found := tags.failings(who, required)) != [each["reason"] for each in said]:
         model.fail(_INVARIANT, record, f"against `turn_requires` the records say {found}")
@@ -70,7 +70,7 @@ def _check_choice(model: Model, who: Combatant, planned: bool, record: Json) -> 
         activation.check_passed_over(model, who, name, found, record)
 
 
-def check_all_acted(model: Model, round: Round, record: Json) -> None:
+def check_all_acted(model: Model, round: RoundBook, record: Json) -> None:
     """With no opponent left, only a plan is followed."""
     opposed = len({model.combatants[number].side for number in round.standing}) > 1
     for idle in sorted(round.standing - round.acted):

@@ -10,7 +10,7 @@ from ..files import LogPath
 from ..wording.hits import brief_terms
 from ..wording.names import Names
 from ..wording.sentences import sentence
-from .figures import Death, Moment
+from .figures import DeathRecap, StepToDeath
 
 LAST_SECONDS = 5
 MOST_MOMENTS = 30
@@ -29,7 +29,7 @@ class LastSeconds:
         if _bears_on_life(entry):
             self._latest.append(entry)
 
-    def death(self, entry: Entry, death: d.Death) -> Death:
+    def death(self, entry: Entry, death: d.Death) -> DeathRecap:
         since, name = entry.tick - LAST_SECONDS * self._tick_rate, self._names.name
         last = [each for each in self._latest if each.tick >= since]
         self._latest.clear()
@@ -37,14 +37,14 @@ class LastSeconds:
         moments = tuple(self._moment(each, entry.tick) for each in last[-MOST_MOMENTS:])
         where = self._log, entry.seq, entry.tick, entry.round
         via, cut = next(blows, None), len(last) > MOST_MOMENTS
-        return Death(*where, name(death.who), name(death.by), via, moments, cut)
+        return DeathRecap(*where, name(death.who), name(death.by), via, moments, cut)
 
-    def _moment(self, entry: Entry, died: int) -> Moment:
+    def _moment(self, entry: Entry, died: int) -> StepToDeath:
         told = sentence(entry, self._names)
         if isinstance(entry.decision, d.Hit) and (terms := brief_terms(entry.decision)):
             told = f"{told} ({terms})"
         seconds = round((died - entry.tick) / self._tick_rate, 2)
-        return Moment(entry.seq, entry.tick, entry.round, seconds, told, not entry.accepted)
+        return StepToDeath(entry.seq, entry.tick, entry.round, seconds, told, not entry.accepted)
 
 
 def _bears_on_life(entry: Entry) -> bool:

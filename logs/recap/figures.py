@@ -36,7 +36,7 @@ class Term:
 
 
 @define
-class Source(Total):
+class SourceRecap(Total):
     """What one ability or status came to.
 
     `amount` is `health` + `absorbed` + `overkill`, or of heals `health` + `overheal`. `others`
@@ -52,12 +52,12 @@ class Source(Total):
 
 @define
 class Sum:
-    total: Source = Factory(Source)
-    sources: dict[str, Source] = Factory(dict)
+    total: SourceRecap = Factory(SourceRecap)
+    sources: dict[str, SourceRecap] = Factory(dict)
 
 
 @define
-class Time:
+class TimeHeld:
     """A round counts if this held at any moment of its settlement."""
 
     ticks: int = 0
@@ -65,19 +65,19 @@ class Time:
 
 
 @define
-class Uptime(Time):
+class Uptime(TimeHeld):
     """How long the living owner had at least one instance. `grants` were accepted."""
 
     grants: int = 0
 
 
 @define
-class Combatant:
+class CombatantRecap:
     """`refusals` are counted by what was asked for, and then by reason."""
 
     battles: int = 0
     deaths: int = 0
-    alive: Time = Factory(Time)
+    alive: TimeHeld = Factory(TimeHeld)
     damage_taken: Sum = Factory(Sum)
     damage_dealt: Sum = Factory(Sum)
     healing_taken: Sum = Factory(Sum)
@@ -91,7 +91,7 @@ class Combatant:
 
 
 @frozen
-class Moment:
+class StepToDeath:
     """One record on the way to a death, so many `seconds` before it."""
 
     seq: int
@@ -103,7 +103,7 @@ class Moment:
 
 
 @frozen
-class Death:
+class DeathRecap:
     """`moments` end with the killing blow. If they are `cut`, its last seconds had more."""
 
     log: LogPath | None
@@ -113,7 +113,7 @@ class Death:
     who: str
     by: str
     via: str | None
-    moments: tuple[Moment, ...]
+    moments: tuple[StepToDeath, ...]
     cut: bool
 
 
@@ -129,8 +129,8 @@ class Recap:
     battles: int = 0
     ticks: int = 0
     rounds: int = 0
-    combatants: dict[str, Combatant] = Factory(dict)
-    deaths: list[Death] = Factory(list)
+    combatants: dict[str, CombatantRecap] = Factory(dict)
+    deaths: list[DeathRecap] = Factory(list)
     caveats: list[str] = Factory(list)
     errors: list[str] = Factory(list)
     nearest: str | None = None

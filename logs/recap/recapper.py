@@ -15,12 +15,12 @@ from ..players import is_among, labels_of
 from ..wording.names import Names
 from . import sums
 from .deaths import LastSeconds
-from .figures import MOST_DEATHS, Cite, Combatant, Recap, Uptime, Way, row
+from .figures import MOST_DEATHS, Cite, CombatantRecap, Recap, Uptime, Way, row
 from .stopwatch import Now, Stopwatch
 
 
 @define
-class _Life:
+class _Present:
     """One who is in the battle. `instances` has the row of each status that it has, by number."""
 
     alive: bool
@@ -60,7 +60,7 @@ class Recapper:
         self._tick_rate = header.rules.tick_rate
         self._names = Names()
         self._rows: dict[int, str] = {}  # of all who are counted: a departed one's poison still is
-        self._lives: dict[int, _Life] = {}
+        self._lives: dict[int, _Present] = {}
         self._began = header.state.tick if header.state else 0
         self._now = Now(self._began)
         if saved := header.state:
@@ -110,10 +110,10 @@ class Recapper:
         self._names.names[who] = fighter.name
         labels = labels_of(who, fighter)
         if self._who is None or who in self._senders or is_among(self._who, labels):
-            name = self._rows[who] = row(self._recap.combatants, self._name(who), Combatant)
+            name = self._rows[who] = row(self._recap.combatants, self._name(who), CombatantRecap)
             lifetime = Stopwatch(self._recap.combatants[name].alive, self._now)
             last = LastSeconds(self._names, self._tick_rate, self._log)
-            self._lives[who] = _Life(alive, lifetime, last)
+            self._lives[who] = _Present(alive, lifetime, last)
             lifetime.run(alive)
         else:
             self._recap.nearest = nearest(self._who, [*labels, self._recap.nearest or ""]) or None
@@ -123,7 +123,7 @@ class Recapper:
         life.alive = False
         life.time()
 
-    def _live(self, who: int, life: _Life, entry: Entry) -> None:
+    def _live(self, who: int, life: _Present, entry: Entry) -> None:
         name = self._rows[who]
         own = self._recap.combatants[name]
         match decision := entry.decision:

@@ -2,7 +2,7 @@
 
 from attrs import define
 
-from .figures import Time
+from .figures import TimeHeld
 
 
 @define
@@ -18,7 +18,7 @@ class Now:
 class Stopwatch:
     """Adds to `time` whenever it stops. A round in which it runs twice counts once."""
 
-    time: Time
+    time: TimeHeld
     now: Now
     _since: int | None = None
     _counted: int = 0  # the last round that it has counted, or was not there for

@@ -6,7 +6,7 @@ from tiltyard.messages import Reason
 from tiltyard.messages.decisions import Healing, Hit
 from tiltyard.messages.evidence import Terms
 
-from .figures import Place, Source, Sum, Term, row
+from .figures import Place, SourceRecap, Sum, Term, row
 
 ALL = ""  # in a place, for a source: all of them
 _HAVE_COLUMNS = ("dealt", "miss")
@@ -14,7 +14,7 @@ _HAVE_COLUMNS = ("dealt", "miss")
 
 def count(sum: Sum, decision: Hit | Healing, other: str) -> list[Place]:
     """`other` is the name of whoever is at the other end."""
-    via = row(sum.sources, decision.via, Source)
+    via = row(sum.sources, decision.via, SourceRecap)
     return [
         (name, *figure)
         for name, source in ((ALL, sum.total), (via, sum.sources[via]))
@@ -22,7 +22,7 @@ def count(sum: Sum, decision: Hit | Healing, other: str) -> list[Place]:
     ]
 
 
-def _count(source: Source, decision: Hit | Healing, other: str) -> Iterator[Place]:
+def _count(source: SourceRecap, decision: Hit | Healing, other: str) -> Iterator[Place]:
     source.add(decision)
     if decision.reason is Reason.MISSED:
         yield ("misses",)

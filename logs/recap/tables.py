@@ -6,7 +6,7 @@ from typing import TypeAlias
 from attrs import frozen
 
 from ..wording.text import counted
-from .figures import Combatant, Death, Place, Recap, Source, Term, Uptime, Way
+from .figures import CombatantRecap, DeathRecap, Place, Recap, SourceRecap, Term, Uptime, Way
 from .sums import ALL
 
 _DAMAGE = {
@@ -69,12 +69,12 @@ def summary(recap: Recap) -> str:
     return ", ".join([*(counted(*part) for part in parts if part[0]), counted(deaths, "deaths")])
 
 
-def headline(death: Death) -> str:
+def headline(death: DeathRecap) -> str:
     killer = death.by if death.via is None else f"{death.by}'s {death.via}"
     return f"{death.who} dies of {killer} at tick {death.tick}, round {death.round}"
 
 
-def _sums(way: Way, everyone: Mapping[str, Combatant], most_others: int) -> Table:
+def _sums(way: Way, everyone: Mapping[str, CombatantRecap], most_others: int) -> Table:
     sums = {name: own.sum(way) for name, own in everyone.items() if own.sum(way).sources}
     hurts = way in (Way.DAMAGE_TAKEN, Way.DAMAGE_DEALT)
     columns = {
@@ -86,7 +86,7 @@ def _sums(way: Way, everyone: Mapping[str, Combatant], most_others: int) -> Tabl
     toward = "from" if way in (Way.DAMAGE_TAKEN, Way.HEALING_TAKEN) else "to"
     has_terms = any(term.nonzero for each in sums.values() for term in each.total.terms.values())
 
-    def line(name: str, via: str, source: Source) -> Row:
+    def line(name: str, via: str, source: SourceRecap) -> Row:
         def figure(text: str, what: str, *place: str) -> Figure:
             about = ", ".join(filter(None, (f"{title} by {name}", via, what)))
             return Figure(text, (name, way, via, *place), about)
@@ -144,7 +144,7 @@ def _statuses(recap: Recap) -> Table:
     return Table("Status uptime", headings, len(headings), rows)
 
 
-def _refusals(everyone: Mapping[str, Combatant]) -> Table:
+def _refusals(everyone: Mapping[str, CombatantRecap]) -> Table:
     rows = []
     for name, own in everyone.items():
         rows += [Row(name, None, [])] if own.refusals else []

@@ -2,11 +2,11 @@
 
 from .provenance import Aspect, Provenance, Subject
 from .reconstruction import Reconstruction
-from .rests import Ending, Rest, ending_of, standing
+from .rests import LogEnding, Rest, ending_of, standing
 
 __all__ = [
     "Aspect",
-    "Ending",
+    "LogEnding",
     "Provenance",
     "Reconstruction",
     "Rest",

@@ -14,7 +14,7 @@ from tiltyard.messages.decisions import (
     Fixing,
     Holding,
     Judgement,
-    Landing,
+    MarkerReached,
     Presentation,
     RosterChange,
     Subscription,
@@ -22,11 +22,11 @@ from tiltyard.messages.decisions import (
 from tiltyard.messages.landings import Cause
 from tiltyard.messages.state import (
     CombatantState,
-    Cooldown,
-    Held,
+    CooldownState,
     Instance,
     Member,
     Queued,
+    TagHold,
     Timeline,
     Window,
 )
@@ -123,19 +123,21 @@ class MemberBooks:
             (own.round_cooldowns, entry.round, ability.cooldown_rounds),
         ):
             if length:
-                before = cooldowns.get(group, Cooldown())
+                before = cooldowns.get(group, CooldownState())
                 cooldowns[group] = before.after_use(now, length, ability.charges)
                 self.provenance.set(self.who, Aspect.COOLDOWN, group)
 
     def shorten_cooldown(self, cut: CooldownChange) -> None:
-        self.member.combatant.cooldowns[cut.group] = Cooldown(given(cut.ready), given(cut.full))
+        self.member.combatant.cooldowns[cut.group] = CooldownState(
+            given(cut.ready), given(cut.full)
+        )
         self.provenance.set(self.who, Aspect.COOLDOWN, cut.group)
 
     def hold_early(self, proposal: Judgement) -> None:
         instance = self.member.combatant.running[proposal.action]
         instance.early += ([cue.name for cue in instance.cues].index(proposal.name),)
 
-    def land(self, landing: Landing) -> None:
+    def land(self, landing: MarkerReached) -> None:
         action, window = landing.action, self.member.buffer.window
         instance = self.member.combatant.running[action]
         instance.landed += 1
@@ -186,7 +188,9 @@ class MemberBooks:
         if (source := parse_source(change.source)) and source.kind == "timed":
             own.timed = max(own.timed, source.number)  # One that is refused has its number too.
         if change.reason is Reason.HELD:
-            held = Held(given(change.tag), change.source, change.until, Cause(seq), change.visible)
+            held = TagHold(
+                given(change.tag), change.source, change.until, Cause(seq), change.visible
+            )
             own.holds.append(held)
             self.provenance.set(self.who, Aspect.HOLD, key)
         elif change.reason is Reason.RELEASED:

@@ -131,7 +131,7 @@ class Reconstruction:
             case d.Judgement():
                 if reason is Reason.HELD_EARLY:
                     members[decision.who].hold_early(decision)
-            case d.Landing():
+            case d.MarkerReached():
                 members[decision.who].land(decision)
             case d.Activation():
                 if reason is Reason.STARTED:
@@ -194,7 +194,7 @@ class Reconstruction:
                 state.referee.note_grant(decision)
                 if reason in ACCEPTED:
                     self._grant(decision, entry)
-            case d.Trigger():
+            case d.Triggering():
                 if decision.times is not None:
                     self._statuses.use(decision)
             case d.Decay():

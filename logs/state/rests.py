@@ -26,7 +26,7 @@ class Rest:
 
 
 @frozen
-class Ending:
+class LogEnding:
     """How a log ends: with the last rest that it proves, and some `later` entries.
 
     Records do not say when the last message has been handled, so a log that just stops proves
@@ -40,7 +40,7 @@ class Ending:
     if_whole: Rest
 
 
-def ending_of(lines: Iterable[Line]) -> Ending:
+def ending_of(lines: Iterable[Line]) -> LogEnding:
     """A rest is proved by the next inputs, by a later tick, or by a quiet footer."""
     stream = iter(lines)
     header = next(stream, None)
@@ -77,7 +77,7 @@ def ending_of(lines: Iterable[Line]) -> Ending:
             later.append(line)
     proven, unproven = rest(), tuple(later)
     take_later()
-    return Ending(header, proven, unproven, rest())
+    return LogEnding(header, proven, unproven, rest())
 
 
 def standing(lines: Iterable[Line]) -> Iterator[Line]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from attrs import define, evolve
 
 from tiltyard.messages import Reason, Status
-from tiltyard.messages.decisions import Granting, Hit, LayerLoss, Trigger
+from tiltyard.messages.decisions import Granting, Hit, LayerLoss, Triggering
 from tiltyard.messages.evidence import Attribution
 from tiltyard.messages.state import BattleState, StatusInstance, TriggerUse
 
@@ -82,7 +82,7 @@ class StatusBooks:
             if self._has(hit.who, shield.instance):
                 absorbed[shield.instance] = absorbed.get(shield.instance, 0) + shield.value
 
-    def use(self, fired: Trigger) -> None:
+    def use(self, fired: Triggering) -> None:
         """A trigger that counts has fired, perhaps as its instance went."""
         number, place = given(fired.instance), given(fired.trigger)
         if self._has(fired.who, number):

@@ -10,7 +10,7 @@ from tiltyard.messages import evidence as e
 from tiltyard.messages.decisions import Activation, Buffering, Miss, Turn
 
 from ..state import Aspect, Subject
-from .comparisons import AGAINST, FROM, NOT_IN, Comparison, cost, priorities
+from .comparisons import AGAINST, FROM, NOT_IN, Check, cost, priorities
 from .names import Names
 
 
@@ -42,7 +42,7 @@ def blocker_prose(blocked: Blocked, names: Names) -> str:
     return ", ".join(each.prose for each in compare_blocker(blocked, names) if each.prose)
 
 
-def compare_blocker(blocked: Blocked, names: Names) -> Iterator[Comparison]:
+def compare_blocker(blocked: Blocked, names: Names) -> Iterator[Check]:
     who, what = blocked.who, blocked.what
     match blocker := blocked.blocker:
         case e.Outranked(running, action, theirs, ours):
@@ -55,7 +55,7 @@ def compare_blocker(blocked: Blocked, names: Names) -> Iterator[Comparison]:
             bounds = {"at least": at_least, "below": below}
             wanted = " and ".join(f"{k} {v}%" for k, v in bounds.items() if v is not None)
             prose = f"health {health} of {most} must be {wanted}"
-            yield Comparison("health", what, AGAINST, prose, prose, (Subject(who, Aspect.HEALTH),))
+            yield Check("health", what, AGAINST, prose, prose, (Subject(who, Aspect.HEALTH),))
         case e.Unaffordable():
             for name, needs in blocker.needs.items():
                 has, rival = blocker.has.get(name, 0), Subject(who, Aspect.RESOURCE, name)
@@ -67,35 +67,35 @@ def compare_blocker(blocked: Blocked, names: Names) -> Iterator[Comparison]:
                 if ready is not None:
                     columns = f"{clock} {now}", "<", f"ready at {ready}"
                     prose = f"{group} is ready at {clock} {ready}"
-                    yield Comparison("cooldown", *columns, prose, (rival,))
+                    yield Check("cooldown", *columns, prose, (rival,))
         case e.BadTarget(problem="nobody_dead"):
-            yield Comparison("target", what, AGAINST, "no dead ally", "no ally is dead")
+            yield Check("target", what, AGAINST, "no dead ally", "no ally is dead")
         case e.BadTarget(target, problem, side):
             wrong_side = problem == "wrong_side"
             prose = f"{names.name(target)} is {f'not an {side}' if wrong_side else problem}"
-            yield Comparison("target", what, AGAINST, prose, prose, (Subject(target, Aspect.LIFE),))
+            yield Check("target", what, AGAINST, prose, prose, (Subject(target, Aspect.LIFE),))
         case e.Crowded(limit):
             prose = f"the limit is {limit}"
-            yield Comparison("instances", "one more", ">", f"limit of {limit}", prose)
+            yield Check("instances", "one more", ">", f"limit of {limit}", prose)
         case e.Incalculable(key, error):
-            yield Comparison(key, what, AGAINST, error, f"its {key} {error}")
+            yield Check(key, what, AGAINST, error, f"its {key} {error}")
         case e.Unable(Reason.DEAD):
-            yield Comparison("life", what, AGAINST, "dead", rivals=(Subject(who, Aspect.LIFE),))
+            yield Check("life", what, AGAINST, "dead", rivals=(Subject(who, Aspect.LIFE),))
         case e.Unable():
-            yield Comparison("ability", what, NOT_IN, "its abilities")
+            yield Check("ability", what, NOT_IN, "its abilities")
         case _:
             assert_never(blocker)
 
 
-def _tags(who: int, blocker: e.TagsForbid, names: Names) -> Iterator[Comparison]:
+def _tags(who: int, blocker: e.TagsForbid, names: Names) -> Iterator[Check]:
     for tag in blocker.missing:
         rival = Subject(who, Aspect.TAG, tag)
-        yield Comparison("required tag", tag, NOT_IN, "its tags", f"lacks {tag}", (rival,))
+        yield Check("required tag", tag, NOT_IN, "its tags", f"lacks {tag}", (rival,))
     if wanted := ", ".join(blocker.none_of_any):
         rivals = tuple(Subject(who, Aspect.TAG, tag) for tag in blocker.none_of_any)
         prose = f"has none of {wanted}"
-        yield Comparison("one of these tags", wanted, NOT_IN, "its tags", prose, rivals)
+        yield Check("one of these tags", wanted, NOT_IN, "its tags", prose, rivals)
     for holder in blocker.forbidden:
         tag, source = holder.tag, names.source(holder.source)
         rival = Subject(who, Aspect.HOLD, (tag, holder.source))
-        yield Comparison("forbidden tag", tag, FROM, source, f"has {tag} from {source}", (rival,))
+        yield Check("forbidden tag", tag, FROM, source, f"has {tag} from {source}", (rival,))

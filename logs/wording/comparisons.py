@@ -11,7 +11,7 @@ FROM = "from"
 
 
 @frozen
-class Comparison:
+class Check:
     """`ours` is what asked and `theirs` what it met.
 
     `prose` says the same in words, unless the decision's sentence already does. `rivals` are the
@@ -32,13 +32,13 @@ def sign(ours: int, theirs: int) -> str:
 
 def priorities(
     ours: tuple[str, int], theirs: tuple[str, int], rival: Subject, prose: str | None = None
-) -> Comparison:
+) -> Check:
     """Two abilities, each with its priority."""
     (name, priority), (other, its) = ours, theirs
     prose = prose or f"{name}, priority {priority}, against {other}, priority {its}"
     columns = f"{name} {priority}", sign(priority, its), f"{other} {its}"
-    return Comparison("priority", *columns, prose, (rival,))
+    return Check("priority", *columns, prose, (rival,))
 
 
-def cost(name: str, needs: int, has: int, rival: Subject, prose: str) -> Comparison:
-    return Comparison(name, f"needs {needs}", sign(needs, has), f"has {has}", prose, (rival,))
+def cost(name: str, needs: int, has: int, rival: Subject, prose: str) -> Check:
+    return Check(name, f"needs {needs}", sign(needs, has), f"has {has}", prose, (rival,))

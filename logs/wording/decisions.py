@@ -12,7 +12,7 @@ from tiltyard.messages.state import Instance
 from ..entries import Entry, given
 from ..state import Aspect, Subject
 from .blockers import blocked_in, compare_blocker
-from .comparisons import AGAINST, IN, NOT_IN, Comparison, cost, priorities, sign
+from .comparisons import AGAINST, IN, NOT_IN, Check, cost, priorities, sign
 from .names import Names
 
 TRACKS = {
@@ -22,7 +22,7 @@ TRACKS = {
 }
 
 
-def compare(entry: Entry, before: BattleState, names: Names) -> Iterator[Comparison]:
+def compare(entry: Entry, before: BattleState, names: Names) -> Iterator[Check]:
     """Each comparison that a decision made. `before` is the state that it met."""
     yield from _own(entry, before, names)
     for blocked in blocked_in(entry):
@@ -34,7 +34,7 @@ def compare(entry: Entry, before: BattleState, names: Names) -> Iterator[Compari
                 yield each
 
 
-def _own(entry: Entry, before: BattleState, names: Names) -> Iterator[Comparison]:
+def _own(entry: Entry, before: BattleState, names: Names) -> Iterator[Check]:
     def running(who: int) -> dict[int, Instance]:
         return before.members[who].combatant.running
 
@@ -61,32 +61,28 @@ def _own(entry: Entry, before: BattleState, names: Names) -> Iterator[Comparison
         case d.Judgement():
             yield _among(decision, awaited(decision.who))
             if decision.reason is Reason.WRONG_CLIP:
-                yield Comparison(
-                    "clip", decision.clip, "\N{NOT EQUAL TO}", given(decision.expected)
-                )
+                yield Check("clip", decision.clip, "\N{NOT EQUAL TO}", given(decision.expected))
             if decision.due is not None:
-                yield Comparison("tick", f"now {entry.tick}", "<", f"due at {decision.due}")
+                yield Check("tick", f"now {entry.tick}", "<", f"due at {decision.due}")
         case d.Presentation(action=action, shown=shown):
-            yield Comparison("action id", str(action), sign(action, shown), f"{shown} shown")
+            yield Check("action id", str(action), sign(action, shown), f"{shown} shown")
         case d.Granting():
             yield from _granted(decision, before, names)
         case d.Holding(who=who, source=source):
             if decision.reason is Reason.ALREADY_HELD:
                 tag = given(decision.tag)
                 rivals = (Subject(who, Aspect.HOLD, (tag, source)),)
-                yield Comparison(
-                    "source", names.source(source), IN, f"holders of {tag}", None, rivals
-                )
-        case d.Trigger():
+                yield Check("source", names.source(source), IN, f"holders of {tag}", None, rivals)
+        case d.Triggering():
             yield from _triggered(decision, entry.tick, before)
         case (
-            d.Entered() | d.Refusal() | d.Subscription() | d.Fixing() | d.TagEdge() | d.Landing()
-            | d.Hit() | d.Healing() | d.ResourceChange() | d.Miss() | d.Applied()
+            d.Entered() | d.Refusal() | d.Subscription() | d.Fixing() | d.TagEdge()
+            | d.MarkerReached() | d.Hit() | d.Healing() | d.ResourceChange() | d.Miss()
             | d.HookCall() | d.Death() | d.FactTaken() | d.Payout() | d.Removal() | d.Decay()
             | d.Turn() | d.Settlement() | d.Reloading() | d.RosterChange() | d.Outcome()
             | d.Snapshot() | d.Picked() | d.BaseChange() | d.AttributeChange()
             | d.CooldownChange() | d.Claim() | d.Delay() | d.Rolling() | d.Miscalculation()
-            | d.LayerLoss() | d.Countdown() | d.Planning() | d.Resumption()
+            | d.LayerLoss() | d.Countdown() | d.Planning() | d.Resumption() | d.Applied()
         ):  # fmt: skip
             pass
         case _:
@@ -97,19 +93,19 @@ def _ranked(instance: Instance) -> tuple[str, int]:
     return instance.name, instance.ability.priority
 
 
-def _started(started: d.Activation, running: dict[int, Instance]) -> Iterator[Comparison]:
+def _started(started: d.Activation, running: dict[int, Instance]) -> Iterator[Check]:
     who, ability, priority = started.who, started.ability, given(started.priority)
     for action, each in running.items():
         yield priorities((ability, priority), _ranked(each), Subject(who, Aspect.ABILITY, action))
     if not running:
         prose = f"{ability}, priority {priority}, against no blocker"
-        yield Comparison("priority", f"{ability} {priority}", AGAINST, "nothing running", prose)
+        yield Check("priority", f"{ability} {priority}", AGAINST, "nothing running", prose)
     for name, had in (started.before or {}).items():
         left, rival = given(started.after)[name], Subject(who, Aspect.RESOURCE, name)
         yield cost(name, had - left, had, rival, f"{name} {had} before, {left} after")
 
 
-def _buffered(press: d.Buffering) -> Iterator[Comparison]:
+def _buffered(press: d.Buffering) -> Iterator[Check]:
     queued = Subject(press.who, Aspect.QUEUED)
     meets_queued = press.phase is Phase.AWAITING_RELEASE and not press.because
     rival = queued if meets_queued else Subject(press.who, Aspect.ABILITY, press.action)
@@ -117,10 +113,10 @@ def _buffered(press: d.Buffering) -> Iterator[Comparison]:
         (press.ability, press.priority), (press.against, press.against_priority), rival
     )
     if press.reason is Reason.FIRST_INPUT_WINS:
-        yield Comparison("queue", press.ability, "after", given(press.queued), rivals=(queued,))
+        yield Check("queue", press.ability, "after", given(press.queued), rivals=(queued,))
 
 
-def _interrupted(order: d.Interruption, priority: int) -> Iterator[Comparison]:
+def _interrupted(order: d.Interruption, priority: int) -> Iterator[Check]:
     low, high, strength = order.min or 0, order.max, order.strength
     reach = f"range {low} to {'any' if high is None else high}"
     force = f"strength {'unlimited' if strength is None else strength}"
@@ -128,38 +124,38 @@ def _interrupted(order: d.Interruption, priority: int) -> Iterator[Comparison]:
     ours, rival = f"{order.ability} {priority}", Subject(order.who, Aspect.ABILITY, order.action)
     within = NOT_IN if order.reason is Reason.OUT_OF_RANGE else IN
     top = "\N{INFINITY}" if high is None else high
-    yield Comparison("range", ours, within, f"{low} to {top}", prose, (rival,))
+    yield Check("range", ours, within, f"{low} to {top}", prose, (rival,))
     if strength is not None:
-        yield Comparison("strength", ours, sign(priority, strength), f"strength {strength}")
+        yield Check("strength", ours, sign(priority, strength), f"strength {strength}")
 
 
-def _among(asked: d.Cancellation | d.Judgement, running: dict[int, Instance]) -> Comparison:
+def _among(asked: d.Cancellation | d.Judgement, running: dict[int, Instance]) -> Check:
     action, prose = asked.action, None
     if asked.reason is Reason.STALE_ACTION:
         prose = f"action {action} against the running {', '.join(map(str, running)) or 'none'}"
     listed = "; ".join(f"{each.name}, action {each.action}" for each in running.values())
     columns = f"action {action}", IN if action in running else NOT_IN, listed or "nothing running"
     rival = Subject(asked.who, Aspect.ABILITY, action)
-    return Comparison("running instances", *columns, prose, (rival,))
+    return Check("running instances", *columns, prose, (rival,))
 
 
-def _granted(grant: d.Granting, before: BattleState, names: Names) -> Iterator[Comparison]:
+def _granted(grant: d.Granting, before: BattleState, names: Names) -> Iterator[Check]:
     if grant.reason in (Reason.STACKED, Reason.AT_MAX_STACK):
         has, cap = given(grant.stacks_before), given(grant.max_stack)
         prose = f"{has} layers against a cap of {cap}"
-        yield Comparison("layers", f"has {has}", sign(has, cap), f"cap of {cap}", prose)
+        yield Check("layers", f"has {has}", sign(has, cap), f"cap of {cap}", prose)
     elif grant.reason is Reason.WRONG_SIDE:
         wanted = before.rules.statuses[grant.status].target_side
-        yield Comparison("side", names.name(grant.who), NOT_IN, f"{wanted} side")
+        yield Check("side", names.name(grant.who), NOT_IN, f"{wanted} side")
 
 
-def _triggered(trigger: d.Trigger, now: int, before: BattleState) -> Iterator[Comparison]:
+def _triggered(trigger: d.Triggering, now: int, before: BattleState) -> Iterator[Check]:
     if trigger.reason is Reason.ON_COOLDOWN:
         prose = f"tick {now}, against ready at {trigger.ready}"
-        yield Comparison("cooldown", f"tick {now}", "<", f"ready at {trigger.ready}", prose)
+        yield Check("cooldown", f"tick {now}", "<", f"ready at {trigger.ready}", prose)
     elif trigger.reason is Reason.CHAIN_LIMIT:
         depth, limit = trigger.depth, before.rules.limits.chain_depth
         prose = f"{depth} deep, against a limit of {limit}"
         if depth <= limit:
             prose += ", but the chain has used up its share of reactions"
-        yield Comparison("chain", f"{depth} deep", sign(depth, limit), f"limit of {limit}", prose)
+        yield Check("chain", f"{depth} deep", sign(depth, limit), f"limit of {limit}", prose)

@@ -44,7 +44,7 @@ def _terms(decision: d.Decision, before: BattleState, names: Names) -> Iterator[
             yield from [f"overheal {decision.overheal}"] if decision.overheal else []
         case d.AttributeChange():
             yield from attribute_terms(decision)
-        case d.Trigger(formula=str(test)) | d.Miss(Reason.CONDITION_UNMET, formula=str(test)):
+        case d.Triggering(formula=str(test)) | d.Miss(Reason.CONDITION_UNMET, formula=str(test)):
             verdict = "holds" if decision.reason is Reason.FIRED else "does not hold"
             yield f"its if {verdict}: {worked(test, decision.reads)}"
         case d.Activation():

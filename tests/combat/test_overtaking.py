@@ -30,7 +30,7 @@ def delaying(kind, **fields):
 @pytest.mark.parametrize(
     ("late", "reasons"),
     [
-        (mail.Fire, ["source_ended"]),
+        (mail.Landing, ["source_ended"]),
         (mail.Deliver, ["held", "released"]),
         (mail.SustainerEnded, ["held", "released"]),
     ],
@@ -165,7 +165,7 @@ def test_victory_waits_for_a_hit_that_is_still_in_flight():
 
 
 def test_a_landing_waits_for_an_earlier_one_however_late_that_is_sent_in():
-    seam = Delay(lambda message: type(message) is mail.Fire and message.origin.by == 2)
+    seam = Delay(lambda message: type(message) is mail.Landing and message.origin.by == 2)
     fight = Fight(seam=seam)
     fight.send(Press(who=2, ability="zap"))
     fight.send(Press(who=1, ability="zap"))
@@ -173,7 +173,7 @@ def test_a_landing_waits_for_an_earlier_one_however_late_that_is_sent_in():
     assert [hit["by"] for hit in fight.log.find("damage")] == [2, 1]
 
 
-@pytest.mark.parametrize("late", [mail.Fire, mail.Deliver, mail.PressWaits, mail.JudgeNow])
+@pytest.mark.parametrize("late", [mail.Landing, mail.Deliver, mail.PressWaits, mail.JudgeNow])
 def test_a_second_press_is_judged_only_after_the_landing_of_the_first(late):
     fight, seam = delaying(late)
     presses = fight.submit_together(Press(ability="zap"), Press(ability="zap"))

@@ -27,7 +27,7 @@ _LEAST_RECORD_BYTES, _USUAL_RECORD_BYTES = 100, 230
 _FIRST_STEP_BYTES = 2**14
 
 
-class History:
+class EventHistory:
     """It goes on from `state`. What is further back in the log than `most_bytes` is too old."""
 
     def __init__(self, state: BattleState, most_bytes: int, past: Sequence[PastState] = ()) -> None:

@@ -16,7 +16,7 @@ from ..storage import IdTaken
 from . import requests
 from .link import Link
 from .registry import Registry
-from .replies import Code, Refused, Time, Token, Tokens, Watching, Welcome
+from .replies import Code, PlayerToken, Refused, TimeFrame, TokensFrame, WatchingFrame, WelcomeFrame
 from .room import Room
 
 
@@ -43,7 +43,7 @@ class _Host:
 
     async def steer(self) -> None:
         await self._enter()
-        self._link.post(Welcome(running=self.room is not None))
+        self._link.post(WelcomeFrame(running=self.room is not None))
         while True:
             try:
                 await self._answer(requests.read_host(await self._link.receive()))
@@ -78,7 +78,7 @@ class _Host:
             await self._open(request)
         elif isinstance(request, requests.GetTime):
             room = self._join(self._registry.room(self._id))
-            self._link.post(Time(request.id, room.battle.time if room else None))
+            self._link.post(TimeFrame(request.id, room.battle.time if room else None))
         elif not (room := await self._enter()):
             raise Refused(Code.NO_BATTLE, f"battle {self._id!r} is not running")
         elif isinstance(request, requests.GetTokens):
@@ -108,12 +108,12 @@ class _Host:
         if not self._join(self._registry.room(self._id)):  # It was over as soon as it had begun.
             await self._enter()
 
-    def _tokens(self, battle: Battle, id: CommandId | None) -> Tokens:
-        return Tokens(
-            id, tuple(Token(n, self._registry.token(battle, n)) for n in battle.combatants)
+    def _tokens(self, battle: Battle, id: CommandId | None) -> TokensFrame:
+        return TokensFrame(
+            id, tuple(PlayerToken(n, self._registry.token(battle, n)) for n in battle.combatants)
         )
 
     def _watch(self, room: Room, id: CommandId | None, seq: int) -> None:
         if self._link in room.links:
             room.watchers.add(self._link)
-            self._link.post(Watching(id, seq))
+            self._link.post(WatchingFrame(id, seq))

@@ -15,7 +15,7 @@ from tiltyard.logs.warning import tell
 from ...engine.answers import Promise
 from .limits import MAX_UNANSWERED, ServerLimits
 from .metrics import Metrics
-from .replies import Code, Error, Over, Refused, Reply, encode
+from .replies import Code, ErrorFrame, OverFrame, Refused, Reply, encode
 from .wire import Wire
 
 _WRITE_BYTES = 16_384  # A client has `stall_seconds` to take each write.
@@ -55,7 +55,7 @@ class Link:
         self._backlog = 0
         self._unanswered = self._unshown = 0
         self._paused = self._overflowed = False
-        self._farewell: Error | Over | None = None
+        self._farewell: ErrorFrame | OverFrame | None = None
         self._reading = trio.CancelScope()
         self._reader = trio.lowlevel.ParkingLot()
         self._writer = trio.lowlevel.ParkingLot()
@@ -88,7 +88,7 @@ class Link:
             # What waits is still sent, and nothing after it: the stream ends, but has no hole.
             self._overflowed = True
             detail = f"more than {self._most_backlog} bytes were waiting to be read"
-            self.end(Error(Code.TOO_SLOW, detail))
+            self.end(ErrorFrame(Code.TOO_SLOW, detail))
         else:
             self._outbox += self._encoded(reply)
             self._writer.unpark()
@@ -121,7 +121,7 @@ class Link:
         self._unanswered += 1
         promise.when_done(partial(self._answered, kept, trio.current_time()))
 
-    def end(self, farewell: Error | Over) -> None:
+    def end(self, farewell: ErrorFrame | OverFrame) -> None:
         """Act on no more frames, and close with this after what is posted and owed."""
         self._farewell = self._farewell or farewell
         self._reading.cancel()
@@ -135,7 +135,7 @@ class Link:
         self._writer.unpark()
 
     def _encoded(self, reply: Reply) -> list[bytes]:
-        if isinstance(reply, Error):
+        if isinstance(reply, ErrorFrame):
             self._metrics.errors.labels(reply.code).inc()
         messages = encode(reply)
         self._backlog += sum(map(len, messages))
@@ -161,10 +161,10 @@ class Link:
                     await self._writer.park()
         everything.cancel()
 
-    async def _close(self, farewell: Error | Over) -> None:
+    async def _close(self, farewell: ErrorFrame | OverFrame) -> None:
         for message in self._encoded(farewell):
             await self.socket.send(message, text=True)
-        if isinstance(farewell, Over):
+        if isinstance(farewell, OverFrame):
             await self.socket.aclose()
         else:
             path = self.socket.request.path if self.socket.request else None

@@ -26,13 +26,23 @@ from tiltyard.messages.scalars import MAX_EXACT_INT, CommandId
 
 from ...engine.answers import BattleClosed, Promise
 from ...visibility import VisibleState, own_view, visible_answer, visible_state
-from ...visibility.views import Own
+from ...visibility.views import OwnView
 from . import requests
 from .budget import Budget
 from .limits import FAULT_COST, MAX_PLAYER_FRAME_BYTES
 from .link import Link
 from .registry import Registry
-from .replies import Answer, Code, Events, Refused, Reply, Snapshot, Time, Verdict, View
+from .replies import (
+    AnswerFrame,
+    Code,
+    EventsFrame,
+    Refused,
+    Reply,
+    SnapshotFrame,
+    TimeFrame,
+    VerdictFrame,
+    ViewFrame,
+)
 from .room import LEFT, Room
 
 _RECORDS_PER_COMBATANT = 4  # what its part of a snapshot costs, in records read
@@ -93,7 +103,7 @@ class _Player:
     async def _join(self, since: int | None) -> None:
         """Send the events that were missed, then a snapshot, then everything after it."""
         link, battle, who = self._link, self._battle, self._who
-        tell, told = trio.open_memory_channel[Snapshot](1)
+        tell, told = trio.open_memory_channel[SnapshotFrame](1)
 
         def look() -> tuple[VisibleState, list[tuple[Command, Promise]]] | None:
             if who not in battle.combatants:
@@ -110,7 +120,7 @@ class _Player:
                 link.pause()
                 for press, verdict in verdicts:
                     self._owe_verdict(press, verdict)
-                tell.send_nowait(Snapshot(**asdict(state, recurse=False)))
+                tell.send_nowait(SnapshotFrame(**asdict(state, recurse=False)))
 
         battle.observe(look, sit)
         self._budget.owe_records(_RECORDS_PER_COMBATANT * len(battle.combatants))
@@ -122,10 +132,10 @@ class _Player:
         if isinstance(press.id, str) and press.id.startswith(self._prefix):
             id = _as_sent(press.id.removeprefix(self._prefix))
             verdict.when_done(
-                partial(self._room.tell, self._link, Verdict, press, id, self._shown, verdict)
+                partial(self._room.tell, self._link, VerdictFrame, press, id, self._shown, verdict)
             )
 
-    async def _missed(self, since: int, snapshot: Snapshot) -> list[Reply]:
+    async def _missed(self, since: int, snapshot: SnapshotFrame) -> list[Reply]:
         if since == snapshot.seq:
             return [snapshot]
         history = given(self._room.history)
@@ -133,7 +143,7 @@ class _Player:
         missed = partial(history.missed, self._who, since, snapshot.seq)
         events, gap = await self._registry.arena.read_log(self._battle.id, missed)
         snapshot = evolve(snapshot, gap=gap)
-        return [Events(events), snapshot] if events else [snapshot]
+        return [EventsFrame(events), snapshot] if events else [snapshot]
 
     def _shown(self, answer: Record) -> Json:
         return visible_answer(answer, self._battle.rules)
@@ -149,21 +159,21 @@ class _Player:
         who, id, at = self._who, None if request.id is None else f"{self._prefix}{request.id}", 0
         command: Command
         match request:
-            case requests.Press(ability=ability, target=target):
+            case requests.PressRequest(ability=ability, target=target):
                 command = Press(who=who, id=id, ability=ability, target=target)
                 at = self._stamp(request)
-            case requests.Plan(ability=ability, target=target):
+            case requests.PlanRequest(ability=ability, target=target):
                 command = Plan(who=who, id=id, ability=ability, target=target)
-            case requests.Marker(action=action, clip=clip, name=name):
+            case requests.MarkerRequest(action=action, clip=clip, name=name):
                 command = ProposeMarker(who=who, id=id, action=action, clip=clip, name=name)
-            case requests.Finish(action=action, clip=clip):
+            case requests.FinishRequest(action=action, clip=clip):
                 command = ProposeFinish(who=who, id=id, action=action, clip=clip)
-            case requests.Look():
+            case requests.LookRequest():
                 self._link.expect_view()
                 self._battle.observe(partial(self._view, request), self._show)
                 return
             case requests.GetTime():
-                self._link.post(Time(request.id, self._battle.time))
+                self._link.post(TimeFrame(request.id, self._battle.time))
                 return
             case _:
                 assert_never(request)
@@ -180,7 +190,7 @@ class _Player:
         self._budget.spend_command()
         self._room.submit(self._link, command, request.id, self._shown, at)
 
-    def _foreseen_refusal(self, command: Command, id: CommandId | None) -> Answer | None:
+    def _foreseen_refusal(self, command: Command, id: CommandId | None) -> AnswerFrame | None:
         """The answer to a new press that the dry run refuses. It need not enter the battle."""
         battle, who = self._battle, self._who
         if not isinstance(command, Press) or who not in battle.combatants:
@@ -196,16 +206,16 @@ class _Player:
         if (Buffering.event, reason) in CATALOGUE:
             record["event"] = Buffering.event
         why = f"{command.ability} cannot start now: {reason}."
-        return Answer(id, False, False, why, record | {"logged": False})
+        return AnswerFrame(id, False, False, why, record | {"logged": False})
 
     def _unlisted(self) -> tuple[str, ...]:
         return self._battle.unlisted(self._who) if self._who in self._battle.combatants else ()
 
-    def _with_own_buttons(self, you: Own) -> Own:
+    def _with_own_buttons(self, you: OwnView) -> OwnView:
         unlisted = self._unlisted()
         return evolve(you, buttons=tuple(b for b in you.buttons if b.button not in unlisted))
 
-    def _stamp(self, press: requests.Press) -> int:
+    def _stamp(self, press: requests.PressRequest) -> int:
         if not press.at:
             return 0
         if press.at > (latest := int(self._battle.time) + self._battle.rules.tick_rate):
@@ -213,12 +223,12 @@ class _Player:
             raise Refused(Code.TOO_EARLY, detail, press.id)
         return press.at
 
-    def _view(self, look: requests.Look) -> View | None:
+    def _view(self, look: requests.LookRequest) -> ViewFrame | None:
         battle = self._battle
         if self._who not in battle.combatants:
             return None
         you = self._with_own_buttons(own_view(battle, self._who, look.target))
-        return View(look.id, battle.statistics().records - 1, battle.tick, you)
+        return ViewFrame(look.id, battle.statistics().records - 1, battle.tick, you)
 
-    def _show(self, view: View | None) -> None:
+    def _show(self, view: ViewFrame | None) -> None:
         self._link.post_view(view)

@@ -25,15 +25,15 @@ from ..storage import BattleFinished, StorageFull, TakenOver
 from .budget import Budget
 from .limits import ServerLimits
 from .meta import salt_of, salted, with_hosts_meta
-from .replies import Code, Error, Over, Refused
+from .replies import Code, ErrorFrame, OverFrame, Refused
 from .room import LEFT, Room
 from .tokens import Keyring
 
-FAILED = Error(Code.BATTLE_FAILED, "the battle has failed; the server's operator can tell why")
-TOO_LARGE = Error(Code.BATTLE_FAILED, "the battle was ended, as its log grew past a limit")
-SHUTTING_DOWN = Error(Code.SHUTTING_DOWN, "the server is shutting down; connect again later")
-MOVED = Error(Code.SHUTTING_DOWN, "the battle has left this server; connect again")
-STORE_DOWN = Error(Code.FULL, "the server cannot reach its store; connect again later")
+FAILED = ErrorFrame(Code.BATTLE_FAILED, "the battle has failed; the server's operator can tell why")
+TOO_LARGE = ErrorFrame(Code.BATTLE_FAILED, "the battle was ended, as its log grew past a limit")
+SHUTTING_DOWN = ErrorFrame(Code.SHUTTING_DOWN, "the server is shutting down; connect again later")
+MOVED = ErrorFrame(Code.SHUTTING_DOWN, "the battle has left this server; connect again")
+STORE_DOWN = ErrorFrame(Code.FULL, "the server cannot reach its store; connect again later")
 
 RETRY_SECONDS = 60  # before a log is read again, to a hello that it could not serve
 _MOST_ABSENT = 4096  # battles that are known beside those that may be running
@@ -51,7 +51,7 @@ class _Known:
     budgets: dict[int, Budget] = field(factory=dict)
     leavers: set[int] = field(factory=set)
     read_bytes: int = 0
-    farewell: Error | Over | None = None
+    farewell: ErrorFrame | OverFrame | None = None
     stale_at: float = -math.inf
 
 
@@ -128,7 +128,9 @@ class Registry:
     def token(self, battle: Battle, who: int) -> str:
         return self.keyring.token(battle.id, salt_of(battle.meta), who)
 
-    async def admit_player(self, id: str, token: str) -> tuple[int, Budget, Room | Error | Over]:
+    async def admit_player(
+        self, id: str, token: str
+    ) -> tuple[int, Budget, Room | ErrorFrame | OverFrame]:
         """Whom a token stands for, its budget, and the battle's room or else the last word.
 
         A battle that never was gets the same refusal as a wrong token, so ids cannot be probed.
@@ -141,7 +143,7 @@ class Registry:
         budget.spend_hello()
         return who, budget, await self._reach(id, salt, who)
 
-    async def admit_host(self, id: str) -> Room | Error | Over | None:
+    async def admit_host(self, id: str) -> Room | ErrorFrame | OverFrame | None:
         """None if the battle has yet to be opened."""
         salt = await self._salt(id)
         return None if salt is None else await self._reach(id, salt)
@@ -158,7 +160,9 @@ class Registry:
         except LogError:  # No token can be checked. A host is told that the battle has failed.
             return salt_of(None)
 
-    async def _reach(self, id: str, salt: str, who: int | None = None) -> Room | Error | Over:
+    async def _reach(
+        self, id: str, salt: str, who: int | None = None
+    ) -> Room | ErrorFrame | OverFrame:
         """Wake the battle for the player of `who`, or else for a host."""
         running, known = self.arena.get(id), self._know(id, salt)
         if not running and known.farewell and trio.current_time() < known.stale_at:
@@ -181,7 +185,7 @@ class Registry:
         except LogError:
             self.unresumed.add(id)
             outcome = None
-        known.farewell = Over(outcome.reason, outcome.winner) if outcome else FAILED
+        known.farewell = OverFrame(outcome.reason, outcome.winner) if outcome else FAILED
         known.stale_at = trio.current_time() + RETRY_SECONDS
         return known.farewell
 
@@ -225,7 +229,7 @@ class Registry:
         self._used_at[id] = max(trio.current_time(), self._used_at.get(id, -math.inf))
 
 
-def _farewell(departure: Departure) -> Error | Over:
+def _farewell(departure: Departure) -> ErrorFrame | OverFrame:
     if isinstance(departure.error, TakenOver):
         return MOVED
     if isinstance(departure.error, StorageDown):
@@ -235,4 +239,4 @@ def _farewell(departure: Departure) -> Error | Over:
     if departure.error:
         return FAILED
     outcome = departure.outcome
-    return Over(outcome.reason, outcome.winner) if outcome else MOVED
+    return OverFrame(outcome.reason, outcome.winner) if outcome else MOVED

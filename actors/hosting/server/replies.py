@@ -12,7 +12,7 @@ from attrs import frozen
 from tiltyard.messages import Reason
 from tiltyard.messages.scalars import CommandId, SideName
 
-from ...visibility.views import Own, VisibleState
+from ...visibility.views import OwnView, VisibleState
 from .limits import MAX_FRAME_BYTES
 
 # A character of JSON takes at most four bytes when it is put inside a JSON text.
@@ -58,7 +58,7 @@ class Code(StrEnum):
 
 
 @frozen
-class Error:
+class ErrorFrame:
     """A frame was not acted on, or the connection is about to close."""
 
     type: ClassVar[str] = "error"
@@ -68,15 +68,15 @@ class Error:
 
 
 class Refused(Exception):
-    """Carries an `Error` to where it is sent."""
+    """Carries an `ErrorFrame` to where it is sent."""
 
     def __init__(self, code: Code, detail: str, id: CommandId | None = None) -> None:
         super().__init__(detail)
-        self.error = Error(code, detail, id)
+        self.error = ErrorFrame(code, detail, id)
 
 
 @frozen
-class Snapshot(VisibleState):
+class SnapshotFrame(VisibleState):
     """The battle after record `seq`. `gap` says that events after `since` were too old to send."""
 
     type: ClassVar[str] = "snapshot"
@@ -84,7 +84,7 @@ class Snapshot(VisibleState):
 
 
 @frozen
-class Time:
+class TimeFrame:
     """The battle's clock as the request was read, with its fraction. Null if it is not running."""
 
     type: ClassVar[str] = "time"
@@ -93,18 +93,18 @@ class Time:
 
 
 @frozen
-class View:
+class ViewFrame:
     """The answer to a player's `look`."""
 
     type: ClassVar[str] = "view"
     id: CommandId | None
     seq: int
     tick: int
-    you: Own
+    you: OwnView
 
 
 @frozen
-class Events:
+class EventsFrame:
     """Records in order: whole for a host, and for a player only what it may know."""
 
     type: ClassVar[str] = "events"
@@ -112,7 +112,7 @@ class Events:
 
 
 @frozen
-class Answer:
+class AnswerFrame:
     """The record that answers a command, which is now in the log. `why` words a refusal."""
 
     type: ClassVar[str] = "answer"
@@ -124,14 +124,14 @@ class Answer:
 
 
 @frozen
-class Verdict(Answer):
+class VerdictFrame(AnswerFrame):
     """What finally came of a press that was queued."""
 
     type: ClassVar[str] = "verdict"
 
 
 @frozen
-class Welcome:
+class WelcomeFrame:
     """Greets a host. Unless the battle is `running`, it has yet to be opened."""
 
     type: ClassVar[str] = "welcome"
@@ -139,22 +139,22 @@ class Welcome:
 
 
 @frozen
-class Token:
+class PlayerToken:
     who: int
     token: str
 
 
 @frozen
-class Tokens:
+class TokensFrame:
     """One for each combatant in the battle."""
 
     type: ClassVar[str] = "tokens"
     id: CommandId | None
-    tokens: tuple[Token, ...]
+    tokens: tuple[PlayerToken, ...]
 
 
 @frozen
-class Watching:
+class WatchingFrame:
     """Every record after `seq` will follow."""
 
     type: ClassVar[str] = "watching"
@@ -163,7 +163,7 @@ class Watching:
 
 
 @frozen
-class Over:
+class OverFrame:
     """The last frame of a battle that has ended."""
 
     type: ClassVar[str] = "over"
@@ -172,7 +172,7 @@ class Over:
 
 
 @frozen
-class Part:
+class PartFrame:
     """A piece of a frame that is too long. Join the texts up to the `last`, and parse that."""
 
     type: ClassVar[str] = "part"
@@ -181,18 +181,18 @@ class Part:
 
 
 Reply: TypeAlias = (
-    Snapshot
-    | Time
-    | View
-    | Events
-    | Answer
-    | Verdict
-    | Welcome
-    | Tokens
-    | Watching
-    | Over
-    | Error
-    | Part
+    SnapshotFrame
+    | TimeFrame
+    | ViewFrame
+    | EventsFrame
+    | AnswerFrame
+    | VerdictFrame
+    | WelcomeFrame
+    | TokensFrame
+    | WatchingFrame
+    | OverFrame
+    | ErrorFrame
+    | PartFrame
 )
 
 
@@ -212,6 +212,6 @@ def encode(reply: Reply) -> list[bytes]:
         return [data]
     text, size = data.decode(), _PART_CHARACTERS
     return [
-        encode(Part(text[at : at + size], last=at + size >= len(text)))[0]
+        encode(PartFrame(text[at : at + size], last=at + size >= len(text)))[0]
         for at in range(0, len(text), size)
     ]

@@ -47,7 +47,7 @@ class Hello:
 
 
 @frozen(kw_only=True)
-class Press:
+class PressRequest:
     """Ask for an ability to start: now, or `at` a tick that is up to a second ahead."""
 
     do: ClassVar[str] = "press"
@@ -58,7 +58,7 @@ class Press:
 
 
 @frozen(kw_only=True)
-class Plan:
+class PlanRequest:
     """Choose what to do with one's next turn, where it is judged as a press."""
 
     do: ClassVar[str] = "plan"
@@ -68,7 +68,7 @@ class Plan:
 
 
 @frozen(kw_only=True)
-class Marker:
+class MarkerRequest:
     """A clip reached a marker. `action` is the id captured when the clip started."""
 
     do: ClassVar[str] = "marker"
@@ -79,7 +79,7 @@ class Marker:
 
 
 @frozen(kw_only=True)
-class Finish:
+class FinishRequest:
     """A clip finished. `action` is the id captured when it started."""
 
     do: ClassVar[str] = "finish"
@@ -89,7 +89,7 @@ class Finish:
 
 
 @frozen(kw_only=True)
-class Look:
+class LookRequest:
     """Ask for one's own view. It leaves no record."""
 
     do: ClassVar[str] = "look"
@@ -133,7 +133,9 @@ class Watch:
     id: CommandId | None = None
 
 
-PlayerRequest: TypeAlias = Press | Plan | Marker | Finish | Look | GetTime
+PlayerRequest: TypeAlias = (
+    PressRequest | PlanRequest | MarkerRequest | FinishRequest | LookRequest | GetTime
+)
 # Not `Wait`, as the server moves the clock, nor the commands that belong to listeners.
 HostRequest: TypeAlias = Open | GetTokens | Watch | GetTime | commands.Order
 

@@ -16,15 +16,15 @@ from ...engine.answers import BattleClosed, Overloaded, Promise
 from ..arena import Arena
 from .budget import Budget
 from .held import HeldPresses
-from .history import History
+from .history import EventHistory
 from .limits import ServerLimits
 from .link import Link
-from .replies import Answer, Code, Error, Events, Over, Refused, Verdict
+from .replies import AnswerFrame, Code, ErrorFrame, EventsFrame, OverFrame, Refused, VerdictFrame
 
 Shown: TypeAlias = Callable[[Record], Json]
 
-LEFT = Error(Code.LEFT, "your combatant has left the battle")
-_REPLACED = Error(Code.REPLACED, "this combatant has connected again")
+LEFT = ErrorFrame(Code.LEFT, "your combatant has left the battle")
+_REPLACED = ErrorFrame(Code.REPLACED, "this combatant has connected again")
 
 
 class Room:
@@ -36,7 +36,7 @@ class Room:
         self.players: dict[int, Link] = {}
         self.watchers: set[Link] = set()
         self._budgets: dict[int, Budget] = {}
-        self.history: History | None = None
+        self.history: EventHistory | None = None
         self._held = HeldPresses(battle)
         self._teller = Teller()
         battle.watch(self._relay)
@@ -59,7 +59,7 @@ class Room:
         if who is not None and self.players.get(who) is link:
             del self.players[who]
 
-    def end(self, farewell: Error | Over) -> None:
+    def end(self, farewell: ErrorFrame | OverFrame) -> None:
         for link in self.links:
             link.end(farewell)
 
@@ -71,7 +71,7 @@ class Room:
             promise = self._held.submit(command, id, at)
         except Overloaded:
             raise Refused(Code.FULL, "the battle is waiting for its disk", id) from None
-        link.owe(promise, partial(self.tell, link, Answer, command, id, shown, promise))
+        link.owe(promise, partial(self.tell, link, AnswerFrame, command, id, shown, promise))
 
     def holds(self, press: Press) -> bool:
         """Whether this very press is waiting for its tick."""
@@ -80,7 +80,7 @@ class Room:
     def tell(
         self,
         link: Link,
-        kind: type[Answer],
+        kind: type[AnswerFrame],
         command: Command,
         id: CommandId | None,
         shown: Shown,
@@ -91,7 +91,7 @@ class Room:
             why = None if accepted else self._why(to_json(answer) | record, command)
             link.post(kind(id, accepted, answer.queued, why, record))
             if final := answer.final:
-                final.when_done(partial(self.tell, link, Verdict, command, id, shown, final))
+                final.when_done(partial(self.tell, link, VerdictFrame, command, id, shown, final))
 
     def _why(self, record: Json, command: Command) -> str:
         names = self._teller.names
@@ -101,7 +101,7 @@ class Room:
         return self._teller.sentence(to_json(command) | {"command": command.id} | record)
 
     def _begin(self, limits: ServerLimits, arena: Arena, state: BattleState) -> None:
-        self.history = History(state, limits.history_bytes, arena.past_states(self.battle.id))
+        self.history = EventHistory(state, limits.history_bytes, arena.past_states(self.battle.id))
 
     def _relay(self, batch: list[Record]) -> None:
         self._send(batch)
@@ -126,11 +126,11 @@ class Room:
 
     def _send(self, batch: list[Record]) -> None:
         if self.watchers:
-            whole = Events(list(map(to_json, batch)))
+            whole = EventsFrame(list(map(to_json, batch)))
             for link in self.watchers:
                 link.post(whole)
         # It is there before any player is seated, as a battle shows its observers in order.
         if self.history:
             for who, events in self.history.events(batch, self.players).items():
                 if events:
-                    self.players[who].post(Events(events))
+                    self.players[who].post(EventsFrame(events))

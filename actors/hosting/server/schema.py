@@ -48,7 +48,7 @@ class Newcomer:
 
 
 # The fields that an event has and its record does not, or has in another shape.
-_ADDED: dict[str, Any] = {"clip": str, "timeline": views.Timeline, "value": int, "you": Changed}
+_ADDED: dict[str, Any] = {"clip": str, "timeline": views.TimelineView, "value": int, "you": Changed}
 _REMADE: dict[str, Any] = {
     "shields": tuple[Absorption, ...],
     "fighter": Newcomer,

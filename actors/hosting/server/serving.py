@@ -35,7 +35,7 @@ from .link import Link, Socket
 from .metrics import Metrics
 from .players import serve_player
 from .registry import FAILED, MOVED, SHUTTING_DOWN, STORE_DOWN, Registry
-from .replies import Code, Error, Refused
+from .replies import Code, ErrorFrame, Refused
 from .requests import read_hello
 from .schema import protocol_schema
 from .tokens import Keyring
@@ -138,7 +138,7 @@ class Server:
         if self._draining:
             link.end(SHUTTING_DOWN)
         elif len(self._links) >= most:
-            link.end(Error(Code.FULL, f"the server has its limit of {most} connections"))
+            link.end(ErrorFrame(Code.FULL, f"the server has its limit of {most} connections"))
         else:
             self._links.add(link)
         try:

@@ -11,7 +11,7 @@ from tiltyard.messages.problems import quote
 
 from .functions import ANY, set_by_init
 from .memo import Unstated, once
-from .script import Link, Script, Variable
+from .script import GodotScript, ScriptReference, Variable
 from .statements import Words, is_text, number_of, text_of
 
 # Thousands of rows may each get a text of the script, and each row is checked on its own.
@@ -23,7 +23,9 @@ class Lineage:
     """`scripts` are a script and then its parents. `find` gives the same for a link in one."""
 
     def __init__(
-        self, scripts: Sequence[Script], find: Callable[[Link, Script], Iterable[Script]]
+        self,
+        scripts: Sequence[GodotScript],
+        find: Callable[[ScriptReference, GodotScript], Iterable[GodotScript]],
     ) -> None:
         self.scripts = scripts
         self._find = find
@@ -66,7 +68,7 @@ class Lineage:
     def _set_by_init(self) -> dict[str, str]:
         return set_by_init([script.functions for script in self.scripts])
 
-    def _variable(self, name: str) -> tuple[Variable, Sequence[Script]]:
+    def _variable(self, name: str) -> tuple[Variable, Sequence[GodotScript]]:
         """The nearest declaration, and the scripts whose names it can use."""
         for index, script in enumerate(self.scripts):
             if name in script.variables:
@@ -80,7 +82,9 @@ class Lineage:
             names.setdefault(number, []).append(member)
         return names
 
-    def _offered(self, variable: Variable, scope: Sequence[Script]) -> Iterator[tuple[str, Words]]:
+    def _offered(
+        self, variable: Variable, scope: Sequence[GodotScript]
+    ) -> Iterator[tuple[str, Words]]:
         """What the inspector offers: the export's own list, or else the enum that is named."""
         offered = [word for word in variable.hint if word not in ("int", ",")]
         if any(map(is_text, offered)):
@@ -94,7 +98,7 @@ class Lineage:
                 return _members(enum)
         raise Unstated(f"{variable.at}: it has no enum that this script defines or names")
 
-    def _enum(self, written: str, scope: Sequence[Script]) -> Words | None:
+    def _enum(self, written: str, scope: Sequence[GodotScript]) -> Words | None:
         """The words of `Side`, or of `Owner.Side`, where the owner is a class or is preloaded."""
         owner, _, name = written.rpartition(".")
         if owner and not owner.isidentifier():
@@ -102,13 +106,13 @@ class Lineage:
         scripts = self._scripts_of(owner, scope) if owner else scope
         return next((script.enums[name] for script in scripts if name in script.enums), None)
 
-    def _scripts_of(self, owner: str, scope: Sequence[Script]) -> Iterable[Script]:
+    def _scripts_of(self, owner: str, scope: Sequence[GodotScript]) -> Iterable[GodotScript]:
         for index, script in enumerate(scope):
             if owner == script.class_name:
                 return scope[index:]
             if owner in script.preloads:
                 return self._find(script.preloads[owner], script)
-        return self._find(Link(scope[0].file, owner, is_path=False), scope[0])
+        return self._find(ScriptReference(scope[0].file, owner, is_path=False), scope[0])
 
 
 def _members(enum: Words) -> Iterator[tuple[str, Words]]:

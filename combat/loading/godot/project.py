@@ -13,7 +13,7 @@ from .index import index_scripts
 from .lineage import Lineage
 from .memo import once
 from .resource import Call, Section, Value, parse_resource
-from .script import Link, Script
+from .script import GodotScript, ScriptReference
 
 MAX_LINEAGE = 32
 MAX_PATH = 1024
@@ -24,7 +24,7 @@ _REFERENCES = {"sub_resource": "SubResource", "ext_resource": "ExtResource"}
 
 
 @frozen(eq=False)
-class Resource:
+class GodotResource:
     """A `.tres` file: its `[resource]` section, and the others by how a value refers to them."""
 
     path: Path
@@ -32,7 +32,7 @@ class Resource:
     sections: Mapping[tuple[str, str], Section]
 
     @classmethod
-    def load(cls, path: Path) -> "Resource":
+    def load(cls, path: Path) -> "GodotResource":
         text = read_text(path)
         if not text.lstrip().startswith("[gd_resource"):
             raise bad_file(path, "is no Godot text resource: it must begin with `[gd_resource`")
@@ -63,17 +63,17 @@ class Project:
         marked = (each for each in folders if os.path.isfile(each / "project.godot"))  # noqa: PTH113
         self._root = next(marked, folders[0])
         self._script_text = 0
-        self._load_resource = once(Resource.load)
+        self._load_resource = once(GodotResource.load)
         self._load_script = once(_load_script)
         self._index = once(index_scripts)
         self._named = once(self._search)
         self._linked = once(self._locate_section)
         self._lineage = once(self._trace)
 
-    def resource(self, link: Section, within: Resource) -> Resource:
+    def resource(self, link: Section, within: GodotResource) -> GodotResource:
         return self._load_resource(self._linked(link, within, ".tres"))
 
-    def lineage(self, row: Section, within: Resource) -> Lineage:
+    def lineage(self, row: Section, within: GodotResource) -> Lineage:
         link = within.section(row.properties.get("script"))
         if link is None or link.kind != "ext_resource":
             raise bad_file(within.path, "names no script file for the row")
@@ -82,10 +82,10 @@ class Project:
     def _trace(self, path: Path) -> Lineage:
         return Lineage(list(self._ancestry(path)), self._ancestry_of)
 
-    def _ancestry_of(self, link: Link, script: Script) -> Iterator[Script]:
+    def _ancestry_of(self, link: ScriptReference, script: GodotScript) -> Iterator[GodotScript]:
         return self._ancestry(self._follow(link, script))
 
-    def _ancestry(self, path: Path) -> Iterator[Script]:
+    def _ancestry(self, path: Path) -> Iterator[GodotScript]:
         """Lazily, since a script that only lends an enum may extend any class of the engine."""
         scripts = [self._take(path)]
         yield scripts[0]
@@ -100,7 +100,7 @@ class Project:
             scripts.append(parent)
             yield parent
 
-    def _take(self, path: Path) -> Script:
+    def _take(self, path: Path) -> GodotScript:
         if self._script_text <= MAX_SCRIPT_TEXT:
             script = self._load_script(path)
             self._script_text += script.size
@@ -109,7 +109,7 @@ class Project:
         cause = f"the rows' scripts and their parents come to over {MAX_SCRIPT_TEXT // 2**20} MiB"
         raise bad_file(self._root, cause)
 
-    def _follow(self, link: Link, script: Script) -> Path:
+    def _follow(self, link: ScriptReference, script: GodotScript) -> Path:
         if not link.is_path:
             return self._only(link.name, link.at)
         path = self._locate(link.name, Path(script.file), link.at, ".gd")
@@ -117,7 +117,7 @@ class Project:
             raise bad_file(link.at, f"there is no script {quote(link.name)}")
         return path
 
-    def _locate_section(self, link: Section, within: Resource, ending: str) -> Path:
+    def _locate_section(self, link: Section, within: GodotResource, ending: str) -> Path:
         written = str(link.attributes.get("path", ""))
         return self._locate(written, within.path, within.at(link), ending)
 
@@ -158,8 +158,8 @@ def _is_path(written: str) -> bool:
     )
 
 
-def _load_script(path: Path) -> Script:
-    return Script(read_text(path), str(path))
+def _load_script(path: Path) -> GodotScript:
+    return GodotScript(read_text(path), str(path))
 
 
 def _real(path: Path) -> Path:

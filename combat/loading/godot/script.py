@@ -20,7 +20,7 @@ class Variable:
 
 
 @frozen
-class Link:
+class ScriptReference:
     """Another script, as it is named at `at`: by a path or a uid, or else by its `class_name`."""
 
     at: str
@@ -28,13 +28,13 @@ class Link:
     is_path: bool
 
 
-class Script:
+class GodotScript:
     def __init__(self, text: str, file: str) -> None:
         self.file = file
         self.size = len(text)
         self.class_name: str | None = None
-        self.parent: Link | None = None
-        self.preloads: dict[str, Link] = {}
+        self.parent: ScriptReference | None = None
+        self.preloads: dict[str, ScriptReference] = {}
         self.variables: dict[str, Variable] = {}
         self.enums: dict[str, Words] = {}
         self.functions: dict[str, Function] = {}
@@ -68,7 +68,7 @@ class Script:
             case ["enum", _, "{", *_]:
                 raise bad_file(at, "something follows the enum's closing brace")
             case ["const", name, *_, "=", "preload", "(", path, ")"] if is_text(path):
-                self.preloads[name] = Link(at, text_of(path), is_path=True)
+                self.preloads[name] = ScriptReference(at, text_of(path), is_path=True)
             case ["class_name" | "extends", *_]:
                 self._read_heading(words[start:], at)
             case [] if words[0].startswith("@"):
@@ -83,9 +83,9 @@ class Script:
                 self.class_name = name
             elif keyword == "extends" and is_text(name):
                 inner = "".join(word for word in words[index + 2 : index + 3] if word[0] == ".")
-                self.parent = Link(at, text_of(name) + inner, is_path=True)
+                self.parent = ScriptReference(at, text_of(name) + inner, is_path=True)
             elif keyword == "extends":
-                self.parent = Link(at, name, is_path=False)
+                self.parent = ScriptReference(at, name, is_path=False)
 
     def _declare(self, name: str, annotations: Words, rest: list[str], line: int) -> None:
         exports = [i for i, word in enumerate(annotations) if word in ("export", "@export_enum")]

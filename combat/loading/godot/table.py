@@ -19,7 +19,7 @@ from tiltyard.messages.statuses import StatusRow
 from ..files import bad_file
 from .lineage import Lineage
 from .memo import Unstated, once
-from .project import Project, Resource
+from .project import GodotResource, Project
 from .resource import Call, Section, Value
 
 MAX_ROWS = 4096
@@ -28,21 +28,21 @@ _CHOICES = ("target_side", "unit", "stack_policy")
 
 
 @frozen
-class Row:
+class GodotRow:
     """A row's fields, still unchecked, and the `file:line` of each. An unknown one is `BROKEN`."""
 
     fields: dict[str, Any]
     lines: dict[str, str]
 
 
-def read_table(path: Path, problems: list[Problem]) -> dict[str, Row]:
+def read_table(path: Path, problems: list[Problem]) -> dict[str, GodotRow]:
     """The rows by `effect_id`, adding to `problems`; `BadInput` if the file gives none at all."""
     return _Table(path, problems).rows()
 
 
 class _Table:
     def __init__(self, path: Path, problems: list[Problem]) -> None:
-        self._table = Resource.load(path)
+        self._table = GodotResource.load(path)
         self._project = Project(path)
         self._problems = problems
         self._told: set[str] = set()
@@ -50,8 +50,8 @@ class _Table:
         self._value = once(self._read_value)
         self._checked_name = once(self._check_name)
 
-    def rows(self) -> dict[str, Row]:
-        rows: dict[str, Row] = {}
+    def rows(self) -> dict[str, GodotRow]:
+        rows: dict[str, GodotRow] = {}
         key, references = self._listed()
         for index, reference in enumerate(references):
             try:
@@ -61,7 +61,7 @@ class _Table:
                 continue
             name = self._name(section, within, (key, index, "effect_id"), rows)
             if sound(name):
-                rows[name] = Row(
+                rows[name] = GodotRow(
                     {
                         field: self._field(section, within, field, ("statuses", name, field))
                         for field in ROW_FIELDS
@@ -84,7 +84,7 @@ class _Table:
             raise bad_file(table.at(table.main, key), f"has more than {MAX_ROWS} rows")
         return key, lists[key]
 
-    def _follow(self, reference: Value, key: str) -> tuple[Section, Resource]:
+    def _follow(self, reference: Value, key: str) -> tuple[Section, GodotResource]:
         """A row, which is a section of the table or a file of its own."""
         table = self._table
         section = table.section(reference)
@@ -96,7 +96,9 @@ class _Table:
         own = self._project.resource(section, table)
         return own.main, own
 
-    def _name(self, row: Section, within: Resource, place: Place, taken: dict[str, Row]) -> str:
+    def _name(
+        self, row: Section, within: GodotResource, place: Place, taken: dict[str, GodotRow]
+    ) -> str:
         name: str = self._field(row, within, "effect_id", place)
         if not sound(name):
             return name
@@ -107,11 +109,11 @@ class _Table:
         self._problems += (evolve(each, place=place, file=at) for each in found)
         return BROKEN if found else checked
 
-    def _check_name(self, row: Section, within: Resource) -> tuple[str, list[Problem]]:
+    def _check_name(self, row: Section, within: GodotResource) -> tuple[str, list[Problem]]:
         found: list[Problem] = []
         return reader(Name)(self._value(row, within, "effect_id"), (), found), found
 
-    def _field(self, row: Section, within: Resource, field: str, place: Place) -> Any:
+    def _field(self, row: Section, within: GodotResource, field: str, place: Place) -> Any:
         need = "is left out, so it needs the script's default"
         try:
             value = self._value(row, within, field)
@@ -126,7 +128,7 @@ class _Table:
             return BROKEN
         return value.lower() if field in _CHOICES and isinstance(value, str) else value
 
-    def _read_value(self, row: Section, within: Resource, field: str) -> Value:
+    def _read_value(self, row: Section, within: GodotResource, field: str) -> Value:
         if field in row.properties:
             value = row.properties[field]
         else:

@@ -13,7 +13,7 @@ from tiltyard.combat.combatant.performer import Performer
 from tiltyard.combat.combatant.presses import Presses
 from tiltyard.combat.combatant.subscriptions import Subscriptions
 from tiltyard.combat.input.buffer import InputBuffer
-from tiltyard.combat.referee.agenda import Agenda
+from tiltyard.combat.referee.context import Agenda
 from tiltyard.combat.referee.settlement import Settling
 from tiltyard.combat.referee.sustained import Sustained
 from tiltyard.logs.state import Reconstruction

@@ -42,6 +42,19 @@ def test_a_failure_of_format_1_is_played_to_its_last_step(path):
     ]
 
 
+def test_a_failure_of_format_2_still_holds_back_the_message_that_was_named_fire(tmp_path):
+    def the_hit_is_on_time(records):
+        return not any(each["event"] == "damage" and each["tick"] for each in records)
+
+    game = Game(RULES, DUEL, invariants=[the_hit_is_on_time])
+    steps = numbered(Press(ability="zap"), Wait(ticks=1)).steps
+    run = trio.run(run_case, game, Case(seed=0, steps=steps, delays={"1:Press/Landing": 9}))
+    path = Failure.of(game, run).save(tmp_path)
+    old = json.loads(path.read_text().replace("/Landing", "/Fire")) | {"chaos_format": 2}
+    path.write_text(json.dumps(old))
+    assert repeat(path, invariants=[the_hit_is_on_time]).case.delays
+
+
 async def test_what_the_referee_sends_is_named_by_the_input_that_it_acts_for():
     def the_hit_is_on_time(records):
         return not any(r["event"] == "damage" and r["by"] == 1 and r["tick"] for r in records)
@@ -52,7 +65,7 @@ async def test_what_the_referee_sends_is_named_by_the_input_that_it_acts_for():
     for kept in (steps, together, steps[1:]):
         case = Case(seed=0, steps=kept, delays={"2:marker/Deliver": 9})
         assert (await run_case(game, case)).violations
-        assert not (await run_case(game, evolve(case, delays={"1:marker/Fire": 9}))).violations
+        assert not (await run_case(game, evolve(case, delays={"1:marker/Landing": 9}))).violations
 
 
 async def test_shrinking_tells_of_each_try_and_stops_at_its_bounds(monkeypatch):
@@ -157,8 +170,8 @@ def test_a_saved_case_may_have_been_through_an_editor(tmp_path):
         (lambda saved: f'{{"chaos_format":1,"rules":{"[" * 1000}{"]" * 1000}}}', "too deep"),
         (lambda saved: [], "is not a saved chaos failure"),
         (
-            lambda saved: saved | {"chaos_format": 3},
-            "has format 3, and this tiltyard reads up to 2",
+            lambda saved: saved | {"chaos_format": 4},
+            "has format 4, and this tiltyard reads up to 3",
         ),
         (lambda saved: saved | {"case": {"seed": 0}}, "case.steps: is missing"),
         (lambda saved: saved | {"rules": {}}, "unknown ability 'curse'"),

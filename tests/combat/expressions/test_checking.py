@@ -1,8 +1,8 @@
 import pytest
 
-from tiltyard.combat.expressions import Fault, Names, faults
+from tiltyard.combat.expressions import AllowedNames, ExpressionFault, faults
 
-NAMES = Names(
+NAMES = AllowedNames(
     numbers={"raw", "caster.strength", "caster.力量", "event.lost"},
     texts={"event.reason": {"expired", "removed"}},
     queries={"caster.has": None, "caster.layers": {"burn"}},
@@ -123,26 +123,26 @@ def test_faults_come_from_left_to_right_and_a_bad_call_still_has_its_arguments_c
 
 @pytest.mark.parametrize("sign", ["$", "\N{FULLWIDTH DOLLAR SIGN}"])
 def test_a_character_that_is_like_no_sign_gets_no_advice(sign):
-    assert faults(sign, NAMES) == [Fault(1, f"'{sign}' is not allowed")]
+    assert faults(sign, NAMES) == [ExpressionFault(1, f"'{sign}' is not allowed")]
 
 
 @pytest.mark.parametrize(("text", "root"), [("target.helth", "target"), ("helth", "caster")])
 def test_a_misspelt_name_is_offered_under_its_own_root(text, root):
-    [fault] = faults(text, Names(numbers={"caster.health", "target.health"}))
+    [fault] = faults(text, AllowedNames(numbers={"caster.health", "target.health"}))
     assert fault.cause.endswith(f"did you mean '{root}.health'?")
 
 
 def test_a_key_may_forbid_dice():
-    expected = [Fault(5, "'roll' rolls dice, which this key may not")]
-    assert faults("1 + roll(1, 6)", Names(dice=False)) == expected
+    expected = [ExpressionFault(5, "'roll' rolls dice, which this key may not")]
+    assert faults("1 + roll(1, 6)", AllowedNames(dice=False)) == expected
 
 
 def test_a_shared_root_does_not_make_names_alike():
-    assert faults("caster.hp", NAMES) == [Fault(1, "unknown name 'caster.hp'")]
+    assert faults("caster.hp", NAMES) == [ExpressionFault(1, "unknown name 'caster.hp'")]
 
 
 def test_every_fault_is_found_but_only_the_first_few_get_a_suggestion():
-    names = Names(numbers={f"stat{n}" for n in range(3000)})
+    names = AllowedNames(numbers={f"stat{n}" for n in range(3000)})
     found = faults("+".join(["stat"] * 200), names)
     assert [each.column for each in found] == list(range(1, 1000, 5))
     assert sum("did you mean" in each.cause for each in found) == 10

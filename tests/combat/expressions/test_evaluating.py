@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tiltyard.combat.expressions import Failed, Names, compiled, faults
+from tiltyard.combat.expressions import AllowedNames, Failed, compiled, faults
 
 WIDE = "\N{FULLWIDTH LATIN SMALL LETTER A}"
 VALUES = {"a": 7, "b": -3, "zero": 0, "big": 2**100, "caster.力量": 12, "target.def": 4, WIDE: 9}
-NAMES = Names(numbers=VALUES, texts={"event.via": None}, queries={"typed": None})
+NAMES = AllowedNames(numbers=VALUES, texts={"event.via": None}, queries={"typed": None})
 
 
 class Table:

@@ -12,7 +12,7 @@ from tiltyard.actors import SyncBattle
 from tiltyard.logs import LogReader, find_logs
 from tiltyard.logs.recap import figures, recap, recap_of
 from tiltyard.logs.recap.deaths import MOST_MOMENTS
-from tiltyard.logs.recap.figures import Term, Time, Uptime
+from tiltyard.logs.recap.figures import Term, TimeHeld, Uptime
 from tiltyard.messages import Apply, Leave, Press, Settle, To, effects
 
 RULES = """
@@ -97,7 +97,7 @@ def test_instances_that_overlap_count_once_and_the_dead_have_no_uptime():
     log = fought(grant("ring"), grant("mark"), 4, grant("mark"), 20, CRUSH, 7, revive, 6)
     hero = recap_of(log).combatants["hero#1"]
     assert hero.statuses == {"ring": Uptime(30, 0, 1), "mark": Uptime(14, 0, 2)}
-    assert (hero.alive, hero.deaths) == (Time(30, 0), 1)
+    assert (hero.alive, hero.deaths) == (TimeHeld(30, 0), 1)
 
 
 def test_without_ticks_uptime_is_in_rounds():

@@ -11,7 +11,7 @@ from kit import ROOT
 from actors.visibility import games
 from tiltyard.actors import SyncBattle
 from tiltyard.actors.hosting.server import history
-from tiltyard.actors.hosting.server.history import History
+from tiltyard.actors.hosting.server.history import EventHistory
 from tiltyard.combat import read_rules
 from tiltyard.logs import LogReader
 from tiltyard.messages import BattleState, Press, to_json
@@ -36,13 +36,13 @@ def fought(tmp_path, monkeypatch):
 
     def fight(most_bytes):
         with SyncBattle(games.rules_of(dice, inert=False), games.ROSTER, log=path) as battle:
-            followed = History(battle.save(), most_bytes)
+            followed = EventHistory(battle.save(), most_bytes)
             battle.watch(lambda records: events.extend(followed.events(records, [3])[3]))
             first = battle.statistics().records - 1
             for _ in range(40):
                 battle.send(games.secret_command(dice))
                 battle.send(games.open_command(dice))
-            restarted = History(battle.save(), most_bytes)
+            restarted = EventHistory(battle.save(), most_bytes)
             seqs = first, battle.statistics().records - 1
         return (followed, restarted), seqs, plain(events), Log(path.read_bytes())
 
@@ -79,7 +79,7 @@ def test_a_log_of_the_first_release_gives_its_events(path):
     *records, _ = LogReader(path)
     state = BattleState(id="b", seed=0, rules=read_rules({}), records=len(records))
     log = Log(b"".join(orjson.dumps(each) + b"\n" for each in records))
-    missed, gap = History(state, 2**26).missed(1, 0, len(records) - 1, log)
+    missed, gap = EventHistory(state, 2**26).missed(1, 0, len(records) - 1, log)
     assert not gap
     for event in ("tag", "ended", "payout", "death"):
         logged = [each["seq"] for each in records if each["event"] == event]
@@ -100,5 +100,5 @@ def test_a_returning_player_is_not_told_twice_of_what_a_resumption_did_again():
     lines = [*lines[:seq], resumed | {"event": "engine", "reason": "resumed"}, *again]
     before.records = lines[-1]["seq"] + 1
     log = Log(b"".join(orjson.dumps(each) + b"\n" for each in lines))
-    missed, _ = History(before, 2**20).missed(1, rest - 1, lines[-1]["seq"], log)
+    missed, _ = EventHistory(before, 2**20).missed(1, rest - 1, lines[-1]["seq"], log)
     assert [each["seq"] > seq for each in missed if each["event"] == "activation"] == [True]

@@ -17,7 +17,7 @@ def validator(schema, name):
 
 def test_parts_fit_whatever_characters_they_hold():
     for letter in ('"', "\\", "\x01", "斩", "🗡"):
-        error = replies.Error(replies.Code.BAD_FRAME, letter * 70_000)
+        error = replies.ErrorFrame(replies.Code.BAD_FRAME, letter * 70_000)
         messages = replies.encode(error)
         parts = list(map(json.loads, messages))
         assert max(map(len, messages)) <= 65_535

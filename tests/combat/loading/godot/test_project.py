@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tiltyard.combat.loading.godot import index, lineage, project, read_table, table
-from tiltyard.combat.loading.godot.script import Script
+from tiltyard.combat.loading.godot.script import GodotScript
 
 BASE = """@tool
 class_name Base extends Resource
@@ -151,7 +151,7 @@ def test_the_scripts_text_and_the_search_may_reach_their_limits(spare, monkeypat
 
 def test_the_scripts_may_come_to_16_mib(monkeypatch):
     def load(path):
-        script = Script(BASE, str(path))
+        script = GodotScript(BASE, str(path))
         script.size = size
         return script
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tiltyard.combat.loading.godot.lineage import Lineage
 from tiltyard.combat.loading.godot.memo import Unstated
-from tiltyard.combat.loading.godot.script import Link, Script
+from tiltyard.combat.loading.godot.script import GodotScript, ScriptReference
 from tiltyard.messages import BadInput
 
 SIDES = "enum Side { HERO, ENEMY }\n"
@@ -14,7 +14,7 @@ SIDES = "enum Side { HERO, ENEMY }\n"
 
 def script(text):
     """A script whose links lead nowhere."""
-    return Lineage([Script(text, "row.gd")], lambda *_: [])
+    return Lineage([GodotScript(text, "row.gd")], lambda *_: [])
 
 
 @pytest.mark.parametrize(
@@ -262,9 +262,9 @@ def test_an_init_that_leaves_a_variable_alone_leaves_its_default(text):
     ],
 )
 def test_a_heading_names_the_class_and_its_parent_in_either_order(heading, class_name, parent):
-    read = Script(heading, "row.gd")
+    read = GodotScript(heading, "row.gd")
     assert read.class_name == class_name
-    assert read.parent == (parent and Link("row.gd:1", *parent))
+    assert read.parent == (parent and ScriptReference("row.gd:1", *parent))
 
 
 def test_a_text_past_its_limit_is_no_default():

@@ -1,26 +1,105 @@
-"""Whether one trigger fires, and the landing that it then makes."""
+"""Triggers: what counts as happening to a status's owner, and whether one trigger then fires."""
 
 from functools import lru_cache, partial
 
 from attrs import evolve
 
-from tiltyard.messages import On, Reason, Sheet, decisions
-from tiltyard.messages.landings import NOBODY, Chain, Fire, Origin, Owner
+from tiltyard.messages import On, Reason, Sheet, decisions, mail
+from tiltyard.messages.decisions import Healing, Hit
+from tiltyard.messages.evidence import Terms
+from tiltyard.messages.landings import (
+    NEW_CHAIN,
+    NOBODY,
+    Cause,
+    Chain,
+    Event,
+    Landing,
+    Origin,
+    Owner,
+)
 from tiltyard.messages.scalars import MAX_TICKS
 from tiltyard.messages.state import StatusInstance, TriggerUse
 
 from ..expressions import compiled
 from ..outbox import Outbox
 from ..situation import NoValue, Seen, Situation, miscalculated
-from ..statuses.triggers import CASTERS, Reaction
+from ..statuses.triggers import CASTERS, Happening, Reaction
 from .context import Asking, Context
 
 _UNUSED = TriggerUse()
 _NO_SHEET = Sheet()
 
 
+def happening(
+    context: Context,
+    on: On,
+    who: int,
+    other: int | None,
+    event: Event,
+    cause: Cause,
+    stem: Cause,
+    chain: Chain | None = None,
+    fatal: bool = False,
+) -> list[Happening]:
+    """A list of one happening, or an empty list if `who` has no trigger for it."""
+    if not context.statuses.has_trigger(who, on):
+        return []
+    side, statuses = context.roster.side_of(who), context.statuses.of(who)
+    return [Happening(on, who, side, other, statuses, event, cause, stem, chain, fatal)]
+
+
+def of_hit(context: Context, hit: Hit, origin: Origin, cause: Cause) -> list[Happening]:
+    """What a hit means for both sides. Call it before a dead victim loses its statuses."""
+    terms = {} if hit.terms is None or isinstance(hit.terms, Terms) else hit.terms
+    lost, fatal = hit.before - hit.health, hit.health == 0
+    event = Event(hit.via, hit.amount, lost, bool(hit.periodic), hit.types or (), terms)
+    about = event, cause, origin.stem, origin.chain or NEW_CHAIN, fatal
+    attacker = NOBODY if hit.by == hit.who else hit.by
+    found = []
+    for suffered, dealt in ((On.HURT, On.HIT), (On.DEATH, On.KILL))[: 1 + fatal]:
+        found += happening(context, suffered, hit.who, attacker, *about)
+        found += happening(context, dealt, attacker, hit.who, *about)
+    return found
+
+
+def of_heal(context: Context, healing: Healing, origin: Origin, cause: Cause) -> list[Happening]:
+    if not healing.amount:
+        return []
+    event = Event(healing.via, healing.amount, periodic=bool(origin.periodic))
+    about = event, cause, origin.stem, origin.chain or NEW_CHAIN
+    return happening(context, On.HEALED, healing.who, healing.by, *about)
+
+
+def removals(
+    context: Context, reply: mail.PoolReply, origin: Origin | None = None, side: str | None = None
+) -> list[Happening]:
+    """The happenings for the statuses that the pool has removed.
+
+    `origin` is that of the effect which removed them, if any. Give `side` if their owner has left.
+    """
+    return [
+        Happening(
+            On.REMOVED,
+            gone.instance.owner,
+            side or context.roster.side_of(gone.instance.owner),
+            gone.instance.owner,
+            (gone.instance,),
+            Event(origin.via if origin else gone.instance.name, reason=gone.removal.reason),
+            gone.cause,
+            (origin or gone.instance.origin).stem,
+            (origin.chain or NEW_CHAIN) if origin else None,
+        )
+        for gone in reply.gone
+        if On.REMOVED in gone.instance.definition.triggers_on
+    ]
+
+
 def still_counts(context: Context, reaction: Reaction) -> bool:
-    """A victim's statuses all count, whatever has become of them. Otherwise the dead fire none."""
+    """Whether a trigger may still fire, now that earlier ones have had their effects.
+
+    A victim's `hurt` and `death` triggers fire even if it has died or lost the status since. Most
+    others need their status to be there, and their owner to be alive.
+    """
     happening, uses = reaction.to, reaction.trigger.uses
     if uses and _use(context, reaction).times >= uses:
         return False
@@ -39,12 +118,15 @@ def used_up(context: Context, reaction: Reaction) -> StatusInstance | None:
 
 def judge(
     context: Context, reaction: Reaction, chain: Chain, allowed: bool, out: Outbox
-) -> Asking[tuple[Fire, Outbox] | None]:
-    """Record the verdict. `chain` is its landing's, and `allowed` is what the limits say of it."""
+) -> Asking[tuple[Landing, Outbox] | None]:
+    """Decide and record whether a trigger fires. If it does, return its landing.
+
+    `chain` is the one that the landing would have, and `allowed` is false if that is past a limit.
+    """
     happening, trigger, use = reaction.to, reaction.trigger, _use(context, reaction)
     instance = context.statuses.current(reaction.instance) or reaction.instance
     verdict = partial(
-        decisions.Trigger,
+        decisions.Triggering,
         who=happening.who,
         status=instance.name,
         instance=instance.number,
@@ -72,7 +154,7 @@ def judge(
     context.record_dice(fired)
     origin = _origin(reaction, instance, situation.caster, chain, fired)
     owner = Owner(happening.who, happening.side, instance.origin.by)
-    return Fire(trigger.effects, origin, reaction.single, owner, delay or None), fired
+    return Landing(trigger.effects, origin, reaction.single, owner, delay or None), fired
 
 
 def _use(context: Context, reaction: Reaction) -> TriggerUse:

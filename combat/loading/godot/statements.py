@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from sys import intern
 
 from ..files import bad_file
 from .tokens import tokens, unescape, whole_number
@@ -30,13 +29,14 @@ def statements(text: str, file: str) -> Iterator[tuple[int, bool, list[str]]]:
     Brackets join lines, and an enum's brace may stand on the line after its name.
     """
     words: list[str] = []
+    seen: dict[str, str] = {}  # so that a word which repeats is kept once
     line, indented, depth = 0, False, 0
     for token in tokens(_TOKEN, f"\n{text}\n\n"):
         if token.kind == "unclosed":
             raise bad_file(f"{file}:{token.line - 1}", "a quote is never closed")
         if token.kind != "newline" and token.text != ";":
             line = line if words else token.line - 1
-            words.append(intern(token.text))
+            words.append(seen.setdefault(token.text, token.text))
             depth += _BRACKETS.get(token.text, 0)
         elif not depth and words[-2:-1] != ["enum"]:
             if words:

@@ -23,8 +23,8 @@ _FOR_A_DATABASE = re.compile(
     r"""
       ^[^\w./\\]* [a-z][a-z0-9+.-]+:/   # a scheme, perhaps after a quote; one letter is a drive
     | :// | \bpostgres(ql)?:/
-    | ^[^\w./\\]* (host|hostaddr|port|dbname|user|service) \s*=
-    | \b(pg)?password \s*=
+    | (^[^\w./\\]*|[\s;]) (host|hostaddr|port|dbname|user|service|sslmode) \s*=
+    | password \s*=
     | ^[^/\\]+ : [^/\\]* @
     """,
     re.VERBOSE | re.IGNORECASE,

@@ -9,7 +9,7 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -24,8 +24,10 @@ from .warning import tell
 
 FILE_NAME = "arena.sqlite"
 EARLIER_FILE_NAME = ".arena.sqlite"  # of version 0.2.0
-# An arena holds this lock from when it has made the logs whole until it stops.
-WHOLE_LOCK_NAME = "whole.lock"
+# An arena holds the first lock while it runs. Whoever tries that one must hold the second, and an
+# arena keeps the second until the logs are whole. So a reader that finds the first held knows that
+# an arena is running, rather than another reader trying it, and that the logs are whole.
+LOCK_NAME, OPENING_LOCK_NAME = "arena.lock", "opening.lock"
 
 _SET_UP = """
 PRAGMA locking_mode = EXCLUSIVE;
@@ -113,13 +115,8 @@ class WriteAhead:
 
     def ends(self) -> dict[str, LogEnd]:
         """What the batches have of each log, by its battle's id."""
-        ends: dict[str, LogEnd] = {}
-        for id, place, data in self._appends():
-            end = ends.get(id)
-            if not (end and end.start <= place <= end.start + len(end.data)):
-                end = ends[id] = LogEnd(place, bytearray())  # The id may have been used again.
-            end.data[place - end.start :] = data
-        return ends
+        with self._lock:
+            return _ends_in(self._database)
 
     def forget(self, last_batch: int) -> None:
         with self._lock, self._database as database:
@@ -139,14 +136,20 @@ class WriteAhead:
         for file in _files(self._path):
             file.unlink()
 
-    def _appends(self) -> Iterator[tuple[str, int, bytes]]:
-        with self._lock:
-            query = "SELECT parts, data FROM batches ORDER BY number"
-            for parts, data in self._database.execute(query):
-                taken = 0
-                for id, place, size in orjson.loads(parts):
-                    yield id, place, data[taken : taken + size]
-                    taken += size
+
+def _ends_in(database: sqlite3.Connection) -> dict[str, LogEnd]:
+    ends: dict[str, LogEnd] = {}
+    if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'batches'").fetchall():
+        return ends  # Its arena was stopped as it made the file.
+    for parts, data in database.execute("SELECT parts, data FROM batches ORDER BY number"):
+        taken = 0
+        for id, place, size in orjson.loads(parts):
+            end = ends.get(id)
+            if not (end and end.start <= place <= end.start + len(end.data)):
+                end = ends[id] = LogEnd(place, bytearray())  # The id may have been used again.
+            end.data[place - end.start :] = data[taken : taken + size]
+            taken += size
+    return ends
 
 
 # ---- For those who read a folder that they do not own
@@ -158,12 +161,13 @@ def unsynced_ends(folder: Path) -> Mapping[str, LogEnd]:
     There are none while an arena runs there. Raises `LogError` if they cannot be read.
     """
     files = [*_files(folder / EARLIER_FILE_NAME), *_files(folder / FILE_NAME)]
-    if not files or _is_held(folder / WHOLE_LOCK_NAME):
+    if not files or _is_running(folder):
         return {}
     try:
         return _read_ends(tuple((each, _version(each)) for each in files))
     except (OSError, sqlite3.Error, ValueError, TypeError) as error:
-        cause = f"cannot be read, and may have the ends of the logs beside it: {cause_of(error)}"
+        failed = "cannot be read or copied, and may have the ends of the logs beside it"
+        cause = f"{failed}: {cause_of(error)}"
         raise LogError(f"{files[0]}: {cause}") from None
 
 
@@ -174,6 +178,7 @@ def open_whole(path: Path, ends: Mapping[str, LogEnd] | None = None) -> Iterator
     One who opens many logs of a folder can pass its `unsynced_ends`.
     """
     if ends is None:
+        path = path.resolve() if path.is_symlink() and path.is_file() else path
         ends = unsynced_ends(path.parent) if path.suffix == SUFFIX else {}
     with path.open("rb") as log:
         if not (end := ends.get(path.name)) or end.is_in(path) or not end.follows(path):
@@ -199,28 +204,41 @@ def _version(file: Path) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _is_held(lock: Path) -> bool:
+def _is_running(folder: Path) -> bool:
+    """False if in doubt, as that costs only time."""
     from filelock import FileLock, Timeout  # which is slow to import, and few readers need
 
-    if not os.access(lock, os.W_OK):  # It is missing, or this is a copy that cannot be written.
-        return False
-    try:  # Another reader may hold it for an instant.
-        with FileLock(lock, timeout=0.001, poll_interval=0.0005):
-            return False
-    except Timeout:
-        return True
+    lock, opening = folder / LOCK_NAME, folder / OPENING_LOCK_NAME
+    if os.access(lock, os.W_OK) and os.access(opening, os.W_OK):
+        with suppress(Timeout), FileLock(opening, timeout=1, poll_interval=0.002):
+            try:
+                with FileLock(lock, blocking=False):
+                    return False
+            except Timeout:
+                return True
+    return False
 
 
 @lru_cache(maxsize=1)
 def _read_ends(versions: tuple[tuple[Path, object], ...]) -> dict[str, LogEnd]:
-    """From copies of the files, because SQLite writes to a database as it recovers it."""
     ends: dict[str, LogEnd] = {}
-    with TemporaryDirectory() as copies:
-        for file, _ in versions:
-            shutil.copyfile(file, Path(copies, file.name))
-        if any(_version(file) != version for file, version in versions):
-            return {}  # An arena is at work after all, whose lock this reader may not open.
-        for name in (EARLIER_FILE_NAME, FILE_NAME):
-            with closing(WriteAhead(Path(copies, name))) as copy:
-                ends |= {f"{id}{SUFFIX}": end for id, end in copy.ends().items()}
+    for database in (file for file, _ in versions if file.suffix == ".sqlite"):
+        with _opened_untouched(database) as opened:
+            # If it has changed, an arena is at work after all, and the logs are whole.
+            if any(_version(file) != version for file, version in versions):
+                return {}
+            ends |= {f"{id}{SUFFIX}": end for id, end in _ends_in(opened).items()}
     return ends
+
+
+@contextmanager
+def _opened_untouched(database: Path) -> Iterator[sqlite3.Connection]:
+    """SQLite writes as it recovers a database that was not closed, so that needs a copy."""
+    with ExitStack() as stack:
+        address = f"{database.absolute().as_uri()}?immutable=1"
+        if len(files := _files(database)) > 1:
+            copies = Path(stack.enter_context(TemporaryDirectory()))
+            for file in files:
+                shutil.copyfile(file, copies / file.name)
+            address = (copies / database.name).as_uri()
+        yield stack.enter_context(closing(sqlite3.connect(address, uri=True)))

@@ -132,11 +132,11 @@ class IdMemory:
 
     def _pack(self, book: IdBook) -> None:
         """Make pages of the oldest entries once they are answered. Drop pages past the limit."""
-        latest, size = book.latest, self._page_size
+        latest, size, forgets = book.latest, self._page_size, book is not self._ids.facts
         while len(latest) >= size and all(each.answer for each in islice(latest.values(), size)):
             book.pages.append(_take_page(latest, size))
-            spare = book.count() - 100 * self._limits.command_ids
-            while book is not self._ids.facts and spare >= len(book.pages[0].lines):
+            spare = book.count() - 100 * self._limits.command_ids if forgets else -1
+            while book.pages and spare >= len(book.pages[0].lines):
                 spare -= len(book.pages.pop(0).lines)
 
 

@@ -124,8 +124,10 @@ class Arena:
         if not storage.prepared:
             self._health.report("preparing", StorageDown(f"{self.name}: the disk is full"))
             nursery.start_soon(upkeep.wait_for_room, storage, self._health)
-        if seconds := retention.shortest_seconds:
-            nursery.start_soon(upkeep.remove_expired, storage, retention, self._reserving, seconds)
+        if retention.shortest_seconds:
+            nursery.start_soon(
+                upkeep.remove_expired, storage, self._places, retention, self._reserving
+            )
 
     @property
     def healthy(self) -> bool:

@@ -32,7 +32,8 @@ from tiltyard.logs.files import (
 from tiltyard.logs.write_ahead import (
     EARLIER_FILE_NAME,
     FILE_NAME,
-    WHOLE_LOCK_NAME,
+    LOCK_NAME,
+    OPENING_LOCK_NAME,
     LogEnd,
     WriteAhead,
     open_whole,
@@ -44,8 +45,6 @@ from tiltyard.messages.problems import quote
 from .ends import has_footer
 from .open_files import OpenFiles
 from .storage import BattleFinished, IdTaken, LogClaim, Retention, StorageFull, StoredBattle, Write
-
-LOCK_NAME = "arena.lock"
 
 # The logs are synced once so much is unsynced. If twice as much follows meanwhile, writes wait.
 SYNC_BYTES = 32 * 2**20
@@ -111,7 +110,8 @@ class Folder:
         self._syncing: Future[int] | None = None
         self._write_ahead: WriteAhead | None = None
         self._closed = False
-        self._held = ExitStack()
+        self._held = ExitStack()  # until it closes
+        self._opening = self._held.enter_context(ExitStack())  # until the logs are whole
         try:
             self._open()
         except BaseException:
@@ -124,6 +124,7 @@ class Folder:
             self.path.mkdir(0o700, parents=True, exist_ok=True)
             for each in missing:
                 sync_folder(each.parent)
+            self._lock(self._opening, OPENING_LOCK_NAME, seconds=5)  # Readers take it briefly.
             self._lock(self._held, LOCK_NAME, seconds=0)
             try:
                 self._prepare()
@@ -158,9 +159,9 @@ class Folder:
                     raise
                 ahead.remove()  # That costs only the checkpoints, which are a cache.
                 ahead = stack.enter_context(closing(WriteAhead(self.path / FILE_NAME)))
-            self._lock(stack, WHOLE_LOCK_NAME, seconds=5)  # Readers take it for an instant.
             self._held.push(stack.pop_all())
         self._write_ahead = ahead
+        self._opening.close()
 
     @property
     def prepared(self) -> bool:
@@ -221,6 +222,8 @@ class Folder:
             if write.closes and not isinstance(write.error, StorageDown):
                 self._files.close(write.claim)
                 self._created.pop(write.claim, None)
+                if not write.error:
+                    self._mark_in_use(write.claim)
 
     def claim(self, id: str) -> tuple[LogClaim, bytes | None]:
         path = self.log(id)
@@ -242,6 +245,8 @@ class Folder:
         sync_folder(self.path)
 
     def lost(self, claims: Sequence[LogClaim]) -> list[str]:
+        for claim in claims:
+            self._mark_in_use(claim)
         return []
 
     def listing(self) -> list[StoredBattle]:
@@ -270,6 +275,11 @@ class Folder:
             self._syncer.shutdown()
             with suppress(StorageDown, OSError, sqlite3.Error):
                 self._restore()
+
+    def _mark_in_use(self, claim: LogClaim) -> None:
+        """Retention goes by a log's time, and a battle may run for long without a record."""
+        with suppress(OSError):
+            os.utime(log_path(self.path, claim.id))
 
     def _unprepared(self) -> StorageDown:
         return StorageDown(f"{self.name}: cannot keep logs there: the disk is full")

@@ -29,7 +29,7 @@ class StorageFull(LogError):
 
 @frozen
 class Retention:
-    """For how many seconds after its last record a log is kept. None is for ever."""
+    """For how many seconds after its battle last ran a log is kept. None is for ever."""
 
     finished_seconds: float | None
     unfinished_seconds: float | None

@@ -14,7 +14,7 @@ from tiltyard.logs.warning import tell
 
 from .health import Health
 from .place import Place
-from .storage import Retention, Storage
+from .storage import LogClaim, Retention, Storage
 from .writer import STUCK_SECONDS, Writer
 
 T = TypeVar("T")
@@ -48,7 +48,7 @@ async def check_claims(storage: Storage, places: Mapping[str, Place], health: He
     limiter = trio.CapacityLimiter(4)
 
     async def check() -> StorageDown | None:
-        claims = [place.log.claim for place in places.values() if place.battle and place.log]
+        claims = _claims(places)
         with trio.move_on_after(STUCK_SECONDS):
             try:
                 for id in places.keys() & await _in_thread(lambda: storage.lost(claims), limiter):
@@ -76,14 +76,18 @@ async def wait_for_room(storage: Storage, health: Health) -> None:
 
 
 async def remove_expired(
-    storage: Storage, retention: Retention, reserving: Reserving, every_seconds: float
+    storage: Storage, places: Mapping[str, Place], retention: Retention, reserving: Reserving
 ) -> NoReturn:
     """`reserving` keeps ids from being woken meanwhile, and leaves out those that are in use."""
     limiter = trio.CapacityLimiter(1)
     while True:
         removed: Mapping[str, bool] = {}
         try:
+            await _in_thread(partial(storage.lost, _claims(places)), limiter)
             expired = await _in_thread(partial(storage.expired, retention), limiter)
+            if expired and storage.shared and retention.unfinished_seconds:
+                # After an outage, other arenas have yet to mark the battles that they run.
+                await trio.sleep(5 * CLAIM_CHECK_SECONDS)
             with reserving(expired) as ids:
                 removed = await _in_thread(partial(storage.remove, ids, retention), limiter)
         except StorageDown as error:
@@ -93,7 +97,11 @@ async def remove_expired(
                 tell("warning", "battle_abandoned", battle=id)
         if removed:
             tell("info", "logs_removed", storage=storage.name, count=len(removed))
-        await trio.sleep(min(every_seconds, _SWEEP_SECONDS))
+        await trio.sleep(min(retention.shortest_seconds or _SWEEP_SECONDS, _SWEEP_SECONDS))
+
+
+def _claims(places: Mapping[str, Place]) -> list[LogClaim]:
+    return [place.log.claim for place in places.values() if place.battle and place.log]
 
 
 async def _in_thread(work: Callable[[], T], limiter: trio.CapacityLimiter) -> T:

@@ -13,7 +13,7 @@ def backup(
     folder: Annotated[str, typer.Argument(help="An arena's folder, which may be in use.")],
     to: Annotated[str, typer.Argument(help="A new folder.")],
 ) -> None:
-    """Copy an arena's logs, whole. To restore them, give the copy to a server as its --logs."""
+    """Copy an arena's logs, whole. To restore a backup, copy it back the same way."""
     from tiltyard.actors.hosting import back_up
 
     say(f"Copied {counted(back_up(folder, to), 'logs')} to {to}.")

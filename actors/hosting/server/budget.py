@@ -21,9 +21,9 @@ class Budget:
         self._waste = Allowance(limits.wasted_commands_per_second, _WASTE_SECONDS)
 
     @property
-    def is_wasteful(self) -> bool:
-        """Whether half of what it may waste is gone. The rest is for what cannot be foreseen."""
-        return self._waste.share_left < 0.5
+    def waste_left(self) -> float:
+        """The share of its burst of wasted commands that the player has not used."""
+        return self._waste.share_left
 
     def spend_frames(self, count: int) -> None:
         _spend(self._frames, count, "send {} frames")

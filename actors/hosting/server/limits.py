@@ -40,7 +40,7 @@ class ServerLimits(ArenaLimits):
     wasted_commands_per_second: Positive = 1
     """Commands that start no ability. Past it, refusals are answered but not logged."""
     catch_up_records_per_second: Positive = 500
-    """Records that are read to greet a returning player. Past it a hello gets `too_fast`."""
+    """The work of a player's hellos, counted in records read. Past it a hello gets `too_fast`."""
     backlog_bytes: Positive = 2**20
     """A client with more than this waiting for it gets `too_slow`, and is closed."""
     history_bytes: Positive = 2**20

@@ -116,6 +116,11 @@ class Link:
         self._paused = False
         self._writer.unpark()
 
+    @property
+    def owes(self) -> bool:
+        """Whether a command of this client's has yet to be answered."""
+        return bool(self._unanswered)
+
     def owe(self, promise: Promise, kept: Callable[[], None]) -> None:
         """Call `kept` when a command has been answered, and stay open until then."""
         self._unanswered += 1

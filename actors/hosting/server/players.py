@@ -8,6 +8,7 @@ from typing import assert_never
 import trio
 from attrs import asdict, evolve
 
+from tiltyard.combat import Option
 from tiltyard.logs import Json
 from tiltyard.logs.entries import given
 from tiltyard.messages import (
@@ -21,7 +22,7 @@ from tiltyard.messages import (
     Record,
 )
 from tiltyard.messages.decisions import Activation, Buffering
-from tiltyard.messages.evidence import Unable
+from tiltyard.messages.evidence import CoolingDown, Unable
 from tiltyard.messages.scalars import MAX_EXACT_INT, CommandId
 
 from ...engine.answers import BattleClosed, Promise
@@ -184,19 +185,27 @@ class _Player:
                 " lends: the host must list them"
             )
             raise Refused(Code.FORBIDDEN, detail, request.id)
-        if self._budget.is_wasteful and (refusal := self._foreseen_refusal(command, request.id)):
+        if refusal := self._foreseen_refusal(command, request.id, at):
             self._link.post(refusal)
             return
         self._budget.spend_command()
         self._room.submit(self._link, command, request.id, self._shown, at)
 
-    def _foreseen_refusal(self, command: Command, id: CommandId | None) -> AnswerFrame | None:
-        """The answer to a new press that the dry run refuses. It need not enter the battle."""
-        battle, who = self._battle, self._who
-        if not isinstance(command, Press) or who not in battle.combatants:
+    def _foreseen_refusal(
+        self, command: Command, id: CommandId | None, at: int
+    ) -> AnswerFrame | None:
+        """The answer to a wasteful player's new press, if the dry run refuses that.
+
+        Such a press does not enter the battle. One that might fare better by the time that it
+        enters gets its chance, for as long as the player has a quarter of its burst left.
+        """
+        battle, who, left = self._battle, self._who, self._budget.waste_left
+        if left >= 0.5 or not isinstance(command, Press) or who not in battle.combatants:
             return None
         option = battle.options(who, command.target).get(command.ability)
-        if (option and option.accepted) or battle.remembers(command) or self._room.holds(command):
+        if battle.remembers(command) or self._room.holds(command):
+            return None
+        if option and (option.accepted or (left >= 0.25 and self._may_change(option, at))):
             return None
         reason = option.reason if option else Reason.UNKNOWN_ABILITY
         blockers = option.blockers if option else (Unable(reason),)
@@ -207,6 +216,12 @@ class _Player:
             record["event"] = Buffering.event
         why = f"{command.ability} cannot start now: {reason}."
         return AnswerFrame(id, False, False, why, record | {"logged": False})
+
+    def _may_change(self, option: Option, at: int) -> bool:
+        """Whether anything is due to happen before a press that is stamped `at` would enter."""
+        cooling = (each.ready_at for each in option.blockers if isinstance(each, CoolingDown))
+        due = (tick for tick in (self._battle.next_due, *cooling) if tick is not None)
+        return self._link.owes or any(tick <= at for tick in due)
 
     def _unlisted(self) -> tuple[str, ...]:
         return self._battle.unlisted(self._who) if self._who in self._battle.combatants else ()

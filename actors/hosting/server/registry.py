@@ -51,6 +51,7 @@ class _Known:
     budgets: dict[int, Budget] = field(factory=dict)
     leavers: set[int] = field(factory=set)
     read_bytes: int = 0
+    reading: trio.Lock = field(factory=trio.Lock)
     farewell: ErrorFrame | OverFrame | None = None
     stale_at: float = -math.inf
 
@@ -192,8 +193,9 @@ class Registry:
     async def _has_left(self, id: str, known: _Known, who: int) -> bool:
         """By the log. A revoked token must not wake a battle, keep it awake, or take it over."""
         if who not in known.leavers:
-            read = partial(leavers_after, known.read_bytes)
-            leavers, known.read_bytes = await self.arena.read_log(id, read)
+            async with known.reading:  # Those who come back together read a long log once.
+                read = partial(leavers_after, known.read_bytes)
+                leavers, known.read_bytes = await self.arena.read_log(id, read)
             known.leavers |= leavers
             for leaver in leavers:
                 known.budgets.pop(leaver, None)

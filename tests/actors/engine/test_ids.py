@@ -85,6 +85,13 @@ def test_a_fact_gets_its_first_answer_again_and_the_log_shows_it_dropped():
     assert fight.log.reasons("fact")[1:4] == ["queued", "duplicate", "duplicate"]
 
 
+def test_more_commands_may_enter_together_than_a_battle_remembers():
+    fight = Fight("limits.command_ids = 1")
+    answers = fight.send_together(*(Look(id=number) for number in range(150)))
+    fight.send(Look(id="next"))
+    assert (fight.send(Look(id=50)), fight.remembers(Look(id=49))) == (answers[50], False)
+
+
 def test_large_commands_fill_a_page_early(monkeypatch):
     monkeypatch.setattr(ids, "_FULL_PAGE_BYTES", 5000)
     fight = Fight("limits.command_ids = 3")

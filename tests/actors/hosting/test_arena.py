@@ -63,7 +63,7 @@ async def test_an_id_that_is_not_a_plain_name_touches_no_file(tmp_path, id):
         with pytest.raises(BadInput, match="is no battle id"):
             await arena.open(id, RULES, DUEL)
     found = sorted(name for _, _, names in os.walk(tmp_path) for name in names)
-    assert found == ["arena.lock", "arena.sqlite", "whole.lock"]
+    assert found == ["arena.lock", "arena.sqlite", "opening.lock"]
 
 
 async def test_an_id_is_refused_while_it_runs_and_once_it_has_a_log(tmp_path):

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import trio
@@ -11,7 +12,7 @@ from actors.hosting.arena_kit import assert_sound
 from kit import DUEL, RULES
 
 from tiltyard.actors.hosting import back_up, open_arena
-from tiltyard.logs import LogError
+from tiltyard.logs import LogError, LogReader
 from tiltyard.logs.write_ahead import unsynced_ends
 from tiltyard.messages import Look
 
@@ -148,3 +149,20 @@ def test_sqlite_files_that_change_while_they_are_copied_are_not_believed(
 
     monkeypatch.setattr(shutil, "copyfile", copy_as_an_arena_writes)
     assert unsynced_ends(after_a_power_cut[0]) == {}
+
+
+@pytest.mark.parametrize("after_a_power_cut", ["half"], indirect=True)
+def test_readers_do_not_take_each_other_for_an_arena_and_a_link_is_followed(after_a_power_cut):
+    folder, _, whole = after_a_power_cut
+    (link := folder.with_name("link.jsonl")).symlink_to(folder / "duel.jsonl")
+    with ThreadPoolExecutor(8) as readers:
+        counts = set(readers.map(lambda _: len(list(LogReader(link))), range(100)))
+    assert counts == {len(whole.splitlines())}
+
+
+async def test_a_folder_that_is_running_or_was_closed_is_read_without_a_copy(tmp_path, monkeypatch):
+    monkeypatch.delattr(shutil, "copyfile")
+    async with open_arena(tmp_path / "战斗 #1?") as arena:
+        await arena.open("duel", RULES, DUEL)
+        assert unsynced_ends(arena.folder) == {}
+    assert unsynced_ends(arena.folder) == {}

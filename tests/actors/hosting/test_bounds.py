@@ -205,6 +205,21 @@ async def test_retention_ends_a_battle_that_has_slept_for_long_and_no_other(tmp_
     checkpoints.close()
 
 
+async def test_the_age_of_a_quiet_battle_counts_from_when_it_last_ran(tmp_path, mock_clock):
+    async def age():
+        return time.time() - (await arena.listing())[0].written.timestamp()
+
+    async with open_arena(tmp_path, keep_unfinished_seconds=3600) as arena:
+        await arena.open("quiet", RULES, DUEL, paced=False)
+        os.utime(log := tmp_path / "quiet.jsonl", (0, 0))
+        await until(lambda: mock_clock.jump(3600) or log.stat().st_mtime)
+    async with open_arena(tmp_path) as arena:
+        await arena.wake("quiet")
+        os.utime(log, (0, 0))
+        await arena.sleep("quiet")
+        assert await age() < 3600
+
+
 # ---- An outage
 
 

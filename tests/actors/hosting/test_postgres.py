@@ -411,6 +411,8 @@ def test_the_log_commands_take_the_url_and_never_show_its_password(database, til
         "arena:sesame@127.0.0.1/db",
         "host=127.0.0.1 password=sesame dbname=game",
         "dbname = sesame",
+        "connect_timeout=5 user=sesame",
+        "sslpassword=sesame",
         "Server=127.0.0.1;Password=sesame",
     ],
 )

@@ -52,6 +52,23 @@ async def test_refusals_past_the_rate_are_answered_but_not_logged(mock_clock, tm
             assert (await player.ask("press", ability="poke"))["accepted"]
 
 
+async def test_a_wasteful_players_press_is_not_refused_for_a_cooldown_that_ends_before_it(
+    mock_clock, tmp_path
+):
+    async with serving(tmp_path) as server:
+        rules = {"victory": "host", "abilities": {"nova": {"cooldown": 30}}}
+        tokens = await opened(server.port, "b", [PARTY[0] | {"abilities": ["nova"]}], rules=rules)
+        async with playing(server.port, tokens[1]) as player:
+            await mash(player, mock_clock, 530, ability="fly")
+            tick = (await player.ask("press", ability="nova"))["record"]["tick"]
+            for _ in range(4):
+                early = await player.ask("press", ability="nova")
+            await player.send("press", ability="nova", at=tick + 30)
+            await player.ask("time")
+            mock_clock.jump(1)
+            assert (early["record"]["logged"], (await player.reply())["accepted"]) == (False, True)
+
+
 @pytest.mark.parametrize(
     "frame",
     [

@@ -18,7 +18,7 @@ from attrs import define, field
 
 from tiltyard.messages import Reason
 from tiltyard.messages.commands import Command
-from tiltyard.messages.decisions import AnyDecision, Decision, Refusal
+from tiltyard.messages.decisions import AnyDecision, Refusal
 from tiltyard.messages.landings import Cause
 from tiltyard.messages.mail import Message
 
@@ -79,7 +79,7 @@ class Role(Enum):
 class Decided:
     """A decision that is to be the record `own`, about the command with this `ticket` if any."""
 
-    decision: Decision
+    decision: AnyDecision
     cause: Cause
     own: Cause
     ticket: int | None = None

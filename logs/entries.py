@@ -14,9 +14,9 @@ from tiltyard.messages.codec.stored import stored, stored_reader, stored_state
 from tiltyard.messages.decisions import QUEUEING, AnyDecision, Entered, Resumption
 from tiltyard.messages.scalars import CommandId, Meta
 
-from .journal import FORMAT, Json
+from .journal import Json
+from .older.lines import upgraded, with_rests
 from .reader import command_of
-from .upgrading import upgraded
 
 T = TypeVar("T")
 
@@ -43,25 +43,32 @@ class Header:
 
 @frozen
 class Entry(Record):
-    """A record, and what ties it to an input.
+    """A record, with all else that its line in the log says.
 
-    `answers` and `resolves` are the `seq` of the input that it answers, or gives the final verdict
-    on, and `command` is that command's id. An input has the command itself, as `input`, and
-    a resumption has the `state` that it goes on from.
+    `at_rest` marks the last record before the battle came to rest. `answers` and `resolves` are the
+    `seq` of the input that it answers, or gives the final verdict on, and `command` is that
+    command's id. An input has the command itself, as `input`, and a resumption has the `state` that
+    it goes on from.
     """
 
     decision: AnyDecision
+    at_rest: bool = False
+    input: Command | None = None
     answers: int | None = None
     resolves: int | None = None
     command: CommandId | None = None
     time: str | None = None
-    input: Command | None = None
     state: BattleState | None = None
 
     @property
     def decides(self) -> int | None:
         """The `seq` of the input that it answers or resolves."""
         return self.answers or self.resolves
+
+    @property
+    def opens_batch(self) -> bool:
+        """Whether it is the first of the inputs that entered together."""
+        return isinstance(self.decision, Entered) and self.decision.batch == self.seq
 
     @property
     def queues(self) -> bool:
@@ -92,6 +99,7 @@ class _Envelope:
     round: int
     actor: str
     cause: int | None
+    at_rest: bool = False
     answers: int | None = None
     resolves: int | None = None
     command: CommandId | None = None
@@ -104,36 +112,32 @@ _command: Callable[[Json], Command] = stored_reader(Command)
 
 
 def read_header(line: Json) -> Header:
-    format = line["format"]
-    line = upgraded(line, format)
-    return evolve(stored(Header, line | {"format": format, "state": None}), state=_state_in(line))
+    return evolve(stored(Header, upgraded(line) | {"state": None}), state=_state_in(line))
 
 
 def _state_in(line: Json) -> BattleState | None:
     return stored_state(line["state"]) if "state" in line else None
 
 
-def read_entry(line: Json, format: int = FORMAT) -> Entry:
-    line = upgraded(line, format)
+def read_entry(line: Json) -> Entry:
+    line = upgraded(line)
     at, decision = _envelope(line), _decision(line)
     input = _command(command_of(line)) if isinstance(decision, Entered) else None
     state = _state_in(line) if isinstance(decision, Resumption) else None
-    ties = at.answers, at.resolves, at.command, at.time
-    return Entry(at.seq, at.tick, at.round, at.actor, at.cause, decision, *ties, input, state)
+    more = at.at_rest, input, at.answers, at.resolves, at.command, at.time, state
+    return Entry(at.seq, at.tick, at.round, at.actor, at.cause, decision, *more)
 
 
 def read_lines(lines: Iterable[Json]) -> Iterator[Line]:
     """A whole log, such as a `LogReader`'s, header first."""
-    format = FORMAT
-    for line in lines:
-        if line["event"] == "header":
-            header = read_header(line)
-            format = header.format
-            yield header
-        elif line["event"] == "footer":
-            yield stored(Footer, upgraded(line, format))
-        else:
-            yield read_entry(line, format)
+    stream = iter(lines)
+    if first := next(stream, None):
+        yield (header := read_header(first))
+        yield from with_rests(map(read_later_line, stream), header.format)
+
+
+def read_later_line(line: Json) -> Entry | Footer:
+    return stored(Footer, line) if line["event"] == "footer" else read_entry(line)
 
 
 def given(value: T | None) -> T:

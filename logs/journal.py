@@ -20,7 +20,7 @@ from .forwarding import Forwarder
 from .forwarding import Logger as Logger
 from .warning import BattleCounts, HostFailure, OnFailure, warn
 
-FORMAT = 2
+FORMAT = 3
 
 Tap: TypeAlias = Callable[[Json], None]
 
@@ -79,6 +79,7 @@ class Journal:
         "_header",
         "_lines",
         "_on_failure",
+        "amend",
         "listened",
         "seq",
         "taps",
@@ -95,6 +96,7 @@ class Journal:
         self.seq = 0
         self.listened = keep or logger is not None or bool(taps)
         self.taps = tuple(taps)
+        self.amend: Tap | None = None  # It may change a record before anything else sees it.
         self.logger = logger
         self._on_failure = on_failure
         self._failures: BattleCounts = {}
@@ -115,6 +117,8 @@ class Journal:
     def write(self, record: Json) -> None:
         """Write the next record, which has its `event` and the journal's `seq`."""
         line = b""
+        if self.amend:
+            self.amend(record)
         if self._file and not fits(line := self._file.render(record)):
             if record["event"] == "header" or "state" in record:  # A battle goes on from these.
                 raise BadInput.at(None, _too_large(len(line)))

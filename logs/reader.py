@@ -33,7 +33,7 @@ _MOST_SPARE_BLANKS = 1000
 SUFFIXES = (SUFFIX, f"{SUFFIX}.gz")
 ENVELOPE = ("seq", "battle", "tick", "round", "actor", "cause", "event", "reason")
 _NOT_THE_COMMAND = frozenset(
-    (*ENVELOPE, "batch", "first", "reaction", "command", "answers", "time")
+    (*ENVELOPE, "batch", "first", "reaction", "command", "answers", "time", "at_rest")
 )
 _KINDS = frozenset(
     (filed, reason)

@@ -52,7 +52,7 @@ class _Trace:
             yield {"ph": "M", "name": "process_name", "args": {"name": header.battle}}
             for line in lines:
                 if line["event"] != "footer":
-                    entry = read_entry(line, header.format)
+                    entry = read_entry(line)
                     due = entry.tick * 10**6 // header.rules.tick_rate
                     yield from self._draw(
                         entry, line, max(due, self._starts[-1] + SLICE_MICROSECONDS)

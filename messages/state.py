@@ -396,3 +396,9 @@ class BattleState:
     referee: RefereeState = Factory(RefereeState)
     ids: RememberedIds = Factory(RememberedIds)
     hook_calls: int = 0
+
+    def reload(self, rules: Rules) -> None:
+        self.rules = rules
+
+    def remove_member(self, who: int) -> None:
+        del self.members[who]

@@ -2,15 +2,11 @@
 
 from random import Random
 
+from tiltyard.actors.engine.waves import Seam
 from tiltyard.messages import Wait
 
 
-class _Seam:
-    def posted(self, envelope, parent):
-        pass
-
-
-class Delay(_Seam):
+class Delay(Seam):
     """Holds back the messages that `late` picks, until `release`."""
 
     def __init__(self, late):
@@ -37,7 +33,7 @@ class Shuffle(Delay):
         return picks
 
 
-class Trickle(_Seam):
+class Trickle(Seam):
     """Delivers one message at a time, in a seeded order, and lets nothing cut in."""
 
     def __init__(self, seed):
@@ -47,7 +43,7 @@ class Trickle(_Seam):
         return [self.random.randrange(len(pending))]
 
 
-class Unruly(_Seam):
+class Unruly(Seam):
     """Delivers some messages in any order, and so often none: then ticks and inputs cut in."""
 
     def __init__(self, seed, holding_back):

@@ -20,8 +20,8 @@ View: TypeAlias = Callable[[StepResult], tuple[list[Json], Json | None]]
 _SEQS = frozenset(
     {"seq", "cause", "answers", "resolves", "batch", "first", "input", "seen", "stem", "records"}
 )
-# Of records and states, what only says how far an animation has got.
-_ANIMATION = frozenset({"animation", "bridge", "early", "finishing", "transitions"})
+# Of records and states, what depends on how far an animation has got.
+_ANIMATION = frozenset({"at_rest", "animation", "bridge", "early", "finishing", "transitions"})
 _PROPOSALS = ("marker", "finish")
 _MOST_CHARACTERS = 400
 
@@ -109,9 +109,13 @@ def _text(value: object) -> str:
 
 
 def _blanked(value: Any, keys: frozenset[str]) -> Any:
-    """That a field is there still counts: it says that a record is an answer, for one."""
+    """That a field is there still counts: it says that a record is an answer, for one.
+
+    Only `at_rest` goes altogether, as the order of the records decides which one has it.
+    """
     if isinstance(value, dict):
-        return {key: 0 if key in keys else _blanked(each, keys) for key, each in value.items()}
+        kept = (key for key in value if key != "at_rest")
+        return {key: 0 if key in keys else _blanked(value[key], keys) for key in kept}
     if isinstance(value, list):
         return [_blanked(each, keys) for each in value]
     return value

@@ -13,7 +13,10 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from tiltyard.combat.outbox import Envelope
-from tiltyard.logs.journal import Json
+from tiltyard.messages import Reason
+from tiltyard.messages.decisions import Decision, Refusal, Settlement
+
+from ..engine.waves import Seam
 
 # The most turns of delivery that one tick of one step may take, for each who has joined the battle.
 TURN_BUDGET = 10_000
@@ -30,8 +33,8 @@ class DeliveryOrder(Protocol):
         """Places in `pending`, rising."""
 
 
-class Courier:
-    """Give `note` every record. With no `order`, everything is delivered as in production."""
+class Courier(Seam):
+    """With no `order`, everything is delivered as in production."""
 
     def __init__(
         self,
@@ -58,14 +61,16 @@ class Courier:
         self._expected.clear()
         self._budget_from = self.turns
 
-    def note(self, record: Json) -> None:
-        event, (label, _) = record["event"], self._roots.get(record.get("cause", 0), ("start", ""))
-        if event == "roster" and record["reason"] == "joined":
+    def decided(self, decision: Decision, seq: int, cause: int | None, round: int) -> None:
+        label, _ = self._roots.get(cause or 0, ("start", ""))
+        if decision.reason is Reason.JOINED:
             self._joined += 1
-        elif event == "settlement" and label == "start":
-            label = f"round {record['round']}"
-        if "cause" in record:
-            self._roots[record["seq"]] = label, event
+        elif isinstance(decision, Settlement) and label == "start":
+            label = f"round {round}"
+        self._roots[seq] = (
+            label,
+            decision.under if isinstance(decision, Refusal) else decision.event,
+        )
 
     def posted(self, envelope: Envelope, parent: Envelope | None) -> None:
         if self.order is None:

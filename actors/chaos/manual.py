@@ -7,6 +7,8 @@ from attrs import define, field
 from tiltyard.combat.outbox import Envelope
 from tiltyard.messages.mail import Message
 
+from ..engine.waves import Seam
+
 
 @define(eq=False)
 class Held:
@@ -36,7 +38,7 @@ class Held:
         return caught
 
 
-class Gate:
+class Gate(Seam):
     """A seam that delivers everything but what it is told to hold. Pass it as `seam=`."""
 
     def __init__(self) -> None:
@@ -46,9 +48,6 @@ class Gate:
         """`to` is `referee`, `pool`, or `combatant:1`, `buffer:1`, `bridge:1` and so on."""
         self._holds.append(Held(kind, to))
         return self._holds[-1]
-
-    def posted(self, envelope: Envelope, parent: Envelope | None) -> None:
-        pass
 
     def pick(self, pending: Sequence[Envelope]) -> Sequence[int]:
         return [

@@ -55,7 +55,7 @@ async def run_steps(
                 id="chaos",
                 seed=seed,
                 log=log,
-                taps=[records.append, courier.note],
+                taps=[records.append],
                 hooks=game.make_hooks(),
                 seam=courier,
                 on_failure=host.note_failure,

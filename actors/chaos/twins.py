@@ -71,7 +71,7 @@ class Plain:
         self._game, self._seed = game, seed
         # With no seam, delivery takes the shortcuts that it takes in production.
         self._options = Options(
-            taps=[self._note], hooks=game.make_hooks(), seam=courier, on_failure=_ignore
+            taps=[self.records.append], hooks=game.make_hooks(), seam=courier, on_failure=_ignore
         )
         self._presses: dict[int, Promise] = {}
         self._rested = 1
@@ -103,10 +103,6 @@ class Plain:
             if self.last_wait:
                 self._take("calm", self.last_wait, Random(self._seed))
             self._rest("the end", saves=True)
-
-    def _note(self, record: Json) -> None:
-        self.records.append(record)
-        self.courier.note(record)
 
     def _opened(self) -> None:
         pass

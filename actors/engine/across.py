@@ -5,47 +5,34 @@ the log shows the battle at rest. Inputs enter at their logged ticks, with no se
 """
 
 from collections.abc import Iterator
+from itertools import count
 
 from tiltyard.combat import Hooks
-from tiltyard.logs.entries import Entry, read_entry
+from tiltyard.logs.entries import Entry, Footer, read_later_line
 from tiltyard.logs.journal import Journal, Json
+from tiltyard.logs.older.lines import with_rests
 from tiltyard.logs.state import Aspect, Reconstruction, Subject
-from tiltyard.logs.state.reconstruction import holds_back, opens_batch
-from tiltyard.logs.upgrading import FIRST_REVISION
-from tiltyard.messages import BattleState, Reason, Wait
-from tiltyard.messages.decisions import Healing, Hit, HookCall, Judgement, RosterChange
-from tiltyard.messages.scalars import MAX_TICKS
+from tiltyard.messages import BattleState, Wait
+from tiltyard.messages.decisions import Healing, Hit, HookCall, Picked, RosterChange
 
-from .driving import come_to_rest, send
+from . import older
+from .driving import Driver
 from .intake import Submission
 from .script import NO_ANSWER, Difference, Script, Stop
 from .setup import Setup
 from .waves import Engine
 
-_ROLES = ("answers", "resolves")
 _SEEN = ("event", "reason", "who", "ability", "action", "after", "health", "resources", "winner")
-# A cue takes effect on its own tick, so these all tell a client that its proposal's time has come.
-_IN_TIME = (Reason.ACCEPTED, Reason.DUPLICATE, Reason.STALE_ACTION)
 _OF_HEALTH = (Hit.event, Healing.event, RosterChange.event)
 _MOST_UNTOLD = 100_000  # records, over ticks in which the log has none
 
 
 def _seen(answer: Json) -> list[object]:
-    if answer["event"] == Judgement.event and answer["reason"] in _IN_TIME:
-        answer = answer | {"reason": Reason.ACCEPTED}
-    return [answer.get(key) for key in _SEEN]
+    return list(map(older.comparable(answer).get, _SEEN))
 
 
 def _healths(state: BattleState) -> dict[int, int]:
     return {who: each.combatant.health for who, each in state.members.items()}
-
-
-def _is_behind(state: BattleState) -> bool:
-    """Whether a cue is overdue. The first revision gave a client some ticks to propose it."""
-    running = (
-        each for member in state.members.values() for each in member.combatant.running.values()
-    )
-    return any(each.started + each.cues[each.landed].at <= state.tick for each in running)
 
 
 class Across:
@@ -58,8 +45,7 @@ class Across:
         self._engine = Engine(setup, Journal(keep=False, taps=(self._note,)), Hooks())
         self._engine.journal.seq = logged.state.records
         self._engine.hooks.recorded = self._hook
-        # The `seq` in the log of each input that may yet be decided, by its `seq` in the replay.
-        self._inputs = {seq: seq for seq in self._engine.intake.open}
+        self._driver = Driver(self._engine)
         self._waits: set[int] = set()
         # What one side has said of an input, by role and logged `seq`, and the other has yet to.
         self._theirs: dict[tuple[str, int], Json] = {}
@@ -69,29 +55,36 @@ class Across:
         # Records of health since the last rest: the replay's, less the log's.
         self._unlogged = 0
         self._proven = _healths(logged.state)  # at the last rest that the log proves
-        self._held_back = False
+        self._held_back = False  # whether its delivery has just held all messages back
 
     def steps(self) -> Iterator[Json | None]:
         """Gives each record as it is taken, up to a footer or a resumption. Raises `Stop`."""
-        script, engine = self._script, self._engine
-        engine.begin()
-        yield from come_to_rest(engine)
-        while (record := script.peek()) and record["event"] != "footer":
-            entry = read_entry(record, self._format)
-            if entry.tick > engine.clock.tick and entry.tick > self._logged.state.tick:
+        script, logged = self._script, self._logged
+        yield from self._driver.begin()
+        for entry in with_rests(self._upcoming(), self._format):
+            if isinstance(entry, Footer):
+                break
+            if entry.tick > self._engine.clock.tick and entry.tick > logged.state.tick:
                 self._rest()
                 yield from self._reach(entry.tick)
-            self._logged.follow(entry)
-            if opens_batch(entry):
+            logged.follow(entry)
+            if entry.opens_batch:
                 self._rest()
                 yield from self._enter(entry)
-            self._take(entry, record)
-            yield script.pop()
-        if record and record.get("quiet"):
+            self._take(entry, record := script.pop())
+            yield record
+        if (footer := script.peek()) and footer.get("quiet"):
             yield from self._reach(self._logged.rest().tick)
             self._compare(at_the_end=True)
         elif self._unlogged <= 0 and not self._ours:  # Otherwise it may have been cut short.
             self._compare()
+
+    def _upcoming(self) -> Iterator[Entry | Footer]:
+        """The script's lines, each read once, however many of them have been taken meanwhile."""
+        for number in count(self._script.taken):
+            if not (record := self._script.peek(number - self._script.taken)):
+                return
+            yield read_later_line(record)
 
     def check(self, resumed: Entry, record: Json) -> None:
         """The state that a resumption goes on from must have the healths that the log told."""
@@ -104,38 +97,34 @@ class Across:
         if tick > max(self._logged.waits_until, engine.clock.tick):
             raise ValueError(f"no wait goes on to tick {tick}")
         most = engine.journal.seq + _MOST_UNTOLD
-        for _ in send(engine, [Wait(ticks=min(MAX_TICKS, max(0, tick - engine.clock.tick)))]):
+        for _ in self._driver.wait_until(tick):
             if engine.journal.seq > most:
                 raise Stop(Difference(self._logged.state.records - 1, None, self._latest))
             yield
 
     def _enter(self, first: Entry) -> Iterator[None]:
-        engine, batch = self._engine, list[Submission]()
+        batch: list[tuple[Submission, int]] = []
         submissions = self._script.batch()
         for seq, each in enumerate(submissions, start=first.seq):
             if isinstance(each.command, Wait):
                 self._waits.add(seq)
             else:
-                self._inputs[engine.journal.seq + len(batch)] = seq
-                batch.append(each)
+                batch.append((each, seq))
         refused = self._script.peek(len(submissions))
         if refused and refused["event"] == "input" and refused.get("batch") == first.seq:
             raise Stop(Difference(refused["seq"], refused, None))
-        if batch:
-            engine.enter(batch)
-            yield from come_to_rest(engine)
+        yield from self._driver.enter(batch)
 
     def _note(self, record: Json) -> None:
         self._latest = record
         self._unlogged += record["event"] in _OF_HEALTH
-        for role in _ROLES:
-            if input := self._inputs.get(record.get(role, 0)):
-                self._ours[role, input] = record
-                self._fresh.append((role, input))
+        if input := self._driver.logged_input(record):
+            self._fresh.append(("answers" if "answers" in record else "resolves", input))
+            self._ours[self._fresh[-1]] = record
 
     def _take(self, entry: Entry, record: Json) -> None:
         self._unlogged -= record["event"] in _OF_HEALTH
-        self._held_back = holds_back(entry)
+        self._held_back = isinstance(entry.decision, Picked) and not entry.decision.picks
         if entry.decides in self._waits:
             self._waits.remove(entry.decides)
         elif entry.decides:
@@ -160,7 +149,7 @@ class Across:
     def _compare(self, *, at_the_end: bool = False) -> None:
         """Both are at rest, unless the log's delivery was holding messages back."""
         logged, told, ours = self._logged, self._logged_healths(), _healths(self._engine.state)
-        if self._held_back or (_is_behind(logged.state) and not at_the_end):
+        if self._held_back or (older.is_behind(logged.state) and not at_the_end):
             return
         self._unlogged = 0
         for theirs in self._theirs.values():
@@ -185,8 +174,8 @@ class Across:
         by_tick = engine.clock.tick + engine.state.rules.grace
         if answer := script.hook(kind, name, who, by_tick):
             return answer
-        if who is None and self._logged.revision == FIRST_REVISION:
-            return {"error": None}  # It took a reload's word that the host had a hook.
+        if answer := older.unrecorded_answer(self._logged.revision, who):
+            return answer
         if script.ends_by(engine.clock.tick):
             return NO_ANSWER
         asked = {"tick": engine.clock.tick, "event": HookCall.event, "who": who}

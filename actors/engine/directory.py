@@ -84,7 +84,7 @@ class Directory:
 
     def stop(self, who: int) -> None:
         self.departed[who] = self.members.pop(who)
-        del self._state.members[who]
+        self._state.remove_member(who)
         for kind in _KINDS:
             if alarm := self.recipients.pop(address(kind, who)).alarm:
                 alarm.cancelled = True

@@ -1,7 +1,7 @@
 """Running a battle again from its records alone, and comparing it with them.
 
-The log stands in for the host four times over: it supplies the inputs, the listeners' reactions,
-the hooks' answers and the seam's picks. What this revision of the engine wrote must come again
+A replay takes four things from the log: the inputs, the listeners' reactions, the hooks' answers
+and the seam's picks. What this revision of the engine wrote must come again
 record for record. What another wrote is left to `across`. A log that was resumed may have both.
 """
 
@@ -13,13 +13,14 @@ from tiltyard.combat import Hooks, read_state
 from tiltyard.combat.loading.named_hooks import check_hooks
 from tiltyard.logs.entries import read_entry, read_header
 from tiltyard.logs.journal import Digest, Journal, Json, Logger
+from tiltyard.logs.older.lines import marks_rests, upgraded
 from tiltyard.logs.state import Reconstruction
-from tiltyard.logs.upgrading import upgraded
 from tiltyard.messages import BattleState, Command
 from tiltyard.messages.codec.stored import stored
 from tiltyard.messages.decisions import Resumption
 
 from .across import Across
+from .driving import Driver
 from .listeners import Listeners
 from .script import NO_ANSWER, Difference, Script, Stop
 from .setup import REVISION, Setup, library_version
@@ -73,7 +74,7 @@ class Replay:
         stream = iter(records)
         self._header = next(stream)
         self._format = stored(int, self._header.get("format"))
-        self._first_revision = stored(int, upgraded(self._header, self._format).get("revision"))
+        self._first_revision = stored(int, upgraded(self._header).get("revision"))
         self._script = Script(stream)
         self._hooks = hooks
         self._journal = Journal(keep=True)
@@ -81,7 +82,7 @@ class Replay:
         if midway:
             self._opening = Setup.resuming(midway.state)
         else:
-            self._opening = Setup.from_header(upgraded(self._header, self._format))
+            self._opening = Setup.from_header(self._header)
         self._engine = self._new_engine(self._opening)
         self._again: tuple[Command, ...] = ()
         self._exact_from: int | None = None
@@ -129,7 +130,7 @@ class Replay:
         """After a `run` that agreed and met no footer: a journal that appends to that log."""
         if self._difference or self._finished:
             raise ValueError("only a log that replays and has no footer can be resumed")
-        self._journal.taps, self._journal.logger = (), logger
+        self._journal.taps, self._journal.amend, self._journal.logger = (), None, logger
         return self._journal
 
     def resume(self, logger: Logger | None) -> tuple[Engine, tuple[Command, ...]]:
@@ -141,7 +142,7 @@ class Replay:
         check_hooks(engine.state.rules, engine.hooks.hooks, engine.setup.combatants)
         # The old process's listeners are gone, and no new one may be given one of their names.
         engine.seam, engine.listeners = None, Listeners(issued=self.journal(logger).seq)
-        engine.hooks.recorded, engine.pauses = None, False
+        engine.hooks.recorded, engine.recorder.hear, engine.pauses = None, None, False
         return engine, self._again[self._script.inputs :]
 
     def _new_engine(self, setup: Setup) -> Engine:
@@ -174,7 +175,7 @@ class Replay:
                 self._finished = True
             if self._finished or not (record := script.resumption):
                 return
-            resumed, decision = read_entry(record, self._format), stored(Resumption, record)
+            resumed, decision = read_entry(record), stored(Resumption, record)
             first = resumed.state.records if resumed.state else resumed.seq + 1
             if (resumed.seq, first) != (
                 journal.seq,
@@ -205,15 +206,16 @@ class Replay:
             yield
 
     def _exactly(self) -> Iterator[None]:
-        self._journal.taps = (self._compare,)
+        self._journal.taps, self._journal.amend = (self._compare,), self._mark_as_logged
         try:
             self._engine.begin()
+            driver = Driver(self._engine)
             while record := self._script.peek():
-                self._step(record)
+                self._step(driver, record)
                 yield
         except _Resumed:
             pass
-        self._journal.taps = ()
+        self._journal.taps, self._journal.amend = (), None
 
     def _hook(self, kind: str, name: str, who: int | None) -> Json | None:
         """With None the host's own is asked."""
@@ -223,22 +225,24 @@ class Replay:
             return answer
         return NO_ANSWER
 
-    def _step(self, record: Json) -> None:
+    def _step(self, driver: Driver, record: Json) -> None:
         engine = self._engine
         if record["event"] == "footer" and (
             (engine.at_rest and not engine.waits) or not record.get("quiet")
         ):
+            engine.recorder.pass_on()
             self._end(record)
-        elif not engine.at_rest:
-            engine.run_wave()
-        elif engine.waits and (record["event"], record.get("tick")) != ("input", engine.clock.tick):
-            engine.go_on_waiting()
-        elif batch := self._script.batch():
+        elif engine.at_rest and self._is_due(record) and (batch := self._script.batch()):
             engine.enter(batch)
-        else:
+        elif (engine.at_rest and self._is_due(record)) or not driver.step():
             self._differ(record, None)
         if not self._exhausted:
             self._journal.take()
+
+    def _is_due(self, record: Json) -> bool:
+        """Whether an engine at rest must now take an input. In a wait, one may cut in."""
+        now = "input", self._engine.clock.tick
+        return not self._engine.waits or (record["event"], record.get("tick")) == now
 
     def _compare(self, replayed: Json) -> None:
         logged = self._script.peek()
@@ -254,6 +258,14 @@ class Replay:
             self._end(logged)
         else:
             self._differ(logged, replayed)
+
+    def _mark_as_logged(self, replayed: Json) -> None:
+        """An older log marks no rests, and a battle may have stopped just before it came to one."""
+        if "at_rest" in replayed and "at_rest" not in (self._script.peek() or replayed):
+            after = self._script.peek(1)
+            stops = not after or (after["event"] == "footer" and not after.get("quiet"))
+            if stops or not marks_rests(self._format):
+                del replayed["at_rest"]
 
     def _end(self, footer: Json) -> None:
         """Where the battle was closed in mid-wave, its tick is not the replay's to check."""

@@ -14,6 +14,7 @@ from tiltyard.messages.decisions import Entered, HookCall, Resumption
 
 from .intake import Submission, checked
 from .listeners import Listeners
+from .waves import Seam
 
 _MOST_LOOKAHEAD = 100_000
 _SHED = (Reason.OVERLOADED, Reason.CHAIN_LIMIT)
@@ -38,7 +39,7 @@ class Stop(BaseException):
         self.difference = difference
 
 
-class Script(Listeners):
+class Script(Listeners, Seam):
     """It reads only a little way ahead, and shows nothing past a resumption until `cross`.
 
     `taken` counts the records that have been popped, and `inputs` the inputs since it last crossed.
@@ -122,14 +123,12 @@ class Script(Listeners):
                 break
         return False
 
-    def posted(self, envelope: Envelope, parent: Envelope | None) -> None:
-        pass
-
     def pick(self, pending: Sequence[Envelope]) -> Sequence[int]:
         self._picks += 1
         everything = range(len(pending))
-        match self.peek():
-            case {"event": "delivery", "step": self._picks, "picks": list(picks)}:
-                # Picks that make no sense are left out, and so show as the difference.
-                return list(dict.fromkeys(p for p in picks if type(p) is int and p in everything))
+        for place in (0, 1):  # The recorder may still hold the record before it.
+            match self.peek(place):
+                case {"event": "delivery", "step": self._picks, "picks": list(picks)}:
+                    # Picks that make no sense are left out, and so show as the difference.
+                    return [*dict.fromkeys(p for p in picks if type(p) is int and p in everything)]
         return everything

@@ -14,7 +14,6 @@ that somebody has yet to hear of, and `admit` takes it on.
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
-from typing import Protocol
 
 from attrs import define
 
@@ -22,9 +21,9 @@ from tiltyard.combat.addresses import REFEREE
 from tiltyard.combat.hooks import HookCaller, Hooks
 from tiltyard.combat.outbox import Clock, Decided, Envelope, Outbox, Product, Products
 from tiltyard.combat.requests import AwaitQuiet, StartActors
-from tiltyard.logs.journal import Journal
+from tiltyard.logs.journal import Journal, Json
 from tiltyard.logs.warning import HostFailure
-from tiltyard.messages import BattleState, Reason, Wait, to_json
+from tiltyard.messages import BattleState, Reason, Wait
 from tiltyard.messages.copying import copied
 from tiltyard.messages.decisions import (
     Decision,
@@ -51,14 +50,18 @@ _NOTABLE = frozenset({Settlement, Subscription, Outcome})
 _ENDINGS = (Reason.WON, Reason.DRAWN, Reason.STOPPED)
 
 
-class Seam(Protocol):
+class Seam:
     """Chooses what joins the next wave. Without one, everything does, in the order sent."""
+
+    def decided(self, decision: Decision, seq: int, cause: int | None, round: int) -> None:
+        """A record was made."""
 
     def posted(self, envelope: Envelope, parent: Envelope | None) -> None:
         """A message or an alarm was made: by the handling of `parent`, or else by an input."""
 
     def pick(self, pending: Sequence[Envelope]) -> Sequence[int]:
         """Places in `pending`, in the order to deliver. With no place, ticks and inputs cut in."""
+        return range(len(pending))
 
 
 def wall_clock() -> str:
@@ -104,6 +107,7 @@ class Engine:
         self.directory = Directory(state, self.clock, self.hooks)
         self.intake = Intake(state)
         self.recorder = Recorder(state.id, self.clock, journal, self.intake)
+        self.recorder.hear = seam.decided if seam else None
         self.pending: list[Envelope] = []
         self.at_rest = self.actors_changed = self.pauses = self.held_up = False
         self.stamp: Callable[[], str] | None = None  # gives inputs their wall-clock time
@@ -150,6 +154,7 @@ class Engine:
     def end(self) -> None:
         """Write the footer. It says whether everything that was begun had come to its end."""
         quiet = self.at_rest and not (self.pending or self._wait)
+        self.recorder.pass_on()
         self.journal.end({"battle": self.setup.id, "tick": self.clock.tick, "quiet": quiet})
 
     def next_wave(self) -> list[Envelope]:
@@ -178,6 +183,7 @@ class Engine:
                     # This passes by the seam: held up, it would be untrue by the time it arrived.
                     return [Envelope(REFEREE, _QUIET, self._no_cause)]
                 clock.idle_count += 1
+            self.recorder.pass_on(at_rest=not self.pending)
             if reactions := self.listeners.take(clock.tick):
                 self._react(reactions)
                 continue
@@ -252,16 +258,13 @@ class Engine:
                     self.intake.settle(ticket, answer)
 
     def _record_input(self, submission: Submission, entered: Entered, answers: int | None) -> None:
-        extra = None
-        if self.journal.listened:
-            extra = to_json(submission.command)
-            if "id" in extra:
-                extra["command"] = extra["id"]
-            if answers is not None:
-                extra["answers"] = answers
-            if time := submission.time or (self.stamp and self.stamp()):
-                extra["time"] = time
-        self.recorder.put(HOST, None, entered, extra)
+        command = submission.command
+        extra: Json = {} if command.id is None else {"command": command.id}
+        if answers is not None:
+            extra["answers"] = answers
+        if self.journal.listened and (time := submission.time or (self.stamp and self.stamp())):
+            extra["time"] = time
+        self.recorder.put(HOST, None, entered, extra, command)
 
     def _react(self, reactions: list[Submission]) -> None:
         while errors := self.listeners.errors:

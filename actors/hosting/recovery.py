@@ -18,7 +18,7 @@ from tiltyard.logs.journal import Logger
 from tiltyard.logs.state import LogEnding, ending_of
 from tiltyard.messages import BadInput
 
-from ..engine.driving import send
+from ..engine.driving import Driver
 from ..engine.replay import Midway, Replay
 from ..engine.setup import Setup
 from ..engine.waves import Engine
@@ -149,7 +149,7 @@ async def _replay(
     else:
         engine, again = replay.resume(logger)
     if again:  # before the host or the clock can send anything else
-        await _in_turns(send(engine, again))
+        await _in_turns(Driver(engine).send(again))
     engine.hooks.recorded = None
     return engine
 

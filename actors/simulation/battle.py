@@ -1,34 +1,14 @@
 """The battle that bots fight in: for speed, it spares them what only a host needs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Unpack
 
-from tiltyard.logs.journal import Json
 from tiltyard.messages import Command, Rules
-from tiltyard.messages.decisions import Decision
 
 from ..engine.intake import Submission
-from ..engine.recorder import Recorder
-from ..engine.waves import Engine
+from ..engine.recorder import Hear
 from ..opening import FighterList, Options
 from ..sync import SyncBattle
-
-
-class _Telling(Recorder):
-    """Hands on each bare decision, where a watcher would need a `Record` made of it."""
-
-    __slots__ = ("_hear",)
-
-    def __init__(self, engine: Engine, hear: Callable[[Decision], object]) -> None:
-        super().__init__(engine.state.id, engine.clock, engine.journal, engine.intake)
-        self._hear = hear
-
-    def put(self, actor: str, cause: int | None, decision: Decision, extra: Json | None) -> None:
-        self._hear(decision)
-        if self._journal.listened:
-            super().put(actor, cause, decision, extra)
-        else:
-            self._journal.seq += 1
 
 
 class BotBattle(SyncBattle):
@@ -38,7 +18,7 @@ class BotBattle(SyncBattle):
         self,
         rules: Rules,
         roster: FighterList,
-        hear: Callable[[Decision], object],
+        hear: Hear,
         **options: Unpack[Options],
     ) -> None:
         self._hear = hear
@@ -70,6 +50,5 @@ class BotBattle(SyncBattle):
 
     def _wake(self) -> None:
         """It is first called as the battle opens, before `on_spawn` has done anything."""
-        if not isinstance(self._engine.recorder, _Telling):
-            self._engine.recorder = _Telling(self._engine, self._hear)
+        self._engine.recorder.hear = self._hear
         super()._wake()

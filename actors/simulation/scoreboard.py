@@ -53,7 +53,7 @@ class Scoreboard:
         self._totals = Totals()
         self._starts: Counter[tuple[int, str]] = Counter()
 
-    def hear(self, decision: Decision) -> None:
+    def hear(self, decision: Decision, *_: object) -> None:
         if decision.reason is _FAILED:
             self.failures += 1
         if type(decision) not in _COUNTED:

@@ -113,7 +113,7 @@ class _Reading:
                 yield entry
 
     def _inputs(self) -> Iterator[Entry]:
-        return (read_entry(each, self._log.format) for each in self._log.records([Entered.event]))
+        return (read_entry(each) for each in self._log.records([Entered.event]))
 
     def _input(self, option: str, seq: int) -> Entry:
         for entry in self._inputs():

@@ -11,7 +11,7 @@ from tiltyard.logs.journal import Journal, Json, Tap
 from tiltyard.messages import BadInput, Problem, Reason, Wait
 from tiltyard.messages.decisions import Entered, Outcome, Reloading
 
-from ..engine.driving import come_to_rest
+from ..engine.driving import Driver
 from ..engine.intake import Submission
 from ..engine.script import Script
 from ..engine.waves import Engine, wall_clock
@@ -45,8 +45,7 @@ class History:
         self._ended: Json | None = None
         journal = Journal(keep=store is not None, taps=(self._note,))
         self.engine = Engine(changes.setup, journal, (hooks or Hooks()).forked())
-        # For each input that may yet be decided, its `seq` in the log by its `seq` here.
-        self._inputs = {seq: seq for seq in self.engine.intake.open}
+        self._driver = Driver(self.engine)
         self._steps = self._play()
 
     @property
@@ -98,8 +97,7 @@ class History:
     def _play(self) -> Iterator[None]:
         engine = self.engine
         engine.journal.begin({**engine.setup.header(), "time": wall_clock()})
-        engine.begin()
-        yield from come_to_rest(engine)
+        yield from self._driver.begin()
         script = Script(self._log.records([Entered.event, *NUMBERING]))
         while (first := script.peek()) and not engine.outcome:
             if batch := script.batch():
@@ -129,8 +127,8 @@ class History:
         logged, self._wait, ticks = self._wait, None, tick - self.engine.clock.tick
         if logged and isinstance(logged.command, Wait) and logged.command.ticks == ticks:
             yield from self._enter([(logged, None)])
-        elif ticks > 0:
-            yield from self._enter([(Submission(Wait(ticks=ticks)), None)])
+        elif not self.engine.outcome:
+            yield from self._driver.wait_until(tick)
 
     def _feed(self, batch: list[Submission], records: list[Json]) -> Iterator[None]:
         inputs: list[tuple[Submission, int | None]] = []
@@ -146,14 +144,7 @@ class History:
         yield from self._enter(inputs)
 
     def _enter(self, inputs: list[tuple[Submission, int | None]]) -> Iterator[None]:
-        engine = self.engine
-        if inputs and not engine.outcome:
-            numbered = enumerate(inputs, start=engine.journal.seq)
-            self._inputs |= {ours: seq for ours, (_, seq) in numbered if seq is not None}
-            engine.enter([each for each, _ in inputs])
-            yield from come_to_rest(engine)
-            engine.intake.ready.clear()  # Nobody awaits a verdict here.
-            self._inputs = {seq: self._inputs[seq] for seq in engine.intake.open}
+        return self._driver.enter(() if self.engine.outcome else inputs)
 
     def _note(self, record: Json) -> None:
         self._teller.learn(record)
@@ -161,7 +152,7 @@ class History:
         if event in ("header", "footer"):
             return
         decided = _decided(record) or 0
-        input = self._inputs.get(decided)
+        input = self._driver.logged_input(record)
         if event in NUMBERING:
             self._played.note(record, input if input != _ADDED else -decided)
         if input == _ADDED:

@@ -5,7 +5,6 @@ from collections.abc import Container, Iterator
 from tiltyard.logs.entries import read_entry, read_header
 from tiltyard.logs.journal import Json
 from tiltyard.logs.reader import LogLocation, LogReader
-from tiltyard.logs.upgrading import upgraded
 from tiltyard.logs.wording.names import Names
 from tiltyard.messages import Fighter, Reason, Reload, Wait
 from tiltyard.messages import decisions as d
@@ -41,8 +40,8 @@ class Original:
 
     def _begin(self, header: Json) -> None:
         read = read_header(header)
-        self.format, self.revisions = read.format, {read.revision}
-        self.setup = Setup.from_header(upgraded(header, read.format))
+        self.revisions = {read.revision}
+        self.setup = Setup.from_header(header)
         self.begins = self.ends = self._until = read.state.tick if read.state else 0
         self._last = 0
         self.names.meet(read.state)
@@ -56,7 +55,7 @@ class Original:
         self.reordered |= record["event"] == d.Picked.event
         if record["event"] not in _SURVEYED:
             return
-        entry = read_entry(record, self.format)
+        entry = read_entry(record)
         self.names.note(entry)
         match decision := entry.decision:
             case d.Entered() if entry.input:

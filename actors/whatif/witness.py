@@ -104,7 +104,8 @@ class Witness:
         if self._hooks.copy:
             return self._ask_the_host(kind, name, who, now)
         while not was.over and was.engine.clock.tick <= now:
-            if was.engine.state.hook_calls >= question.number:
+            on_record = not self._asked or self._asked[0].number > question.number
+            if on_record and was.engine.state.hook_calls >= question.number:
                 break
             was.advance()
         while answered and answered[0][0].number < question.number:

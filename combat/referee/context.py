@@ -98,7 +98,7 @@ class Context:
 
     @rules.setter
     def rules(self, rules: Rules) -> None:
-        self._battle.rules = rules
+        self._battle.reload(rules)
 
     def take_replies(self) -> list[tuple[mail.Reply, Outbox]]:
         """In spawn order, whatever order they came in."""

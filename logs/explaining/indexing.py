@@ -12,6 +12,7 @@ from tiltyard.messages.decisions import Decision, RosterChange
 
 from ..entries import Entry, read_entry, read_header
 from ..journal import Json
+from ..older.lines import with_rests
 from ..reader import LogLocation, LogReader
 from ..state import Reconstruction
 from ..wording.names import Names
@@ -57,7 +58,7 @@ class IndexedLog:
 
     def __getitem__(self, seq: int) -> Entry:
         with self.reader.blaming(seq):
-            return read_entry(self.written(seq), self.header.format)
+            return read_entry(self.written(seq))
 
     def written(self, seq: int) -> Json:
         """A record as the file has it."""
@@ -87,9 +88,13 @@ class IndexedLog:
         if self._rebuilt.state.records > seq:
             self._rebuilt = Reconstruction(self.header)
         rebuilt = self._rebuilt
-        for earlier in range(rebuilt.state.records, seq):
+        earlier_seqs = range(rebuilt.state.records, seq)
+        # An older log shows a rest only by the next line, so that is read too.
+        lines = map(self.written, range(earlier_seqs.start, min(seq + 1, self.seqs.stop)))
+        entries = with_rests(map(read_entry, lines), self.header.format)
+        for earlier in earlier_seqs:
             try:
-                rebuilt.follow(read_entry(self.written(earlier), self.header.format))
+                rebuilt.follow(next(entries))
             except Exception:  # To enter `blaming` for every record would be slow.
                 with self.reader.blaming(earlier):
                     raise
@@ -107,7 +112,7 @@ class IndexedLog:
         self._events.append(sys.intern(record["event"]))
         self._links.extend(record.get(key) or 0 for key in Links._fields)
         if record["event"] == RosterChange.event:
-            self.names.note(read_entry(record, self.header.format))
+            self.names.note(read_entry(record))
 
     def _pack(self) -> None:
         self._blocks.append(zlib.compress(b"\n".join(self._lines), level=1))

@@ -157,7 +157,7 @@ class _Finder:
             for line in lines:
                 if not self._may_matter(line, waiting):
                     continue
-                entry = read_entry(line, header.format)
+                entry = read_entry(line)
                 if (command := entry.input) and self._asks_about(command, players):
                     time, asked = timing.stamp(entry, self.zone), request(entry, command, names)
                     meta = players.get(_subject(command)) or command.meta

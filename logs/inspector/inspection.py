@@ -1,17 +1,18 @@
 """Everything that the page shows of one log."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 
 from attrs import evolve, frozen
 
 from tiltyard.messages import Reason, explain
 from tiltyard.messages.catalogue import KINDS, Lane
-from tiltyard.messages.codec.stored import stored
 from tiltyard.messages.commands import About
 from tiltyard.messages.decisions import Activation, Buffering, Granting, Hit, RosterChange, Snapshot
 
-from ..entries import Entry, Footer, Header, Line, given, read_entry, read_header
+from ..entries import Entry, Footer, Header, Line, given, read_header, read_later_line
 from ..journal import Json
+from ..older.lines import with_rests
 from ..reader import LogLocation, LogReader
 from ..state import Aspect, Reconstruction, Subject
 from ..wording.comparisons import FROM, Check
@@ -127,7 +128,7 @@ def inspect_log(log: LogLocation) -> Inspection:
     with reader.blaming():
         header = read_header(next(lines)[1])
         gathering = _Gathering(header, reader.first)
-        recap = cited_recap(gathering.taking(lines), reader)
+        recap = cited_recap(gathering.taking(lines, reader), reader)
     return gathering.finish(reader, recap)
 
 
@@ -147,16 +148,21 @@ class _Gathering:
         for who in self._rebuilt.state.members:
             self._meet(who)
 
-    def taking(self, lines: Iterable[tuple[bytes, Json]]) -> Iterator[Line]:
+    def taking(self, lines: Iterable[tuple[bytes, Json]], reader: LogReader) -> Iterator[Line]:
         """Take the lines after the header, and pass the whole log on as types."""
         yield self._header
-        for line, record in lines:
-            if record["event"] == "footer":
-                yield stored(Footer, record)
-            else:
-                entry = read_entry(record, self._header.format)
-                self._take(entry, line.decode())
-                yield entry
+        texts: deque[str] = deque()
+
+        def read() -> Iterator[Entry | Footer]:
+            for text, record in lines:
+                texts.append(text.decode())
+                yield read_later_line(record)
+
+        for line in with_rests(read(), self._header.format):
+            if isinstance(line, Entry):
+                with reader.blaming(line.seq):
+                    self._take(line, texts.popleft())
+            yield line
 
     def _take(self, entry: Entry, raw: str) -> None:
         names, decision, command = self._names, entry.decision, entry.input

@@ -41,12 +41,14 @@ class Subject(NamedTuple):
 class Provenance:
     """`changed` has the subjects of the latest record, in the order that it changed them.
 
-    What a log's first state already had was set by none of its records.
+    What a log's first state already had was set by none of its records. Unless it `remembers`, it
+    knows nothing of earlier records.
     """
 
-    __slots__ = ("_grants", "_removed", "_seq", "_set", "changed")
+    __slots__ = ("_grants", "_remembers", "_removed", "_seq", "_set", "changed")
 
-    def __init__(self) -> None:
+    def __init__(self, *, remembers: bool = True) -> None:
+        self._remembers = remembers
         self.changed: list[Subject] = []
         self._seq = 0
         self._set: dict[Subject, int] = {}
@@ -87,15 +89,18 @@ class Provenance:
 
     def set(self, who: int, aspect: Aspect, key: Key = None) -> None:
         subject = Subject(who, aspect, key)
-        self._set[subject] = self._seq
-        self._removed.pop(subject, None)
+        if self._remembers:
+            self._set[subject] = self._seq
+            self._removed.pop(subject, None)
         self.changed.append(subject)
 
     def remove(self, who: int, aspect: Aspect, key: Key = None) -> None:
         subject = Subject(who, aspect, key)
-        self._removed[subject] = self._seq
+        if self._remembers:
+            self._removed[subject] = self._seq
         self.changed.append(subject)
 
     def grant(self, who: int, instance: int) -> None:
-        self._grants.setdefault(instance, []).append(self._seq)
+        if self._remembers:
+            self._grants.setdefault(instance, []).append(self._seq)
         self.set(who, Aspect.STATUS, instance)

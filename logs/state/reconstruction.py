@@ -1,9 +1,8 @@
 """Following a battle's records, to keep the state that `battle.save()` would give.
 
-Most changes have a record, and are made as it is followed. Three have none: a wait reaches its last
-tick, an instance outlasts its length, and a leaver's actors stop. They are made when the log shows
-that the battle had come to rest, which is when time moves or more inputs enter; or when the caller,
-who may know sooner, says `rest`.
+Each change is made as its record is followed. Three take effect later than their record, at a
+point that it names. A wait reaches its last tick, an instance stops counting at its length, and one
+who has left is gone at the next rest.
 """
 
 from bisect import insort
@@ -32,57 +31,67 @@ from tiltyard.messages.state import BattleState, Delayed, WaitingFact
 from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 
 from ..entries import Entry, Header, given
-from ..upgrading import FIRST_REVISION
-from . import first_revision
+from ..older.entries import FirstRevision
+from ..older.lines import FIRST_REVISION
 from .members import MemberBooks
 from .provenance import Aspect, Provenance
 from .statuses import ACCEPTED, StatusBooks
 
 
 class Reconstruction:
-    """Show it every entry of one log, in order. `state` changes in place, but at a resumption.
+    """Show it every entry that follows a header or a state, in order.
 
-    `leaving` are those who have left, but are still members until the battle is next quiet.
-    `revision` is the engine's that wrote the latest entry, and the latest wait ends at the tick
-    `waits_until`. An entry that does not fit those before it raises `LookupError` or `ValueError`.
+    `state` changes in place, except at a resumption. `leaving` are those who have left, but are
+    still members until the next rest. The latest wait ends at the tick `waits_until`. An entry that
+    does not fit those before it raises `LookupError` or `ValueError`.
+
+    One that is `light` remembers no command ids and no provenance, so its memory does not grow.
     """
 
-    def __init__(self, header: Header) -> None:
-        self.provenance = Provenance()
-        self.revision = header.revision
-        self._header = header
-        self._begin(header.state)
+    def __init__(
+        self, start: Header | BattleState, *, light: bool = False, revision: int | None = None
+    ) -> None:
+        self.provenance = Provenance(remembers=not light)
+        self._light = light
+        if isinstance(start, Header):
+            blank = BattleState(
+                id=start.battle, seed=start.seed, meta=start.meta, rules=start.rules
+            )
+            revision, start = start.revision, start.state or blank
+        self._start = start
+        self._begin(start, revision)
 
-    def _begin(self, saved: BattleState | None) -> None:
-        header, known = self._header, self.provenance
-        blank = BattleState(
-            id=header.battle, seed=header.seed, meta=header.meta, rules=header.rules
-        )
-        state = self.state = copied(saved or blank)
+    def _begin(self, saved: BattleState, revision: int | None) -> None:
+        known = self.provenance
+        state = self.state = copied(saved)
+        self.revision = revision
         self.leaving: list[int] = []
         self.waits_until = 0
+        self._first_revision = FirstRevision() if revision == FIRST_REVISION else None
         self._members = {who: MemberBooks(who, each, known) for who, each in state.members.items()}
-        self._sides = {who: each.combatant.fighter.side for who, each in state.members.items()}
         self._statuses = StatusBooks(state, known)
-        self._ids = IdMemory(state)
+        self._ids = None if self._light else IdMemory(state)
         self._undecided: dict[int, Command] = {  # by the `seq` of their inputs
             queued.input: queued.press
             for member in state.members.values()
             if (queued := member.buffer.queued) and queued.input
         }
-        self._replaced: list[Rules] = []  # by reloads, since the battle was last quiet
+        self._replaced: list[Rules] = []  # by reloads, since the last rest
         self._busy: set[int] = {*state.members}  # all who may have an instance running
-        self._held_back = False
+        self.at_rest = True
 
     def follow(self, entry: Entry) -> None:
         self.provenance.begin(entry.seq)
-        if opens_batch(entry):
-            self.state.tick = entry.tick
-        if opens_batch(entry) or entry.tick > self.state.tick:
-            self._quiet()
+        if self.at_rest:
+            self.state.tick = entry.tick if entry.input else self.state.tick
+            self._come_to_rest()
         self.state.records, self.state.tick = entry.seq + 1, entry.tick
-        self._held_back = holds_back(entry)
-        self._apply(entry)
+        self.at_rest = entry.at_rest
+        if self._first_revision:
+            for each in self._first_revision.upgraded(entry, self.state):
+                self._apply(each)
+        else:
+            self._apply(entry)
         if input := entry.decides:
             self._decide(input, entry)
 
@@ -93,28 +102,28 @@ class Reconstruction:
         """
         if not paused:
             self.state.tick = max(self.state.tick, self.waits_until)
-        self._quiet()
+        if self.at_rest:
+            self._come_to_rest()
         return self.state
 
-    def _quiet(self) -> None:
-        if self._held_back:
-            return
+    def _come_to_rest(self) -> None:
         self._replaced.clear()
-        for who in self.leaving:
-            del self.state.members[who], self._members[who]
-            self._ids.disown(who)
-        self.leaving.clear()
-        self._busy = {
-            who
-            for who in self._busy
-            if who in self._members and self._members[who].member.combatant.running
-        }
+        while self.leaving:
+            who = self.leaving.pop(0)
+            self.state.remove_member(who)
+            del self._members[who]
+            self._busy.discard(who)
+            if self._ids:
+                self._ids.disown(who)
         for who in sorted(self._busy):
-            self._outlast(who)
+            if self._members[who].member.combatant.running:
+                self._outlast(who)
+            else:
+                self._busy.remove(who)
 
     def _outlast(self, who: int, up_to: int | None = None) -> None:
         """Those instances that are past their length stop counting, `up_to` an action."""
-        if self.revision == FIRST_REVISION:  # They ran on until their finish.
+        if self._first_revision:  # They ran on until their finish.
             return
         member = self._members[who]
         for each in tuple(member.member.combatant.running.values()):
@@ -163,7 +172,7 @@ class Reconstruction:
                 if isinstance(decision.terms, Terms) and decision.terms.die is not None:
                     state.members[decision.who].combatant.rolls += 1
             case d.HookCall():
-                self._call_hook(decision)
+                state.hook_calls += reason in (Reason.ANSWERED, Reason.FAILED)
             case d.Rolling(who=int(who)):
                 state.members[who].combatant.rolls = decision.total
             case d.Rolling():
@@ -193,7 +202,7 @@ class Reconstruction:
             case d.Granting():
                 state.referee.note_grant(decision)
                 if reason in ACCEPTED:
-                    self._grant(decision, entry)
+                    self._grant(decision)
             case d.Triggering():
                 if decision.times is not None:
                     self._statuses.use(decision)
@@ -206,7 +215,6 @@ class Reconstruction:
             case d.Removal():
                 if decision.instance is not None:
                     self._statuses.remove(decision.who, decision.instance)
-                    self._wear_armour(decision.who)
             case d.Reloading():
                 if reason is Reason.RELOADED:
                     self._reload(decision)
@@ -223,9 +231,8 @@ class Reconstruction:
                 if reason not in (Reason.BEGAN, Reason.INVALID):
                     self._conclude(decision)
             case d.Resumption():
-                self.revision = decision.revision
                 self.provenance.forget_from(decision.rest)
-                self._begin(entry.state)
+                self._begin(entry.state or self._start, decision.revision)
                 self.state.records = entry.seq + 1
             case (
                 d.Refusal()
@@ -251,7 +258,7 @@ class Reconstruction:
         self._undecided[entry.seq] = command
         if isinstance(command, Wait) and entry.answers:  # Once it is over, the referee answers.
             self.waits_until = entry.tick + command.ticks
-        if command.id is not None:
+        if self._ids and command.id is not None:
             if not isinstance(command, Fact):
                 self._ids.forget(command)  # The battle had forgotten any earlier use of it.
             who = command.who if isinstance(command, About) else 0
@@ -259,7 +266,7 @@ class Reconstruction:
 
     def _decide(self, input: int, entry: Entry) -> None:
         command = self._undecided.get(input) if entry.queues else self._undecided.pop(input, None)
-        if command is None or command.id is None:
+        if not self._ids or command is None or command.id is None:
             return
         self.provenance.set(0, Aspect.ANSWER, input)
         remember = self._ids.answer if entry.answers else self._ids.decide
@@ -280,8 +287,9 @@ class Reconstruction:
         if not isinstance(fact, Fact):
             raise ValueError(f"it takes a {fact.do} for a fact")
         origin = Attribution(fact.source, fact.cell, entry.round, fact.who, fact.id, entry.answers)
-        referee.facts.append(WaitingFact(fact, self._sides[fact.who], origin, Cause(entry.seq)))
-        if fact.id is not None:
+        side = self.state.members[fact.who].combatant.fighter.side
+        referee.facts.append(WaitingFact(fact, side, origin, Cause(entry.seq)))
+        if self._ids and fact.id is not None:
             self._ids.take_fact(fact, given(entry.answers))
             self.provenance.set(0, Aspect.FACT_ID, fact.id)
 
@@ -300,7 +308,7 @@ class Reconstruction:
 
     def _reload(self, reloaded: d.Reloading) -> None:
         self._replaced.append(self.state.rules)
-        self.state.rules = reloaded.applied_to(self.state.rules)
+        self.state.reload(reloaded.applied_to(self.state.rules))
         for name, attribute in (reloaded.attributes or {}).items():
             if attribute is None and name not in (MAX_HEALTH, ARMOUR):
                 for member in self._members.values():
@@ -329,27 +337,12 @@ class Reconstruction:
 
     # ---- The rest
 
-    def _grant(self, grant: d.Granting, entry: Entry) -> None:
-        who = given(grant.who)
-        if self.revision == FIRST_REVISION:
-            grant = first_revision.completed(grant, entry, self.state, self._sides[grant.issuer])
-        elif grant.reason in (Reason.EXTENDED, Reason.REFRESHED):
-            self._statuses.refill(who, given(grant.instance))
+    def _grant(self, grant: d.Granting) -> None:
         if grant.reason is Reason.CREATED:
             self._statuses.create(grant, self._status(grant))
+        elif grant.reason is not Reason.STACKED:
+            self._statuses.refill(given(grant.who), given(grant.instance))
         self._statuses.grant(grant)
-        self._wear_armour(who)
-
-    def _wear_armour(self, who: int) -> None:
-        if self.revision == FIRST_REVISION and who in self._members:
-            self._members[who].set_attribute(ARMOUR, first_revision.armour(self.state, who))
-
-    def _call_hook(self, call: d.HookCall) -> None:
-        self.state.hook_calls += call.reason in (Reason.ANSWERED, Reason.FAILED)
-        if self.revision == FIRST_REVISION and (call.kind, call.reason) == ("formula", "failed"):
-            # The die is rolled before the formula is asked, and its failure leaves no hit.
-            own = self.state.members[given(call.who)].combatant
-            own.rolls += own.attributes[ARMOUR] > 0
 
     def _delay(self, delay: d.Delay, entry: Entry) -> None:
         waiting = self.state.referee.delayed
@@ -374,7 +367,7 @@ class Reconstruction:
             books = MemberBooks.joining(change, self.provenance)
             who = referee.spawned = books.who
             self._members[who], self.state.members[who] = books, books.member
-            side = self._sides[who] = given(change.fighter).side
+            side = given(change.fighter).side
             if side not in referee.sides:
                 referee.sides.append(side)
         elif change.reason is Reason.REVIVED:
@@ -386,13 +379,3 @@ class Reconstruction:
             self.leaving.append(who)
             self._drop_plan(who)
             self.provenance.set(who, Aspect.LIFE)
-
-
-def opens_batch(entry: Entry) -> bool:
-    """Whether it is the first of the inputs that entered together."""
-    return isinstance(entry.decision, d.Entered) and entry.decision.batch == entry.seq
-
-
-def holds_back(entry: Entry) -> bool:
-    """Whether delivery held every message back here, so that ticks or inputs could cut in."""
-    return isinstance(entry.decision, d.Picked) and not entry.decision.picks

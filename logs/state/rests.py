@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from tiltyard.messages import BattleState, Command
 from tiltyard.messages.copying import copied
 from tiltyard.messages.decisions import Resumption
 
 from ..entries import Entry, Footer, Header, Line
-from .reconstruction import Reconstruction, holds_back, opens_batch
+from .reconstruction import Reconstruction
 
 
 @frozen
@@ -27,11 +27,9 @@ class Rest:
 
 @frozen
 class LogEnding:
-    """How a log ends: with the last rest that it proves, and some `later` entries.
+    """How a log ends: with the last rest that it has on record, and any `later` entries.
 
-    Records do not say when the last message has been handled, so a log that just stops proves
-    nothing of its last inputs or its last tick. If nothing of those is missing, the battle is at
-    the rest `if_whole`.
+    `if_whole` is where the battle would be if nothing had been about to follow those entries.
     """
 
     header: Header
@@ -41,7 +39,6 @@ class LogEnding:
 
 
 def ending_of(lines: Iterable[Line]) -> LogEnding:
-    """A rest is proved by the next inputs, by a later tick, or by a quiet footer."""
     stream = iter(lines)
     header = next(stream, None)
     if not isinstance(header, Header):
@@ -50,9 +47,9 @@ def ending_of(lines: Iterable[Line]) -> LogEnding:
     later: list[Entry] = []
     owed: tuple[Command, ...] = ()
 
-    def take_later() -> None:
+    def take(entries: Iterable[Entry]) -> None:
         nonlocal owed
-        for entry in later:
+        for entry in entries:
             rebuilt.follow(entry)
             if isinstance(entry.decision, Resumption):
                 owed = entry.decision.again
@@ -65,18 +62,18 @@ def ending_of(lines: Iterable[Line]) -> LogEnding:
         return Rest(state if state.referee.spawned else None, rebuilt.waits_until, owed)
 
     for line in stream:
+        if isinstance(line, Header):
+            raise ValueError("a log has one header")
+        if not later and (line.quiet if isinstance(line, Footer) else line.input):
+            rebuilt.state.tick = line.tick  # Any wait got as far as this.
         if isinstance(line, Entry) and isinstance(line.decision, Resumption):
-            later[:] = [line]
-            take_later()
-            continue
-        if later and _rests_before(line, later[-1]):
-            take_later()
-            if isinstance(line, Footer) or (isinstance(line, Entry) and opens_batch(line)):
-                rebuilt.state.tick = line.tick
-        if isinstance(line, Entry):
+            take([line])
+        elif isinstance(line, Entry):
             later.append(line)
+            if line.at_rest:
+                take(later)
     proven, unproven = rest(), tuple(later)
-    take_later()
+    take([*later[:-1], *(evolve(last, at_rest=True) for last in later[-1:])])
     return LogEnding(header, proven, unproven, rest())
 
 
@@ -86,21 +83,9 @@ def standing(lines: Iterable[Line]) -> Iterator[Line]:
     for line in lines:
         if isinstance(line, Entry) and isinstance(line.decision, Resumption):
             later = [each for each in later if each.seq < line.decision.rest]
-        elif later and (isinstance(line, Footer) or _rests_before(line, later[-1])):
-            yield from later
-            later = []
-        if isinstance(line, Entry):
+        if isinstance(line, Entry) and not line.at_rest:
             later.append(line)
         else:
-            yield line
+            yield from (*later, line)
+            later = []
     yield from later
-
-
-def _rests_before(line: Line, last: Entry) -> bool:
-    return not holds_back(last) and _proves_rest(line, last.tick)
-
-
-def _proves_rest(line: Line, tick: int) -> bool:
-    if isinstance(line, Entry):
-        return opens_batch(line) or line.tick > tick
-    return isinstance(line, Footer) and line.quiet

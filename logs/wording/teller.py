@@ -4,7 +4,7 @@ from tiltyard.messages.codec.stored import stored
 from tiltyard.messages.decisions import Breakdown, Hit
 
 from ..entries import Entry, read_entry, read_header
-from ..journal import FORMAT, Json
+from ..journal import Json
 from .hits import brief_terms
 from .names import Names
 from .rounds import round_lines
@@ -15,21 +15,15 @@ from .text import compact
 class Teller(Names):
     """Tells one battle. Show it the records in order, and it learns the combatants' names."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._format = FORMAT
-
     def learn(self, record: Json) -> None:
-        """Take a record that is not to be told. The header has the format, and may have names."""
-        if record["event"] == "header":
-            self._format = record["format"]
-            if "state" in record:
-                self.meet(read_header(record).state)
+        """Take a record that is not to be told, but may have names."""
+        if record["event"] == "header" and "state" in record:
+            self.meet(read_header(record).state)
         elif record["event"] == "roster":
             self.read(record)
 
     def read(self, record: Json) -> Entry:
-        entry = read_entry(record, self._format)
+        entry = read_entry(record)
         self.note(entry)
         return entry
 

@@ -41,7 +41,7 @@ def test_a_cut_log_works_and_the_output_says_so(log, run):
     ("spoil", "error"),
     [
         (lambda data: data.replace(b'{"seq":30,', b"?"), "battle.jsonl:31: is damaged"),
-        (lambda data: data.replace(b'"format":2', b'"format":3'), "battle.jsonl:1: has format 3"),
+        (lambda data: data.replace(b'"format":3', b'"format":4'), "battle.jsonl:1: has format 4"),
         (lambda data: b"a,b\n1,2\n", "battle.jsonl:1: is not a tiltyard log"),
         (lambda data: data.replace(b'"fighter":{"name"', b'"fighter":{"x"'), "battle.jsonl:3: "),
     ],

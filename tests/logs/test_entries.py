@@ -4,10 +4,11 @@ from typing import get_args
 
 import pytest
 from kit import ROOT, Fight
-from log_kit import FORMAT_1, records_of
+from log_kit import FORMAT_1, brawl, records_of
+from seams import Shuffle
 
 from tiltyard.actors.scenarios.expecting import differing
-from tiltyard.logs import FORMAT, LogReader, Teller, upgrading
+from tiltyard.logs import LogReader
 from tiltyard.logs.entries import Footer, read_entry, read_lines
 from tiltyard.messages import BadInput, Press, decisions, to_json
 
@@ -60,20 +61,11 @@ def test_a_damaged_field_is_named(event, change, cause):
         read_entry(record | change)
 
 
-def test_each_older_format_has_its_step():
-    assert list(upgrading.STEPS) == list(range(1, FORMAT))
-
-
-def test_every_line_of_an_older_log_passes_through_the_steps(monkeypatch):
-    def later(line):
-        return line | ({"tick": line["tick"] + 1000} if line["seq"] else {"seed": 77})
-
-    header, *rest = read_lines(RECORDS)
-    monkeypatch.setattr(upgrading, "STEPS", {**upgrading.STEPS, FORMAT: later})
-    monkeypatch.setattr(upgrading, "FORMAT", FORMAT + 1)
-    new_header, *new_rest = read_lines(RECORDS)
-    assert (new_header.seed, new_header.format) == (77, header.format)
-    assert [each.tick for each in new_rest] == [each.tick + 1000 for each in rest]
-    teller = Teller()
-    teller.learn(RECORDS[0])
-    assert teller.read(RECORDS[1]) == new_rest[0]
+def test_an_older_log_is_given_the_rests_that_the_engine_would_have_marked(path):
+    for seed in range(4):
+        path.unlink(missing_ok=True)
+        header, *records = records_of(brawl(path, seed, seam=Shuffle(seed) if seed % 2 else None))
+        unmarked = [{k: v for k, v in each.items() if k != "at_rest"} for each in records]
+        assert unmarked != records
+        _, *upgraded = read_lines([header | {"format": 2}, *unmarked])
+        assert upgraded == list(read_lines([header, *records]))[1:]

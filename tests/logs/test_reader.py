@@ -78,8 +78,8 @@ def test_a_foreign_file_is_named(path, data):
 
 def test_a_newer_format_asks_for_an_upgrade(log):
     header, *rest = records_of(log)
-    write(log, [header | {"format": 3}, *rest])
-    with pytest.raises(LogError, match=r"battle\.jsonl:1: has format 3.*upgrade"):
+    write(log, [header | {"format": 4}, *rest])
+    with pytest.raises(LogError, match=r"battle\.jsonl:1: has format 4.*upgrade"):
         list(LogReader(log))
 
 

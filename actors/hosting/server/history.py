@@ -113,9 +113,9 @@ class EventHistory:
         place = _line_before(log, after + 1)
         while (record := orjson.loads(line := log.readline()))["seq"] < until:
             if record["seq"] > after:
-                yield place, read_entry(record, self._format)
+                yield place, read_entry(record)
             place += len(line)
-        yield place, read_entry(record, self._format)
+        yield place, read_entry(record)
 
 
 def _seq_before(log: IO[bytes], place: int, most: int) -> int:

@@ -2,9 +2,9 @@ from collections import Counter
 
 from kit import DUEL, RULES, Fight, Log
 
-from tiltyard.actors.engine.driving import send
+from tiltyard.actors.engine.driving import Driver
 from tiltyard.actors.engine.setup import Setup
-from tiltyard.actors.engine.waves import Engine
+from tiltyard.actors.engine.waves import Engine, Seam
 from tiltyard.combat import Hooks
 from tiltyard.logs.journal import Journal
 from tiltyard.messages import Apply, Look, Wait, effects
@@ -14,17 +14,14 @@ def test_commands_enter_together_and_each_wait_alone():
     log = Log()
     engine = Engine(Setup.of(RULES, DUEL, 0, "b"), Journal(keep=False, taps=(log.append,)), Hooks())
     engine.begin()
-    list(send(engine, [Look(), Look(), Wait(ticks=1), Wait(ticks=2), Look()]))
+    list(Driver(engine).send([Look(), Look(), Wait(ticks=1), Wait(ticks=2), Look()]))
     assert list(Counter(each["batch"] for each in log.find("input")).values()) == [2, 1, 1, 1]
     assert engine.clock.tick == 3
 
 
-class Everything:
+class Everything(Seam):
     def __init__(self):
         self.kinds = []
-
-    def posted(self, envelope, parent):
-        pass
 
     def pick(self, pending):
         self.kinds += (type(each.message).__name__ for each in pending)

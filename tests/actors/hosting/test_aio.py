@@ -4,6 +4,7 @@ import gc
 import inspect
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count, takewhile
 
 import pytest
 import trio
@@ -39,8 +40,8 @@ def on_asyncio(test):
     return run
 
 
-async def turns(count=20):
-    for _ in range(count):
+async def turns(many=20):
+    for _ in range(many):
         await asyncio.sleep(0)
 
 
@@ -159,8 +160,9 @@ async def test_a_host_that_is_cancelled_at_any_moment_leaves_a_sound_log(tmp_pat
         task = asyncio.create_task(host(folder))
         await turns(patience)
         was_running = task.cancel()
-        while not task.done():
-            await turns(1)
+        for turn in takewhile(lambda _, task=task: not task.done(), count()):
+            # A loop that went on spinning would starve the arena's threads.
+            await asyncio.wait([task], timeout=0.001) if turn > 200 else await turns(1)
             if insistent:
                 task.cancel()
         assert task.cancelled() if was_running else task.result() is None

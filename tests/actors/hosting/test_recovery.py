@@ -169,7 +169,7 @@ def without_rules(log):
         (lambda log: log.replace(b'"amount":10', b'"amount":11', 1), "no longer replays from seq"),
         (lambda log: log.replace(b'{"seq":3,', b"{seq"), "bad.jsonl:4: is damaged"),
         (lambda log: log.replace(b'"battle":"bad"', b'"battle":"b"'), "is the log of battle 'b'"),
-        (lambda log: log.replace(b'"format":2', b'"format":3'), "upgrade it"),
+        (lambda log: log.replace(b'"format":3', b'"format":4'), "upgrade it"),
         (lambda log: log[:50], "no whole header"),
         (without_rules, "bad.jsonl: cannot be resumed"),
     ],

@@ -139,7 +139,7 @@ async def test_a_long_wake_holds_up_neither_a_short_one_nor_a_drain(tmp_path, re
     async with open_arena(tmp_path, synced=False) as arena:
         await arena.open("short", RULES, DUEL)
         battle = await arena.open("long", rules_with("round_ticks = 1"), STURDY, paced=False)
-        await battle.advance(600)
+        await battle.advance(3000)
     (tmp_path / FILE_NAME).unlink()
     async with trio.open_nursery() as nursery, open_arena(tmp_path) as arena:
         nursery.start_soon(wake_long)

@@ -142,6 +142,7 @@ def test_a_log_that_goes_on_from_a_saved_state_counts_from_there(path):
 
 def test_what_a_resumption_sets_aside_is_counted_once():
     *log, _ = fought(POKE, POKE)
+    del log[-1]["at_rest"]  # as if a crash had cut it short
     cut = log[[each["event"] for each in log].index("damage") + 1 :]
     first = next(each for each in cut if each["event"] == "input")
     resumed = {**log[-1], "event": "engine", "reason": "resumed", "seq": len(log), "cause": None}

@@ -1,0 +1,67 @@
+"""The decisions that today's engine would record, for those that its first revision did."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from tiltyard.messages import Modifies, Reason, Sheet
+from tiltyard.messages import decisions as d
+from tiltyard.messages.landings import Cause, Origin
+from tiltyard.messages.state import BattleState
+from tiltyard.messages.statuses import ARMOUR
+
+from ..entries import Entry, given
+
+
+class FirstRevision:
+    """Show it every entry that revision 1 wrote, with the state that the earlier ones add up to."""
+
+    def __init__(self) -> None:
+        self._sides: dict[int, str] = {}  # of those who have left, too
+
+    def upgraded(self, entry: Entry, state: BattleState) -> Iterator[Entry]:
+        """Apply each of these to the state before asking for the next."""
+        match decision := entry.decision:
+            case d.RosterChange(Reason.JOINED):
+                self._sides[given(decision.who)] = given(decision.fighter).side
+            case d.Granting() if entry.accepted:
+                entry = evolve(entry, decision=self._with_origin(decision, entry, state))
+        yield entry
+        if decision.reason is Reason.FAILED and getattr(decision, "kind", None) == "formula":
+            # The die was rolled before the hook was asked, and its failure left no hit to say so.
+            own = state.members[given(entry.who)].combatant
+            if own.attributes[ARMOUR] > 0:
+                yield evolve(entry, decision=d.Rolling(Reason.ROLLED, own.who, 1, own.rolls + 1))
+        elif isinstance(decision, d.Granting | d.Removal) and entry.who in state.members:
+            yield evolve(entry, decision=_armour(state, entry.who))
+
+    def _with_origin(self, grant: d.Granting, entry: Entry, state: BattleState) -> d.Granting:
+        """Its caster was whoever issued it, and its duration is what it added to the clock."""
+        by, stem = grant.issuer, Cause(grant.input or entry.seq)
+        caster, cause = _sheet(state, by), Cause(entry.seq)
+        origin = Origin(by, self._sides[by], grant.status, caster, cause, stem, periodic=True)
+        duration: int | None = given(grant.remaining) - (grant.remaining_before or 0)
+        if grant.reason is Reason.STACKED:
+            duration = state.pool.owned[given(grant.who)][given(grant.instance)].duration
+        return evolve(grant, origin=origin, duration=duration)
+
+
+def _armour(state: BattleState, who: int) -> d.AttributeChange:
+    """It was the one attribute that could change, and did so with no record."""
+    own, owned = state.members[who].combatant, state.pool.owned.get(who, {}).values()
+    worn = sum(each.value for each in owned if each.definition.modified is Modifies.ARMOUR)
+    base = own.fighter.armour
+    return d.AttributeChange(
+        Reason.CHANGED, who, ARMOUR, own.attributes[ARMOUR], base + worn, base, ()
+    )
+
+
+def _sheet(state: BattleState, who: int) -> Sheet:
+    if who not in state.members:
+        return Sheet()
+    own, layers = state.members[who].combatant, Counter[str]()
+    for each in state.pool.owned.get(who, {}).values():
+        layers[each.name] += each.stacks
+    tags = tuple(sorted({*own.fixed, *(each.tag for each in own.holds)}))
+    return Sheet(own.health, dict(own.attributes), dict(own.resources), tags, dict(layers))

@@ -14,10 +14,19 @@ _BLOCKED = ("priority_blocked", "tags_blocked", "health_blocked", "cannot_afford
 _UNUSED = 0, 0
 
 
-def check_start(
+def check_start(model: Model, who: CombatantBook, ability: AbilityBook, record: Json) -> None:
+    """Call it before the start is in the books."""
+    row = ability.row
+    _check_verdict(model, who, ability, _cost(model, who, row, record), record)
+    if "pace" in row or "pace" in record or isinstance(row["cooldown"], str):
+        _check_key(model, who, record, "pace", row.get("pace", 100), 100)
+        _check_key(model, who, record, "cooldown", row["cooldown"], row["cooldown"])
+
+
+def pay_for_start(
     model: Model, who: CombatantBook, ability: AbilityBook | None, record: Json
 ) -> None:
-    """Call it before the instance is in the books. The ability is None if it is in doubt."""
+    """Its cost and its cooldown. The ability is None if it is in doubt."""
     if ability is None:
         who.doubted |= model.superseded
         cost = {name: had - record["after"][name] for name, had in record.get("before", {}).items()}
@@ -25,11 +34,6 @@ def check_start(
         return
     row = ability.row
     cost = _cost(model, who, row, record)
-    if model.revision > 1:
-        _check_verdict(model, who, ability, cost, record)
-        if "pace" in row or "pace" in record or isinstance(row["cooldown"], str):
-            _check_key(model, who, record, "pace", row.get("pace", 100), 100)
-            _check_key(model, who, record, "cooldown", row["cooldown"], row["cooldown"])
     if cost:
         _pay(model, who, cost, record)
     ticks = record.get("cooldown", row["cooldown"])
@@ -114,7 +118,12 @@ def _refused(model: Model, record: Json) -> None:
         if not ((group, "tick") in cooldowns or (group, "round") in cooldowns or who.doubted):
             message = f"{name} is cooling down, but never started"
             model.fail(Invariant.REFUSAL_IS_FREE, record, message)
-    if model.revision == 1 or (model.disturbed and name in model.superseded):
+
+
+@on("activation", *_BLOCKED, "bad_target", "too_many", since=2)
+def _refused_rightly(model: Model, record: Json) -> None:
+    who, name = model.combatants[record["who"]], record["ability"]
+    if model.disturbed and name in model.superseded:
         return
     if "answers" not in record and "resolves" not in record and who.running:
         return  # A turn's plan ends no instance that is past its length, and minds any window.

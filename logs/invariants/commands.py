@@ -65,10 +65,15 @@ def _queued(model: Model, record: Json) -> None:
         owe_verdict(model, displaced, record)
     who.queued[seq] = record["ability"], record["priority"]
     model.unresolved.add(seq)
-    if not (instance := who.running.get(record["action"])):
+    if record["action"] not in who.running:
         owe_verdict(model, seq, record)
-    elif model.revision > 1 and instance.sure:
-        owe_verdict(model, seq, record, instance.ends)
+
+
+@on("buffer", *_QUEUEING, since=2)
+def _waits_until_its_length(model: Model, record: Json) -> None:
+    instance = model.combatants[record["who"]].running.get(record["action"])
+    if instance and instance.sure:
+        owe_verdict(model, record["answers"], record, instance.ends)
 
 
 @on("buffer", "released")
@@ -79,7 +84,7 @@ def _released(model: Model, record: Json) -> None:
         model.fail(Invariant.RELEASED_ONCE, record, message)
         return
     instance = who.running.get(record["action"])
-    if instance and (model.revision == 1 or record["tick"] < instance.ends):
+    if instance and record["tick"] < instance.ends:
         message = f"{record['ability']} is released while action {record['action']} still runs"
         model.fail(Invariant.RELEASED_ONCE, record, message)
     owe_verdict(model, who.queued.popitem()[0], record)

@@ -11,14 +11,18 @@ from .expressions import Unknown, number
 from .model import Invariant, Model, on
 
 
+@on("damage", "dealt", since=2)
+def _check_hit(model: Model, record: Json) -> None:
+    who = model.combatants[record["who"]]
+    _check_amount(model, who, record)
+    if who.statuses or "absorbed" in record:
+        _check_shields(model, who, record)
+    triggers.set_off_by_hit(model, who, record)
+
+
 @on("damage", "dealt")
 def _dealt(model: Model, record: Json) -> None:
     who = model.combatants[record["who"]]
-    if model.revision > 1:
-        _check_amount(model, who, record)
-        if who.statuses or "absorbed" in record:
-            _check_shields(model, who, record)
-        triggers.set_off_by_hit(model, who, record)
     _change_health(model, who, record, record.get("absorbed", 0) - record["amount"])
 
 

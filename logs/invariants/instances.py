@@ -14,6 +14,22 @@ _ENDINGS = (*_RAN_OUT, *_ORDERED, "preempted", "died", "left", "battle_over")
 PHASES = {WINDOW_OPEN: "in_window", WINDOW_CLOSE: "post_window"}
 
 
+@on("activation", "started", since=2)
+def _before_starting(model: Model, record: Json) -> None:
+    number, name = record["who"], record["ability"]
+    who = model.combatants[number]
+    if record["action"] > who.action + 1:
+        model.fail(Invariant.ENDS_ONCE, record, f"the action id after {who.action} is skipped")
+    priority = record["priority"]
+    if not (model.disturbed and name in model.superseded):
+        priority = model.abilities[name].priority
+        activation.check_start(model, who, model.abilities[name], record)
+    for other, outranked in who.running.items():
+        if outranked.ability.priority < priority:
+            message = f"{outranked.name} is outranked, but was never preempted"
+            model.owe(("end", number, other), Invariant.SUCCESSOR_FIRST, record, message)
+
+
 @on("activation", "started")
 def _started(model: Model, record: Json) -> None:
     number, action, name = record["who"], record["action"], record["ability"]
@@ -21,16 +37,10 @@ def _started(model: Model, record: Json) -> None:
     ability = model.abilities[name] if sure else ability_of(name, {"priority": record["priority"]})
     if action <= who.action:
         model.fail(Invariant.ENDS_ONCE, record, f"the action id {action} was used before")
-    elif action != who.action + 1 and model.revision > 1:
-        model.fail(Invariant.ENDS_ONCE, record, f"the action id after {who.action} is skipped")
     if who.dead:
         model.fail(Invariant.DEAD_HOLD_NOTHING, record, f"the dead start {name}")
     who.action = action
-    activation.check_start(model, who, ability if sure else None, record)
-    for other, outranked in who.running.items():
-        if model.revision > 1 and outranked.ability.priority < ability.priority:
-            message = f"{outranked.name} is outranked, but was never preempted"
-            model.owe(("end", number, other), Invariant.SUCCESSOR_FIRST, record, message)
+    activation.pay_for_start(model, who, ability if sure else None, record)
     stem = record.get("answers") or record.get("resolves") or record["cause"]
     instance = begin(model, record, ability, stem)
     if sure:
@@ -55,12 +65,11 @@ def begin(model: Model, start: Json, ability: AbilityBook, stem: int) -> Instanc
 
 
 def owe_cue(model: Model, instance: InstanceBook, record: Json) -> None:
-    """An animation's finish is awaited for `grace`. Under revision 1 so were its markers."""
+    """An animation's finish is awaited for `grace`."""
     name, at = instance.cues[instance.landed]
     due = instance.started + at
-    if name is None or model.revision == 1:
-        due += model.rules["grace"]
     if name is None:
+        due += model.rules["grace"]
         model.owe(instance.source, Invariant.ENDS_ONCE, record, "its instance never ended", due)
     else:
         message = "the next marker of its instance is overdue"
@@ -77,7 +86,7 @@ def owe_end(model: Model, who: int, action: int, record: Json) -> None:
 def _ordered_to_end(model: Model, record: Json) -> None:
     number, action = record["who"], record["action"]
     instance = model.combatants[number].running.get(action)
-    if instance is None or (model.revision > 1 and _past_its_length(model, instance)):
+    if instance is None or _past_its_length(model, instance):
         model.fail(Invariant.ENDS_ONCE, record, f"action {action} is stopped, but is not running")
         return
     model.combatants[number].action += 1
@@ -147,7 +156,13 @@ def _landed(model: Model, record: Json) -> None:
         order.check_marker(model, instance, record)
     if name in PHASES:
         instance.window = PHASES[name]
-    elif model.revision > 1 and instance.sure:
+
+
+@on("marker", "landed", since=2)
+def _fires_its_effects(model: Model, record: Json) -> None:
+    who = model.combatants[record["who"]]
+    instance = who.running.get(record["action"])
+    if instance and instance.sure and not instance.grounds and record["name"] not in PHASES:
         landings.marker_landed(model, who, instance, record)
 
 
@@ -176,11 +191,16 @@ def _owe_unsubscribe(model: Model, listener: str, record: Json, by: int = 0) -> 
 def _subscribed(model: Model, record: Json) -> None:
     if instance := model.combatants[record["who"]].running.get(record["action"]):
         instance.listeners.add(record["listener"])
-        if model.revision > 1 and instance.sure:
-            _owe_unsubscribe(model, record["listener"], record, instance.ends)
     else:
         message = f"{record['listener']} listens to action {record['action']}, which is not running"
         model.fail(Invariant.NO_SUBSCRIPTION_LEFT, record, message)
+
+
+@on("subscription", "subscribed", since=2)
+def _listens_until_its_length(model: Model, record: Json) -> None:
+    instance = model.combatants[record["who"]].running.get(record["action"])
+    if instance and instance.sure:
+        _owe_unsubscribe(model, record["listener"], record, instance.ends)
 
 
 @on("subscription", "unsubscribed")

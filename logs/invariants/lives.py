@@ -21,21 +21,26 @@ def _joined(model: Model, record: Json) -> None:
         model.fail(Invariant.WELL_FORMED, record, f"the number {number} is taken")
     model.combatants[number] = CombatantBook(fighter, health, resources, dict(numbers))
     model.sides.add(fighter["side"])
-    if model.revision > 1:
-        model.unsettled[number] = record
+    model.unsettled[number] = record
     for tag in dict.fromkeys(fighter["tags"]):
         tags.add(model, record, tag, None)
+
+
+@on("death", "no_health", since=2)
+def _check_killer(model: Model, record: Json) -> None:
+    if debt := model.debts.get(("death", record["who"])):
+        _, _, blow, _ = debt
+        model.expect(Invariant.CREDIT_IS_DUE, record, "by", blow["by"])
 
 
 @on("death", "no_health")
 def _died(model: Model, record: Json) -> None:
     number = record["who"]
-    who, blow = model.combatants[number], model.debts.pop(("death", number), None)
+    who = model.combatants[number]
+    model.pay(("death", number))
     if who.dead or who.health:
         message = "it dies again" if who.dead else f"it dies at health {who.health}"
         model.fail(Invariant.DIES_ONCE, record, message)
-    elif blow and model.revision > 1:
-        model.expect(Invariant.CREDIT_IS_DUE, record, "by", blow[2]["by"])
     who.dead = True
     _gone(model, record)
 
@@ -62,8 +67,7 @@ def _gone(model: Model, record: Json) -> None:
         else:
             statuses.owe_removal(model, instance, record)
     tags.owe_releases(model, number, record)
-    if model.revision > 1:
-        model.fall = model.unsettled[number] = record
+    model.fall = model.unsettled[number] = record
 
 
 @on("roster", "revived", since=2)

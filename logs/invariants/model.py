@@ -118,11 +118,9 @@ class Violation:
 
 @define
 class Model:
-    revision: int = 1
     rules: Json = Factory(dict)  # those in force
     abilities: dict[str, AbilityBook] = Factory(dict)
     superseded: set[str] = Factory(set)  # abilities that a reload has changed since the last quiet
-    caps: dict[str, int] = Factory(dict)  # the highest that each status has had
 
     tick: int = 0
     quiet_tick: int = -1  # all that was due up to this tick has happened
@@ -200,14 +198,16 @@ CHECKS: dict[int, dict[tuple[str, str | None], list[Check]]] = {
 }
 
 
-def on(event: str, *reasons: str, since: int = 1, first: bool = False) -> Callable[[Check], Check]:
-    """Have a check called for these records, if the engine's revision was `since` or later.
+def on(
+    event: str, *reasons: str, since: int = 1, until: int = REVISION, first: bool = False
+) -> Callable[[Check], Check]:
+    """Have a check called for these records, in the logs of the revisions `since` to `until`.
 
     One that is `first` sees the books as they were before the record.
     """
 
     def register(check: Check) -> Check:
-        for revision in range(since, REVISION + 1):
+        for revision in range(since, until + 1):
             for reason in reasons or (None,):
                 checks = CHECKS[revision].setdefault((event, reason), [])
                 checks.insert(0 if first else len(checks), check)

@@ -8,13 +8,13 @@ from tiltyard.messages.state import key_for
 from ..journal import Json
 from . import clocks, commands, instances, statuses, tags
 from .books import CombatantBook, Granted
-from .model import REVISION, Invariant, Model
+from .model import Invariant, Model
 from .rulebook import ability_of, read_rules
 
 
 def opened(record: Json, header: Json) -> Model:
     """New books, for a header or for the record with which another engine takes the battle up."""
-    model = Model(max(1, min(int(record.get("revision", 1)), REVISION)))
+    model = Model()
     read_rules(model, record.get("state", header)["rules"])
     if "state" in record:
         _restore(model, record["state"], record["seq"])

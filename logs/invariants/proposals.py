@@ -4,8 +4,8 @@ from ..journal import Json
 from .books import InstanceBook
 from .model import Invariant, Model, on
 
-_TAKEN = ("accepted", "held_early")
-_REFUSED = ("stale_action", "wrong_clip", "unknown_marker", "duplicate")
+TAKEN = ("accepted", "held_early")
+REFUSED = ("stale_action", "wrong_clip", "unknown_marker", "duplicate")
 
 # A stopped clip leaves no record, so presentations are forgotten by age.
 _PRESENTATIONS_KEPT = 32
@@ -31,7 +31,23 @@ def _not_presented(model: Model, record: Json) -> None:
         model.fail(Invariant.SHOWN_ONCE, record, f"it is not stale after action {shown}")
 
 
-@on("animation", *_TAKEN, *_REFUSED)
+def verdict_on(model: Model, record: Json) -> str | None:
+    """What a proposal should come to. None if its ability is in doubt."""
+    instance = model.combatants[record["who"]].running.get(record["action"])
+    if not instance:
+        return "stale_action"
+    return _verdict(instance, record) if instance.sure else None
+
+
+@on("animation", *TAKEN, *REFUSED, since=2)
+def check_verdict(model: Model, record: Json) -> None:
+    action, reason, verdict = record["action"], record["reason"], verdict_on(model, record)
+    if verdict and verdict != reason:
+        message = f"a proposal for action {action} is judged {reason}, but is {verdict}"
+        model.fail(Invariant.STALE_CHANGES_NOTHING, record, message)
+
+
+@on("animation", *TAKEN, *REFUSED)
 def _judged(model: Model, record: Json) -> None:
     who, action, reason = model.combatants[record["who"]], record["action"], record["reason"]
     model.proposal = record
@@ -42,13 +58,7 @@ def _judged(model: Model, record: Json) -> None:
         message = f"a proposal made for action {began_as} is judged as one for action {action}"
         model.fail(Invariant.PROPOSAL_KEEPS_ITS_ID, record, message)
     instance = who.running.get(action)
-    if instance and not instance.sure:
-        return
-    verdict = _verdict(instance, record) if instance else "stale_action"
-    if verdict != reason and (model.revision > 1 or (reason in _TAKEN and verdict in _REFUSED)):
-        message = f"a proposal for action {action} is judged {reason}, but is {verdict}"
-        model.fail(Invariant.STALE_CHANGES_NOTHING, record, message)
-    if instance and reason == "held_early":
+    if instance and instance.sure and reason == "held_early":
         instance.early.add(record.get("name"))
         due = instance.started + dict(instance.cues)[record.get("name")]
         model.expect(Invariant.MARKERS_IN_ORDER, record, "due", due)

@@ -71,19 +71,23 @@ def _began(model: Model, record: Json) -> None:
     model.owe("settlement", Invariant.PAYOUT_BEFORE_DECAY, record, "the round was never settled")
 
 
-@on("payout", "paid")
+@on("payout", "paid", since=2)
 def _paid(model: Model, record: Json) -> None:
     round, number = model.settling, record["instance"]
-    if model.revision > 1:
-        instance = model.statuses[number]
-        _check_payout(model, instance, record)
-        payout = {"effects": instance.row["on_payout"]}
-        landings.of_status(model, instance, payout, record, instance.who, periodic=True)
-        if "period" in instance.row:
-            clocks.paid_by_period(model, instance, record)
-            return
-        if round and (round.acted or number < round.latest or not pays_in_settlements(instance)):
-            model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, "it pays out of its turn")
+    instance = model.statuses[number]
+    _check_payout(model, instance, record)
+    payout = {"effects": instance.row["on_payout"]}
+    landings.of_status(model, instance, payout, record, instance.who, periodic=True)
+    if "period" in instance.row:
+        clocks.paid_by_period(model, instance, record)
+        return
+    if round and (round.acted or number < round.latest or not pays_in_settlements(instance)):
+        model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, "it pays out of its turn")
+    paid_in_round(model, record)
+
+
+def paid_in_round(model: Model, record: Json) -> None:
+    round, number = model.settling, record["instance"]
     if round is None or round.decayed or number in round.paid:
         message = f"{record['status']} pays twice, after the decay, or outside a settlement"
         model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, message)
@@ -123,6 +127,12 @@ def _count_down(model: Model, instances: Iterable[Granted], record: Json) -> Non
             clocks.owe_expiry(model, each, record)
 
 
+@on("decay", "decayed", since=2)
+def _turns_are_over(model: Model, record: Json) -> None:
+    if model.settling and not (model.settling.decayed or model.over):
+        turns.check_all_acted(model, model.settling, record)
+
+
 @on("decay", "decayed")
 def _decayed(model: Model, record: Json) -> None:
     round = model.settling
@@ -137,22 +147,24 @@ def _decayed(model: Model, record: Json) -> None:
     for number in sorted(round.counting & model.statuses.keys()):
         message = f"{model.statuses[number].status} has not counted its owner's turn"
         model.fail(Invariant.TURNS_COUNT_ONCE, record, message)
-    if model.revision > 1 and not model.over:
-        turns.check_all_acted(model, round, record)
     decaying = [each for each in model.statuses.values() if "duration_settlements" in each.row]
     model.expect(Invariant.PAYOUT_BEFORE_DECAY, record, "instances", len(decaying))
     _count_down(model, decaying, record)
+
+
+@on("settlement", "settled", since=2)
+def _check_round(model: Model, record: Json) -> None:
+    for fact, reached in model.facts.items():
+        if not reached:
+            model.fail(Invariant.FACT_GRANTED_ONCE, record, f"the fact at {fact} came to no grant")
+    if model.settling and "abridged" not in record:
+        _check_breakdown(model, model.settling.lines, record)
 
 
 @on("settlement", "settled")
 def _settled(model: Model, record: Json) -> None:
     if not (model.settling and model.settling.decayed):
         model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, "the round is settled with no decay")
-    for fact, reached in model.facts.items() if model.revision > 1 else ():
-        if not reached:
-            model.fail(Invariant.FACT_GRANTED_ONCE, record, f"the fact at {fact} came to no grant")
-    if model.settling and model.revision > 1 and "abridged" not in record:
-        _check_breakdown(model, model.settling.lines, record)
     model.settling = None
     model.facts.clear()
     model.pay("settlement")

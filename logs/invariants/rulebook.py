@@ -3,16 +3,14 @@
 from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
 
 from ..journal import Json
+from ..older.lines import upgraded_rules
 from .books import AbilityBook
 from .model import Model, on
 
-_NOT_IN_FORMAT_1: Json = {"sides": ["hero", "enemy"], "attributes": {}, "damage": {}}
-
 
 def read_rules(model: Model, rules: Json) -> None:
-    model.rules = _NOT_IN_FORMAT_1 | rules
+    model.rules = upgraded_rules(rules)
     model.abilities = {name: ability_of(name, row) for name, row in rules["abilities"].items()}
-    _raise_caps(model, rules["statuses"])
 
 
 def ability_of(name: str, row: Json) -> AbilityBook:
@@ -37,18 +35,10 @@ def _meant(on_single: set[str]) -> str:
     return "enemy" if on_single & {"damage", "interrupt", "hold"} else "any"
 
 
-def _raise_caps(model: Model, rows: Json) -> None:
-    """Under revision 1 a grant on its way to the pool may predate a reload."""
-    for name, row in rows.items():
-        model.caps[name] = max(model.caps.get(name, 1), row["max_stack"])
-
-
-@on("reload", "reloaded")
+@on("reload", "reloaded", since=2)
 def _reloaded(model: Model, record: Json) -> None:
     rules = model.rules
-    _raise_caps(model, record["changed"])
-    removed = record["removed"] if model.revision > 1 else ()  # See `_raise_caps`.
-    changes = record | {"statuses": record["changed"] | dict.fromkeys(removed)}
+    changes = record | {"statuses": record["changed"] | dict.fromkeys(record["removed"])}
     for key in ("statuses", "attributes", "damage"):
         table = rules[key] | changes.get(key, {})
         rules[key] = {name: row for name, row in table.items() if row is not None}

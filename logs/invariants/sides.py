@@ -33,15 +33,18 @@ def _verdict(model: Model) -> tuple[str, str | None] | None:
     return ("won", min(sides)) if len(sides) == 1 else ("drawn", None)
 
 
+@on("battle", "won", "drawn", "stopped", since=2)
+def _ends_everything(model: Model, record: Json) -> None:
+    _check_outcome(model, record)
+    for number, who in model.combatants.items():
+        for action in who.running:
+            instances.owe_end(model, number, action, record)
+    for instance in model.statuses.values():
+        statuses.owe_removal(model, instance, record)
+
+
 @on("battle", "won", "drawn", "stopped")
 def _ended(model: Model, record: Json) -> None:
-    if model.revision > 1:
-        _check_outcome(model, record)
-        for number, who in model.combatants.items():
-            for action in who.running:
-                instances.owe_end(model, number, action, record)
-        for instance in model.statuses.values():
-            statuses.owe_removal(model, instance, record)
     while model.delayed:
         model.pay(("delay", model.delayed.popitem()[0]))
     model.over = True

@@ -25,15 +25,15 @@ def _looked(model: Model, record: Json) -> None:
     _compare(model, said, Invariant.REFUSAL_IS_FREE, {"resources": who.resources})
     listeners = sum(len(each.listeners) for each in who.running.values())
     _compare(model, said, Invariant.NO_SUBSCRIPTION_LEFT, {"listeners": listeners})
-    if model.revision > 1:
-        _check_numbers(model, who, record)
     if model.looks and model.looks[-1]["seq"] != record["seq"] - 1:
         model.looks.clear()
     model.looks.append(record)
 
 
-def _check_numbers(model: Model, who: CombatantBook, look: Json) -> None:
+@on("snapshot", "asked", since=2)
+def _check_numbers(model: Model, look: Json) -> None:
     """Unless delivery held messages back, news of statuses and of a reload has arrived too."""
+    who = model.combatants[look["who"]]
     names = look["attributes"] if model.disturbed else model.rules["attributes"]
     attributes = {name: who.attributes.get(name, look["attributes"].get(name)) for name in names}
     asked = model.unanswered[look["answers"]]["ask"]
@@ -45,13 +45,13 @@ def _check_numbers(model: Model, who: CombatantBook, look: Json) -> None:
     }
     _compare(model, look, Invariant.SNAPSHOT_AGREES, expected)
     if not model.disturbed:
-        _check_statuses(model, who, look)
+        check_statuses(model, who, look)
         absorbed = [each.get("absorbed", 0) for each in look["statuses"]]
         spent = {"absorbed": [each.absorbed for each in who.statuses.values()]}
         _compare(model, look | {"absorbed": absorbed}, Invariant.SHIELDS_ADD_UP, spent)
 
 
-def _check_statuses(model: Model, who: CombatantBook, look: Json) -> None:
+def check_statuses(model: Model, who: CombatantBook, look: Json) -> None:
     said = [
         (each["instance"], each["status"], each["stacks"], each["remaining"])
         for each in look["statuses"]
@@ -63,13 +63,16 @@ def _check_statuses(model: Model, who: CombatantBook, look: Json) -> None:
     _compare(model, look | {"statuses": said}, Invariant.SNAPSHOT_AGREES, {"statuses": lines})
 
 
-def check_final(model: Model, footer: Json) -> None:
-    """The rest is other actors' word. It is exact only if nothing but looking was going on."""
+def check_final(model: Model, footer: Json) -> list[Json]:
+    """Check what the buffer and the bridge told the last snapshots, and return those.
+
+    That is exact only if nothing but looking was going on. Otherwise none is checked.
+    """
     looks = model.looks
     if not looks or looks[-1]["seq"] != footer["seq"] - 1:
-        return
+        return []
     if min(look["answers"] for look in looks) + len(looks) != looks[0]["seq"]:
-        return
+        return []
     for look in looks:
         who = model.combatants[look["who"]]
         expected = {
@@ -78,8 +81,7 @@ def check_final(model: Model, footer: Json) -> None:
             **({} if who.running else {"phase": "idle"}),
         }
         _compare(model, look, Invariant.SNAPSHOT_AGREES, expected)
-        if model.revision == 1:
-            _check_statuses(model, who, look)
+    return looks
 
 
 def _compare(

@@ -5,6 +5,7 @@ from . import clocks, tags
 from .books import CLOCKS, Granted, HoldSource
 from .model import Invariant, Model, on
 
+_MERGED = ("stacked", "extended", "refreshed")
 _MERGES = {
     "accumulate": ("extended",),
     "refresh": ("refreshed",),
@@ -47,11 +48,9 @@ def _created(model: Model, record: Json) -> None:
     add(model, instance)
     if record["stacks"] != 1:
         model.fail(Invariant.STACKS_WITHIN_CAP, record, f"{status} begins with several layers")
-    _take_grant(model, instance, record)
+    _take_grant(instance, record)
     clocks.wind(model, instance, record, record.get("duration", record.get("remaining")))
     clocks.owe_payout(model, instance, record)
-    if model.revision > 1:
-        tags.owe_holds(model, instance.source, row["holds"], record)
     if model.settling and record["input"] is not None and pays_in_settlements(instance):
         model.settling.due.add(number)  # A fact's status pays at once.
     if model.combatants[instance.who].gone:  # The grant was on its way, and the removal follows it.
@@ -71,7 +70,14 @@ def pays_in_settlements(instance: Granted) -> bool:
     )
 
 
-@on("grant", "stacked", "extended", "refreshed")
+@on("grant", *_MERGED, since=2)
+def _before_merging(model: Model, record: Json) -> None:
+    instance = model.statuses[record["instance"]]
+    model.expect(Invariant.STACKS_WITHIN_CAP, record, "stacks_before", instance.stacks)
+    model.expect(Invariant.CLOCK_IS_KEPT, record, "remaining_before", instance.left(record["tick"]))
+
+
+@on("grant", *_MERGED)
 def _merged(model: Model, record: Json) -> None:
     instance, stacks, reason = (
         model.statuses[record["instance"]],
@@ -79,21 +85,20 @@ def _merged(model: Model, record: Json) -> None:
         record["reason"],
     )
     most = model.rules["statuses"][instance.status]["max_stack"]
-    cap = min(record["max_stack"], most if model.revision > 1 else model.caps[instance.status])
+    cap = min(record["max_stack"], most)
     rises = reason == "stacked" or (reason == "refreshed" and instance.stacks < cap)
     if stacks != instance.stacks + rises or (rises and stacks > cap):
         message = f"{instance.status} goes from {instance.stacks} to {stacks} layers, of {cap}"
         model.fail(Invariant.STACKS_WITHIN_CAP, record, message)
-    if model.revision > 1:
-        model.expect(Invariant.STACKS_WITHIN_CAP, record, "stacks_before", instance.stacks)
-        left = instance.left(record["tick"])
-        model.expect(Invariant.CLOCK_IS_KEPT, record, "remaining_before", left)
     instance.stacks = stacks
-    _take_grant(model, instance, record)
+    _take_grant(instance, record)
+
+
+@on("grant", *_MERGED, since=2)
+def _wind_again(model: Model, record: Json) -> None:
+    instance, reason = model.statuses[record["instance"]], record["reason"]
     left, duration = instance.left(record["tick"]) or 0, instance.duration
-    if model.revision == 1:
-        instance.remaining = record["remaining"]
-    elif reason == "stacked":
+    if reason == "stacked":
         model.expect(Invariant.CLOCK_IS_KEPT, record, "remaining", instance.left(record["tick"]))
     else:
         instance.absorbed = 0
@@ -101,16 +106,20 @@ def _merged(model: Model, record: Json) -> None:
         clocks.wind(model, instance, record, longer)
 
 
-def _take_grant(model: Model, instance: Granted, record: Json) -> None:
-    row, values = instance.row, record.get("values", [])
-    instance.by, instance.duration, instance.values = (
-        record["issuer"],
-        record.get("duration"),
-        values,
+def _take_grant(instance: Granted, record: Json) -> None:
+    instance.by, instance.duration = record["issuer"], record.get("duration")
+    instance.magnitude, instance.values = (
+        record["value"] // record["stacks"],
+        record.get("values", []),
     )
-    instance.magnitude = record["value"] // record["stacks"]
-    if model.revision == 1:
-        return
+
+
+@on("grant", "created", *_MERGED, since=2)
+def _check_values(model: Model, record: Json) -> None:
+    instance = model.statuses[record["instance"]]
+    row, values = instance.row, instance.values
+    if record["reason"] == "created":
+        tags.owe_holds(model, instance.source, row["holds"], record)
     model.expect(Invariant.CREDIT_IS_DUE, record, "issuer", record["origin"]["by"])
     if isinstance(magnitude := row.get("magnitude", 0), int):
         model.expect(Invariant.ATTRIBUTES_ADD_UP, record, "value", magnitude * instance.stacks)
@@ -122,7 +131,7 @@ def _take_grant(model: Model, instance: Granted, record: Json) -> None:
 
 
 def _unsettle(model: Model, instance: Granted, record: Json) -> None:
-    if model.revision > 1 and (instance.values or instance.modifies == "armour"):
+    if instance.values or instance.modifies == "armour":
         model.unsettled[instance.who] = record
 
 
@@ -158,21 +167,25 @@ def owe_removal(
     model.owe(("status", instance.number), invariant, record, message)
 
 
+@on("status_removed", "depleted", "died", "left", "battle_over", since=2)
+def _check_owed(model: Model, record: Json) -> None:
+    if ("status", record["instance"]) not in model.debts:
+        reason = record["reason"]
+        spent = reason == "depleted"
+        invariant = Invariant.SHIELDS_ADD_UP if spent else Invariant.DEAD_HOLD_NOTHING
+        model.fail(invariant, record, f"nothing has brought it about that it goes as {reason}")
+
+
 @on("status_removed", "expired", "dispelled", "depleted", "died", "left", "battle_over")
 def _removed(model: Model, record: Json) -> None:
     number, reason = record["instance"], record["reason"]
     instance = model.removed[number] = model.statuses.pop(number)
     del model.combatants[record["who"]].statuses[number]
-    owed = model.pay(("status", number))
+    model.pay(("status", number))
     tags.source_ended(model, instance.source, record)
     if reason == "expired":
         clocks.check_run_out(model, instance, record)
         if _sheds(instance):
             model.fail(Invariant.STACKS_WITHIN_CAP, record, "its layers should go one at a time")
-    elif model.revision > 1 and reason != "dispelled" and not owed:
-        invariant = (
-            Invariant.SHIELDS_ADD_UP if reason == "depleted" else Invariant.DEAD_HOLD_NOTHING
-        )
-        model.fail(invariant, record, f"nothing has brought it about that it goes as {reason}")
     clocks.stop(model, instance)
     _unsettle(model, instance, record)

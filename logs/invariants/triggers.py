@@ -21,7 +21,7 @@ def _triggers(instance: Granted) -> list[Json]:
 
 
 def set_off(model: Model, who: CombatantBook, happening: str, record: Json) -> None:
-    for number, instance in () if who.gone or model.revision == 1 else who.statuses.items():
+    for number, instance in () if who.gone else who.statuses.items():
         if instance.row.get("triggers") or instance.row["on_damaged"]:
             for place, trigger in enumerate(_triggers(instance)):
                 if trigger["on"] == happening:

@@ -27,6 +27,11 @@ def upgraded(line: Json) -> Json:
     return added | line if added else line
 
 
+def upgraded_rules(rules: Json) -> Json:
+    """A header's rules, with the tables that format 1 did not have."""
+    return {"sides": ["hero", "enemy"], "attributes": {}, "damage": {}} | rules
+
+
 def marks_rests(format: int) -> bool:
     return format >= 3
 

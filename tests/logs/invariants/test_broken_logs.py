@@ -83,6 +83,7 @@ BREAKS = [
     ("stale_changes_nothing", "animation", "stale_action", {}, edit(reason="accepted")),
     ("stale_changes_nothing", "animation", "accepted", {}, edit(reason="wrong_clip")),
     ("proposal_keeps_its_id", "animation", "stale_action", {}, edit(action=2)),
+    ("one_answer", "input", "received", {"do": "press"}, edit(at_rest=True)),
     ("shown_once", "presentation", "presented", {}, double),
     ("tag_follows_sources", "tag", "gained", {}, double),
     ("tag_follows_sources", "tag", "lost", {"tag": "dazed"}, drop),

@@ -124,7 +124,10 @@ def blocker(**fields):
 
 
 def again(**fields):
-    return lambda log, at: log.insert(at + 1, log[at] | fields)
+    def change(log, at):
+        log[at : at + 1] = log[at] | {"at_rest": False}, log[at] | fields
+
+    return change
 
 
 def then(*kind, **fields):
@@ -139,7 +142,9 @@ def after(event):
 
     def change(log, at):
         record = log.pop(at)
-        log.insert(next(n for n in range(at, len(log)) if log[n]["event"] == event) + 1, record)
+        other = next(n for n in range(at, len(log)) if log[n]["event"] == event)
+        mark = {"at_rest": log[other].get("at_rest", False)}
+        log[other : other + 1] = log[other] | {"at_rest": False}, record | mark
 
     return change
 

@@ -40,6 +40,12 @@ class Header:
     paced: bool = False
     state: BattleState | None = None
 
+    @property
+    def first_state(self) -> BattleState:
+        """What the log's first record follows."""
+        blank = BattleState(id=self.battle, seed=self.seed, meta=self.meta, rules=self.rules)
+        return self.state or blank
+
 
 @frozen
 class Entry(Record):

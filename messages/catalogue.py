@@ -68,7 +68,7 @@ KINDS: dict[str, Kind] = {}  # by event
 CATALOGUE: dict[tuple[str, str], Explanation] = {}  # by event and reason
 
 # A player's event may have these beside its record's fields.
-_ADDED_FOR_PLAYERS = ("clip", "timeline", "value", "you")
+_ADDED_FOR_PLAYERS = ("clip", "timeline", "value")
 
 _NOTHING = "Nobody: nothing changed."
 _DONE = "Nobody: it is complete."
@@ -182,7 +182,7 @@ _declare(
         _no(R.DEAD, "{who} is dead and cannot start {ability}."),
     ),
     public="who ability action target clip timeline",
-    own="who ability action target clip timeline button blockers after pace cooldown you",
+    own="who ability action target clip timeline button blockers after pace cooldown",
     workings="priority phase button blockers before",
     drawn=_lane(Lane.ACTIVATION),
 )
@@ -225,7 +225,7 @@ _declare(
                  "battle is gone."),
     ),
     public=None,
-    own="who ability phase_after against queued blockers because you",
+    own="who ability phase_after against queued blockers because",
     workings="phase priority against against_priority queued blockers because",
     drawn=_mark(Lane.WINDOW),
 )
@@ -271,7 +271,7 @@ _declare(
         _yes(R.BATTLE_OVER, "{who}'s {ability} ends with the battle.", _BY_SOURCE),
     ),
     public="who ability action",
-    own="who ability action you",
+    own=None,
     workings="",
     drawn=_lane(Lane.ACTIVATION),
 )
@@ -295,7 +295,7 @@ _declare(
         "actors.engine.listeners.Listeners.take",
         _yes(R.RAISED, "{listener} raised {error}, and is not called again."),
     ),
-    public=None, own="who action you", workings=None, drawn=None,
+    public=None, own="who action", workings=None, drawn=None,
 )
 _declare(
     d.Holding,
@@ -375,7 +375,7 @@ _declare(
         _yes(R.LANDED, "{who}'s {ability} lands its {name}.", "The referee aims its effects."),
     ),
     public="who action ability name",
-    own="who action ability name you",
+    own=None,
     workings="",
     drawn=_mark(Lane.PROPOSALS),
 )
@@ -505,7 +505,7 @@ _declare(
         _yes(R.SHORTENED, "{by}'s {via} takes {amount} ticks off {who}'s cooldown of {group}."),
         _no(R.UNCHANGED, "{who}'s {group} is not cooling down, so {via} takes nothing off."),
     ),
-    public=None, own="who group amount ready full you", workings="", drawn=_lane(Lane.ACTIVATION),
+    public=None, own="who group amount ready full", workings="", drawn=_lane(Lane.ACTIVATION),
 )
 _declare(
     d.Claim,
@@ -683,7 +683,7 @@ _declare(
         _yes(R.RELOADED, "The rules are reloaded. What has begun keeps what it began with."),
         _no(R.INVALID, "The new rules are refused whole."),
     ),
-    public="attributes you", own=None, workings=None, drawn=None,
+    public="attributes", own=None, workings=None, drawn=None,
 )
 _declare(
     d.RosterChange,

@@ -198,6 +198,15 @@ class Rules:
         )
 
     @cached_property
+    def secrets(self) -> frozenset[str]:
+        """The names of the abilities and statuses that not everybody may see."""
+        entries: list[tuple[str, Ability | Status]] = [
+            *self.abilities.items(),
+            *self.statuses.items(),
+        ]
+        return frozenset(name for name, each in entries if each.hidden)
+
+    @cached_property
     def sustains(self) -> bool:
         """Whether any ability holds tags on others while it runs."""
         return any(each.sustains for each in self.abilities.values())

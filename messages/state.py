@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import TypeAlias
 
-from attrs import Factory, define, evolve, frozen
+from attrs import Factory, astuple, define, evolve, field, frozen
 
 from .abilities import USUAL_PACE, Ability, Cue
 from .commands import About, Command, Fact, Plan, Press
@@ -32,6 +32,31 @@ GRANTS_KEPT = 64
 GRANTS_BETWEEN_ROUNDS = 128
 
 
+# ---- Secrets
+
+# Added to the count of an owner's hidden statuses, so that each class has numbers of its own.
+_FIRST_SIDE_ALIAS, _FIRST_OWNER_ALIAS = 10**9, 2 * 10**9
+
+
+@frozen
+class Unseen:
+    """How many of somebody's actions or statuses have been hidden from its allies and its rivals.
+
+    Viewers are shown numbers that leave those out, as a gap would give them away.
+    """
+
+    by_allies: int = 0
+    by_rivals: int = 0
+
+
+def _counted(unseen: Unseen | None, visible: Visible | None) -> Unseen | None:
+    """With one more thing, if that is hidden."""
+    if visible is None or visible is Visible.ALL:
+        return unseen
+    so_far = unseen or Unseen()
+    return Unseen(so_far.by_allies + (visible is Visible.OWNER), so_far.by_rivals + 1)
+
+
 # ---- A combatant
 
 
@@ -52,6 +77,7 @@ class Instance:
     cause: Cause
     stem: Cause
     pace: int = USUAL_PACE
+    unseen: Unseen | None = None  # of its owner's actions, up to this one
     landed: int = 0
     early: tuple[int, ...] = ()
     listeners: dict[str, bool] = Factory(dict)
@@ -87,10 +113,6 @@ class CooldownState:
     ready: int = 0
     full: int = 0
 
-    def after_use(self, now: int, length: int, charges: int) -> "CooldownState":
-        full = max(self.full, now) + length
-        return CooldownState(full - (charges - 1) * length, full)
-
 
 @define
 class CombatantState:
@@ -116,6 +138,7 @@ class CombatantState:
     absorbed: dict[int, int] = Factory(dict)  # by shield instance
     rolls: int = 0
     action: int = 0
+    unseen: Unseen | None = None  # of its actions
     running: dict[int, Instance] = Factory(dict)
     finishing: dict[int, Instance] = Factory(dict)
     cooldowns: dict[str, CooldownState] = Factory(dict)  # by group, in ticks
@@ -134,6 +157,24 @@ class CombatantState:
     def set_health(self, health: int) -> None:
         if health != self.health:
             self.health, self.share = health, None
+
+    def next_action(self, ability: Ability) -> int:
+        """Take the next id: for a start of that ability, or for the idle clip that follows it."""
+        self.action += 1
+        if ability.visible:
+            self.unseen = _counted(self.unseen, ability.visible)
+        return self.action
+
+    def start_cooldown(
+        self, group: str, ability: Ability, ticks: int, now: int, round: int
+    ) -> None:
+        for cooldowns, at, length in (
+            (self.cooldowns, now, ticks),
+            (self.round_cooldowns, round, ability.cooldown_rounds),
+        ):
+            if length:
+                full = max(cooldowns.get(group, CooldownState()).full, at) + length
+                cooldowns[group] = CooldownState(full - (ability.charges - 1) * length, full)
 
     def keep_share(self) -> tuple[int, int]:
         """Call this before the maximum of the living changes."""
@@ -233,6 +274,7 @@ class StatusInstance:
     values: tuple[int, ...] = ()
     grants: tuple[Attribution, ...] = ()
     earlier_grants: int = 0
+    alias: int | None = None  # the number that players are shown, if that is another
 
     @property
     def value(self) -> int:
@@ -263,6 +305,21 @@ class PoolState:
 
     created: int = 0
     owned: dict[int, dict[int, StatusInstance]] = Factory(dict)
+    hidden: int = 0  # of those that were created
+    unseen: dict[int, Unseen] = Factory(dict)  # of each owner's
+
+    def create(
+        self, owner: int, name: str, definition: Status, now: int, origin: Origin
+    ) -> StatusInstance:
+        """The next instance. The caller winds its clock, and puts it among the `owned`."""
+        self.created += 1
+        alias = self.created - self.hidden if self.hidden else None
+        if definition.hidden and (unseen := _counted(self.unseen.get(owner), definition.visible)):
+            self.hidden, self.unseen[owner] = self.hidden + 1, unseen
+            alias = _FIRST_OWNER_ALIAS + unseen.by_allies
+            if definition.visible is Visible.SIDE:
+                alias = _FIRST_SIDE_ALIAS + unseen.by_rivals - unseen.by_allies
+        return StatusInstance(self.created, owner, name, definition, now, origin, alias=alias)
 
 
 # ---- The referee
@@ -379,6 +436,11 @@ class RememberedIds:
     facts: IdBook = Factory(IdBook)
 
 
+def _by_value(rules: Rules) -> tuple[object, ...]:
+    """`Rules` compare by identity, and two states that hold equal rules should be equal."""
+    return astuple(rules, recurse=False)
+
+
 @define(kw_only=True)
 class BattleState:
     """`rules` are those in force, after any reload. `records` is the next record's `seq`."""
@@ -386,7 +448,7 @@ class BattleState:
     id: str
     seed: int
     meta: Meta = None
-    rules: Rules
+    rules: Rules = field(eq=_by_value)
     records: int = 1
     tick: int = 0
     round: int = 1
@@ -396,9 +458,16 @@ class BattleState:
     referee: RefereeState = Factory(RefereeState)
     ids: RememberedIds = Factory(RememberedIds)
     hook_calls: int = 0
+    had_secrets: bool = False  # in rules that a reload has replaced
+
+    @property
+    def has_secrets(self) -> bool:
+        """Whether its rules hide an ability or a status, or ever have."""
+        return self.had_secrets or bool(self.rules.secrets)
 
     def reload(self, rules: Rules) -> None:
-        self.rules = rules
+        self.rules, self.had_secrets = rules, self.has_secrets
 
     def remove_member(self, who: int) -> None:
         del self.members[who]
+        self.pool.unseen.pop(who, None)

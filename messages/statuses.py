@@ -244,6 +244,10 @@ class Status:
         return self.duration_settlements or self.duration_ticks or self.duration_turns
 
     @cached_property
+    def hidden(self) -> bool:
+        return self.visible in (Visible.SIDE, Visible.OWNER)
+
+    @cached_property
     def clock(self) -> StatusClock:
         if self.duration_settlements:
             return StatusClock.SETTLEMENTS

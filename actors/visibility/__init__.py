@@ -1,6 +1,6 @@
 """What one combatant may see of a battle: of its state, of its records and of its own answers."""
 
-from .answers import visible_answer
+from .fields import visible_answer
 from .projection import Projection
 from .views import VisibleState, own_view, visible_state
 

@@ -1,5 +1,6 @@
 """The fields of each event that leave the battle. One is hidden unless the catalogue names it."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -7,9 +8,14 @@ from typing import Any
 import attrs
 
 from tiltyard.logs import Json
-from tiltyard.messages import Record
+from tiltyard.logs.sources import parse_source
+from tiltyard.messages import Record, Rules, to_json
 from tiltyard.messages.catalogue import KINDS
+from tiltyard.messages.evidence import Blocker, Holder, TagsForbid
 
+from .secrecy import public_names, seq_before
+
+UNSEEN = "an unseen source"
 ENVELOPE = ("seq", "tick", "event", "reason")
 
 # A record's own say more than anybody may see, so the projection makes these afresh.
@@ -22,6 +28,45 @@ def public_fields(record: Record) -> Json:
 
 def own_fields(record: Record) -> Json:
     return _taken(record, own=True)
+
+
+def visible_answer(answer: Record, rules: Rules, *, has_secrets: bool = False) -> Json:
+    """The fields that its combatant may see. Its blockers name no source that is hidden from it.
+
+    Pass the state's `has_secrets` if a reload may have taken the secrets out of the rules.
+    """
+    shown, has_secrets = own_fields(answer), has_secrets or bool(rules.secrets)
+    if has_secrets:
+        shown["seq"] = seq_before(answer.tick)
+    blockers = getattr(answer.decision, "blockers", None)
+    if blockers is not None and "blockers" in (KINDS[answer.decision.event].own or ()):
+        who = answer.who or 0
+        shown["blockers"] = [to_json(_blocker(each, who, rules, has_secrets)) for each in blockers]
+    return shown
+
+
+def _blocker(blocker: Blocker, who: int, rules: Rules, has_secrets: bool) -> Blocker:
+    if not isinstance(blocker, TagsForbid):
+        return blocker
+    holders = (
+        attrs.evolve(each, source=_source(each, who, rules, has_secrets))
+        for each in blocker.forbidden
+    )
+    return attrs.evolve(blocker, forbidden=tuple(holders))
+
+
+def _source(holder: Holder, who: int, rules: Rules, has_secrets: bool) -> str | None:
+    """A source that the host or the rules named may say anything, so it is never passed on."""
+    if holder.source is None:
+        return None
+    if not (source := parse_source(holder.source)):
+        return UNSEEN
+    if (source.kind, source.number) == ("ability", who):
+        return holder.source
+    if source.kind != "status" and source.name not in public_names(rules):
+        return UNSEEN
+    # The last of its numbers has counted hidden things too.
+    return re.sub(r"\d+:", "0:", holder.source, count=1) if has_secrets else holder.source
 
 
 def _taken(record: Record, *, own: bool) -> Json:

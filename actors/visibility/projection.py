@@ -1,415 +1,392 @@
 """A battle's records, as the events that each combatant may see.
 
-Whatever is hidden is left out together with all that only it explains: its markers, its clip, its
-tags, and those of its effects that changed nothing. What it does change is seen, with no `via`.
-A record gives a viewer one event at most, and the events keep `visible_state` up to date.
+The catalogue says which fields of a record are public, and which go to its own player. Who else
+gets the event follows from what the record is about:
 
-A record does not repeat what earlier ones said, such as whether its instance is hidden, so a
-projection starts from a state and must be shown every record after that.
+- One about an ability's instance or a status's goes to those who may see that.
+- One that a hidden ability or status caused has no `via`, and is sent only if it changes something.
+- A refusal goes to nobody but its own player.
+
+Each event also carries what its record changed of the viewer's state. A record gives a viewer one
+event at most. If it changes the state and has no other, that is a `state` event.
 """
 
 from collections.abc import Callable, Iterable
-from copy import copy, deepcopy
-from typing import Self, TypeAlias, assert_never, cast
+from typing import NamedTuple, TypeAlias, cast
+
+from attrs import evolve
 
 from tiltyard.logs import Json
-from tiltyard.logs.entries import given
+from tiltyard.logs.entries import Entry, given
+from tiltyard.logs.state import Reconstruction
 from tiltyard.messages import BattleState, Reason, Record, Visible, to_json
 from tiltyard.messages import decisions as d
-from tiltyard.messages.abilities import USUAL_PACE
-from tiltyard.messages.state import BUFFER, CooldownState
-from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH, StatusClock
+from tiltyard.messages.catalogue import KINDS
+from tiltyard.messages.copying import copied
+from tiltyard.messages.state import BUFFER, Instance, RememberedIds, StatusInstance
+from tiltyard.messages.statuses import MAX_HEALTH
 
-from .answers import visible_answer
-from .fields import own_fields, public_fields
-from .known import Known
-from .secrecy import public_attributes, public_names
+from .changes import Changes
+from .fields import own_fields, public_fields, visible_answer
+from .secrecy import Relation, public_attributes, public_names, seq_before
 from .views import TimelineView
 
-# The spawn numbers of those who may see something, or None for everybody.
-Audience: TypeAlias = frozenset[int] | None
-# One event for everybody, or each viewer's own, or none for anybody.
-Shown: TypeAlias = Json | Callable[[int], Json | None] | None
+STATE_EVENT = "state"
 
-_NOBODY: frozenset[int] = frozenset()
+# A command that found nobody to judge it is told to its combatant, if it is one that players send.
+_REFUSALS_SHOWN = frozenset({"activation", "animation", "plan"})
+# These give no event, change nothing that is seen, and are too common to be asked.
+_SILENT = frozenset({d.Entered, d.Rolling, d.Picked})
+
+
+class IfChanged(NamedTuple):
+    """An event that is sent only if its record changes the viewer's state."""
+
+    event: Json
+
+
+# One event for everybody, or a function that gives each viewer's, or none for anybody.
+Shown: TypeAlias = Json | IfChanged | Callable[[int], Json | IfChanged | None] | None
+
+
+class _Secret(NamedTuple):
+    """An ability or a status by its name, whose it is, and who may see it."""
+
+    name: str
+    owner: int
+    visible: Visible | None
 
 
 class Projection:
-    """Follows a battle from a state, such as `battle.save()`. `seq` is its latest record's."""
+    """Follows a battle from a state, such as `battle.save()`. Show it every later record.
 
-    def __init__(self, state: BattleState) -> None:
-        self.seq = state.records - 1
-        self._rules = state.rules
-        self._members = {who: Known.of(state, who) for who in state.members}
-        self._leaving: list[int] = []
-        # By `seq`: the markers, payouts and triggers of this moment that have a name to hide.
-        self._sources: dict[int, tuple[str, Audience]] = {}
-        self._tick = state.tick
+    `revision` is needed only to read a log of the first release.
+    """
+
+    def __init__(self, state: BattleState, revision: int | None = None) -> None:
+        self._fold = Reconstruction(
+            evolve(state, ids=RememberedIds()), light=True, revision=revision
+        )
+        self._changes = Changes(self._fold)
+        self._first_tick = state.tick
+        self._last_seqs: dict[int, int] = {}  # by viewer, in a battle with secrets
+        # These are kept until the next rest, as later records may still be about them.
+        self._sources: dict[int, _Secret] = {}  # hidden markers, payouts and triggers, by `seq`
+        self._ended: dict[tuple[int, int], Instance] = {}  # by combatant and action
+        self._broken_off: dict[tuple[int, int], Instance] = {}  # under the idle clip's action
+        self._removed: dict[int, StatusInstance] = {}
+
+    @property
+    def seq(self) -> int:
+        """The `seq` in the log of the latest record."""
+        return self._fold.state.records - 1
+
+    @property
+    def has_secrets(self) -> bool:
+        return self._fold.state.has_secrets
+
+    def seq_for(self, viewer: int) -> int:
+        """The `seq` that a snapshot has for this viewer. Its later events have higher ones."""
+        if not self.has_secrets:
+            return self.seq
+        return self._last_seqs.get(viewer) or seq_before(self._first_tick)
+
+    def count_from(self, earlier: "Projection") -> None:
+        """Number on from a projection that has reached this one's first state.
+
+        That matters in a battle with secrets, if there were events earlier in that state's tick.
+        """
+        first, after = seq_before(self._first_tick), seq_before(self._first_tick + 1)
+        for viewer, last in earlier._last_seqs.items():
+            if last > first and (ours := self._last_seqs.get(viewer, first)) < after:
+                self._last_seqs[viewer] = ours + last - first
+
+    def bookmark(self) -> tuple[BattleState, int | None] | None:
+        """The arguments for another projection that starts here. None unless it is at rest."""
+        fold = self._fold
+        return (copied(fold.rest(paused=True)), fold.revision) if fold.at_rest else None
 
     def events(self, records: Iterable[Record], viewers: Iterable[int]) -> dict[int, list[Json]]:
         """Follow the next records, and give each viewer's events, which viewers may share."""
         seen: dict[int, list[Json]] = {who: [] for who in viewers}
-        for record in records:
-            if record.tick != self._tick:
-                self._move_on(record)
-            self.seq = record.seq
-            if (shown := self._follow(record)) is None:
-                continue
-            for who, events in seen.items():
-                if event := shown if isinstance(shown, dict) else shown(who):
-                    events.append(event)
+        for entry in cast(Iterable[Entry], records):
+            self._follow(entry)
+            if type(entry.decision) not in _SILENT:
+                self._tell(entry, seen)
+            if entry.at_rest and (self._sources or self._ended or self._removed):
+                self._sources, self._ended, self._broken_off, self._removed = {}, {}, {}, {}
         return seen
 
-    def copy(self) -> Self:
-        """One that goes on from here by itself."""
-        other = copy(self)
-        other._members, other._leaving = deepcopy(self._members), self._leaving.copy()
-        other._sources = self._sources.copy()
-        return other
+    def _follow(self, entry: Entry) -> None:
+        decision = entry.decision
+        if type(decision) is d.Ended:
+            run = self._ended[decision.who, decision.action] = self._run(
+                decision.who, decision.action
+            )
+            self._fold.follow(entry)
+            if decision.reason in (Reason.CANCELLED, Reason.INTERRUPTED):
+                own = self._fold.state.members[decision.who].combatant
+                self._broken_off[own.who, own.action] = evolve(run, unseen=own.unseen)
+            return
+        if type(decision) is d.Removal and decision.instance is not None:
+            self._removed[decision.instance] = self._status(decision.who, decision.instance)
+        self._fold.follow(entry)
+        if type(decision) is d.Resumption:
+            self._changes, self._last_seqs = Changes(self._fold), {}
 
-    def _move_on(self, record: Record) -> None:
-        """All that the last tick or the last inputs set off has resolved."""
-        self._tick = record.tick
-        self._sources.clear()
-        while self._leaving:
-            del self._members[self._leaving.pop()]
+    def _tell(self, entry: Entry, seen: dict[int, list[Json]]) -> None:
+        shown, change = self._show(entry), self._changes.latest()
+        if not (shown or change):
+            return
+        state = self._fold.state
+        secrets = state.has_secrets
+        for viewer in state.members if secrets else seen:  # Those who are away are counted too.
+            event = shown(viewer) if callable(shown) else shown
+            if change and (fields := self._changes.for_viewer(change, viewer)):
+                event = event.event if isinstance(event, IfChanged) else event or _bare(entry)
+                event = event | fields
+            elif type(event) is not dict:
+                continue
+            if secrets:
+                last = max(self._last_seqs.get(viewer, 0), seq_before(entry.tick))
+                self._last_seqs[viewer] = last + 1
+                event = event | {"seq": last + 1}
+            if viewer in seen:
+                seen[viewer].append(event)
 
-    def _follow(self, record: Record) -> Shown:
-        match decision := cast(d.AnyDecision, record.decision):
-            case d.Entered():
-                self._move_on(record)
-            case d.Activation():
-                return self._start(record, decision)
+    # ---- What a record shows, apart from its changes
+
+    def _show(self, entry: Entry) -> Shown:
+        """Only a decision whose event is more than its declared fields needs a case here."""
+        match decision := entry.decision:
+            case d.Activation(Reason.STARTED):
+                return self._start(entry, decision)
             case d.MarkerReached():
-                return self._land(record, decision)
-            case d.Presentation():
-                known = self._members[decision.who]
-                visible = known.present(decision.action, request=decision.request)
-                if decision.reason is Reason.PRESENTED:
-                    return self._about(record, decision.who, visible)
-            case d.Hit():
-                return self._hit(record, decision) if decision.reason is not Reason.DEAD else None
-            case d.Ended():
-                known = self._members[decision.who]
-                visible = known.end(decision.action, decision.reason)
-                return self._about(
-                    record, decision.who, visible, known.stop_counting(decision.action)
-                )
-            case d.Judgement() | d.Planning():
-                return _only(decision.who, record)
-            case d.Holding():
-                if decision.reason in (Reason.HELD, Reason.RELEASED):
-                    visible = decision.visible or Visible.ALL
-                    held = visible if decision.reason is Reason.HELD else None
-                    return self._hold(
-                        record, decision.who, given(decision.tag), decision.source, held
-                    )
-            case d.Fixing():
-                if record.accepted:
-                    held = Visible.ALL if decision.reason is Reason.FIXED else None
-                    return self._hold(record, decision.who, decision.tag, None, held)
+                run = self._run(decision.who, decision.action)
+                self._fires(entry, _Secret(run.name, decision.who, run.ability.visible))
+            case d.Presentation(Reason.PRESENTED, request=False):
+                return self._idle(entry, decision)
+            case d.Hit() if decision.reason is not Reason.DEAD:
+                return self._hit(entry, decision)
+            case d.Holding() | d.Fixing():
+                return self._hold(entry, decision)
             case d.TagEdge():
-                visible = self._members[decision.who].edges.pop(decision.tag, Visible.ALL)
-                return self._about(record, decision.who, visible)
-            case d.Buffering():
-                you = self._members[decision.who].follow_buffer(decision)
-                return self._answer(record, decision.who, you)
-            case d.Subscription():
-                # No other record says that an instance awaits its finish, and has no window.
-                over = decision.listener == BUFFER and decision.ending
-                if over and (you := self._members[decision.who].stop_counting(decision.action)):
-                    return _only(decision.who, record, you)
-            case d.Healing():
-                if record.accepted:
-                    return self._effect(record, decision, changes=decision.amount > 0)
-            case d.Granting():
-                return self._grant(record, decision) if record.accepted else None
-            case d.Payout():
-                visible = self._status(decision.who, decision.instance)
-                self._fires(record, decision.status, decision.who, visible)
-                return self._about(record, decision.who, visible)
-            case d.Triggering():
-                if decision.reason is Reason.FIRED:
-                    self._trigger(record, decision)
-            case d.HookCall():
-                if source := self._sources.get(record.cause or 0):
-                    self._sources[record.seq] = source
-            case d.Removal():
-                if decision.instance is not None:
-                    visible, _ = self._members[decision.who].statuses.pop(decision.instance)
-                    return self._about(record, decision.who, visible)
-            case d.LayerLoss():
-                visible, layer = self._members[decision.who].statuses[decision.instance]
-                return self._about(record, decision.who, visible, value=layer * decision.stacks)
+                own = self._fold.state.members[decision.who].combatant
+                if self.has_secrets and decision.tag not in own.fixed:
+                    return IfChanged(public_fields(entry))
+            case d.Subscription():  # No other record says that a window has gone with its instance.
+                return IfChanged(own_fields(entry)) if decision.listener == BUFFER else None
+            case d.Granting() | d.LayerLoss() if entry.accepted:
+                status = self._status(given(decision.who), given(decision.instance))
+                more = {"value": status.value, "remaining": decision.remaining}
+                if isinstance(decision, d.Granting):
+                    more["clock"] = status.definition.clock  # type: ignore[assignment]
+                return self._of_status(public_fields(entry) | more, status)
+            case d.Payout() | d.Triggering(Reason.FIRED):
+                self._fires(entry, self._status_secret(decision))
+            case d.HookCall() if entry.cause in self._sources:
+                self._sources[entry.seq] = self._sources[entry.cause]
             case d.Countdown():
-                return lambda viewer: self._countdown(record, decision, viewer)
-            case d.AttributeChange():
-                self._members[decision.who].attributes[decision.name] = decision.after
-                public = decision.name in (MAX_HEALTH, *public_attributes(self._rules))
-                return public_fields(record) if public else _only(decision.who, record)
-            case d.ResourceChange():
-                if decision.before != decision.after or self._names(record, decision, decision.who):
-                    return _only(decision.who, record)
-            case d.CooldownChange():
-                return self._shorten(record, decision)
-            case d.Miss():
-                who = decision.who or decision.by
-                return _only(who, record) if self._names(record, decision, who) else None
-            case d.Turn():
-                if record.accepted:
-                    ability = self._rules.abilities.get(decision.ability or "")
-                    visible = (ability and ability.visible) or Visible.ALL
-                    return self._about(record, decision.who, visible)
-            case d.Death() | d.Decay() | d.Settlement() | d.Outcome():
-                return public_fields(record) if record.accepted else None
-            case d.RosterChange():
-                return self._change_roster(record, decision) if record.accepted else None
-            case d.Reloading():
-                return self._reload(record, decision) if record.accepted else None
+                return lambda viewer: self._countdown(entry, decision, viewer)
+            case d.AttributeChange(name=name):
+                if name != MAX_HEALTH and name not in public_attributes(self._fold.state.rules):
+                    return self._own(entry, decision.who)
+            case d.Turn() if entry.accepted:
+                ability = self._fold.state.rules.abilities.get(decision.ability or "")
+                return self._to_seers(
+                    public_fields(entry), decision.who, ability.visible if ability else None
+                )
+            case d.RosterChange(Reason.JOINED):
+                event = public_fields(entry) | {"fighter": self._newcomer(given(decision.who))}
+                return self._effect(entry, event)
+            case d.Reloading(Reason.RELOADED):
+                return self._reload(entry)
             case d.Refusal():
-                if decision.who and decision.under in _REFUSALS_SHOWN:
-                    return _only(decision.who, record)
-            case (
-                d.Interruption()
-                | d.Cancellation()
-                | d.Applied()
-                | d.FactTaken()
-                | d.BaseChange()
-                | d.Claim()
-                | d.Delay()
-                | d.Rolling()
-                | d.Miscalculation()
-                | d.Snapshot()
-                | d.Picked()
-                | d.Resumption()
-            ):
-                pass  # Whatever a combatant may see of these has a record of its own.
-            case _:
-                assert_never(decision)
-        return None
+                shown = decision.who and decision.under in _REFUSALS_SHOWN
+                return self._own(entry, given(decision.who)) if shown else None
+        return self._as_declared(entry)
+
+    def _as_declared(self, entry: Entry) -> Shown:
+        decision, kind = entry.decision, KINDS[entry.decision.event]
+        if kind.public is None or not entry.accepted:
+            if kind.own is None:
+                return None
+            return self._own(entry, entry.who or getattr(decision, "by", 0))
+        event = public_fields(entry)
+        if "action" in event:
+            return self._of_run(event, event, self._run(event["who"], event["action"]))
+        if "instance" in event:
+            return self._of_status(event, self._status(event["who"], event["instance"]))
+        return self._effect(entry, event)
+
+    def _own(self, entry: Entry, who: int) -> Shown:
+        state = self._fold.state
+
+        def shown(viewer: int) -> Json | IfChanged | None:
+            if viewer != who:
+                return None
+            event = visible_answer(entry, state.rules, has_secrets=state.has_secrets)
+            return event if self._knows_via(entry, viewer) else _nameless(event)
+
+        return shown
 
     # ---- Who sees
 
-    def _audience(self, owner: int, visible: Visible | None) -> Audience:
-        if visible is Visible.ALL:
-            return None
-        if visible is None or owner not in self._members:
-            return _NOBODY
-        if visible is Visible.OWNER:
-            return frozenset((owner,))
-        side = self._members[owner].side
-        return frozenset(who for who, each in self._members.items() if each.side == side)
+    def _relation(self, viewer: int, who: int) -> Relation:
+        return Relation.between(self._fold.state, viewer, who)
 
-    def _about(
-        self, record: Record, owner: int, visible: Visible, you: Json | None = None, **more: object
-    ) -> Shown:
-        """The record's event, for those who may see that thing of its owner's."""
-        event = public_fields(record)
-        event.update(more)
-        if visible is Visible.ALL and not you:
+    def _to_seers(self, event: Json, owner: int, visible: Visible | None) -> Shown:
+        if visible in (None, Visible.ALL):
             return event
-        return _for(self._audience(owner, visible), event, owner, _with(event, you))
+        return lambda viewer: event if self._relation(viewer, owner).sees(visible) else None
 
-    def _answer(self, record: Record, who: int, you: Json | None = None) -> Shown:
-        rules = self._rules
-        return lambda viewer: _with(visible_answer(record, rules), you) if viewer == who else None
+    def _fires(self, entry: Entry, source: _Secret) -> None:
+        if source.name not in public_names(self._fold.state.rules):
+            self._sources[entry.seq] = source
 
-    def _fires(self, record: Record, name: str, owner: int, visible: Visible) -> None:
-        if name not in public_names(self._rules):
-            self._sources[record.seq] = name, self._audience(owner, visible)
+    def _knows_via(self, entry: Entry, viewer: int) -> bool:
+        """Whether the viewer may be told which ability or status caused this record."""
+        via, rules = getattr(entry.decision, "via", None), self._fold.state.rules
+        if via is None or via in public_names(rules):
+            return True
+        source = self._sources.get(entry.cause or 0)
+        if not source or source.name != via:
+            # It was delayed. An ability is its caster's, but nothing says whose a status was.
+            if via in rules.statuses or via not in rules.abilities:
+                return False
+            source = _Secret(via, getattr(entry.decision, "by", 0), rules.abilities[via].visible)
+        return self._relation(viewer, source.owner).sees(source.visible)
 
-    def _knows_via(self, record: Record, by: int, via: str) -> Audience:
-        if via in public_names(self._rules):
-            return None
-        name, audience = self._sources.get(record.cause or 0, (None, _NOBODY))
-        if name == via:
-            return audience
-        # It was delayed. An ability is its caster's, but nothing says whose a status was.
-        if via in self._rules.statuses or not (ability := self._rules.abilities.get(via)):
-            return _NOBODY
-        return self._audience(by, ability.visible)
-
-    def _names(
-        self, record: Record, effect: d.ResourceChange | d.CooldownChange | d.Miss, viewer: int
-    ) -> bool:
-        return _among(self._knows_via(record, effect.by, effect.via), viewer)
+    def _effect(self, entry: Entry, event: Json) -> Shown:
+        if "via" not in event or event["via"] in public_names(self._fold.state.rules):
+            return event
+        return lambda viewer: event if self._knows_via(entry, viewer) else _nameless(event)
 
     # ---- Abilities
 
-    def _start(self, record: Record, started: d.Activation) -> Shown:
-        who, action = started.who, started.action
-        if action is None or not (ability := self._rules.abilities.get(started.ability)):
-            return self._answer(record, who)
-        known = self._members[who]
-        visible = known.running[action] = known.unshown[action] = ability.visible or Visible.ALL
-        timeline = TimelineView.of(ability, started.pace or USUAL_PACE, record.tick)
-        more = {"clip": ability.clip or started.ability, "timeline": to_json(timeline)}
-        own = _with(own_fields(record) | more, known.cool_down(ability, started, record))
-        return _for(self._audience(who, visible), public_fields(record) | more, who, own)
+    def _run(self, who: int, action: int) -> Instance:
+        own = self._fold.state.members[who].combatant
+        return own.running.get(action) or own.finishing.get(action) or self._ended[who, action]
 
-    def _land(self, record: Record, landing: d.MarkerReached) -> Shown:
-        known = self._members[landing.who]
-        visible = known.running.get(landing.action, Visible.OWNER)
-        self._fires(record, landing.ability, landing.who, visible)
-        return self._about(record, landing.who, visible, known.land(landing))
+    def _of_run(self, event: Json, own: Json, run: Instance) -> Shown:
+        who = event["who"]
+        if run.unseen is None and not run.ability.hidden:
+            return event if own is event else lambda viewer: own if viewer == who else event
 
-    def _shorten(self, record: Record, cut: d.CooldownChange) -> Shown:
-        if cut.ready is None or cut.full is None:
-            return _only(cut.who, record) if self._names(record, cut, cut.who) else None
-        you = self._members[cut.who].shorten(cut.group, CooldownState(cut.ready, cut.full))
-        return (
-            _only(cut.who, record, you) if cut.amount or self._names(record, cut, cut.who) else None
-        )
+        def shown(viewer: int) -> Json | None:
+            relation = self._relation(viewer, who)
+            if not relation.sees(run.ability.visible):
+                return None
+            action = relation.action(event["action"], run.unseen)
+            return own if viewer == who else event | {"action": action}
+
+        return shown
+
+    def _start(self, entry: Entry, started: d.Activation) -> Shown:
+        run = self._run(started.who, given(started.action))
+        more = {"clip": run.clip, "timeline": to_json(TimelineView.of(run))}
+        return self._of_run(public_fields(entry) | more, own_fields(entry) | more, run)
+
+    def _idle(self, entry: Entry, idle: d.Presentation) -> Shown:
+        """One idle clip follows all the instances that were broken off together."""
+        event, actions = public_fields(entry), range(idle.shown + 1, idle.action + 1)
+        runs = [
+            self._broken_off[key]
+            for key in self._broken_off
+            if key[0] == idle.who and key[1] in actions
+        ]
+
+        def shown(viewer: int) -> Json | None:
+            relation = self._relation(viewer, idle.who)
+            if not any(relation.sees(run.ability.visible) for run in runs):
+                return None
+            return event | {"action": relation.action(idle.action, runs[-1].unseen)}
+
+        return shown
 
     # ---- Tags and statuses
 
-    def _hold(
-        self, record: Record, who: int, tag: str, source: str | None, held: Visible | None
-    ) -> Shown:
+    def _hold(self, entry: Entry, hold: d.Holding | d.Fixing) -> Shown:
         """A tag that stays effective may still come into the sight of some, or go out of it."""
-        known = self._members[who]
-        before = known.tag_visible(tag)
-        if held:
-            known.hold(tag, source, held)
-        else:
-            known.release(tag, source)
-        after = known.tag_visible(tag)
-        if before is None or after is None:
-            known.edges[tag] = before or after or Visible.OWNER
-        if before is None or after is None or before is after:
+        if not (entry.accepted and hold.tag and self.has_secrets):
             return None
-        saw, see = self._audience(who, before), self._audience(who, after)
-        reason = Reason.GAINED if held else Reason.LOST
-        edge = Record(record.seq, record.tick, record.round, "", None, d.TagEdge(reason, who, tag))
-        event = public_fields(edge)
-        return lambda viewer: event if _among(saw, viewer) != _among(see, viewer) else None
+        own = self._fold.state.members[hold.who].combatant
+        sources = (hold.tag in own.fixed) + sum(each.tag == hold.tag for each in own.holds)
+        gained = hold.reason in (Reason.HELD, Reason.FIXED)
+        if sources == gained:  # It was the first or the last, so the tag's own record comes next.
+            return None
+        self._changes.doubt_tags(hold.who)
+        edge = d.TagEdge(Reason.GAINED if gained else Reason.LOST, hold.who, hold.tag)
+        return IfChanged(public_fields(evolve(entry, decision=edge)))
 
-    def _status(self, who: int, instance: int | None) -> Visible:
-        return self._members[who].statuses.get(instance or 0, (Visible.OWNER, 0))[0]
+    def _status(self, who: int, instance: int) -> StatusInstance:
+        return self._fold.state.pool.owned.get(who, {}).get(instance) or self._removed[instance]
 
-    def _defined(self, status: str) -> Visible:
-        definition = self._rules.statuses.get(status)
-        return (definition.visible or Visible.ALL) if definition else Visible.OWNER
+    def _status_secret(self, fired: d.Payout | d.Triggering) -> _Secret:
+        """A trigger on a spawn has no instance, and is as visible as the rules now say."""
+        if fired.instance is not None:
+            visible = self._status(fired.who, fired.instance).definition.visible
+        else:
+            definition = self._fold.state.rules.statuses.get(fired.status)
+            visible = definition.visible if definition else Visible.OWNER
+        return _Secret(fired.status, fired.who, visible)
 
-    def _grant(self, record: Record, grant: d.Granting) -> Shown:
-        who, instance = given(grant.who), given(grant.instance)
-        created = grant.reason is Reason.CREATED
-        visible = self._defined(grant.status) if created else self._status(who, instance)
-        self._members[who].statuses[instance] = visible, given(grant.value) // given(grant.stacks)
-        implied = StatusClock.PERMANENT if grant.remaining is None else StatusClock.SETTLEMENTS
-        clock = grant.clock or implied
-        return self._about(record, who, visible, remaining=grant.remaining, clock=clock)
+    def _of_status(self, event: Json, status: StatusInstance) -> Shown:
+        event["instance"] = status.alias or status.number
+        return self._to_seers(event, status.owner, status.definition.visible)
 
-    def _trigger(self, record: Record, fired: d.Triggering) -> None:
-        """Its instance may be gone: that is what some triggers answer."""
-        known = self._members.get(fired.who)
-        status = known.statuses.get(fired.instance or 0) if known else None
-        visible = status[0] if status else self._defined(fired.status)
-        self._fires(record, fired.status, fired.who, visible)
+    def _alias(self, who: int, instance: int, viewer: int) -> int | None:
+        """The number under which the viewer knows a status. None if it does not."""
+        status = self._status(who, instance)
+        seen = self._relation(viewer, who).sees(status.definition.visible)
+        return (status.alias or status.number) if seen else None
 
-    def _sees_status(self, who: int, instance: int, viewer: int) -> bool:
-        return _among(self._audience(who, self._status(who, instance)), viewer)
+    def _countdown(self, entry: Entry, counted: d.Countdown, viewer: int) -> Json | None:
+        aliases = (self._alias(counted.who, each, viewer) for each in counted.instances)
+        seen = list(filter(None, aliases))
+        return public_fields(entry) | {"instances": seen} if seen else None
 
-    def _countdown(self, record: Record, counted: d.Countdown, viewer: int) -> Json | None:
-        seen = [each for each in counted.instances if self._sees_status(counted.who, each, viewer)]
-        return public_fields(record) | {"instances": seen} if seen else None
-
-    # ---- Effects
-
-    def _effect(self, record: Record, effect: d.Hit | d.Healing, *, changes: bool) -> Shown:
-        event = public_fields(record)
-        if (audience := self._knows_via(record, effect.by, effect.via)) is None:
-            return event
-        nameless = _nameless(event) if changes else None
-        return lambda viewer: event if viewer in audience else nameless
-
-    def _hit(self, record: Record, hit: d.Hit) -> Shown:
+    def _hit(self, entry: Entry, hit: d.Hit) -> Shown:
         if not (shields := hit.shields):
-            return self._effect(record, hit, changes=hit.amount > 0)
-        audience = self._knows_via(record, hit.by, hit.via)
+            return self._effect(entry, public_fields(entry))
 
-        def shown(viewer: int) -> Json | None:
+        def shown(viewer: int) -> Json | IfChanged:
             """What a hidden shield took was never dealt, as far as the viewer can tell."""
-            seen = [each for each in shields if self._sees_status(hit.who, each.instance, viewer)]
-            event = public_fields(record)
-            absorbed = sum(each.value for each in seen)
+            seen = [
+                {"instance": alias, "value": each.value}
+                for each in shields
+                if (alias := self._alias(hit.who, each.instance, viewer))
+            ]
+            event, absorbed = public_fields(entry), sum(each["value"] for each in seen)
             event["amount"] += absorbed - event.pop("absorbed")
             if seen:
-                event["absorbed"] = absorbed
-                event["shields"] = [{"instance": s.instance, "value": s.value} for s in seen]
-            if _among(audience, viewer):
-                return event
-            return _nameless(event) if event["amount"] else None
+                event |= {"absorbed": absorbed, "shields": seen}
+            return event if self._knows_via(entry, viewer) else _nameless(event)
 
         return shown
 
     # ---- The roster and the rules
 
-    def _change_roster(self, record: Record, change: d.RosterChange) -> Shown:
-        who, event = given(change.who), public_fields(record)
-        if change.reason is Reason.LEFT:
-            self._leaving.append(who)
-        elif fighter := change.fighter:
-            # The definition has the healths as written, before any formula or bound.
-            written = {MAX_HEALTH: fighter.max_health or fighter.health, ARMOUR: fighter.armour}
-            known = self._members[who] = Known(fighter.side, dict(change.attributes or written))
-            for tag in fighter.tags:
-                known.hold(tag, None, Visible.ALL)
-            event["fighter"] = {
-                "name": fighter.name,
-                "side": fighter.side,
-                "health": change.health or fighter.health,
-                "max_health": known.attributes[MAX_HEALTH],
-                "attributes": _values(known, public_attributes(self._rules)),
-            }
-        if change.by is None or change.via is None:
-            return event
-        audience, nameless = self._knows_via(record, change.by, change.via), _nameless(event)
-        return lambda viewer: event if _among(audience, viewer) else nameless
+    def _public_attributes(self, who: int) -> dict[str, int]:
+        state = self._fold.state
+        values = state.members[who].combatant.attributes
+        return {name: values.get(name, 0) for name in public_attributes(state.rules)}
 
-    def _reload(self, record: Record, reloaded: d.Reloading) -> Shown:
-        """It is seen only if it changes which attributes there are, or which are public."""
-        old = self._rules
-        new = self._rules = reloaded.applied_to(old)
-        public = public_attributes(new)
-        if (public_attributes(old), old.attributes.keys()) == (public, new.attributes.keys()):
-            return None
-        for known in self._members.values():
-            known.attributes = _values(known, (MAX_HEALTH, ARMOUR, *new.attributes))
-        present = {who: each for who, each in self._members.items() if who not in self._leaving}
-        event = public_fields(record)
-        event["attributes"] = {str(who): _values(each, public) for who, each in present.items()}
-        return lambda viewer: (
-            _with(event, {"attributes": _values(present[viewer], new.attributes)})
-            if viewer in present
-            else None
-        )
+    def _newcomer(self, who: int) -> Json:
+        own = self._fold.state.members[who].combatant
+        names = {"name": own.fighter.name, "side": own.fighter.side}
+        healths = {"health": own.health, "max_health": own.max_health}
+        return names | healths | {"attributes": self._public_attributes(who)}
+
+    def _reload(self, entry: Entry) -> Shown:
+        present = (who for who in self._fold.state.members if who not in self._fold.leaving)
+        tables = {str(who): self._public_attributes(who) for who in present}
+        return IfChanged(public_fields(entry) | {"attributes": tables})
 
 
-# A command that found nobody to judge it is told to its combatant, if it is one that players send.
-_REFUSALS_SHOWN = frozenset({"activation", "animation", "plan"})
+def _bare(entry: Entry) -> Json:
+    return {"seq": entry.seq, "tick": entry.tick, "event": STATE_EVENT, "reason": Reason.CHANGED}
 
 
-def _among(audience: Audience, viewer: int) -> bool:
-    return audience is None or viewer in audience
-
-
-def _for(audience: Audience, event: Json, owner: int, own: Json) -> Shown:
-    return lambda viewer: own if viewer == owner else event if _among(audience, viewer) else None
-
-
-def _only(who: int, record: Record, you: Json | None = None) -> Shown:
-    return lambda viewer: _with(own_fields(record), you) if viewer == who else None
-
-
-def _with(event: Json, you: Json | None) -> Json:
-    return event | {"you": you} if you else event
-
-
-def _nameless(event: Json) -> Json:
-    return {key: value for key, value in event.items() if key != "via"}
-
-
-def _values(known: Known, names: Iterable[str]) -> dict[str, int]:
-    """One that a reload has just added is 0 until its own record."""
-    return {name: known.attributes.get(name, 0) for name in names}
+def _nameless(event: Json) -> IfChanged:
+    return IfChanged({key: value for key, value in event.items() if key != "via"})

@@ -1,40 +1,61 @@
-"""Who may see an ability, a status, a tag or an attribute."""
+"""Who may see an ability, a status, a tag or an attribute, and the numbers that they are shown."""
 
-from collections.abc import Iterable
+from enum import Enum, auto
 from functools import lru_cache
 
-from tiltyard.messages import Rules, Visible
+from tiltyard.messages import BattleState, Rules, Visible
+from tiltyard.messages.state import Unseen
 from tiltyard.messages.statuses import MAX_HEALTH
 
 # What a record may have as its `via`, besides an ability or a status.
 _NO_SECRET = ("apply", "spawn", "round_attack")
-_WIDEST_FIRST = tuple(Visible)
+
+# In a battle with secrets the log's `seq` would count hidden records. So a viewer's events are
+# numbered by their tick instead, and within a tick by how many that viewer has been sent.
+_FIRST_SEQ, _SEQS_A_TICK = 10**12, 10**6
 
 
-def widest(levels: Iterable[Visible]) -> Visible | None:
-    return min(levels, key=_WIDEST_FIRST.index, default=None)
+class Relation(Enum):
+    """What a viewer is to a combatant. The first sees the least of it."""
+
+    RIVAL = auto()
+    ALLY = auto()
+    OWNER = auto()
+
+    @staticmethod
+    def between(battle: BattleState, viewer: int, who: int) -> "Relation":
+        if viewer == who:
+            return Relation.OWNER
+        own, other = battle.members.get(viewer), battle.members.get(who)
+        allied = own and other and own.combatant.fighter.side == other.combatant.fighter.side
+        return Relation.ALLY if allied else Relation.RIVAL
+
+    def sees(self, visible: Visible | None) -> bool:
+        if visible is Visible.SIDE:
+            return self is not Relation.RIVAL
+        return visible is not Visible.OWNER or self is Relation.OWNER
+
+    def action(self, action: int, unseen: Unseen | None) -> int:
+        """An action id, less the earlier ones that were hidden from this viewer."""
+        if unseen is None or self is Relation.OWNER:
+            return action
+        return action - (unseen.by_allies if self is Relation.ALLY else unseen.by_rivals)
 
 
-def admits(visible: Visible | None, *, owner: bool, ally: bool) -> bool:
-    """Whether something is seen by its owner, by an ally of that one, or by neither."""
-    return owner or not is_hidden(visible) or (ally and visible is Visible.SIDE)
+def seq_before(tick: int) -> int:
+    """In a battle with secrets, the `seq` that the events of a tick count on from."""
+    return _FIRST_SEQ + tick * _SEQS_A_TICK
 
 
-def is_hidden(visible: Visible | None) -> bool:
-    return visible is not None and visible is not Visible.ALL
-
-
-@lru_cache(maxsize=64)
-def hides_abilities(rules: Rules) -> bool:
-    return any(each.hidden for each in rules.abilities.values())
+def tick_of(seq: int) -> int | None:
+    """None for a number that a battle with secrets never shows."""
+    return (seq - _FIRST_SEQ) // _SEQS_A_TICK if seq >= _FIRST_SEQ else None
 
 
 @lru_cache(maxsize=64)
 def public_names(rules: Rules) -> frozenset[str]:
     """The abilities and statuses that anybody may be told of. The two may share a name."""
-    hidden = {name for name, each in rules.abilities.items() if each.hidden}
-    hidden |= {name for name, each in rules.statuses.items() if is_hidden(each.visible)}
-    return frozenset({*rules.abilities, *rules.statuses, *_NO_SECRET} - hidden)
+    return frozenset({*rules.abilities, *rules.statuses, *_NO_SECRET} - rules.secrets)
 
 
 @lru_cache(maxsize=64)

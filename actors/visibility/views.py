@@ -1,18 +1,19 @@
 """What one combatant may see of a battle's state."""
 
-from collections.abc import Mapping
-from typing import Self
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, Self
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from tiltyard.messages import Ability, BattleState, Phase, Reason, evidence
+from tiltyard.logs.state import Aspect
+from tiltyard.messages import BattleState, Phase, Reason, evidence
 from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
 from tiltyard.messages.scalars import SideName
-from tiltyard.messages.state import CombatantState, CooldownState, Instance, StatusInstance
+from tiltyard.messages.state import CooldownState, Instance, Member
 from tiltyard.messages.statuses import StatusClock
 
 from ..base import BaseBattle
-from .secrecy import admits, hides_abilities, public_attributes
+from .secrecy import Relation, public_attributes, seq_before
 
 
 @frozen
@@ -31,9 +32,9 @@ class TimelineView:
     ends: int
 
     @classmethod
-    def of(cls, ability: Ability, pace: int, started: int) -> Self:
-        markers, window = [], []
-        *cues, finish = ability.timeline(pace)
+    def of(cls, run: Instance) -> Self:
+        started, markers, window = run.started, [], []
+        *cues, finish = run.cues
         for cue in cues:
             if cue.name in (WINDOW_OPEN, WINDOW_CLOSE):
                 window.append(started + cue.at)
@@ -53,7 +54,10 @@ class InstanceView:
 
 @frozen
 class StatusView:
-    """One status instance. `remaining` is in the unit of its `clock`, and null if permanent."""
+    """One status instance. `remaining` is in the unit of its `clock`, and null if permanent.
+
+    One that counts ticks `ends` at a tick. Only a snapshot gives its `remaining` too.
+    """
 
     status: str
     instance: int
@@ -62,6 +66,7 @@ class StatusView:
     value: int
     absorbed: int | None
     clock: StatusClock
+    ends: int | None
 
 
 @frozen
@@ -124,7 +129,7 @@ class OwnView:
 
 @frozen
 class VisibleState:
-    """The battle after record `seq`."""
+    """The battle after the record or event `seq`."""
 
     seq: int
     tick: int
@@ -134,25 +139,146 @@ class VisibleState:
     combatants: tuple[CombatantView, ...]
 
 
+# ---- The parts of those views that records change
+
+
+class Sight(NamedTuple):
+    """One member of a battle, and what the viewer is to it."""
+
+    battle: BattleState
+    member: Member
+    relation: Relation
+
+
+class Part:
+    """How to `look` at one field of a view, and the `aspects` of the state that it depends on."""
+
+    def __init__(self, look: Callable[[Sight], Any], *aspects: Aspect) -> None:
+        self.look, self.aspects = look, aspects
+
+
+def _running(sight: Sight) -> tuple[InstanceView, ...]:
+    own, relation = sight.member.combatant, sight.relation
+    return tuple(
+        InstanceView(
+            relation.action(action, run.unseen),
+            run.name,
+            run.target,
+            run.clip,
+            TimelineView.of(run),
+        )
+        for action, run in sorted((own.finishing | own.running).items())
+        if relation.sees(run.ability.visible)
+    )
+
+
+def _tags(sight: Sight) -> tuple[str, ...]:
+    own = sight.member.combatant
+    held = (each.tag for each in own.holds if sight.relation.sees(each.visible))
+    return tuple(sorted({*own.fixed, *held}))
+
+
+def _statuses(sight: Sight) -> tuple[StatusView, ...]:
+    own = sight.member.combatant
+    return tuple(
+        StatusView(
+            status=each.name,
+            instance=each.alias or each.number,
+            stacks=each.stacks,
+            remaining=each.remaining,
+            value=each.value,
+            absorbed=own.absorbed.get(each.number),
+            clock=each.definition.clock,
+            ends=each.until,
+        )
+        for each in sight.battle.pool.owned.get(own.who, {}).values()
+        if sight.relation.sees(each.definition.visible)
+    )
+
+
+def _attributes(sight: Sight, names: Iterable[str]) -> dict[str, int]:
+    """One that a reload has just added is 0 until its own record."""
+    return {name: sight.member.combatant.attributes.get(name, 0) for name in names}
+
+
+def _phase(sight: Sight) -> Phase:
+    window = sight.member.buffer.window
+    return window.phase if window else Phase.IDLE
+
+
+def _queued(sight: Sight) -> tuple[str, ...]:
+    queued = sight.member.buffer.queued
+    return (queued.ability,) if queued else ()
+
+
+def _cooldowns(sight: Sight) -> dict[str, Recharge]:
+    own, unused, both = sight.member.combatant, CooldownState(), {}
+    for group in {**own.cooldowns, **own.round_cooldowns}:
+        by_tick, by_round = own.cooldowns.get(group, unused), own.round_cooldowns.get(group, unused)
+        both[group] = Recharge(by_tick.ready, by_tick.full, by_round.ready, by_round.full)
+    return both
+
+
+# Snapshots are made from these, and so are the changes that events carry.
+COMBATANT_PARTS = {
+    "name": Part(lambda sight: sight.member.combatant.fighter.name),
+    "side": Part(lambda sight: sight.member.combatant.fighter.side),
+    "health": Part(lambda sight: sight.member.combatant.health, Aspect.HEALTH),
+    "max_health": Part(lambda sight: sight.member.combatant.max_health, Aspect.ATTRIBUTE),
+    "running": Part(_running, Aspect.ABILITY),
+    "tags": Part(_tags, Aspect.TAG),
+    "statuses": Part(_statuses, Aspect.STATUS, Aspect.ABSORBED),
+    "attributes": Part(
+        lambda sight: _attributes(sight, public_attributes(sight.battle.rules)), Aspect.ATTRIBUTE
+    ),
+}
+OWN_PARTS = {
+    "resources": Part(lambda sight: dict(sight.member.combatant.resources), Aspect.RESOURCE),
+    "max_resources": Part(lambda sight: sight.member.combatant.max_resources),
+    "phase": Part(_phase, Aspect.PHASE),
+    "queued": Part(_queued, Aspect.QUEUED),
+    "attributes": Part(
+        lambda sight: _attributes(sight, sight.battle.rules.attributes), Aspect.ATTRIBUTE
+    ),
+    "cooldowns": Part(_cooldowns, Aspect.COOLDOWN),
+}
+
+
+# ---- Whole views
+
+
 def visible_state(battle: BaseBattle, who: int) -> VisibleState:
     """The battle as that combatant sees it. Call it at rest, as `battle.observe` does."""
     you, state, tick = own_view(battle, who), battle._engine.state, battle.tick
-    viewer = state.members[who].combatant
+    sights = (
+        Sight(state, member, Relation.between(state, who, other))
+        for other, member in state.members.items()
+    )
     return VisibleState(
-        seq=battle.statistics().records - 1,
+        seq=seq_before(tick) if state.has_secrets else battle.statistics().records - 1,
         tick=tick,
         round=battle.round,
         tick_rate=battle.rules.tick_rate,
         you=you,
-        combatants=tuple(
-            _combatant(state, each.combatant, viewer, tick) for each in state.members.values()
-        ),
+        combatants=tuple(_combatant(sight, tick) for sight in sights),
     )
+
+
+def _combatant(sight: Sight, tick: int) -> CombatantView:
+    own, parts = (
+        sight.member.combatant,
+        {key: each.look(sight) for key, each in COMBATANT_PARTS.items()},
+    )
+    parts["statuses"] = tuple(
+        each if each.ends is None else evolve(each, remaining=max(0, each.ends - tick))
+        for each in parts["statuses"]
+    )
+    return CombatantView(who=own.who, action=sight.relation.action(own.action, own.unseen), **parts)
 
 
 def own_view(battle: BaseBattle, who: int, target: int | None = None) -> OwnView:
     """The `you` of `visible_state`, with the buttons' dry run aimed at `target`."""
-    view, buttons = battle.view(who), []
+    buttons = []
     for option in battle.options(who, target).values():
         cooling = next(
             (each for each in option.blockers if isinstance(each, evidence.CoolingDown)), None
@@ -171,71 +297,7 @@ def own_view(battle: BaseBattle, who: int, target: int | None = None) -> OwnView
                 cooldown=option.cooldown,
             )
         )
-    own = battle._engine.state.members[who].combatant
-    return OwnView(
-        who=who,
-        resources=view.resources,
-        max_resources=view.max_resources,
-        phase=view.phase,
-        queued=view.queued,
-        buttons=tuple(buttons),
-        attributes=view.attributes,
-        cooldowns=recharges(own.cooldowns, own.round_cooldowns),
-    )
-
-
-def recharges(
-    ticks: Mapping[str, CooldownState], rounds: Mapping[str, CooldownState]
-) -> dict[str, Recharge]:
-    unused, both = CooldownState(), {}
-    for group in {**ticks, **rounds}:
-        by_tick, by_round = ticks.get(group, unused), rounds.get(group, unused)
-        both[group] = Recharge(by_tick.ready, by_tick.full, by_round.ready, by_round.full)
-    return both
-
-
-def _combatant(
-    battle: BattleState, seen: CombatantState, viewer: CombatantState, tick: int
-) -> CombatantView:
-    owner, ally = seen is viewer, seen.fighter.side == viewer.fighter.side
-    running = [
-        _running(each)
-        for _, each in sorted((seen.finishing | seen.running).items())
-        if admits(each.ability.visible, owner=owner, ally=ally)
-    ]
-    held = (each.tag for each in seen.holds if admits(each.visible, owner=owner, ally=ally))
-    # The count of another's actions would tell of each hidden one as soon as it began.
-    counted = owner or not hides_abilities(battle.rules)
-    return CombatantView(
-        who=seen.who,
-        name=seen.fighter.name,
-        side=seen.fighter.side,
-        health=seen.health,
-        max_health=seen.max_health,
-        action=seen.action if counted else max((each.action for each in running), default=0),
-        running=tuple(running),
-        tags=tuple(sorted({*seen.fixed, *held})),
-        statuses=tuple(
-            _status_line(each, seen.absorbed.get(each.number), tick)
-            for each in battle.pool.owned.get(seen.who, {}).values()
-            if admits(each.definition.visible, owner=owner, ally=ally)
-        ),
-        attributes={name: seen.attributes[name] for name in public_attributes(battle.rules)},
-    )
-
-
-def _running(run: Instance) -> InstanceView:
-    timeline = TimelineView.of(run.ability, run.pace, run.started)
-    return InstanceView(run.action, run.name, run.target, run.clip, timeline)
-
-
-def _status_line(status: StatusInstance, absorbed: int | None, tick: int) -> StatusView:
-    return StatusView(
-        status=status.name,
-        instance=status.number,
-        stacks=status.stacks,
-        remaining=status.left(tick),
-        value=status.value,
-        absorbed=absorbed,
-        clock=status.definition.clock,
-    )
+    state = battle._engine.state
+    sight = Sight(state, state.members[who], Relation.OWNER)
+    parts = {key: each.look(sight) for key, each in OWN_PARTS.items()}
+    return OwnView(who=who, buttons=tuple(buttons), **parts)

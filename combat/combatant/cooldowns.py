@@ -39,10 +39,6 @@ class Cooldowns:
             spent = max(spent, -((now - clocks.get(group, _READY).full) // each))
         return max(1, ability.charges - spent)
 
-    def start(self, group: str, ability: Ability, length: int, tick: int, round: int) -> None:
-        for clocks, now, each in self._clocks(ability, length, tick, round):
-            clocks[group] = clocks.get(group, _READY).after_use(now, each, ability.charges)
-
     def shorten(self, group: str, ticks: int, now: int) -> CooldownState | None:
         """What it comes to, or None if it is not running."""
         running = self._ticks.get(group, _READY)

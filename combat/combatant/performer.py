@@ -79,8 +79,8 @@ class Performer:
         state, name, ability, now = self._state, attempt.name, attempt.ability, out.now
         before, after = self._vitals.pay(attempt.cost) if attempt.cost else (None, None)
         if attempt.cooldown or ability.cooldown_rounds:
-            self.cooldowns.start(attempt.group, ability, attempt.cooldown, now, out.round)
-        action = state.action = state.action + 1
+            state.start_cooldown(attempt.group, ability, attempt.cooldown, now, out.round)
+        action = state.next_action(ability)
         started = out.answer(
             Activation(
                 Reason.STARTED,
@@ -97,7 +97,16 @@ class Performer:
             )
         )
         instance = state.running[action] = Instance(
-            action, name, ability, button, target, now, started.cause, out.stem, attempt.pace
+            action,
+            name,
+            ability,
+            button,
+            target,
+            now,
+            started.cause,
+            out.stem,
+            attempt.pace,
+            state.unseen,
         )
         for tag in ability.holds:
             self._holds.take(
@@ -236,7 +245,7 @@ class Performer:
     def _break_off(self, instance: Instance, reason: Reason, out: Outbox) -> Outbox:
         """End an instance that nothing takes over from. The action id moves on all the same."""
         ended = self.end(instance, reason, out)
-        self._state.action += 1
+        self._state.next_action(instance.ability)
         return ended
 
     def _show_idle(self, out: Outbox) -> None:

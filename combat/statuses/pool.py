@@ -66,10 +66,7 @@ class StatusPool:
         elif len(owned) >= self._most:
             reason, after = Reason.TOO_MANY, None
         else:
-            self._state.created += 1
-            new = StatusInstance(
-                self._state.created, owner, grant.status, definition, now, grant.origin
-            )
+            new = self._state.create(owner, grant.status, definition, now, grant.origin)
             reason, after = Reason.CREATED, new.with_left(duration, now)
         if after is None:
             return reason, before, None

@@ -92,7 +92,7 @@ class Explainer:
                 return Statement("The battle had ended", found)
             case (
                 Aspect.PHASE | Aspect.STATUS | Aspect.ATTRIBUTE | Aspect.BASE | Aspect.PLAN
-                | Aspect.DELAYED
+                | Aspect.DELAYED | Aspect.ABSORBED
             ):  # fmt: skip
                 return Statement(f"{name}'s {aspect} had last changed", found)
             case _:

@@ -158,7 +158,8 @@ class Spans:
                 layers = Layers(key, status.stacks, clock, left, status.magnitude, worth(status))
                 return span(status.name, _layers(status), until=status.until, layers=layers)
             case (
-                Aspect.BASE | Aspect.COOLDOWN | Aspect.TRIGGER | Aspect.FACT_ID | Aspect.ANSWER
+                Aspect.BASE | Aspect.COOLDOWN | Aspect.ABSORBED | Aspect.TRIGGER
+                | Aspect.FACT_ID | Aspect.ANSWER
                 | Aspect.OUTCOME
             ):  # fmt: skip
                 return None  # The page does not draw these.

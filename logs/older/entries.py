@@ -40,7 +40,9 @@ class FirstRevision:
         """Its caster was whoever issued it, and its duration is what it added to the clock."""
         by, stem = grant.issuer, Cause(grant.input or entry.seq)
         caster, cause = _sheet(state, by), Cause(entry.seq)
-        origin = Origin(by, self._sides[by], grant.status, caster, cause, stem, periodic=True)
+        origin = Origin(
+            by, self._sides.get(by, ""), grant.status, caster, cause, stem, periodic=True
+        )
         duration: int | None = given(grant.remaining) - (grant.remaining_before or 0)
         if grant.reason is Reason.STACKED:
             duration = state.pool.owned[given(grant.who)][given(grant.instance)].duration

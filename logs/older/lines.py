@@ -36,9 +36,10 @@ def marks_rests(format: int) -> bool:
     return format >= 3
 
 
-def with_rests(lines: Iterable[L], format: int) -> Iterator[L]:
-    """Consecutive lines of a log in that format, with `at_rest` wherever the next line shows it.
+def with_rests(lines: Iterable[L], format: int = 1) -> Iterator[L]:
+    """Consecutive lines of a log, with `at_rest` wherever the next line shows it.
 
+    That changes nothing in a log that marks its rests, so the `format` only spares the work.
     The last entry is left as it is. A log that just stops does not say whether more was to come.
     """
     if marks_rests(format):

@@ -109,23 +109,19 @@ class MemberBooks:
         action, button = given(started.action), started.button or name
         cause, stem = Cause(entry.seq), Cause(entry.decides or entry.cause or 0)
         pace = started.pace or USUAL_PACE
+        own.next_action(ability)
         own.action = action
         own.running[action] = Instance(
-            action, name, ability, button, started.target, entry.tick, cause, stem, pace
+            action, name, ability, button, started.target, entry.tick, cause, stem, pace, own.unseen
         )
         self.provenance.set(self.who, Aspect.ABILITY, action)
         for resource, left in (started.after or {}).items():
             self.set_resource(resource, left)
         group = ability.cooldown_group or name
         ticks = given(started.cooldown) if isinstance(ability.cooldown, str) else ability.cooldown
-        for cooldowns, now, length in (
-            (own.cooldowns, entry.tick, ticks),
-            (own.round_cooldowns, entry.round, ability.cooldown_rounds),
-        ):
-            if length:
-                before = cooldowns.get(group, CooldownState())
-                cooldowns[group] = before.after_use(now, length, ability.charges)
-                self.provenance.set(self.who, Aspect.COOLDOWN, group)
+        if ticks or ability.cooldown_rounds:
+            own.start_cooldown(group, ability, ticks, entry.tick, entry.round)
+            self.provenance.set(self.who, Aspect.COOLDOWN, group)
 
     def shorten_cooldown(self, cut: CooldownChange) -> None:
         self.member.combatant.cooldowns[cut.group] = CooldownState(
@@ -149,10 +145,11 @@ class MemberBooks:
 
     def end(self, ended: Ended) -> None:
         own, action = self.member.combatant, ended.action
+        ability = (own.finishing.get(action) or own.running[action]).ability
         if not own.finishing.pop(action, None):
             self._stop_counting(action, ended.reason)
         if ended.reason in (Reason.CANCELLED, Reason.INTERRUPTED):
-            own.action += 1  # the id under which the bridge shows that nothing took over
+            own.next_action(ability)  # the id under which the bridge shows that nothing took over
         self.provenance.remove(self.who, Aspect.ABILITY, action)
 
     def await_finish(self, action: int) -> None:

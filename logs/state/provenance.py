@@ -20,6 +20,7 @@ class Aspect(StrEnum):
     HOLD = auto()  # the tag and the source, which is None for a fixed tag
     TAG = auto()  # the tag
     STATUS = auto()  # the instance
+    ABSORBED = auto()  # the instance of a shield
     TRIGGER = auto()  # the instance and its place, for one that counts its uses or cools down
     PLAN = auto()
     DELAYED = auto()  # the `seq` of the record that postponed a landing of its own

@@ -54,10 +54,7 @@ class Reconstruction:
         self.provenance = Provenance(remembers=not light)
         self._light = light
         if isinstance(start, Header):
-            blank = BattleState(
-                id=start.battle, seed=start.seed, meta=start.meta, rules=start.rules
-            )
-            revision, start = start.revision, start.state or blank
+            revision, start = start.revision, start.first_state
         self._start = start
         self._begin(start, revision)
 

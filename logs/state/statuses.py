@@ -22,10 +22,9 @@ class StatusBooks:
 
     def create(self, grant: Granting, definition: Status) -> None:
         pool, who = self.state.pool, given(grant.who)
-        number = pool.created = given(grant.instance)
-        pool.owned.setdefault(who, {})[number] = StatusInstance(
-            number, who, grant.status, definition, self.state.tick, given(grant.origin)
-        )
+        pool.created = given(grant.instance) - 1
+        new = pool.create(who, grant.status, definition, self.state.tick, given(grant.origin))
+        pool.owned.setdefault(who, {})[new.number] = new
 
     def grant(self, grant: Granting) -> None:
         """An accepted one, into an instance that is there."""
@@ -81,6 +80,7 @@ class StatusBooks:
             # Its owner may use a shield once more before it hears that the pool has removed it.
             if self._has(hit.who, shield.instance):
                 absorbed[shield.instance] = absorbed.get(shield.instance, 0) + shield.value
+                self.provenance.set(hit.who, Aspect.ABSORBED, shield.instance)
 
     def use(self, fired: Triggering) -> None:
         """A trigger that counts has fired, perhaps as its instance went."""

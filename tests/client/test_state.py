@@ -44,9 +44,9 @@ def fresh(battle):
     for each in state["combatants"]:
         del each["action"]
         for status in each["statuses"]:
-            status["ends"] = None
             if status["clock"] == "ticks":
-                status["ends"], status["remaining"] = tick + status["remaining"], None
+                assert status["ends"] == tick + status["remaining"]
+                status["remaining"] = None
     return state | {"combatants": {str(each["who"]): each for each in state["combatants"]}}
 
 

@@ -26,7 +26,7 @@ from tiltyard.messages.evidence import CoolingDown, Unable
 from tiltyard.messages.scalars import MAX_EXACT_INT, CommandId
 
 from ...engine.answers import BattleClosed, Promise
-from ...visibility import VisibleState, own_view, visible_answer, visible_state
+from ...visibility import Projection, VisibleState, own_view, visible_answer, visible_state
 from ...visibility.views import OwnView
 from . import requests
 from .budget import Budget
@@ -86,9 +86,6 @@ class _Player:
         self._budget = budget
 
     async def play(self, since: int | None) -> None:
-        if since is not None and since > (seq := self._battle.statistics().records - 1):
-            self._budget.return_hello()
-            raise Refused(Code.BAD_SINCE, f"the battle has only reached seq {seq}")
         await self._join(since)
         while True:
             data = await self._link.receive()
@@ -101,32 +98,43 @@ class _Player:
                 self._link.post(refused.error)
                 self._budget.spend_frames(FAULT_COST)
 
+    @property
+    def _projection(self) -> Projection:
+        return given(self._room.history).live
+
     async def _join(self, since: int | None) -> None:
         """Send the events that were missed, then a snapshot, then everything after it."""
         link, battle, who = self._link, self._battle, self._who
-        tell, told = trio.open_memory_channel[SnapshotFrame](1)
+        await self._room.count_events()
+        tell, told = trio.open_memory_channel[tuple[SnapshotFrame, int, bool] | Refused](1)
 
         def look() -> tuple[VisibleState, list[tuple[Command, Promise]]] | None:
             if who not in battle.combatants:
                 return None
             state = visible_state(battle, who)
             state = evolve(state, you=self._with_own_buttons(state.you))
-            return state, [] if since is None else battle.verdicts(who, since)
+            return state, [] if since is None else battle.verdicts(who, MAX_EXACT_INT)
 
         def sit(seen: tuple[VisibleState, list[tuple[Command, Promise]]] | None) -> None:
+            projection = self._projection
             if seen is None:
                 link.end(LEFT)
+            elif (since or 0) > (seq := projection.seq_for(who)):
+                self._budget.return_hello()
+                tell.send_nowait(Refused(Code.BAD_SINCE, f"the battle has only reached seq {seq}"))
             elif link in self._room.links and self._room.seat(who, link, self._budget):
-                state, verdicts = seen
+                state, undecided = seen
                 link.pause()
-                for press, verdict in verdicts:
+                for press, verdict in undecided:
                     self._owe_verdict(press, verdict)
-                tell.send_nowait(SnapshotFrame(**asdict(state, recurse=False)))
+                snapshot = SnapshotFrame(**asdict(evolve(state, seq=seq), recurse=False))
+                tell.send_nowait((snapshot, projection.seq, projection.has_secrets))
 
         battle.observe(look, sit)
+        if isinstance(seated := await told.receive(), Refused):
+            raise seated
         self._budget.owe_records(_RECORDS_PER_COMBATANT * len(battle.combatants))
-        snapshot = await told.receive()
-        link.resume([snapshot] if since is None else await self._missed(since, snapshot))
+        link.resume(await self._greeting(since, *seated))
 
     def _owe_verdict(self, press: Command, verdict: Promise) -> None:
         """The press came by an earlier connection, or else from the host."""
@@ -136,18 +144,24 @@ class _Player:
                 partial(self._room.tell, self._link, VerdictFrame, press, id, self._shown, verdict)
             )
 
-    async def _missed(self, since: int, snapshot: SnapshotFrame) -> list[Reply]:
-        if since == snapshot.seq:
+    async def _greeting(
+        self, since: int | None, snapshot: SnapshotFrame, until: int, secrets: bool
+    ) -> list[Reply]:
+        """The snapshot is of the battle after the record `until`."""
+        if since is None or since == snapshot.seq:
             return [snapshot]
         history = given(self._room.history)
-        self._budget.owe_records(history.records_to_read(since, snapshot.seq))
-        missed = partial(history.missed, self._who, since, snapshot.seq)
-        events, gap = await self._registry.arena.read_log(self._battle.id, missed)
-        snapshot = evolve(snapshot, gap=gap)
-        return [EventsFrame(events), snapshot] if events else [snapshot]
+        self._budget.owe_records(history.records_to_read(since, until))
+        read = partial(history.missed, self._who, since, until, secrets)
+        missed = await self._registry.arena.read_log(self._battle.id, read)
+        for press, verdict in self._battle.verdicts(self._who, missed.seen):
+            if verdict.answer and verdict.answer.seq <= until:
+                self._owe_verdict(press, verdict)
+        snapshot = evolve(snapshot, gap=missed.gap)
+        return [EventsFrame(missed.events), snapshot] if missed.events else [snapshot]
 
     def _shown(self, answer: Record) -> Json:
-        return visible_answer(answer, self._battle.rules)
+        return visible_answer(answer, self._battle.rules, has_secrets=self._projection.has_secrets)
 
     @staticmethod
     def _read(data: bytes) -> requests.PlayerRequest:
@@ -218,10 +232,12 @@ class _Player:
         return AnswerFrame(id, False, False, why, record | {"logged": False})
 
     def _may_change(self, option: Option, at: int) -> bool:
-        """Whether anything is due to happen before a press that is stamped `at` would enter."""
-        cooling = (each.ready_at for each in option.blockers if isinstance(each, CoolingDown))
-        due = (tick for tick in (self._battle.next_due, *cooling) if tick is not None)
-        return self._link.owes or any(tick <= at for tick in due)
+        """Whether what refuses a press could be gone by the tick `at`, for all the player knows."""
+        passing = (
+            not isinstance(each, CoolingDown) or (each.ready_at or 0) <= at
+            for each in option.blockers
+        )
+        return self._link.owes or (at > self._battle.tick and all(passing))
 
     def _unlisted(self) -> tuple[str, ...]:
         return self._battle.unlisted(self._who) if self._who in self._battle.combatants else ()
@@ -243,7 +259,7 @@ class _Player:
         if self._who not in battle.combatants:
             return None
         you = self._with_own_buttons(own_view(battle, self._who, look.target))
-        return ViewFrame(look.id, battle.statistics().records - 1, battle.tick, you)
+        return ViewFrame(look.id, 0, battle.tick, you)
 
     def _show(self, view: ViewFrame | None) -> None:
-        self._link.post_view(view)
+        self._link.post_view(view and evolve(view, seq=self._projection.seq_for(self._who)))

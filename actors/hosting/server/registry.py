@@ -83,9 +83,12 @@ class Registry:
         options["hooks"] = with_hosts_meta(options.get("hooks", self._hooks))
         with self._slot(id):
             try:
-                return await self.arena.open(id, rules or self._rules, roster, **options)
+                battle = await self.arena.open(id, rules or self._rules, roster, **options)
             except StorageFull:
                 raise Refused(Code.FULL, "the server's disk is nearly full") from None
+        if battle.rules.secrets:  # so that a first snapshot's `seq` is of a tick that the log has
+            self.room(id)
+        return battle
 
     async def wake(self, id: str, hooks: Hooks | None = None) -> Battle:
         with self._slot(id):

@@ -5,6 +5,9 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeAlias
 
+import trio
+from attrs import evolve
+
 from tiltyard.logs import Json, Teller
 from tiltyard.logs.entries import given
 from tiltyard.messages import BattleState, Command, Press, Reason, Record, to_json
@@ -37,11 +40,28 @@ class Room:
         self.watchers: set[Link] = set()
         self._budgets: dict[int, Budget] = {}
         self.history: EventHistory | None = None
+        self._arena = arena
+        self._counting: trio.Lock | None = trio.Lock()  # None once `count_events` has done its work
+        self._begun = trio.Event()
         self._held = HeldPresses(battle)
         self._teller = Teller()
         battle.watch(self._relay)
         with suppress(BattleClosed):
-            battle.observe(battle.save, partial(self._begin, limits, arena))
+            battle.observe(self._state_now, partial(self._begin, limits))
+
+    async def count_events(self) -> None:
+        """Call this before telling any player a `seq`.
+
+        With secrets, events are numbered within their tick, and the room may have opened in one.
+        """
+        if counting := self._counting:
+            async with counting:
+                await self._begun.wait()
+                if self._counting:
+                    history = given(self.history)
+                    earlier = await self._arena.read_log(self.battle.id, history.up_to_its_start)
+                    history.live.count_from(earlier)
+                    self._counting = None
 
     def seat(self, who: int, link: Link, budget: Budget) -> bool:
         """The later hello keeps the seat. Two that waited for one wake get here in either order."""
@@ -100,8 +120,16 @@ class Room:
                 names[who] = self.battle.view(who).name
         return self._teller.sentence(to_json(command) | {"command": command.id} | record)
 
-    def _begin(self, limits: ServerLimits, arena: Arena, state: BattleState) -> None:
-        self.history = EventHistory(state, limits.history_bytes, arena.past_states(self.battle.id))
+    def _state_now(self) -> BattleState:
+        """With the tick that players see, as the battle's own may be that of a hidden record."""
+        return evolve(self.battle.save(), tick=self.battle.tick)
+
+    def _begin(self, limits: ServerLimits, state: BattleState) -> None:
+        past = self._arena.past_states(self.battle.id)
+        self.history = EventHistory(state, limits.history_bytes, past)
+        if not state.has_secrets:
+            self._counting = None
+        self._begun.set()
 
     def _relay(self, batch: list[Record]) -> None:
         self._send(batch)

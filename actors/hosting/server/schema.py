@@ -1,17 +1,18 @@
 """The protocol as one JSON Schema, made from the classes and lists that the server uses."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
 import attrs
 
-from tiltyard.messages import Phase, Reason, decisions
+from tiltyard.messages import Reason, decisions
 from tiltyard.messages.catalogue import KINDS
 from tiltyard.messages.codec.schema import DIALECT, definition_name, json_schema
 from tiltyard.messages.codec.writing import Json
 from tiltyard.messages.scalars import SideName
 
 from ...visibility import fields, views
+from ...visibility.projection import STATE_EVENT
 from . import replies, requests
 
 _FRAMES = {
@@ -20,16 +21,6 @@ _FRAMES = {
     "host": requests.HostRequest,
     "server": replies.Reply,
 }
-
-
-@attrs.frozen
-class Changed:
-    """Each of these replaces its namesake in the snapshot's `you`."""
-
-    phase: Phase | None = None
-    queued: tuple[str, ...] | None = None
-    cooldowns: Mapping[str, views.Recharge] | None = None
-    attributes: Mapping[str, int] | None = None
 
 
 @attrs.frozen
@@ -48,7 +39,7 @@ class Newcomer:
 
 
 # The fields that an event has and its record does not, or has in another shape.
-_ADDED: dict[str, Any] = {"clip": str, "timeline": views.TimelineView, "value": int, "you": Changed}
+_ADDED: dict[str, Any] = {"clip": str, "timeline": views.TimelineView, "value": int}
 _REMADE: dict[str, Any] = {
     "shields": tuple[Absorption, ...],
     "fighter": Newcomer,
@@ -68,7 +59,15 @@ def protocol_schema() -> Json:
     definitions["reason"] = _schema_of(Reason, definitions)
     shown = (name for name, each in KINDS.items() if (each.public, each.own) != (None, None))
     events = ["input", *shown]  # An `input` is only ever an answer.
-    definitions["event"] = {"anyOf": [_event(name, definitions) for name in events]}
+    combatant = _some_of(views.CombatantView, views.COMBATANT_PARTS, definitions)
+    combatants = {
+        "type": "object",
+        "additionalProperties": {"anyOf": [combatant, {"type": "null"}]},
+    }
+    definitions["changes"] = _table({"round": {"type": "integer"}, "combatants": combatants})
+    definitions["you"] = _some_of(views.OwnView, views.OWN_PARTS, definitions)
+    kinds = [_event(name, _shown_fields(name, definitions)) for name in events]
+    definitions["event"] = {"anyOf": [*kinds, _event(STATE_EVENT, {})]}
     return {
         "$schema": DIALECT,
         "title": f"The tiltyard protocol, version {requests.PROTOCOL}",
@@ -84,20 +83,29 @@ def _schema_of(shape: Any, definitions: Json) -> Json:
     return schema
 
 
-def _event(name: str, definitions: Json) -> Json:
+def _table(properties: Json) -> Json:
+    return {"type": "object", "properties": properties, "additionalProperties": False}
+
+
+def _some_of(view: type, keys: Iterable[str], definitions: Json) -> Json:
+    declared = attrs.fields_dict(view)
+    return _table({key: _schema_of(declared[key].type, definitions) for key in keys})
+
+
+def _shown_fields(name: str, definitions: Json) -> Json:
     recorded = {field.name: field.type for field in attrs.fields(decisions.BY_EVENT[name])}
     types = _ADDED | recorded | _REMADE
     shown = dict.fromkeys((KINDS[name].public or ()) + (KINDS[name].own or ()))
+    return {field: _schema_of(types[field], definitions) for field in shown}
+
+
+def _event(name: str, own_properties: Json) -> Json:
     properties = {
         "seq": {"type": "integer"},
         "tick": {"type": "integer"},
         "event": {"const": name},
         "reason": {"$ref": "#/$defs/reason"},
-        **{field: _schema_of(types[field], definitions) for field in shown},
+        "changes": {"$ref": "#/$defs/changes"},
+        "you": {"$ref": "#/$defs/you"},
     }
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(fields.ENVELOPE),
-        "additionalProperties": False,
-    }
+    return _table(properties | own_properties) | {"required": list(fields.ENVELOPE)}

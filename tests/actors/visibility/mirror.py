@@ -1,4 +1,4 @@
-"""A client's copy of the state, kept by events alone, as docs/protocol.md says to."""
+"""A client's copy of the state, kept by events alone."""
 
 import json
 
@@ -11,13 +11,43 @@ def plain(value):
     return json.loads(json.dumps(value, default=lambda each: attrs.asdict(each, recurse=False)))
 
 
+class Follower:
+    """It applies the `changes` of each event, as docs/protocol.md says to."""
+
+    def __init__(self, snapshot):
+        self.round, self.you = snapshot["round"], snapshot["you"]
+        self.combatants = {str(each.pop("who")): each for each in snapshot["combatants"]}
+        del self.you["buttons"]
+        for each in self.combatants.values():
+            del each["action"]
+            for line in each["statuses"]:
+                line["remaining"] = line["remaining"] if line["ends"] is None else None
+
+    def apply(self, event):
+        changes = event.get("changes", {})
+        self.you |= event.get("you", {})
+        self.round = changes.get("round", self.round)
+        for who, changed in changes.get("combatants", {}).items():
+            if changed is None:
+                del self.combatants[who]
+            else:
+                self.combatants[who] = self.combatants.get(who, {}) | changed
+
+    def pass_time(self, tick):
+        pass
+
+
 class Mirror:
+    """It goes by the fields of each kind of event, as clients from before `changes` do."""
+
     def __init__(self, snapshot):
         self.tick, self.round, self.you = snapshot["tick"], snapshot["round"], snapshot["you"]
         self.combatants = {each["who"]: each for each in snapshot["combatants"]}
         del self.you["buttons"]
         for each in self.combatants.values():
             del each["action"]
+            for line in each["statuses"]:
+                del line["ends"]
 
     def pass_time(self, tick):
         for line in self._statuses("ticks"):
@@ -98,6 +128,7 @@ class Viewers:
     def __init__(self, battle):
         self.battle = battle
         self.mirrors = {who: self._fresh(who) for who in battle.combatants}
+        self._followers = {who: self._fresh(who, Follower) for who in battle.combatants}
         self.events = {who: [] for who in self.mirrors}
         self._unapplied = []
         self._projection = Projection(battle.save())
@@ -108,12 +139,12 @@ class Viewers:
         for who, events in self._projection.events(self._unapplied, self.mirrors).items():
             self.events[who] += plain(events)
             if who in self.battle.combatants:
-                mirror = self.mirrors[who]
-                for event in plain(events):
-                    mirror.apply(event)
-                mirror.pass_time(self.battle.tick)
-                assert vars(mirror) == vars(self._fresh(who))
+                for mirror in (self.mirrors[who], self._followers[who]):
+                    for event in plain(events):
+                        mirror.apply(event)
+                    mirror.pass_time(self.battle.tick)
+                    assert vars(mirror) == vars(self._fresh(who, type(mirror)))
         self._unapplied.clear()
 
-    def _fresh(self, who):
-        return Mirror(plain(visible_state(self.battle, who)))
+    def _fresh(self, who, kind=Mirror):
+        return kind(plain(visible_state(self.battle, who)))

@@ -1,7 +1,6 @@
 """Over generated battles: events keep the state, and what is hidden stays hidden."""
 
 import json
-import re
 from random import Random
 
 import pytest
@@ -97,19 +96,7 @@ def frames_of_a_rival(seed, secrets_seed):
                     sent.append(plain(visible_answer(answer, battle.rules)))
                 sent.append(plain(visible_state(battle, who)))
     assert hidden or not secrets_seed
-    return [renumbered(each, {}) for each in frames.values()]
-
-
-def renumbered(value, numbers, key=None, who=None):
-    """With no `seq`, and with actions and instances numbered in the order that they are met."""
-    if isinstance(value, dict):
-        who = value.get("who", who)
-        return {k: renumbered(each, numbers, k, who) for k, each in value.items() if k != "seq"}
-    if isinstance(value, list):
-        return [renumbered(each, numbers, key, who) for each in value]
-    if key in ("action", "instance", "instances") and value:
-        return numbers.setdefault((key[0], who, value), len(numbers) + 1)
-    return re.sub(r":[\d.]+:", ":", value) if key == "source" and value else value
+    return frames.values()
 
 
 @pytest.mark.parametrize("seed", SEEDS)

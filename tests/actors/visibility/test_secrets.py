@@ -74,7 +74,7 @@ def test_a_hidden_shield_makes_a_weaker_hit():
     [ally], [rival] = fight.seen(2, "damage"), fight.seen(3, "damage")
     assert (ally["amount"], ally["absorbed"], ally["health"]) == (12, 10, 98)
     assert (rival["amount"], rival["absorbed"], rival["health"]) == (7, 5, 98)
-    assert rival["shields"] == [{"instance": 2, "value": 5}]
+    assert rival["shields"] == [{"instance": 1, "value": 5}]
 
 
 def test_a_status_that_a_rival_put_on_you_is_yours_to_see():

@@ -38,31 +38,36 @@ def fought(tmp_path, monkeypatch):
         with SyncBattle(games.rules_of(dice, inert=False), games.ROSTER, log=path) as battle:
             followed = EventHistory(battle.save(), most_bytes)
             battle.watch(lambda records: events.extend(followed.events(records, [3])[3]))
-            first = battle.statistics().records - 1
             for _ in range(40):
                 battle.send(games.secret_command(dice))
                 battle.send(games.open_command(dice))
             restarted = EventHistory(battle.save(), most_bytes)
-            seqs = first, battle.statistics().records - 1
-        return (followed, restarted), seqs, plain(events), Log(path.read_bytes())
+            last = battle.statistics().records - 1
+        return (followed, restarted), last, plain(events), Log(path.read_bytes())
 
     return fight
 
 
 def test_the_missed_events_are_those_that_were_sent_live_also_after_a_restart(fought):
-    histories, (first, last), events, log = fought(2**24)
+    histories, last, events, log = fought(2**24)
     for each in histories:
-        for since in (last - 1, last - 70, last // 2, first):
-            missed, gap = each.missed(3, since, last, log)
-            assert (plain(missed), gap) == ([e for e in events if e["seq"] > since], False)
+        for seen in range(0, len(events), 7):
+            missed, gap, _ = each.missed(3, events[seen]["seq"], last, True, log)
+            assert (plain(missed), gap) == (events[seen + 1 :], False)
+
+
+def test_a_since_that_counts_records_tells_nothing_in_a_battle_with_secrets(fought):
+    (followed, _), last, _, log = fought(2**24)
+    for since in (1, last, last + 1):
+        assert followed.missed(3, since, last, True, log)[:2] == ([], True)
 
 
 def test_what_is_too_old_is_a_gap_and_is_read_at_most_once(fought):
-    histories, (_, last), events, log = fought(10_000)
+    histories, last, events, log = fought(10_000)
     for each in histories:
-        each.missed(3, 0, last, log)
+        each.missed(3, 0, last, True, log)
         log.bytes_read = 0
-        missed, gap = each.missed(3, 0, last, log)
+        missed, gap, _ = each.missed(3, 0, last, True, log)
         assert gap
         assert missed
         assert plain(missed) == events[-len(missed) :]
@@ -70,8 +75,8 @@ def test_what_is_too_old_is_a_gap_and_is_read_at_most_once(fought):
 
 
 def test_a_damaged_log_is_a_gap(fought):
-    (followed, _), (first, last), _, log = fought(2**24)
-    assert followed.missed(3, first, last, Log(log.getvalue()[:-2000])) == ([], True)
+    (followed, _), last, _, log = fought(2**24)
+    assert followed.missed(3, 0, last, True, Log(log.getvalue()[:-2000]))[:2] == ([], True)
 
 
 @pytest.mark.parametrize("path", RELEASED_LOGS, ids=lambda path: path.name)
@@ -79,7 +84,7 @@ def test_a_log_of_the_first_release_gives_its_events(path):
     *records, _ = LogReader(path)
     state = BattleState(id="b", seed=0, rules=read_rules({}), records=len(records))
     log = Log(b"".join(orjson.dumps(each) + b"\n" for each in records))
-    missed, gap = EventHistory(state, 2**26).missed(1, 0, len(records) - 1, log)
+    missed, gap, _ = EventHistory(state, 2**26).missed(1, 0, len(records) - 1, False, log)
     assert not gap
     for event in ("tag", "ended", "payout", "death"):
         logged = [each["seq"] for each in records if each["event"] == event]
@@ -100,5 +105,5 @@ def test_a_returning_player_is_not_told_twice_of_what_a_resumption_did_again():
     lines = [*lines[:seq], resumed | {"event": "engine", "reason": "resumed"}, *again]
     before.records = lines[-1]["seq"] + 1
     log = Log(b"".join(orjson.dumps(each) + b"\n" for each in lines))
-    missed, _ = EventHistory(before, 2**20).missed(1, rest - 1, lines[-1]["seq"], log)
+    missed, *_ = EventHistory(before, 2**20).missed(1, rest - 1, lines[-1]["seq"], False, log)
     assert [each["seq"] > seq for each in missed if each["event"] == "activation"] == [True]

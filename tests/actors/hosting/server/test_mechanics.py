@@ -42,9 +42,12 @@ def on_self(do, **keys):
     return {"do": do, "to": "self", **keys}
 
 
+GENERAL = ("seq", "tick", "event", "changes", "you")
+
+
 def without_place(events, *names):
     return [
-        {key: value for key, value in event.items() if key not in ("seq", "tick", "event")}
+        {key: value for key, value in event.items() if key not in GENERAL}
         for event in events
         if event["event"] in names
     ]

@@ -9,7 +9,6 @@ from trio.testing import wait_all_tasks_blocked
 
 from tiltyard.actors.hosting import Arena, checkpoints
 from tiltyard.actors.hosting.server import ServerLimits
-from tiltyard.actors.hosting.server.history import EventHistory
 from tiltyard.messages import Look, Press
 
 IDLE_SECONDS = ServerLimits().idle_seconds
@@ -148,7 +147,7 @@ async def test_a_player_who_wakes_a_battle_is_caught_up_without_reading_from_the
 ):
     monkeypatch.setattr(checkpoints, "EVERY_BYTES", 2**14)
     monkeypatch.setattr(checkpoints, "WORTHWHILE_BYTES", 1)
-    monkeypatch.delattr(EventHistory, "_at_header")
+    monkeypatch.delattr("tiltyard.actors.hosting.server.history.read_header")
     async with serving(tmp_path, {"history_bytes": 2**15}, on_demand=True) as server:
         tokens = await opened(server.port)
         async with playing(server.port, tokens[1]) as player, hosting(server.port) as host:

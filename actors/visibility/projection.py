@@ -26,12 +26,13 @@ from tiltyard.messages.copying import copied
 from tiltyard.messages.state import BUFFER, Instance, RememberedIds, StatusInstance
 from tiltyard.messages.statuses import MAX_HEALTH
 
-from .changes import Changes
+from .changes import Change, Changes
 from .fields import own_fields, public_fields, visible_answer
 from .secrecy import Relation, public_attributes, public_names, seq_before
 from .views import TimelineView
 
 STATE_EVENT = "state"
+_OUTSIDER = -1  # the number of no combatant
 
 # A command that found nobody to judge it is told to its combatant, if it is one that players send.
 _REFUSALS_SHOWN = frozenset({"activation", "animation", "plan"})
@@ -139,20 +140,29 @@ class Projection:
         if not (shown or change):
             return
         state = self._fold.state
-        secrets = state.has_secrets
-        for viewer in state.members if secrets else seen:  # Those who are away are counted too.
-            event = shown(viewer) if callable(shown) else shown
-            if change and (fields := self._changes.for_viewer(change, viewer)):
-                event = event.event if isinstance(event, IfChanged) else event or _bare(entry)
-                event = event | fields
-            elif type(event) is not dict:
-                continue
-            if secrets:
-                last = max(self._last_seqs.get(viewer, 0), seq_before(entry.tick))
-                self._last_seqs[viewer] = last + 1
-                event = event | {"seq": last + 1}
-            if viewer in seen:
-                seen[viewer].append(event)
+        if state.has_secrets:
+            for viewer in state.members:  # Those who are away are counted too.
+                if event := self._event(entry, shown, change, viewer):
+                    last = max(self._last_seqs.get(viewer, 0), seq_before(entry.tick))
+                    self._last_seqs[viewer] = last + 1
+                    if viewer in seen:
+                        seen[viewer].append(event | {"seq": last + 1})
+            return
+        # With no secrets, all whom the record is not about get the same event.
+        common, subjects = (
+            self._event(entry, shown, change, _OUTSIDER),
+            (entry.who, getattr(entry.decision, "by", 0)),
+        )
+        for viewer, events in seen.items():
+            is_own = viewer in subjects or (change and viewer in change.own)
+            if event := self._event(entry, shown, change, viewer) if is_own else common:
+                events.append(event)
+
+    def _event(self, entry: Entry, shown: Shown, change: Change | None, viewer: int) -> Json | None:
+        event = shown(viewer) if callable(shown) else shown
+        if change and (fields := self._changes.for_viewer(change, viewer)):
+            return (event.event if isinstance(event, IfChanged) else event or _bare(entry)) | fields
+        return None if isinstance(event, IfChanged) else event
 
     # ---- What a record shows, apart from its changes
 

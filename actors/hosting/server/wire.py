@@ -1,7 +1,9 @@
 """The sockets under the WebSockets, bounded before a byte of HTTP has been read."""
 
+import os
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 
 import trio
 from attrs import evolve
@@ -33,6 +35,7 @@ class Wire(trio.abc.HalfCloseableStream):
         self.allowance: Allowance | None = Allowance(limits.bytes_per_second)
         self.users = trio.CancelScope()
         self._stream = stream
+        self._is_a_file = os.name == "posix" and isinstance(stream, trio.SocketStream)
         self._stall_seconds = limits.stall_seconds
         self._closed: Callable[[], None] | None = closed
         self._overdrawn = 0.0
@@ -46,8 +49,14 @@ class Wire(trio.abc.HalfCloseableStream):
         return data
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
+        if self._is_a_file and not self._sending.locked():
+            # Most writes fit at once, and then need no timer and no task switch.
+            with suppress(OSError):  # trio will meet it again, and word it.
+                data = data[os.write(self._stream.socket.fileno(), data) :]
+                if not data:
+                    return None
         try:
-            self._sending.acquire_nowait()  # which spares a task switch
+            self._sending.acquire_nowait()  # so that nothing comes between the two parts
         except trio.WouldBlock:
             await self._sending.acquire()
         try:

@@ -89,7 +89,7 @@ async def test_a_rival_gets_each_event_once_and_under_one_number(tmp_path, mock_
     assert [each["seq"] for each in whole] == sorted({each["seq"] for each in whole})
     started = [each for each in whole if each["reason"] == "started" and each["who"] == 1]
     assert [each["action"] for each in started] == [1, 2, 3, 4, 7, 8]  # Two were interrupted.
-    assert not (second.greeting["gap"] or third.greeting["gap"])
+    assert (second.greeting["gap"], third.greeting["gap"]) == (False, False)
     answers = (next(f for f in each.frames if f.get("id") == 2) for each in (first, second))
     assert next(answers) == next(answers)
 

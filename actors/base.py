@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from attrs import define, evolve, frozen
 
@@ -19,9 +19,6 @@ from .engine.directory import MemberActors
 from .engine.intake import Submission, checked
 from .engine.listeners import Ending, Listener
 from .engine.waves import Engine
-
-if TYPE_CHECKING:
-    from .sync import SyncBattle
 
 Watcher = Callable[[list[Record]], object]
 Seen = TypeVar("Seen")
@@ -157,14 +154,6 @@ class BaseBattle(ABC):
     def save(self) -> BattleState:
         """All that the battle is, as plain data, from which another can be opened."""
         return self._engine.save()
-
-    def fork(self, seed: int | None = None) -> "SyncBattle":
-        """An independent battle that goes on from here, with the hooks' `copy` and no log or
-        subscribers. It rolls what this one would, unless it is given another `seed`.
-        """
-        from .sync import SyncBattle  # which is built on this class
-
-        return SyncBattle(self.save(), seed=seed, hooks=self._engine.hooks.hooks.forked())
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a battle cannot be copied or pickled: use its `fork()`, or `save()`")
@@ -345,6 +334,8 @@ class BaseBattle(ABC):
         try:
             if footer:
                 engine.end()
+            else:
+                engine.recorder.pass_on_input()
         except Exception as error:  # A tap: it must not escape into a shared pacer.
             self.error = self.error or error
         finally:

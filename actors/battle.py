@@ -1,43 +1,28 @@
-"""A battle on trio: one task and one channel for each actor.
+"""A battle on trio, as its host sees it. `tasks`, `pacing` and `backpressure` do the running."""
 
-No task coordinates the others. Whichever actor is the last to finish its part of a wave merges
-that wave and sends out the next, which spares a task switch for every hop.
-"""
-
-from bisect import bisect_right, insort
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from operator import itemgetter
-from typing import TypeAlias, Unpack
+from typing import Unpack
 
 import trio
 from attrs import define, evolve
 
-from tiltyard.combat.outbox import Envelope
 from tiltyard.logs import LogError, Store
 from tiltyard.messages import BattleState, Command, Rules, Wait
 from tiltyard.messages.decisions import Outcome
-from tiltyard.messages.scalars import MAX_TICKS
 
+from .backpressure import Backpressure, Meter
 from .base import RECORDS_PER_WRITE, BaseBattle, BattleStatistics, Commit
-from .engine.answers import Answer, BattleClosed, Overloaded, Promise
-from .engine.directory import Recipient
+from .engine.answers import Answer, BattleClosed, Promise
 from .engine.intake import Submission, checked
 from .engine.waves import Engine, wall_clock
 from .feed import BACKLOG, Feed
 from .grouping import ungrouped
-from .mailbox import Mailbox
 from .opening import FighterList, Options, prepare
-from .pacer import Pace, Pacer
-
-# While more than this waits for a slow store, inputs wait too. A paced battle's time goes
-# on, and makes more records, so past the second bound it fails. Its log stays resumable.
-MOST_UNWRITTEN_BYTES = 2**20
-HOPELESS_BYTES = 32 * 2**20
-
-# It is told the size of each write to the log, and returns the seconds for which a paced battle
-# must now stand still. If it raises `LogError`, the battle fails with that.
-Meter: TypeAlias = Callable[[int], float]
+from .pacer import Pacer
+from .pacing import Pacing
+from .sync import SyncBattle, fork_of
+from .tasks import ActorTasks
 
 
 @define
@@ -67,36 +52,22 @@ class Battle(BaseBattle):
         meter: Meter | None,
     ) -> None:
         super().__init__(engine, store)
-        self._meter = meter
         self._nursery = nursery
-        self._mailboxes: dict[str, Mailbox] = {}
-        self._wave: list[Envelope] = []
-        self._undelivered = 0
+        self._tasks = ActorTasks(engine, nursery, self._wake, self._fail)
+        self._pacing = Pacing(engine, pacer) if pacer else None
+        self._pace = self._pacing.pace if self._pacing else None
+        self._backpressure = Backpressure(engine, self._pace, meter)
         self._turning = False
         self._feeds: list[Feed] = []
         self._observers = trio.lowlevel.ParkingLot()
         self._spectators = trio.lowlevel.ParkingLot()  # woken only by the end
-        self._pace = Pace(pacer, self.rules.tick_rate, engine.clock.tick) if pacer else None
-        self._caught_up = False
-        self._held: list[tuple[int, Submission]] = []  # by the tick that each waits for
         self._rested_at = -1  # how many inputs had entered at the last rest that is in the log
-        engine.stamp = wall_clock if pacer else None
-        engine.actors_changed, engine.at_rest = True, False
+        engine.stamp, engine.at_rest = wall_clock if pacer else None, False
 
     @property
     def tick(self) -> int:
-        """A paced battle's clock moves only when it must, so this is what it would read."""
-        engine = self._engine
-        if (
-            self._pace is None
-            or self.closed
-            or engine.outcome
-            or engine.waits
-            or not engine.at_rest
-        ):
-            return engine.clock.tick
-        due, now = self._next_due(), self._pace.tick()
-        return max(engine.clock.tick, now if due is None else min(now, due - 1))
+        """The current tick. A paced battle's follows real time, even while nothing happens."""
+        return self._pacing.tick() if self._pacing and not self.closed else self._engine.clock.tick
 
     @property
     def time(self) -> float:
@@ -106,14 +77,17 @@ class Battle(BaseBattle):
     def statistics(self) -> BattleStatistics:
         return evolve(super().statistics(), slipped_ticks=self._pace.slipped if self._pace else 0)
 
+    def fork(self, seed: int | None = None) -> SyncBattle:
+        """An independent battle that goes on from here, as `SyncBattle.fork` gives."""
+        return fork_of(self, seed)
+
     def submit_at(self, tick: int, command: Command) -> Promise:
         """`submit`, but a paced battle holds the command until `tick`. A past tick means now."""
-        held, most = self._held, self.rules.limits.waiting_inputs
-        waits = self._pace and not (self.closed or self._closing or self.outcome)
-        if not waits or tick <= self.tick or len(held) >= most or isinstance(command, Wait):
+        pacing = None if self.closed or self._closing or isinstance(command, Wait) else self._pacing
+        if not (pacing and pacing.can_hold(tick)):
             return self.submit(command)
         promise = Promise()
-        insort(held, (tick, Submission(checked(command), promise)), key=itemgetter(0))
+        pacing.hold(tick, Submission(checked(command), promise))
         self._wake()
         return promise
 
@@ -184,34 +158,14 @@ class Battle(BaseBattle):
     def _take(self, submissions: list[Submission]) -> None:
         if self._pace and any(isinstance(each.command, Wait) for each in submissions):
             raise ValueError(f"battle {self.id!r} is paced in real time, so it cannot be advanced")
-        stalled = self._unwritten > MOST_UNWRITTEN_BYTES
-        full = stalled and len(self._engine.intake.waiting) >= self.rules.limits.waiting_inputs
-        if full and not all(each.cleans_up for each in submissions):
-            raise Overloaded(f"battle {self.id!r} is waiting for its log, and its queue is full")
+        self._backpressure.check_room(submissions, self._unwritten)
         super()._take(submissions)
 
-    # ---- The tasks
-
-    async def _serve(self, recipient: Recipient, mailbox: Mailbox) -> None:
-        try:
-            while True:
-                self._handle(recipient, await mailbox.receive())
-        except trio.EndOfChannel:
-            return
-
-    def _handle(self, recipient: Recipient, mail: list[Envelope]) -> None:
-        try:
-            for envelope in mail:
-                recipient.deliver(envelope)
-        except Exception as error:
-            self._fail(error)
-        self._undelivered -= len(mail)
-        mail.clear()
-        self._wake()
+    # ---- From one wave to the next
 
     @trio.lowlevel.enable_ki_protection
     def _wake(self) -> None:
-        if self._undelivered or self._turning or self._telling or self.closed:
+        if self._tasks.undelivered or self._turning or self._telling or self.closed:
             return
         self._turning = True
         try:
@@ -224,96 +178,44 @@ class Battle(BaseBattle):
     def _turn(self) -> None:
         """Merge the wave that is done and send out the next, or come to rest."""
         engine = self._engine
-        wave, self._wave = self._wave, []
-        if wave:
-            engine.merge(wave)
-        if engine.actors_changed:
-            self._match_tasks()
+        self._tasks.merge()
         while not self.closed and (not engine.at_rest or self._admit()):
             wave = engine.next_wave()
             if not wave or engine.journal.seq - self._committed > RECORDS_PER_WRITE:
                 self._commit()
             if wave:
-                self._wave, self._undelivered = wave, len(wave)
-                for envelope in wave:
-                    self._mailboxes[envelope.to].send_nowait(envelope)
+                self._tasks.send(wave)
                 return
-        if self._pace and not (self.closed or self._closing):
-            waiting = self._pace.stands_still and (engine.intake.waiting or engine.waits)
-            self._pace.wake_at(engine.clock.tick if waiting else self._next_due(), self._wake)
+        if self._pacing and not (self.closed or self._closing):
+            self._pacing.set_alarm(self._wake)
         self._tell_observers()
 
     def _admit(self) -> bool:
-        """Let inputs in; but in real time, first let the clock catch up, once."""
-        engine = self._engine
-        if self._pace and self._unwritten > HOPELESS_BYTES:
-            behind = f"its log is more than {HOPELESS_BYTES // 2**20} MiB behind"
-            self._written(Commit(0), LogError(f"battle {self.id!r} cannot go on: {behind}"))
+        """Give an engine at rest its next work: time that has passed, or else inputs."""
+        engine, pacing = self._engine, self._pacing
+        if pacing and (failure := self._backpressure.failure(self._unwritten)):
+            self._written(Commit(0), failure)
             return False
-        if self._pace and self._pace.stands_still and not self._closing:
+        if pacing and pacing.pace.stands_still and not self._closing:
             return False
         if engine.waits:  # It has paused, until what it wrote has been heard.
             return not self._unwritten and engine.admit()
-        if self._held:
-            self._release_held()
-        may_enter = bool(engine.intake.waiting) and self._unwritten <= MOST_UNWRITTEN_BYTES
-        if may_enter and engine.pauses and type(engine.intake.waiting[0].command) is Wait:
-            may_enter = not self._unwritten
-        moves = not engine.outcome and (may_enter or not self._closing)
-        if self._pace and moves and not (self._caught_up and may_enter):
-            now, due = self._pace.tick(), self._next_due()
-            is_due = due is not None and due <= now and not self._pace.waits_its_turn
-            if now > engine.clock.tick and (may_enter or is_due):
-                self._catch_up(self._pace, due)
-                return True
-        self._caught_up = False
+        if pacing:
+            pacing.release_due()
+        may_enter = self._backpressure.lets_inputs_in(self._unwritten)
+        time_moves = not engine.outcome and (may_enter or not self._closing)
+        if pacing and time_moves and pacing.catch_up(for_inputs=may_enter):
+            return True
         return may_enter and engine.admit()
-
-    def _release_held(self) -> None:
-        """Those whose tick has come go ahead of the inputs that came while it was being reached."""
-        engine, held = self._engine, self._held
-        until = held[-1][0] if engine.outcome else engine.clock.tick
-        if due := bisect_right(held, until, key=itemgetter(0)):
-            engine.intake.waiting[:0] = (submission for _, submission in held[:due])
-            del held[:due]
-            self._caught_up = True
-
-    def _catch_up(self, pace: Pace, due: int | None) -> None:
-        stop, self._caught_up = pace.next_stop(due)
-        if self._held:
-            stop = min(stop, self._held[0][0])
-        ticks = min(stop - self._engine.clock.tick, MAX_TICKS)
-        self._engine.enter([Submission(Wait(ticks=ticks))])
-
-    def _next_due(self) -> int | None:
-        due = self._engine.alarms.next_due()
-        return min(due or self._held[0][0], self._held[0][0]) if self._held else due
-
-    def _match_tasks(self) -> None:
-        """Start a task for each actor that is new, and stop those of the actors that are gone."""
-        self._engine.actors_changed, recipients = False, self._engine.directory.recipients
-        for address in [address for address in self._mailboxes if address not in recipients]:
-            self._mailboxes.pop(address).close()
-        for address, recipient in recipients.items():
-            if address not in self._mailboxes:
-                mailbox = self._mailboxes[address] = Mailbox()
-                self._nursery.start_soon(
-                    self._serve, recipient, mailbox, name=f"{self.id}/{address}"
-                )
 
     def _commit(self) -> int:
         size, engine = super()._commit(), self._engine
-        if size and self._meter and not (self.closed or engine.outcome):
+        if size and not (self.closed or engine.outcome):
             try:
-                if (seconds := self._meter(size)) and self._pace:
-                    self._pace.stand_still(seconds)
+                self._backpressure.count(size)
             except LogError as error:
                 self._fail(error)
-        # A long wait must not run on ahead of a slow store, or past its rate.
-        if self._pace:
-            engine.held_up = self._pace.stands_still
-        else:
-            engine.held_up = self._unwritten > MOST_UNWRITTEN_BYTES
+        engine.held_up = self._backpressure.holds_time_up(self._unwritten)
         return size
 
     def _written(self, commit: Commit, error: Exception | None) -> None:
@@ -350,15 +252,12 @@ class Battle(BaseBattle):
 
     @trio.lowlevel.enable_ki_protection
     def _close(self, *, footer: bool = True) -> None:
-        self._engine.intake.waiting += (submission for _, submission in self._held)
-        self._held = []  # Their callers are told with the rest.
+        if self._pacing:
+            self._pacing.stop()
         try:
             super()._close(footer=footer)
         finally:
-            if self._pace:
-                self._pace.disarm()
-            for mailbox in self._mailboxes.values():
-                mailbox.close()
+            self._tasks.close()
             self._spectators.unpark_all()
             self._tell_observers()
 

@@ -40,6 +40,14 @@ class SyncBattle(BaseBattle):
     def advance(self, ticks: int) -> None:
         self.send(Wait(ticks=ticks))
 
+    def fork(self, seed: int | None = None) -> "SyncBattle":
+        """An independent battle that goes on from here.
+
+        It has the hooks' `copy`, and no log or watchers. It rolls the dice that this one would,
+        unless it is given another `seed`.
+        """
+        return fork_of(self, seed)
+
     def close(self) -> None:
         failed = self.error
         self._close()
@@ -85,3 +93,7 @@ class SyncBattle(BaseBattle):
             self._running = False
         if self.error:
             raise self.error
+
+
+def fork_of(battle: BaseBattle, seed: int | None) -> SyncBattle:
+    return SyncBattle(battle.save(), seed=seed, hooks=battle._engine.hooks.hooks.forked())

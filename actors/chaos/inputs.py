@@ -1,7 +1,7 @@
 """Making up a run's inputs from the rules.
 
-Blind inputs are nearly all refused, and end a battle early. So the generator reads the log as it
-grows: it aims at instances that run, waits until their cues, and patches up whoever is low.
+Blind inputs are nearly all refused, and end a battle early. So the generator watches the battle.
+It aims at instances that run, waits until their cues, and patches up whoever is low.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -71,7 +71,7 @@ class Generator:
         ends_at = length - dice.randint(1, 8) if "end" in kinds and dice.random() < 0.15 else None
         mashing: int | None = None
         for number in count(1):
-            scene.catch_up(records, battle.tick)
+            scene.catch_up(battle, records)
             needs = scene.needs = [need for need in scene.needs if need[0] in kinds]
             input: Input
             if number == ends_at:

@@ -37,7 +37,7 @@ class Picker:
     def anybody(self) -> int:
         scene = self.scene
         if not scene.fighters or self.rarely():
-            return self.dice.choice((*scene.fallen, len(scene.everybody) + 1))
+            return self.dice.choice((*scene.fallen, scene.spawned + 1))
         return self.dice.choice(list(scene.fighters))
 
     def who(self) -> int:

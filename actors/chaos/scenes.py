@@ -1,8 +1,4 @@
-"""What the generator knows of a battle from its log so far, and what that battle lacks.
-
-It keeps only what aims an input, and may be a little wrong. It does not use `logs.state`, which is
-one of the things that chaos tests.
-"""
+"""What the generator sees of a battle, and what that battle needs if it is to go on."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,7 +12,6 @@ from tiltyard.messages import (
     BattleState,
     Fighter,
     Fix,
-    Reason,
     Release,
     Rules,
     Spawn,
@@ -25,15 +20,13 @@ from tiltyard.messages import (
     effects,
 )
 from tiltyard.messages.abilities import USUAL_PACE, WINDOW_OPEN, Cue
-from tiltyard.messages.decisions import Activation, Death, Ended, Hit, MarkerReached, RosterChange
+from tiltyard.messages.decisions import Activation, Hit
 from tiltyard.messages.evidence import Blocker, TagsForbid, Unaffordable
 from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
 
+from ..base import BaseBattle
 from .cases import Input
 
-_NOTICED = frozenset(
-    kind.event for kind in (Activation, Death, Ended, Hit, MarkerReached, RosterChange)
-)
 _MOST_ROUNDS_A_WAIT = 20
 _MOST_PERIODS_A_WAIT = 100
 
@@ -64,6 +57,7 @@ class SceneInstance:
     ability: Ability
     tick: int = 0
     pace: int = USUAL_PACE
+    landed: int = 0
 
     @property
     def clip(self) -> str:
@@ -79,56 +73,59 @@ class Scene:
 
     def __init__(self, rules: Rules, roster: Sequence[Fighter]) -> None:
         self.tick = 0
-        self.everybody = dict(enumerate(roster, start=1))
-        self.fighters = dict(self.everybody)
+        self.spawned = len(roster)
+        self.fighters = dict(enumerate(roster, start=1))
         self.running: dict[tuple[int, int], SceneInstance] = {}
         self.ended: list[SceneInstance] = []
         self.needs: list[tuple[str, Input]] = []
         self._rules = rules
-        self._windows: set[tuple[int, int]] = set()
         self._seen = 1
 
     @property
     def fallen(self) -> list[int]:
-        return [who for who in self.everybody if who not in self.fighters]
+        return [who for who in range(1, self.spawned + 1) if who not in self.fighters]
 
-    def catch_up(self, records: list[Json], tick: int) -> None:
+    def catch_up(self, battle: BaseBattle, records: list[Json]) -> None:
+        """Look at the battle's state, and at the refusals and hits among its new records."""
         for record in records[self._seen :]:
-            if record["event"] in _NOTICED:
+            if record["event"] in (Activation.event, Hit.event):
                 self._notice(read_entry(record))
-        self.tick, self._seen = tick, len(records)
+        state, self.tick, self._seen = battle._engine.state, battle.tick, len(records)
+        living = [each.combatant for each in state.members.values() if each.combatant.alive]
+        fighters = {each.who: each.fighter for each in living}
+        for who, fighter in self.fighters.items():
+            if who not in fighters:
+                revive = effects.Revive(health=fighter.health, to=To.SELF)
+                self.needs.append(("spawn", Spawn(fighter=fighter)))
+                self.needs.append(("apply", Apply(who=who, effects=(revive,))))
+        runs = [(own.who, run) for own in living for run in (own.finishing | own.running).values()]
+        running = {
+            (who, run.action): SceneInstance(
+                who, run.action, run.name, run.ability, run.started, run.pace, run.landed
+            )
+            for who, run in sorted(runs, key=lambda each: each[1].cause.seq)
+        }
+        self.ended += (each for key, each in self.running.items() if key not in running)
+        self.spawned, self.fighters, self.running = state.referee.spawned, fighters, running
 
     def is_busy(self, who: int) -> bool:
         return any(each.who == who and each.ability.priority for each in self.running.values())
 
     def in_window(self) -> list[int]:
         """Those whose presses would go to their buffers."""
-        return [who for who, action in self.running if (who, action) in self._windows]
+        return [
+            each.who
+            for each in self.running.values()
+            if any(cue.name == WINDOW_OPEN for cue in each.cues[: each.landed])
+        ]
 
     def _notice(self, entry: Entry) -> None:
-        match decision := entry.decision:
+        match entry.decision:
             case Activation(who=who, blockers=(first, *_)):
                 self.needs += self._unblocking(who, first, entry.tick)
-            case Activation(Reason.STARTED, who, name, action=int(action)):
-                ability, pace = self._rules.abilities.get(name), decision.pace or USUAL_PACE
-                started = SceneInstance(who, action, name, ability or Ability(), entry.tick, pace)
-                self.running[who, action] = started
-            case MarkerReached(who=who, action=action) if decision.name == WINDOW_OPEN:
-                self._windows.add((who, action))
-            case Ended(who=who, action=action) if (who, action) in self.running:
-                self.ended.append(self.running.pop((who, action)))
             case Hit(who=who, health=health, amount=amount) if 0 < health < 2 * amount:
                 heal = effects.Heal(amount=min(5 * amount, MAX_INT))
                 self.needs.append(("mend", Apply(who=who, effects=(heal,))))
-            case RosterChange(Reason.JOINED, int(who), Fighter() as fighter):
-                self.everybody[who] = self.fighters[who] = fighter
-            case RosterChange(Reason.REVIVED, int(who)) if who in self.everybody:
-                self.fighters[who] = self.everybody[who]
-            case Death(who=who) | RosterChange(Reason.LEFT, int(who)) if who in self.fighters:
-                fighter = self.fighters.pop(who)
-                revive = effects.Revive(health=fighter.health, to=To.SELF)
-                self.needs.append(("spawn", Spawn(fighter=fighter)))
-                self.needs.append(("apply", Apply(who=who, effects=(revive,))))
 
     def _unblocking(self, who: int, blocker: Blocker, now: int) -> Iterator[tuple[str, Input]]:
         match blocker:

@@ -80,6 +80,15 @@ class Recorder:
             self._held = journal.seq, clock.tick, clock.round, actor, cause, decision, extra, input
         journal.seq += 1
 
+    def pass_on_input(self) -> None:
+        """For a battle that stops in mid-wave, and will be resumed.
+
+        An input that awaits its answer is never the last record before a rest, so it can go to the
+        log now. Any other record that is held is made again as the battle resumes.
+        """
+        if self._held and self._held[0] in self._intake.open:
+            self.pass_on()
+
     def pass_on(self, *, at_rest: bool = False) -> None:
         """Give the record that is held, if any, to the log and the watchers."""
         if not self._held:

@@ -39,6 +39,24 @@ class BotBattle(SyncBattle):
             if self.error:
                 raise self.error
 
+    def is_alive(self, who: int) -> bool:
+        member = self._engine.state.members.get(who)
+        return member is not None and member.combatant.alive
+
+    def on_side(self, side: str, *, alive: bool = True) -> list[int]:
+        everybody = (each.combatant for each in self._engine.state.members.values())
+        return [each.who for each in everybody if each.alive is alive and each.fighter.side == side]
+
+    def against(self, side: str) -> list[int]:
+        everybody = (each.combatant for each in self._engine.state.members.values())
+        return [each.who for each in everybody if each.alive and each.fighter.side != side]
+
+    def is_playing_out(self) -> bool:
+        """Whether an ability still runs, or a projectile flies."""
+        state = self._engine.state
+        running = (m.combatant.running or m.combatant.finishing for m in state.members.values())
+        return self.next_due is not None and (bool(state.referee.delayed) or any(running))
+
     def is_outranked(self, who: int, priority: int) -> bool:
         """Whether it can neither start nor queue anything of up to this priority."""
         member = self._engine.state.members[who]

@@ -37,13 +37,13 @@ class BotView:
     `who` is its combatant, `enemies` and `allies` are the living, and `dice` are its own.
     """
 
-    def __init__(self, battle: SyncBattle, who: int, board: Scoreboard, seed: int) -> None:
+    def __init__(self, battle: BotBattle, who: int, board: Scoreboard, seed: int) -> None:
         self.who = who
         self.side = board.fighters[who].side
         self.tick, self.round = battle.tick, battle.round
         self.rules: Rules = battle.rules
-        self.enemies = tuple(board.against(self.side))
-        self.allies = tuple(board.on_side(self.side))
+        self.enemies = tuple(battle.against(self.side))
+        self.allies = tuple(battle.on_side(self.side))
         self.dice = bots_dice(seed, battle, who)
         self._battle, self._seed = battle, seed
 
@@ -165,15 +165,15 @@ class Chooser:
 
     def _meant_by_single(self, ability: Ability) -> list[int]:
         """Whom a press that names nobody is for."""
-        board, side = self._board, self._fighter.side
+        battle, side = self._battle, self._fighter.side
         if ability.revives:
-            return board.on_side(side, alive=False)[:1]
-        return [self.who] if ability.targets is MayTarget.ALLY else board.against(side)[:1]
+            return battle.on_side(side, alive=False)[:1]
+        return [self.who] if ability.targets is MayTarget.ALLY else battle.against(side)[:1]
 
     def _candidates(self, aim: Aim, dead: bool, place: int) -> list[int]:
         """Those whom it might name, the best first. The dice settle a tie, to favour no side."""
-        board, side = self._board, self._fighter.side
-        among = board.on_side(side, alive=not dead) if aim.at_allies else board.against(side)
+        battle, side = self._battle, self._fighter.side
+        among = battle.on_side(side, alive=not dead) if aim.at_allies else battle.against(side)
         match aim:
             case Aim.SELF:
                 return [self.who] if self.who in among else []

@@ -96,17 +96,9 @@ class Fighting:
             self._send(list(self._plans()))
             self._send([_SETTLE])
             rounds += 1
-            while not battle.outcome and battle.tick < max_ticks and self._is_playing_out():
+            while not battle.outcome and battle.tick < max_ticks and battle.is_playing_out():
                 self._advance_to(max_ticks)
         return rounds
-
-    def _is_playing_out(self) -> bool:
-        """Whether an ability of the last round still runs, or a projectile flies."""
-        battle, board = self._battle, self._board
-        return battle.next_due is not None and (
-            battle.tick < board.last_arrival
-            or any(battle.view(who).running for who in board.living)
-        )
 
     def _play_in_real_time(self, max_ticks: int) -> int:
         battle = self._battle
@@ -152,11 +144,11 @@ class Fighting:
                 yield tick
 
     def _bots(self, *, planning: bool) -> list[Chooser]:
-        living, planners = self._board.living, self._planners
+        is_alive, planners = self._battle.is_alive, self._planners
         return [
             chooser
             for who, chooser in self._choosers.items()
-            if chooser and who in living and (who in planners) == planning
+            if chooser and (who in planners) == planning and is_alive(who)
         ]
 
     def _send(self, commands: list[Command]) -> None:
@@ -180,7 +172,7 @@ class Fighting:
             self._choosers[who] = self._seat(who)
         if self._reacting:
             self._reacting = {
-                who: each for who, each in self._reacting.items() if who in board.living
+                who: each for who, each in self._reacting.items() if self._battle.is_alive(who)
             }
 
     def _seat(self, who: int) -> Chooser | None:

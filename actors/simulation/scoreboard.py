@@ -10,9 +10,7 @@ from tiltyard.logs.recap.totals import Total, Totals
 from tiltyard.messages import Fighter, Reason
 from tiltyard.messages.decisions import (
     Activation,
-    Death,
     Decision,
-    Delay,
     Healing,
     Hit,
     RosterChange,
@@ -21,7 +19,7 @@ from tiltyard.messages.decisions import (
 # A side, a combatant's name, and an ability or a status. A summon's number differs between fights.
 Doing: TypeAlias = tuple[str, str, str]
 
-_COUNTED = frozenset({Activation, Death, Delay, Healing, Hit, RosterChange})
+_COUNTED = frozenset({Activation, Healing, Hit, RosterChange})
 _FAILED = Reason.FAILED  # An enum is slow to look into.
 
 
@@ -42,13 +40,10 @@ class FightTotals:
 
 
 class Scoreboard:
-    """`fighters` has all who ever joined. `last_arrival` is when the last projectile is due."""
+    """`fighters` has all who ever joined, even those who have left."""
 
     def __init__(self, combatants: tuple[Fighter, ...]) -> None:
         self.fighters = dict(enumerate(combatants, 1))
-        self.living = set(self.fighters)
-        self.dead: set[int] = set()
-        self.last_arrival = 0
         self.failures = 0
         self._totals = Totals()
         self._starts: Counter[tuple[int, str]] = Counter()
@@ -63,25 +58,8 @@ class Scoreboard:
                 self._totals.add(decision)
             case Activation(Reason.STARTED):
                 self._starts[decision.who, decision.ability] += 1
-            case Delay(Reason.POSTPONED):
-                self.last_arrival = max(self.last_arrival, decision.due)
-            case Death(who=who):
-                self.living.discard(who)
-                self.dead.add(who)
-            case RosterChange(Reason.JOINED | Reason.REVIVED, int(who)):
-                self.fighters[who] = decision.fighter or self.fighters[who]
-                self.living.add(who)
-                self.dead.discard(who)
-            case RosterChange(Reason.LEFT, int(who)):
-                self.living.discard(who)
-                self.dead.discard(who)
-
-    def on_side(self, side: str, *, alive: bool = True) -> list[int]:
-        among = self.living if alive else self.dead
-        return sorted(who for who in among if self.fighters[who].side == side)
-
-    def against(self, side: str) -> list[int]:
-        return sorted(who for who in self.living if self.fighters[who].side != side)
+            case RosterChange(Reason.JOINED, int(who), Fighter() as fighter):
+                self.fighters[who] = fighter
 
     def tally(self) -> FightTotals:
         tally, totals = FightTotals(failures=self.failures), self._totals

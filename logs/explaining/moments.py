@@ -36,12 +36,12 @@ class Timing:
     """What a log's header says of time."""
 
     began: datetime | None
-    tick_length: timedelta
+    tick_rate: int
 
     @classmethod
     def of(cls, header: Header) -> "Timing":
         began = datetime.fromisoformat(header.time) if header.time else None
-        return cls(began, timedelta(seconds=1) / header.rules.tick_rate)
+        return cls(began, header.rules.tick_rate)
 
     def stamp(self, entry: Entry, zone: tzinfo | None) -> Stamp | None:
         """When a record was made, on the clocks of `zone`, or else of this machine."""
@@ -49,7 +49,7 @@ class Timing:
             return Stamp(datetime.fromisoformat(entry.time).astimezone(zone), estimated=False)
         if self.began is None:
             return None
-        at = self.began + entry.tick * self.tick_length
+        at = self.began + timedelta(seconds=entry.tick) / self.tick_rate
         return Stamp(at.astimezone(zone), estimated=True)
 
 

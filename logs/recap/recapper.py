@@ -12,29 +12,23 @@ from tiltyard.messages.problems import nearest
 from ..entries import Entry, Footer, Header, given
 from ..files import LogPath
 from ..players import is_among, labels_of
+from ..state import Aspect, Reconstruction
 from ..wording.names import Names
 from . import sums
 from .deaths import LastSeconds
 from .figures import MOST_DEATHS, Cite, CombatantRecap, Recap, Uptime, Way, row
 from .stopwatch import Now, Stopwatch
 
+_TIMED = (Aspect.LIFE, Aspect.STATUS)
+
 
 @define
 class _Present:
-    """One who is in the battle. `instances` has the row of each status that it has, by number."""
+    """What is being timed of one who is in the battle. `uptimes` go by the row of each status."""
 
-    alive: bool
     lifetime: Stopwatch
     last: LastSeconds
-    instances: dict[int, str] = Factory(dict)
     uptimes: dict[str, Stopwatch] = Factory(dict)
-
-    def time(self) -> None:
-        """After any change. A permanent status is dormant while its owner is dead."""
-        self.lifetime.run(self.alive)
-        on = set(self.instances.values())
-        for status, uptime in self.uptimes.items():
-            uptime.run(self.alive and status in on)
 
 
 class Recapper:
@@ -61,18 +55,18 @@ class Recapper:
         self._names = Names()
         self._rows: dict[int, str] = {}  # of all who are counted: a departed one's poison still is
         self._lives: dict[int, _Present] = {}
-        self._began = header.state.tick if header.state else 0
+        self._fold = Reconstruction(header, light=True)
+        self._began = self._fold.state.tick
         self._now = Now(self._began)
-        if saved := header.state:
-            for number, member in saved.members.items():
-                self._meet(number, member.combatant.fighter, member.combatant.alive)
-                for each in saved.pool.owned.get(number, {}).values():
-                    self._gain(number, each.number, each.name)
+        for number, member in self._fold.state.members.items():
+            self._meet(number, member.combatant.fighter)
+            self._time(number)
 
     def follow(self, line: Entry | Footer) -> None:
         self._now.tick = line.tick
         if isinstance(line, Footer):
             return
+        self._fold.follow(line)
         who = line.input.who if isinstance(line.input, About) else line.who or 0
         match decision := line.decision:
             case d.Hit() | d.Healing() if decision.reason is not Reason.DEAD:
@@ -87,11 +81,14 @@ class Recapper:
             self._refuse(self._rows[who], line)
         if life := self._lives.get(who):
             life.last.follow(line)
-            self._live(who, life, line)
+            self._count_own(who, life, line)
+        changed = self._fold.provenance.changed
+        for each in {each.who for each in changed if each.aspect in _TIMED} if changed else ():
+            self._time(each, gone=each in self._fold.leaving)
 
     def finish(self) -> None:
         for who in tuple(self._lives):
-            self._part(who)
+            self._time(who, gone=True)
         recap = self._recap
         for name in set(self._rows.values()):
             recap.combatants[name].battles += 1
@@ -106,54 +103,47 @@ class Recapper:
         if self._cite:
             self._cite(place, seq)
 
-    def _meet(self, who: int, fighter: Fighter, alive: bool = True) -> None:
+    def _meet(self, who: int, fighter: Fighter) -> None:
         self._names.names[who] = fighter.name
         labels = labels_of(who, fighter)
         if self._who is None or who in self._senders or is_among(self._who, labels):
             name = self._rows[who] = row(self._recap.combatants, self._name(who), CombatantRecap)
             lifetime = Stopwatch(self._recap.combatants[name].alive, self._now)
             last = LastSeconds(self._names, self._tick_rate, self._log)
-            self._lives[who] = _Present(alive, lifetime, last)
-            lifetime.run(alive)
+            self._lives[who] = _Present(lifetime, last)
         else:
             self._recap.nearest = nearest(self._who, [*labels, self._recap.nearest or ""]) or None
 
-    def _part(self, who: int) -> None:
-        life = self._lives.pop(who)
-        life.alive = False
-        life.time()
+    def _time(self, who: int, *, gone: bool = False) -> None:
+        """Start and stop its stopwatches. A permanent status is dormant while its owner is dead."""
+        if not (life := self._lives.pop(who, None) if gone else self._lives.get(who)):
+            return
+        state, rows = self._fold.state, self._recap.combatants[self._rows[who]].statuses
+        alive = not gone and state.members[who].combatant.alive
+        had = {row(rows, each.name, Uptime) for each in state.pool.owned.get(who, {}).values()}
+        for status in had - life.uptimes.keys():
+            life.uptimes[status] = Stopwatch(rows[status], self._now)
+        life.lifetime.run(alive)
+        for status, uptime in life.uptimes.items():
+            uptime.run(alive and status in had)
 
-    def _live(self, who: int, life: _Present, entry: Entry) -> None:
+    def _count_own(self, who: int, life: _Present, entry: Entry) -> None:
         name = self._rows[who]
         own = self._recap.combatants[name]
         match decision := entry.decision:
             case d.Granting() if entry.accepted:
-                status = self._gain(who, given(decision.instance), decision.status)
+                status = row(own.statuses, decision.status, Uptime)
                 own.statuses[status].grants += 1
                 self._counts(entry.seq, name, "statuses", status, "grants")
                 self._counts(entry.seq, name, "statuses", status)
-            case d.Removal(instance=int(instance)):
-                self._counts(entry.seq, name, "statuses", life.instances.pop(instance))
-                life.time()
+            case d.Removal(instance=int()):
+                self._counts(
+                    entry.seq, name, "statuses", row(own.statuses, decision.status, Uptime)
+                )
             case d.Death():
                 own.deaths += 1
                 self._recap.deaths.append(life.last.death(entry, decision))
                 del self._recap.deaths[:-MOST_DEATHS]
-                life.alive = False
-                life.time()
-            case d.RosterChange(Reason.REVIVED):
-                life.alive = True
-                life.time()
-            case d.RosterChange(Reason.LEFT):
-                self._part(who)
-
-    def _gain(self, who: int, instance: int, status: str) -> str:
-        if life := self._lives.get(who):
-            statuses = self._recap.combatants[self._rows[who]].statuses
-            status = life.instances[instance] = row(statuses, status, Uptime)
-            life.uptimes.setdefault(status, Stopwatch(statuses[status], self._now))
-            life.time()
-        return status
 
     def _sum(self, seq: int, decision: d.Hit | d.Healing) -> None:
         hurts = isinstance(decision, d.Hit)

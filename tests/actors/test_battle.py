@@ -271,7 +271,7 @@ async def test_behind_a_stalled_store_inputs_wait_up_to_their_limit_and_clean_up
 
 
 async def test_a_paced_battle_whose_log_never_catches_up_fails(autojump_clock, monkeypatch):
-    monkeypatch.setattr("tiltyard.actors.battle.HOPELESS_BYTES", 2**16)
+    monkeypatch.setattr("tiltyard.actors.backpressure.HOPELESS_BYTES", 2**16)
     store = Stalls()
 
     async def host():

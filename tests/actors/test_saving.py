@@ -2,6 +2,7 @@ import copy
 import json
 import pickle
 
+import attrs
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -182,3 +183,13 @@ def test_rules_are_frozen_at_every_depth():
         assert type(rules.abilities["a"].markers) is tuple
     with pytest.raises(TypeError, match="rules are frozen"):
         loaded.abilities["a"].markers[0].effects[0].args.clear()
+
+
+def test_states_compare_by_value_even_when_their_rules_were_read_apart():
+    fight = Fight()
+    fight.send(Press(ability="slash"))
+    saved = fight.save()
+    assert read_state(to_json(saved)) == saved
+    fight.advance(1)
+    assert fight.save() != saved
+    assert attrs.evolve(saved, rules=attrs.evolve(saved.rules, grace=1)) != saved

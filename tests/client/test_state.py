@@ -127,9 +127,8 @@ class _Latest:
     def __init__(self, battle):
         self._battle = battle
 
-    @property
-    def tick(self):
-        return self._battle().tick
+    def __getattr__(self, name):
+        return getattr(self._battle(), name)
 
 
 @pytest.mark.parametrize(

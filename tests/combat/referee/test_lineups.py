@@ -1,14 +1,18 @@
 """Each combatant judges a target by the latest lineup, in whatever order its mail comes."""
 
-from types import SimpleNamespace
-
 import pytest
 from combat.bouts import apply, command, damage, effect, goblin, hero
 from kit import Fight
 
+from tiltyard.actors.engine.waves import Seam
 from tiltyard.combat import read_rules
 
-NEWEST_FIRST = SimpleNamespace(posted=lambda *_: None, pick=lambda pending: [len(pending) - 1])
+
+class NewestFirst(Seam):
+    def pick(self, pending):
+        return [len(pending) - 1]
+
+
 RULES = {
     "victory": "host",
     "abilities": {"point": {}},
@@ -29,6 +33,6 @@ SLAY = damage(999, to="all_enemies")
     ids=["deaths", "revivals", "a death and a revival", "summons", "departures"],
 )
 def test_an_older_lineup_never_replaces_a_newer_one(steps, may_be_named):
-    fight = Fight(read_rules(RULES), [hero(), goblin(), goblin()], seam=NEWEST_FIRST)
+    fight = Fight(read_rules(RULES), [hero(), goblin(), goblin()], seam=NewestFirst())
     fight.send_together(*map(command, steps))
     assert [who for who in range(1, 6) if fight.options(1, who)["point"].starts] == may_be_named

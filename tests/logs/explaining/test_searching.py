@@ -164,7 +164,7 @@ def test_an_unpaced_battles_times_are_estimates(path):
         fight.send(Press(ability="jab"))
     then = datetime.fromisoformat(fight.log[0]["time"]) + timedelta(hours=1)
     [match] = search([path], at=then.isoformat()).matches
-    assert str(match.time).startswith("about")
+    assert (str(match.time).startswith("about"), match.time.at) == (True, then)
 
 
 def test_a_press_that_is_still_queued_in_an_open_log_says_so(path):

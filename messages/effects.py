@@ -201,6 +201,7 @@ class Custom(Aimed):
     args: Meta = None
 
 
+OnStatuses: TypeAlias = Remove  # those that work on instances which are there
 Targeted: TypeAlias = (
     Damage
     | Heal
@@ -208,7 +209,7 @@ Targeted: TypeAlias = (
     | Release
     | Interrupt
     | Grant
-    | Remove
+    | OnStatuses
     | Resource
     | Attribute
     | Cooldown

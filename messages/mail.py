@@ -12,7 +12,7 @@ from attrs import frozen
 from .commands import CombatantCommand, Command, Look, Plan, Press, Proposal
 from .decisions import Granting, Healing, Hit, Removal, Turn
 from .definitions import Rules
-from .effects import Effect, Remove, Targeted
+from .effects import Effect, OnStatuses, Targeted
 from .evidence import Attribution, Blocker
 from .landings import Cause, Origin, Sheet
 from .landings import Landing as Landing
@@ -255,9 +255,11 @@ class AskGrant:
 
 
 @frozen
-class AskRemove:
+class ChangeStatuses:
+    """An effect that has reached `who`, and works on its statuses. The pool carries it out."""
+
     who: int
-    remove: Remove
+    effect: OnStatuses
 
 
 @frozen
@@ -320,15 +322,10 @@ class PoolCount:
 
 @frozen
 class PoolRemove:
-    """These instances, or so many `layers` of each. `asked` is what was wanted, if none.
-
-    If their time has `expired`, some lose only a layer.
-    """
+    """Remove these instances. If the reason is `expired`, some lose only a layer."""
 
     instances: tuple[StatusInstance, ...]
     reason: Reason
-    layers: int | None = None
-    asked: tuple[int, str] | None = None
 
 
 @frozen
@@ -374,8 +371,10 @@ ToCombatant: TypeAlias = (
 )
 ToBuffer: TypeAlias = Window | WindowPress | InstanceEnded | ReleaseNow | Look
 ToBridge: TypeAlias = Show | Due | Proposal | Looking | Halt
-ToPool: TypeAlias = PoolBegin | PoolGrant | PoolList | PoolDecay | PoolCount | PoolRemove | PoolEnd
-Result: TypeAlias = Struck | Healed | Revived | Claimed | AskGrant | AskRemove | Replaced
+ToPool: TypeAlias = (
+    PoolBegin | PoolGrant | PoolList | PoolDecay | PoolCount | PoolRemove | ChangeStatuses | PoolEnd
+)
+Result: TypeAlias = Struck | Healed | Revived | Claimed | AskGrant | ChangeStatuses | Replaced
 Reply: TypeAlias = Result | Described | TurnTaken | TurnWaits | PoolReply
 Work: TypeAlias = Landing | Started | PressWaits
 ToReferee: TypeAlias = Work | Reply | ReadyToRelease | SustainerEnded | Due | Quiet | Command

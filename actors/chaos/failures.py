@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from pathlib import Path
 from typing import Unpack
@@ -22,7 +23,7 @@ from .cases import Case, Run, Step
 from .games import Game, HostCode
 from .running import run_case
 
-FORMAT = 3  # 1 had no properties. Up to 2, the message `Landing` was named `Fire`.
+FORMAT = 3  # 1 had no properties. Up to 2, some messages had other names.
 _LAST_DECISIONS = 20
 
 
@@ -127,5 +128,14 @@ def _load(path: Path) -> _Saved:
     if found > FORMAT:
         raise bad_file(path, f"has format {found}, and this tiltyard reads up to {FORMAT}")
     saved: _Saved = read(_Saved, data)
-    delays = {re.sub(r"/Fire\b", "/Landing", name): n for name, n in saved.case.delays.items()}
-    return evolve(saved, case=evolve(saved.case, delays=delays)) if found < 3 else saved
+    if found < FORMAT:
+        return evolve(saved, case=evolve(saved.case, delays=dict(_renamed(saved.case.delays))))
+    return saved
+
+
+def _renamed(delays: Mapping[str, int]) -> Iterator[tuple[str, int]]:
+    """A dispel was once an `AskRemove` and then a `PoolRemove`, which other removals still are."""
+    for name, turns in delays.items():
+        name = re.sub(r"/Fire\b", "/Landing", name).replace("/AskRemove", "/ChangeStatuses")
+        yield name, turns
+        yield name.replace("/PoolRemove", "/ChangeStatuses"), turns

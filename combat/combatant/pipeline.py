@@ -98,7 +98,7 @@ class Pipeline:
             case effects.Grant():
                 out.send(REFEREE, grants.asked(effect, delivery, self.vitals, out.round))
             case effects.Remove():
-                out.send(REFEREE, mail.AskRemove(who, effect))
+                out.send(REFEREE, mail.ChangeStatuses(who, effect))
             case effects.End():
                 claim = Claim(Reason.CLAIMED, who, origin.by, origin.via, origin.side)
                 out.decide(claim).send(REFEREE, mail.Claimed(who))

@@ -23,7 +23,6 @@ from tiltyard.messages.landings import (
     Event,
     Landing,
     Origin,
-    satisfies,
 )
 from tiltyard.messages.state import Delayed, StatusInstance
 
@@ -35,7 +34,7 @@ from .context import Asking, Context, Item, Steps
 from .targeting import Targets, choose_targets
 from .triggers import happening, judge, still_counts, used_up
 
-# Budgets bound how many triggers landing. This bounds what those do, and how many are turned away.
+# Budgets bound how many triggers fire. This bounds what those do, and how many are turned away.
 MOST_STEPS = 16_384
 
 Aftermath: TypeAlias = list[list[Happening]]  # of one effect, target by target
@@ -208,11 +207,8 @@ class Resolution:
                 return triggers.of_heal(context, result.healing, origin, out.cause)
             case mail.AskGrant():
                 yield from context.ask_pool(mail.PoolGrant(_pruned(context, result)), out)
-            case mail.AskRemove(who, remove):
-                taken = tuple(each for each in context.statuses.of(who) if _takes(remove, each))
-                asked = who, remove.status or remove.kind or ""
-                order = mail.PoolRemove(taken, Reason.DISPELLED, remove.layers, asked)
-                reply = yield from context.ask_pool(order, out)
+            case mail.ChangeStatuses():
+                reply = yield from context.ask_pool(result, out)
                 return triggers.removals(context, reply, origin)
             case mail.Revived():
                 context.roster.seats[result.who].alive = True
@@ -302,12 +298,6 @@ def _order_shows(effect: effects.Targeted, rules: Rules) -> bool:
 
 def _with_chain(landing: Landing, chain: Chain) -> Landing:
     return evolve(landing, origin=evolve(landing.origin, chain=chain))
-
-
-def _takes(remove: effects.Remove, instance: StatusInstance) -> bool:
-    if remove.kind is None:
-        return instance.name == remove.status
-    return any(satisfies(kind, remove.kind) for kind in instance.definition.kinds)
 
 
 def _pruned(context: Context, grant: mail.AskGrant) -> mail.AskGrant:

@@ -5,8 +5,9 @@ from typing import assert_never
 
 from attrs import evolve
 
-from tiltyard.messages import Expires, Reason, mail
+from tiltyard.messages import Expires, Reason, effects, mail
 from tiltyard.messages.decisions import Countdown, Decay, Granting, LayerLoss, Removal
+from tiltyard.messages.landings import satisfies
 from tiltyard.messages.state import BattleState, StatusInstance
 
 from ..addresses import REFEREE
@@ -36,22 +37,19 @@ class PoolActor:
                 run_out = pool.decay(counting)
                 going = sum(not _sheds(each) for each in run_out)
                 decayed = out.decide(Decay(Reason.DECAYED, len(counting), going))
-                self._remove(mail.PoolRemove(run_out, Reason.EXPIRED), counting, decayed)
+                self._remove(run_out, Reason.EXPIRED, decayed, changed=counting)
             case mail.PoolCount(owner, numbers):
                 counting = [each for each in pool.list(owner) if each.number in numbers]
                 counted = out.decide(Countdown(Reason.COUNTED, owner, numbers))
-                self._remove(
-                    mail.PoolRemove(pool.decay(counting), Reason.EXPIRED), counting, counted
-                )
+                self._remove(pool.decay(counting), Reason.EXPIRED, counted, changed=counting)
             case mail.PoolRemove():
-                if message.asked and not message.instances:
-                    out.decide(Removal(Reason.NOTHING_TO_REMOVE, *message.asked))
-                self._remove(message, message.instances, out)
+                self._remove(message.instances, message.reason, out)
+            case mail.ChangeStatuses():
+                self._change(message.who, message.effect, out)
             case mail.PoolBegin():
                 pool.begin()
             case mail.PoolEnd():
-                everybody = pool.end()
-                self._remove(mail.PoolRemove(everybody, Reason.BATTLE_OVER), everybody, out)
+                self._remove(pool.end(), Reason.BATTLE_OVER, out)
             case _:
                 assert_never(message)
 
@@ -89,22 +87,40 @@ class PoolActor:
         reply = mail.PoolReply(self._owners([after] if after else []), decision)
         out.decide(decision).send(REFEREE, reply)
 
+    def _change(self, who: int, effect: effects.OnStatuses, out: Outbox) -> None:
+        match effect:
+            case effects.Remove():
+                taken = tuple(each for each in self._pool.list(who) if _takes(effect, each))
+                if not taken:
+                    asked = effect.status or effect.kind or ""
+                    out.decide(Removal(Reason.NOTHING_TO_REMOVE, who, asked))
+                self._remove(taken, Reason.DISPELLED, out, layers=effect.layers)
+            case _:
+                assert_never(effect)
+
     def _remove(
-        self, order: mail.PoolRemove, changed: Iterable[StatusInstance], out: Outbox
+        self,
+        instances: tuple[StatusInstance, ...],
+        reason: Reason,
+        out: Outbox,
+        *,
+        layers: int | None = None,
+        changed: Iterable[StatusInstance] = (),
     ) -> None:
+        """Remove these, or so many `layers` of each. The reply also tells of those `changed`."""
         gone, cause = [], out
-        for each in order.instances:
-            if order.reason is Reason.EXPIRED and _sheds(each):
-                cause = self._shed(each.with_left(each.duration, out.now), 1, order.reason, out)
-            elif order.layers and order.layers < each.stacks:
-                cause = self._shed(each, order.layers, order.reason, out)
+        for each in instances:
+            if reason is Reason.EXPIRED and _sheds(each):
+                cause = self._shed(each.with_left(each.duration, out.now), 1, reason, out)
+            elif layers and layers < each.stacks:
+                cause = self._shed(each, layers, reason, out)
             else:
                 self._pool.remove(each)
-                removal = Removal(order.reason, each.owner, each.name, each.number)
+                removal = Removal(reason, each.owner, each.name, each.number)
                 cause = out.decide(removal)
                 gone.append(mail.Gone(each, removal, cause.cause))
-        reply = mail.PoolReply(self._owners(changed), gone=tuple(gone))
-        (cause if len(order.instances) == 1 else out).send(REFEREE, reply)
+        reply = mail.PoolReply(self._owners(changed or instances), gone=tuple(gone))
+        (cause if len(instances) == 1 else out).send(REFEREE, reply)
 
     def _shed(self, instance: StatusInstance, layers: int, reason: Reason, out: Outbox) -> Outbox:
         left = self._pool.keep(evolve(instance, stacks=instance.stacks - layers))
@@ -115,6 +131,12 @@ class PoolActor:
         return {
             owner: self._pool.list(owner) for owner in dict.fromkeys(each.owner for each in changed)
         }
+
+
+def _takes(remove: effects.Remove, instance: StatusInstance) -> bool:
+    if remove.kind is None:
+        return instance.name == remove.status
+    return any(satisfies(kind, remove.kind) for kind in instance.definition.kinds)
 
 
 def _sheds(instance: StatusInstance) -> bool:

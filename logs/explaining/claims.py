@@ -5,7 +5,6 @@ claim here is about a part of the state, whose provenance has the record behind 
 """
 
 from collections.abc import Iterable, Iterator
-from typing import assert_never
 
 from tiltyard.messages import Reason, To, effects
 from tiltyard.messages import decisions as d
@@ -91,11 +90,6 @@ class Claims:
                         f"{self._name} had {decision.status}", decision.instance
                     )
                 yield from self._taunt(decision.issuer, effects.Grant.do)
-            case d.Removal() | d.LayerLoss():
-                if decision.instance is not None:
-                    yield explainer.granted(
-                        f"{self._name} had {decision.status}", decision.instance
-                    )
             case d.Triggering(instance=int(instance), trigger=int(place)):
                 if reason is Reason.ON_COOLDOWN:
                     yield explainer.about(Subject(who, Aspect.TRIGGER, (instance, place)))
@@ -114,18 +108,11 @@ class Claims:
             case d.RosterChange():
                 if reason is Reason.REVIVED:
                     yield explainer.about(Subject(who, Aspect.LIFE))
-            case (
-                d.Refusal() | d.Activation() | d.Cancellation() | d.Ended() | d.Subscription()
-                | d.Fixing() | d.TagEdge() | d.Presentation() | d.Judgement() | d.MarkerReached()
-                | d.Healing() | d.ResourceChange() | d.Applied() | d.HookCall() | d.Payout()
-                | d.Death() | d.Decay() | d.Turn() | d.Settlement() | d.Reloading() | d.Triggering()
-                | d.Outcome() | d.Snapshot() | d.Picked() | d.BaseChange() | d.CooldownChange()
-                | d.Claim() | d.Delay() | d.Rolling() | d.Miscalculation() | d.Countdown()
-                | d.Planning() | d.Resumption()
-            ):  # fmt: skip
-                pass
-            case _:
-                assert_never(decision)
+            case d.Payout() | d.Triggering():
+                pass  # `_of_statuses` has their grants.
+            case _ if number := getattr(decision, "instance", None):
+                status = getattr(decision, "status", "that status")
+                yield explainer.granted(f"{self._name} had {status}", number)
 
     def _of_statuses(self) -> Iterator[Statement]:
         """The grants of each status that paid or reacted on the way here, and on the way to those.

@@ -57,13 +57,13 @@ class StatusBooks:
         """These instances each lose one settlement or turn."""
         for number in numbers:
             instance = self.state.pool.owned[who][number]
-            self._keep(evolve(instance, remaining=given(instance.remaining) - 1))
+            self.keep(evolve(instance, remaining=given(instance.remaining) - 1))
 
     def shed(self, loss: LayerLoss) -> None:
         instance = evolve(self.state.pool.owned[loss.who][loss.instance], stacks=loss.stacks)
         if loss.reason is Reason.EXPIRED:
             instance = instance.with_left(loss.remaining, self.state.tick)
-        self._keep(instance)
+        self.keep(instance)
 
     def remove(self, who: int, number: int) -> None:
         owned = self.state.pool.owned
@@ -93,6 +93,6 @@ class StatusBooks:
     def _has(self, who: int, number: int) -> bool:
         return number in self.state.pool.owned.get(who, ())
 
-    def _keep(self, instance: StatusInstance) -> None:
+    def keep(self, instance: StatusInstance) -> None:
         self.state.pool.owned[instance.owner][instance.number] = instance
         self.provenance.set(instance.owner, Aspect.STATUS, instance.number)

@@ -1,7 +1,6 @@
 """The one wording of what each decision compared. Its blockers have theirs in `blockers`."""
 
 from collections.abc import Iterator
-from typing import assert_never
 
 from attrs import evolve
 
@@ -35,6 +34,8 @@ def compare(entry: Entry, before: BattleState, names: Names) -> Iterator[Check]:
 
 
 def _own(entry: Entry, before: BattleState, names: Names) -> Iterator[Check]:
+    """Most decisions compare nothing, and their sentence in the catalogue says it all."""
+
     def running(who: int) -> dict[int, Instance]:
         return before.members[who].combatant.running
 
@@ -75,18 +76,6 @@ def _own(entry: Entry, before: BattleState, names: Names) -> Iterator[Check]:
                 yield Check("source", names.source(source), IN, f"holders of {tag}", None, rivals)
         case d.Triggering():
             yield from _triggered(decision, entry.tick, before)
-        case (
-            d.Entered() | d.Refusal() | d.Subscription() | d.Fixing() | d.TagEdge()
-            | d.MarkerReached() | d.Hit() | d.Healing() | d.ResourceChange() | d.Miss()
-            | d.HookCall() | d.Death() | d.FactTaken() | d.Payout() | d.Removal() | d.Decay()
-            | d.Turn() | d.Settlement() | d.Reloading() | d.RosterChange() | d.Outcome()
-            | d.Snapshot() | d.Picked() | d.BaseChange() | d.AttributeChange()
-            | d.CooldownChange() | d.Claim() | d.Delay() | d.Rolling() | d.Miscalculation()
-            | d.LayerLoss() | d.Countdown() | d.Planning() | d.Resumption() | d.Applied()
-        ):  # fmt: skip
-            pass
-        case _:
-            assert_never(decision)
 
 
 def _ranked(instance: Instance) -> tuple[str, int]:

@@ -92,6 +92,9 @@ export interface BattleEvent {
   event: string;
   reason: string;
   who?: number;
+  /** What it changed of the state. Each key replaces its namesake. */
+  changes?: { round?: number; combatants?: Record<string, Partial<Combatant> | null> };
+  you?: Partial<Own>;
   [field: string]: any;
 }
 

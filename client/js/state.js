@@ -29,7 +29,8 @@ export class State {
     Object.assign(this.you, structuredClone(you));
     for (const [key, changed] of Object.entries(combatants)) {
       const who = Number(key);
-      if (changed) this.combatants.set(who, Object.assign(this.combatants.get(who) ?? { who }, changed));
+      const them = this.combatants.get(who) ?? /** @type {Combatant} */ ({ who });
+      if (changed) this.combatants.set(who, Object.assign(them, changed));
       else this.combatants.delete(who);
     }
   }

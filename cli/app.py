@@ -118,5 +118,5 @@ def _fail(*lines: str) -> NoReturn:
 
 
 def _abandon_output() -> None:
-    """Or Python would try to flush it again as it exits, and complain."""
+    """Discard standard output. Otherwise Python would flush it again at exit, and complain."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

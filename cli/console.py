@@ -1,4 +1,4 @@
-"""The terminal. Whatever is printed here is text: no markup, and no escape from a user's names."""
+"""Printing to the terminal. Markup is off, and control characters in users' text are escaped."""
 
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
@@ -40,7 +40,7 @@ def say_errors(errors: Iterable[str]) -> None:
 
 
 def say_unfinished(caveats: Sequence[str]) -> None:
-    """What was said of each log that did not end as it should."""
+    """Print the caveats of the first few unfinished logs, and count the rest."""
     for caveat in caveats[:_MOST_CAVEATS]:
         say((caveat, "yellow"))
     if rest := caveats[_MOST_CAVEATS:]:
@@ -52,5 +52,5 @@ def print_json(report: object) -> None:
 
 
 def tracked(logs: Sequence[T]) -> Iterable[T]:
-    """The same logs, under a progress bar if a person is watching."""
+    """Iterate over the logs, with a progress bar if standard error is a terminal."""
     return track(logs, "Reading", console=err, transient=True, disable=not err.is_terminal)

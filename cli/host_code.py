@@ -14,7 +14,7 @@ from tiltyard.messages import BadInput
 
 
 def load_hooks(name: str | None) -> Hooks | None:
-    """For a command that uses one object throughout, and so takes no function that makes them."""
+    """Import a `Hooks` object. Unlike `make_hooks`, this does not accept a factory function."""
     if name is None:
         return None
     hooks = _imported("--hooks", name)
@@ -24,7 +24,10 @@ def load_hooks(name: str | None) -> Hooks | None:
 
 
 def make_hooks(name: str) -> Hooks:
-    """Each process imports the hooks for itself, so they need not pickle."""
+    """Import a `Hooks` object, or call a function that makes one.
+
+    Each worker process calls this for itself, so the hooks need not be picklable.
+    """
     found = _imported_once("--hooks", name)
     try:
         hooks = found() if callable(found) else found
@@ -49,7 +52,7 @@ def load_function(option: str, name: str, jobs: int) -> Callable[..., Any]:
 
 
 def _imported(option: str, name: str) -> object:
-    """From the current folder too."""
+    """Import `MODULE:NAME`, looking in the current folder too."""
     sys.path.append(str(Path.cwd()))
     try:
         return pkgutil.resolve_name(name)

@@ -22,7 +22,10 @@ JobsOption: TypeAlias = Annotated[
 
 @contextmanager
 def working(jobs: int) -> Iterator[tuple[Executor | None, Progress]]:
-    """The bar has no thread to redraw it, as processes may be forked: update it with `refresh`."""
+    """A pool of processes, or None for one job, and a progress bar.
+
+    Update the bar with `refresh=True`. It has no thread to redraw it, as processes may be forked.
+    """
     workers = ProcessPoolExecutor(jobs, initializer=_end_with_parent) if jobs > 1 else None
     with (
         workers or nullcontext() as pool,
@@ -38,7 +41,7 @@ def working(jobs: int) -> Iterator[tuple[Executor | None, Progress]]:
 
 
 def _end_with_parent() -> None:
-    """Make this worker exit when the command does. If that is killed, nothing else would."""
+    """Make this worker exit when the command does, even if the command is killed."""
 
     def wait() -> None:
         if parent := parent_process():

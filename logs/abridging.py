@@ -1,8 +1,8 @@
-"""How large a line of a log may be, and what becomes of a record that would be larger.
+"""How large a line of a log may be, and how a record that is too large is shortened.
 
-Rules, commands, a roster and a saved state are refused if they are too large. But a decision has
-been taken by the time that it is written, and may list all the holds or statuses that the rules'
-`limits` allow.
+Rules, commands, a roster and a saved state are refused if they are too large. A decision cannot be
+refused, as it has been taken by the time that it is written. It may list as many holds or statuses
+as the rules' `limits` allow, so its lists are cut instead.
 """
 
 import re
@@ -13,9 +13,9 @@ import orjson
 from tiltyard.messages.codec.writing import Json
 
 MAX_LINE_BYTES = 32 * 2**20
-# What a writer keeps to. It leaves room for a byte-order mark and any line ending.
+# The limit for writers. It leaves room for a byte-order mark and any line ending.
 MOST_WRITTEN_BYTES = MAX_LINE_BYTES - 16
-# Three bytes of a line can be seventy in memory, so its length alone is no bound.
+# Three bytes such as `{},` can take seventy once parsed, so the number of values is limited too.
 MAX_LINE_VALUES = 3_000_000
 
 _MOST_ENTRIES = 4096
@@ -23,7 +23,7 @@ _TEXT = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 
 
 def is_crowded(line: bytes) -> bool:
-    """Whether it has too many values, going by its commas and opening brackets."""
+    """Whether a line has too many values, judged by its commas and opening brackets."""
     return _has_too_many_marks(line) and _has_too_many_marks(_TEXT.sub(b"", line))
 
 
@@ -37,7 +37,7 @@ def fits(line: bytes) -> bool:
 
 
 def abridged(record: Json) -> Json:
-    """The record with no list longer than `abridged` says, which is as many entries as fit."""
+    """The record with its lists cut until it fits a line. Its key `abridged` is their limit."""
     most = _MOST_ENTRIES
     while True:
         record = {**_cut(record, most), "abridged": most}

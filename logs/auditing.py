@@ -50,9 +50,9 @@ def _row(table: dict[str, Counter[Kind]], name: str) -> Counter[Kind]:
 
 @frozen
 class Finding:
-    """A violation of an invariant by the record `seq`, which came to light at `line`.
+    """A violation of an invariant by the record `seq`, which was noticed at `line`.
 
-    Beside the invariants of a battle there are two of its file: `sequence` and `digest`.
+    Besides the invariants of a battle, there are two about its file: `sequence` and `digest`.
     """
 
     line: int
@@ -63,10 +63,10 @@ class Finding:
 
 @frozen
 class Audit:
-    """`violations` has the first `MOST_VIOLATIONS` of `violation_count`.
+    """The result of an audit. `violations` has the first `MOST_VIOLATIONS` of `violation_count`.
 
-    `sealed` says that the footer's digest fits the lines. A log that is not whole has no digest,
-    and `caveat` says so: anything may have been cut off it, with no violation.
+    `sealed` says that the footer's digest fits the lines. An unfinished log has no digest, so
+    records may have been cut off its end without any violation. `caveat` warns of that.
     """
 
     log: LogPath
@@ -131,7 +131,7 @@ def audit(log: LogLocation, progress: Callable[[int], object] | None = None) -> 
 
 
 def _taken(batch: list[bytes]) -> bytes:
-    """Empties the batch. One call for many lines is quicker than one for each."""
+    """Join the batch's lines and empty it. Hashing many lines at once is quicker."""
     joined = b"\n".join([*batch, b""])
     batch.clear()
     return joined
@@ -156,7 +156,7 @@ class _Findings:
 
 @define
 class _Counter:
-    """Takes one count for each record, for speed, and sorts them into the tables by the batch."""
+    """Builds `Counts`. For speed, a record adds only to `kinds`, which `fold` later sorts out."""
 
     counts: Counts = Factory(Counts)
     kinds: defaultdict[tuple[str, str, object, object], int] = Factory(lambda: defaultdict(int))

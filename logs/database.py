@@ -54,15 +54,15 @@ WHERE battle = %(id)s AND start < %(end)s AND start >= (
 
 
 def is_url(place: str | os.PathLike[str]) -> bool:
-    """Whether it is meant for a database. `Database` refuses one that is not a sound URL."""
+    """Whether `place` looks meant for a database. `Database` checks that it is a valid URL."""
     return bool(_FOR_A_DATABASE.search(os.fspath(place)))
 
 
 class Database:
-    """Any thread may use it.
+    """Connections to one PostgreSQL database. Any thread may use it.
 
-    One that is `for_writing` keeps its connections open, and connects only to a server that takes
-    writes: of several hosts in the URL, the primary.
+    With `for_writing` it keeps its connections open, and connects only to a server that takes
+    writes. If the URL has several hosts, that is the primary.
     """
 
     def __init__(self, url: str, *, for_writing: bool = False) -> None:
@@ -87,7 +87,10 @@ class Database:
         self._idle: list[psycopg.Connection[Any]] = []
 
     def query(self, statement: LiteralString, values: Any = None) -> list[tuple[Any, ...]]:
-        """It may be run twice: a kept connection may have died with an earlier server."""
+        """Run a statement and return its rows. The statement must be safe to run twice.
+
+        If it fails on a kept connection, which a restart may have broken, it is tried on a new one.
+        """
         if self._idle:
             try:
                 with self.connection() as connection:
@@ -142,7 +145,7 @@ class Database:
 def _rows(
     connection: "psycopg.Connection[Any]", statement: LiteralString, values: Any
 ) -> list[tuple[Any, ...]]:
-    """Those of the last statement, if there are several."""
+    """Run a statement and return its rows. Of several statements, only the last one's."""
     import psycopg
 
     notices: list[str | None] = []
@@ -161,9 +164,10 @@ def _rows(
 
 
 class DatabaseLog:
-    """A `LogPath`. It is named by its database's URL, `#`, and its battle's id.
+    """The `LogPath` of a log in a database, shown as `URL#ID`.
 
-    It is no attrs class, so that a report which holds one never takes it apart, password and all.
+    It is not an attrs class, because JSON reports list the fields of those, and would then show the
+    password.
     """
 
     def __init__(self, database: Database, id: str) -> None:
@@ -190,7 +194,7 @@ class DatabaseLog:
 
 
 class _Chunks(io.RawIOBase):
-    """It fetches ever more at a time, for as long as it is read in order."""
+    """A stored log as a file. While it is read in order, each fetch is larger than the last."""
 
     def __init__(self, log: DatabaseLog, size: int) -> None:
         self._log = log

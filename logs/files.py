@@ -1,4 +1,4 @@
-"""Where a log's bytes go."""
+"""Where a log is written to and read from, and the errors of doing so."""
 
 import os
 import stat
@@ -23,7 +23,7 @@ class StorageDown(LogError):
 
 
 class LogPath(Protocol):
-    """Where a log is read from: a `Path`, or what stands for one. Its `str` is safe to show."""
+    """Where a log is read from: a `Path`, or a log in a database. Its `str` is safe to show."""
 
     @property
     def name(self) -> str: ...
@@ -34,7 +34,7 @@ class LogPath(Protocol):
 
 
 def owner_only(path: str, flags: int) -> int:
-    """An `opener` for a file with a seed in it, from which any reader could foresee the dice."""
+    """An `opener` that makes a private file. Whoever reads a log's seed can foresee the dice."""
     return os.open(path, flags, 0o600)
 
 
@@ -63,7 +63,7 @@ def cause_of(error: Exception) -> str:
 
 
 class Store(Protocol):
-    """Takes a battle's log. A battle answers a command only once its record is `done`."""
+    """Where a battle writes its log. A command is answered only after its record is written."""
 
     def append(self, data: bytes, done: Callable[[Exception | None], None]) -> None:
         """Call `done` when `data` has reached the operating system, or has failed to.

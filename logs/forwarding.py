@@ -11,7 +11,7 @@ from tiltyard.messages.codec.writing import Json
 
 
 class StructLogger(Protocol):
-    """What a host's structlog logger is asked for."""
+    """The methods that a host's structlog logger must have."""
 
     def info(self, *event: Any, **fields: Any) -> Any: ...
 
@@ -22,7 +22,7 @@ Logger: TypeAlias = StructLogger | logging.Logger
 
 
 def checked_logger(logger: Logger) -> StructLogger:
-    """One of the standard library's is wrapped, so that it gets the fields as `extra`."""
+    """Check the host's logger. A standard library one is wrapped to get the fields as `extra`."""
     if isinstance(logger, logging.Logger | logging.LoggerAdapter):
         return structlog.stdlib.BoundLogger(logger, [structlog.stdlib.render_to_log_kwargs], {})
     info = getattr(logger, "info", None)
@@ -34,8 +34,8 @@ def checked_logger(logger: Logger) -> StructLogger:
 class Forwarder:
     """Gives the logger each record as an `info` event, in a copy that its processors may change.
 
-    `logging` refuses an `extra` called `name`, and only the end of the host's chain of processors
-    knows whether the fields become that. So the key is `name` until it is refused, then `name_`.
+    `logging` refuses an `extra` field called `name`, and we cannot tell beforehand whether the
+    host's processors end in `logging`. So after the first refusal, `name` is sent as `name_`.
     """
 
     __slots__ = ("_renames", "logger")

@@ -13,9 +13,10 @@ from .reader import SUFFIXES
 
 @contextmanager
 def replacing(path: str | os.PathLike[str], opening: str) -> Iterator[TextIO]:
-    """A text file that takes the place of `path` only once it is whole.
+    """Open a text file that replaces `path` only once it has been written in full.
 
-    It replaces nothing but an empty file or one of its own kind, which starts with `opening`.
+    An existing file is replaced only if it is empty or starts with `opening`, as an earlier output
+    of the same kind does. So a log is never destroyed.
     """
     path = Path(path)
     if path.name.endswith(SUFFIXES):

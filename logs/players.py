@@ -32,13 +32,14 @@ def is_among(asked: str, labels: Iterable[str]) -> bool:
 
 
 def senders(asked: str, records: Iterable[Json]) -> set[int]:
-    """The combatants for whom a command came that has this in its own `meta`."""
+    """The spawn numbers of the combatants that had a command with `asked` in its `meta`."""
     inputs = (each for each in records if "meta" in each and each["event"] == Entered.event)
     named = (each.get("who") for each in inputs if is_among(asked, labels_in(each["meta"])))
     return {who for who in named if type(who) is int}
 
 
 def nobody(asked: str, where: str, labels: Iterable[str] = ()) -> str:
+    """The message for when `asked` fits no combatant, with the closest of `labels` as a hint."""
     close = nearest(asked, list(labels))
     hint = f" Did you mean {quote(close)}?" if close else ""
     return f"Nobody {where} has {quote(asked)} as a name, a spawn number or in `meta`.{hint}"

@@ -48,12 +48,12 @@ def command_of(record: Json) -> Json:
 
 
 def names_one_log(place: str) -> bool:
-    """Rather than a folder or a database."""
+    """Whether `place` is a single log, and not a folder or a whole database."""
     return "#" in place if is_url(place) else not Path(place).is_dir()
 
 
 def locate(log: LogLocation) -> LogPath:
-    """A file, or one battle in a database: `URL#ID`."""
+    """The `LogPath` of a file, or of one battle in a database, given as `URL#ID`."""
     if not isinstance(log, str | os.PathLike):
         return log
     if not is_url(log):
@@ -65,9 +65,10 @@ def locate(log: LogLocation) -> LogPath:
 
 
 def find_logs(paths: Iterable[LogLocation]) -> list[LogPath]:
-    """Each file as it is, and the logs in each database or anywhere under each folder, by name.
+    """Expand each folder, at any depth, and each database into its logs, sorted by name.
 
-    In a folder, a file that is hidden, is empty so far or is not named like a log is passed over.
+    A file that is named directly is always kept. In a folder, a file is skipped if it is hidden, is
+    still empty or is not named like a log.
     """
     found: list[LogPath] = []
     for place in paths:
@@ -96,9 +97,12 @@ class LogReader:
     record. Once it has been read, `finished` says whether it had its footer, `cut` whether part of
     a line was left over, and `size` how many bytes its whole records took.
 
-    The header's `seq` is 0, and the next is `first`: 1, unless it goes on from a saved state.
-    Each record has a `seq`, and an `event` and `reason` that the catalogue knows. To check every
-    field takes longer than parsing does, so that is left to `entries`; or use them in `blaming`.
+    The header's `seq` is 0. The next record's is `first`, which is 1 unless the battle was opened
+    from a saved state.
+
+    For speed, the reader checks only that each record has a `seq`, and an `event` and `reason` that
+    the catalogue knows. The module `entries` checks the other fields. Code that reads them directly
+    should do so inside `blaming`.
     """
 
     def __init__(self, path: LogLocation) -> None:
@@ -120,7 +124,7 @@ class LogReader:
 
     @property
     def position(self) -> int:
-        """While the log is being read: how far into the file that has come, gzipped or not."""
+        """How many bytes of the file have been read so far, counted before any unzipping."""
         return self._tell()
 
     def line_of(self, seq: int) -> int:
@@ -133,9 +137,10 @@ class LogReader:
 
     @contextmanager
     def blaming(self, seq: int | Callable[[], int] | None = None) -> Iterator[None]:
-        """Make a stumble over a field a `LogError`: at the record `seq`, or the latest read.
+        """Turn an error that a bad field causes into a `LogError` that names the line.
 
-        One who reads ahead gives a function that says which record it is working on.
+        The line is that of the record `seq`, or by default the latest one read. A caller that reads
+        ahead passes a function, which returns the `seq` that it is working on.
         """
         try:
             yield
@@ -170,7 +175,7 @@ class LogReader:
             raise self.error(1, "is not a tiltyard log: it has no whole header")
 
     def in_order(self) -> Iterator[tuple[bytes, Json]]:
-        """Each line and its record, for one who follows `seq` and `cause`, which are checked."""
+        """Each line and its record, after checking that `seq` and `cause` can be relied on."""
         ended = False
         for index, (number, line, record) in enumerate(self.lines()):
             seq = index and index + self.first - 1
@@ -227,7 +232,7 @@ class LogReader:
             yield number, line, record
 
     def _skip_blank(self, number: int) -> None:
-        """An editor may leave a few to each record. A small gzip can hold millions."""
+        """Allow a few blank lines for each record, but not the millions that a gzip can hold."""
         records = number - 1 - len(self._blanks)
         if len(self._blanks) >= _MOST_SPARE_BLANKS + 3 * records:
             raise self.error(number, "is damaged: it has far more blank lines than records")

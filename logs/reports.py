@@ -11,7 +11,7 @@ from .database import DatabaseLog
 
 
 def dumps(report: object) -> str:
-    """Only ASCII, so that a terminal finds nothing in a user's names to act on."""
+    """A report as JSON. It is all ASCII, so that users' names cannot steer a terminal."""
     return json.dumps(_plain(report), indent=2)
 
 

@@ -1,4 +1,4 @@
-"""A log as Chrome trace JSON, which Perfetto opens: a track an actor, and an arrow for each cause.
+"""A log as Chrome trace JSON for Perfetto, with a track for each actor and an arrow for each cause.
 
 Time on the trace is the battle's, from its ticks. The records of one tick take no time, so each is
 drawn as a short slice after the one before, which keeps their order and the arrows visible.
@@ -93,14 +93,14 @@ class _Trace:
                 yield {"ph": "C", "ts": start, "name": counter, "args": {"value": value}}
 
     def _lasting(self, kind: str, name: str, id: str, ends: bool, here: Json) -> Iterator[Json]:
-        """One end of a slice that spans records. What began before the log has none."""
+        """Begin or end a slice that spans records. One that began before the log is not drawn."""
         if ends and id not in self._begun:
             return
         (self._begun.remove if ends else self._begun.add)(id)
         yield here | {"ph": "e" if ends else "b", "cat": kind, "name": name, "id2": {"local": id}}
 
     def _name(self, actor: str, track: int) -> Iterator[Json]:
-        """A combatant's three actors stand together, below those that belong to the battle."""
+        """Name a track, and sort a combatant's three tracks together, below the battle's."""
         kind, _, number = actor.partition(":")
         who = int(number) if number else 0
         name = f"{self._names.name(who)} {kind}" if who else actor

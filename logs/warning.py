@@ -1,8 +1,8 @@
 """Telling the operator that some of the host's code has failed, without ever failing the battle.
 
 Failures are of one *kind* if they have the same event, hook, type of error and line that raised it.
-A battle speaks of a kind at its 1st, 10th, 100th... failure, and otherwise once a minute. So one
-noisy battle takes little of what the whole process may say of that kind in a minute.
+The whole process may report only so many of a kind each minute. So that one noisy battle cannot use
+those up, a battle reports only its 1st, 10th, 100th... of a kind, or else one a minute.
 """
 
 import sys
@@ -65,14 +65,17 @@ BattleCounts: TypeAlias = dict[Hashable, _BattleCount]
 
 @define
 class Throttle:
-    """Decides which failures are told. Past `MOST_KINDS`, new kinds count as one."""
+    """Decides which failures are reported. Past `MOST_KINDS`, new kinds count as one."""
 
     clock: Callable[[], float] = monotonic
     _kinds: dict[Hashable, _ProcessCount] = field(factory=dict, init=False)
     _lock: Lock = field(default=Factory(Lock), init=False)  # A `SyncBattle` may be on any thread.
 
     def admit(self, kind: Hashable, battle: BattleCounts) -> int | None:
-        """None if this one is left out. Otherwise, how many of its kind were since the last."""
+        """Count a failure, and return None if it should not be reported.
+
+        Otherwise return how many of its kind were left out since the last report.
+        """
         with self._lock:
             now = self.clock()
             if kind not in self._kinds and len(self._kinds) >= MOST_KINDS:
@@ -100,7 +103,7 @@ THROTTLE = Throttle()
 
 
 def warn(failure: HostFailure, logger: StructLogger | None, counts: BattleCounts) -> None:
-    """Through the battle's `logger`, or the host's structlog set-up, or else to standard error."""
+    """Report a failure to the battle's `logger`, or else structlog, or else standard error."""
     if (left_out := THROTTLE.admit(failure.kind, counts)) is None:
         return
     fields = {"battle": failure.battle, "hook": failure.hook, "left_out": left_out or None}
@@ -116,7 +119,7 @@ def warn(failure: HostFailure, logger: StructLogger | None, counts: BattleCounts
 
 
 def tell(level: Literal["info", "warning"], event: str, **fields: Any) -> None:
-    """An event of an arena or a server. With no structlog set-up, only warnings are shown."""
+    """Log an event of an arena or a server. If structlog is not set up, only warnings are shown."""
     with suppress(Exception):
         if structlog.is_configured():
             getattr(structlog.get_logger("tiltyard"), level)(event, **fields)
@@ -125,7 +128,7 @@ def tell(level: Literal["info", "warning"], event: str, **fields: Any) -> None:
 
 
 def _standard_error() -> Any:
-    """Left to itself structlog prints to standard output, which may be a command's result."""
+    """A logger to standard error. structlog's default would mix with a command's output."""
     renderer = structlog.dev.ConsoleRenderer(
         colors=False, repr_native_str=True, exception_formatter=_write_traceback
     )

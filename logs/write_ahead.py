@@ -1,4 +1,4 @@
-"""The SQLite file in an arena's folder: what its logs may yet lose in a power cut, and checkpoints.
+"""The SQLite file in an arena's folder, which holds checkpoints and the logs' unsynced ends.
 
 An arena commits each batch of records here before it appends them to the logs, which it syncs only
 now and then. So after a power cut a log can be short, or have a hole, until an arena opens the
@@ -56,7 +56,7 @@ class LogEnd:
             return log.read(len(self.data)) == self.data
 
     def follows(self, path: Path) -> bool:
-        """False, with a warning, if the log stops before `start`: it is an older copy."""
+        """Whether the log reaches `start`. If not, it is an older copy, and this warns of that."""
         if (size := path.stat().st_size) < self.start:
             lost = self.start + len(self.data) - size
             cause = f"it once had {lost:,} bytes more, which {FILE_NAME} cannot put back"
@@ -70,7 +70,7 @@ class LogEnd:
 
 
 class WriteAhead:
-    """Any thread may use it. A batch is one row, however many logs it is for."""
+    """The open SQLite file. Any thread may use it. A batch is one row, even for many logs."""
 
     def __init__(self, path: Path) -> None:
         if not path.exists():
@@ -90,7 +90,7 @@ class WriteAhead:
     def commit(
         self, appends: Sequence[tuple[str, int, bytes]], checkpoints: Mapping[str, bytes | None]
     ) -> None:
-        """Keep `appends`, which are each a battle's id, a place in its log and the data for there.
+        """Store `appends`: each is a battle's id, an offset in its log, and the data to go there.
 
         `checkpoints` replace the earlier ones of those battles, and None deletes one.
         """
@@ -114,7 +114,7 @@ class WriteAhead:
         return rows[0][0] if rows else None
 
     def ends(self) -> dict[str, LogEnd]:
-        """What the batches have of each log, by its battle's id."""
+        """The end of each log, as far as the stored batches hold it, by its battle's id."""
         with self._lock:
             return _ends_in(self._database)
 
@@ -152,7 +152,7 @@ def _ends_in(database: sqlite3.Connection) -> dict[str, LogEnd]:
     return ends
 
 
-# ---- For those who read a folder that they do not own
+# ---- Reading a folder from outside its arena
 
 
 def unsynced_ends(folder: Path) -> Mapping[str, LogEnd]:
@@ -175,7 +175,7 @@ def unsynced_ends(folder: Path) -> Mapping[str, LogEnd]:
 def open_whole(path: Path, ends: Mapping[str, LogEnd] | None = None) -> Iterator[IO[bytes]]:
     """Open a log for reading, with any end that a power cut took from it.
 
-    One who opens many logs of a folder can pass its `unsynced_ends`.
+    To open many logs of one folder, call `unsynced_ends` once and pass the result as `ends`.
     """
     if ends is None:
         path = path.resolve() if path.is_symlink() and path.is_file() else path
@@ -194,7 +194,7 @@ def open_whole(path: Path, ends: Mapping[str, LogEnd] | None = None) -> Iterator
 
 
 def _files(database: Path) -> list[Path]:
-    """SQLite has its latest commits in a second file, unless it was closed."""
+    """A database's files. Unless it was closed, its latest commits are in a second one."""
     both = database, database.with_name(f"{database.name}-wal")
     return [each for each in both if each.is_file()]
 
@@ -205,8 +205,8 @@ def _version(file: Path) -> tuple[int, ...]:
 
 
 def _is_running(folder: Path) -> bool:
-    """False if in doubt, as that costs only time."""
-    from filelock import FileLock, Timeout  # which is slow to import, and few readers need
+    """Whether an arena is running in the folder. If in doubt False, which only costs time."""
+    from filelock import FileLock, Timeout  # Slow to import, and few readers need it.
 
     lock, opening = folder / LOCK_NAME, folder / OPENING_LOCK_NAME
     if os.access(lock, os.W_OK) and os.access(opening, os.W_OK):
@@ -233,7 +233,7 @@ def _read_ends(versions: tuple[tuple[Path, object], ...]) -> dict[str, LogEnd]:
 
 @contextmanager
 def _opened_untouched(database: Path) -> Iterator[sqlite3.Connection]:
-    """SQLite writes as it recovers a database that was not closed, so that needs a copy."""
+    """Open a database without changing it. An unclosed one is copied, as recovering it writes."""
     with ExitStack() as stack:
         address = f"{database.absolute().as_uri()}?immutable=1"
         if len(files := _files(database)) > 1:

@@ -63,7 +63,7 @@ def audit(
 
 
 def _each(paths: list[LogPath]) -> Iterator[logs.Audit | logs.LogError]:
-    """One damaged log does not keep the others from being audited."""
+    """Audit each log under a progress bar. A damaged one yields its error, and the rest go on."""
     sizes = [
         path.stat().st_size if isinstance(path, Path) and path.is_file() else 0 for path in paths
     ]

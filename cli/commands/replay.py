@@ -70,7 +70,7 @@ def _across_revisions(replayed: Replayed) -> str:
 
 
 def _side_by_side(logged: Json, replayed: Json) -> Table:
-    """Each field that differs is marked. A side with no record at all says so."""
+    """A table of the two records, with a mark on each field that differs."""
     table = Table("", "field", box=None, header_style="bold", pad_edge=False)
     for title, record in (("logged", logged), ("replayed", replayed)):
         table.add_column(title if record else f"{title}: nothing", overflow="fold")

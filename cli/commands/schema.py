@@ -70,7 +70,7 @@ def _scenario_schema() -> Json:
 
 
 def _unwrapped(kind: type) -> Json:
-    """A class's schema with every key described, and its own at the top, to be added to."""
+    """A class's schema, with every key described and its own definition at the top level."""
     whole = json_schema(kind)
     for each in classes_in(kind):
         for key, meaning in meanings(each).items():

@@ -99,7 +99,8 @@ def serve(
 
         game = Demo(all_hooks)
         all_hooks = game.hooks
-        if not (secret or store):  # Tokens outlive the server there, and must fit the next.
+        # With a store, tokens outlive this server, so a made-up secret would not do.
+        if not (secret or store):
             secret = kept_secret(logs) if logs else secrets.token_urlsafe()
         keep_days = keep_days or (None if logs or store else 1)
     if not secret:
@@ -150,7 +151,7 @@ async def _run(
 
 
 def _check_place(logs: Path | None, store: str | None) -> None:
-    """Neither is repeated: a URL in the wrong place still has its password."""
+    """Check `--logs` and `--store`. No error quotes them, as either may hold a password."""
     if store and not store.startswith(("postgresql://", "postgres://")):
         raise BadInput.at("--store", "must start with postgresql://; a folder goes after --logs")
     if store and logs:

@@ -160,7 +160,7 @@ def _variants(
 
 
 def _split(listed: str) -> Iterator[str]:
-    """At the commas outside brackets, as `roll(1, 6)` is one value."""
+    """Split at the commas outside brackets, as `roll(1, 6)` is one value."""
     start = depth = 0
     for at, letter in enumerate(listed):
         depth += (letter in "([{") - (letter in ")]}")
@@ -171,7 +171,7 @@ def _split(listed: str) -> Iterator[str]:
 
 
 def _value(text: str) -> object:
-    """What it spells in JSON, or else the text itself."""
+    """The text parsed as JSON, or the text itself if it is not JSON."""
     try:
         return int(text) if re.fullmatch(r"[+-]?\d{1,18}", text) else orjson.loads(text)
     except orjson.JSONDecodeError:
@@ -220,7 +220,7 @@ def _print_variant(summary: Summary) -> None:
 
 
 def _table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """No cell is ever cut or folded, however narrow the terminal."""
+    """Print a table. No cell is ever cut or folded, however narrow the terminal."""
     lines = [[printable(cell) for cell in row] for row in (columns, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for number, line in enumerate(lines):

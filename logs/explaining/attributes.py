@@ -1,4 +1,4 @@
-"""An attribute traced to its base and its modifiers, and each of those to its grants."""
+"""Explaining an attribute's value by its base, its modifiers, and the grants behind those."""
 
 from collections.abc import Container, Iterable, Iterator
 
@@ -17,7 +17,7 @@ from .explainer import Explainer, Statement
 
 
 class Attributes:
-    """Those of one combatant at one moment. Each is told once, however often it is read."""
+    """Explains one combatant's attributes at one moment, each of them only once."""
 
     def __init__(self, explainer: Explainer, who: int) -> None:
         self._explainer = explainer
@@ -27,7 +27,10 @@ class Attributes:
         self._told: set[str] = set()
 
     def trace(self, name: str, when: str = "") -> Iterator[Statement]:
-        """`when` ends the first claim, to say which moment this is."""
+        """Explain an attribute, and then the attributes that its formula reads.
+
+        `when` is added to each value's sentence, as in "speed was 12 at record 40".
+        """
         waiting = [name]
         while waiting:
             if (name := waiting.pop(0)) not in self._told and name in self._own.attributes:
@@ -36,7 +39,7 @@ class Attributes:
                 waiting += self._inputs(name)
 
     def behind(self, change: AttributeChange) -> Iterator[Statement]:
-        """What a change was worked out from. This is the moment before its record."""
+        """Explain what a change was worked out from, using the state just before its record."""
         self._told.add(change.name)
         yield Statement(f"The base of {self._name}'s {change.name}", terms=self._base(change.name))
         yield from self._parts(change.name, change.modifiers)
@@ -52,7 +55,7 @@ class Attributes:
         if isinstance(last, AttributeChange):
             judged = {evolve(each, outdone=None): each for each in last.modifiers}
             told = f"{reckoning(last)} (record {seq})"
-            # Only a change of value has a record, so what went into that one may be out of date.
+            # A record is written only when the value changes, so its terms may be out of date.
             if [*judged] != [*dict.fromkeys(present)] or self._base_changed(name) > (seq or 0):
                 told += "; what has changed since has left it so"
             terms += (told,)
@@ -63,7 +66,10 @@ class Attributes:
     def _parts(
         self, name: str, parts: Iterable[Contribution], idle: Container[Contribution] = ()
     ) -> Iterator[Statement]:
-        """`idle` are the modifiers that have come since the value last changed."""
+        """A claim for what effects added to the base, and one for each modifier.
+
+        `idle` are the modifiers that arrived after the value last changed.
+        """
         explainer = self._explainer
         if added := self._own.added.get(name):
             changes = explainer.log.filed_under(
@@ -96,7 +102,7 @@ class Attributes:
         return (f"base: {told}{added}",)
 
     def _formula(self, name: str) -> str | None:
-        """What a combatant says of itself wins over a formula."""
+        """The attribute's formula, unless the fighter gives its own value, which overrides it."""
         declared = self._explainer.state.rules.attributes.get(name)
         return declared.formula if declared and _written(self._own, name) is None else None
 

@@ -1,4 +1,4 @@
-"""Following a record's causes back, to what asked for it and to what fired it."""
+"""Following a record's causes back to the input, and to the record that fired its effect."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -12,15 +12,15 @@ from .indexing import IndexedLog
 
 MOST_STEPS = 40
 
-# The effects of these triggers are their status's caster's, as a payout's are.
+# These triggers act for whoever granted the status, as a payout does, and not for its owner.
 _CASTERS = (On.TURN_START, On.TURN_END, On.REMOVED, EXPIRY)
 
 
 def lineage(log: IndexedLog, entry: Entry) -> Iterator[Entry]:
     """A record, its cause, and so on back to an input or to where the log begins.
 
-    Each queued press is released by the end of the one before, so a whole fight can be one chain.
-    From an earlier press's start, this one goes straight to its input.
+    A queued press is released by the end of the ability before it, so a whole fight could be one
+    chain. To avoid that, the chain jumps from the start of an earlier queued press to its input.
     """
     earlier = entry.cause
     yield entry
@@ -31,7 +31,7 @@ def lineage(log: IndexedLog, entry: Entry) -> Iterator[Entry]:
 
 
 def chain(log: IndexedLog, entries: Iterable[Entry]) -> list[Entry]:
-    """These records and their causes, in order. A turn that was planned leads to its plan too."""
+    """These records and their causes, in order. For a planned turn, that includes the plan."""
     found: dict[int, Entry] = {}
     for entry in entries:
         for each in islice(lineage(log, entry), MOST_STEPS):
@@ -44,7 +44,7 @@ def chain(log: IndexedLog, entries: Iterable[Entry]) -> list[Entry]:
 
 
 def firing(log: IndexedLog, effect: Entry) -> Entry | None:
-    """The record that fired the landing which an effect was part of, if the log has it."""
+    """The record that fired the landing that this effect belongs to, if the log has it."""
     for entry in islice(lineage(log, effect), 1, None):
         match entry.decision:
             case d.MarkerReached() | d.Applied() | d.Payout() | d.Triggering() | d.Turn():
@@ -55,14 +55,17 @@ def firing(log: IndexedLog, effect: Entry) -> Entry | None:
 
 
 def is_casters(decision: d.Decision) -> bool:
-    """Whether it fires a status's effects in the name of whoever granted that last."""
+    """Whether it fires a status's effects with the status's latest granter as their caster."""
     return isinstance(decision, d.Payout) or (
         isinstance(decision, d.Triggering) and decision.on in _CASTERS
     )
 
 
 def effects_fired(log: IndexedLog, fired: Entry, rules: Rules) -> tuple[effects.Effect, ...]:
-    """Those of a marker, an `apply`, a round attack or a trigger, as far as `rules` still tell."""
+    """The effects that a marker, an `apply`, a round attack or a trigger fired.
+
+    The result is empty if `rules` no longer have the ability or the status.
+    """
     match decision := fired.decision:
         case d.MarkerReached() if ability := rules.abilities.get(decision.ability):
             markers = (each for each in ability.markers if each.name == decision.name)
@@ -79,7 +82,7 @@ def effects_fired(log: IndexedLog, fired: Entry, rules: Rules) -> tuple[effects.
 
 
 def _plan_behind(log: IndexedLog, entry: Entry) -> Entry | None:
-    """A settlement takes each combatant's latest plan since the one before."""
+    """The plan that a turn carried out: its combatant's latest since the previous settlement."""
     if not isinstance(entry.decision, d.Turn | d.Activation) or entry.cause not in log.seqs:
         return None
     if not isinstance((began := log[entry.cause or 0]).decision, d.Settlement):

@@ -1,7 +1,8 @@
 """What a decision rested on: the earlier decisions that put each blocker and each term there.
 
-A record's `cause` leads to what asked for it. What stood in its way has no such link, so each
-claim here is about a part of the state, whose provenance has the record behind it.
+A record's `cause` leads only to what asked for the decision. Nothing links it to what stood in its
+way. So each claim names a part of the state, and the state's provenance gives the record that set
+that part.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,12 +19,12 @@ from .causes import chain, effects_fired, firing, is_casters
 from .explainer import Explainer, Statement
 from .reads import traced_reads
 
-MOST_STATUSES = 8  # that fired something on the way to one decision
+MOST_STATUSES = 8  # how many statuses one story traces back to their grants
 _MEETS_QUEUED = (Reason.FIRST_INPUT_WINS, Reason.REPLACEMENT_REFUSED, Reason.REPLACED_QUEUED)
 
 
 class Claims:
-    """Those behind one decision. `explainer` has the battle as that decision found it."""
+    """The claims behind one decision. `explainer` holds the state just before that decision."""
 
     def __init__(self, explainer: Explainer, entry: Entry) -> None:
         self._explainer = explainer
@@ -46,11 +47,11 @@ class Claims:
             *self._of_statuses(),
             *traced_reads(self._explainer, self._entry),
         )
-        # Two instances of one status read alike, and have grants of their own.
+        # Drop repeats. Two instances of a status have the same text, so compare the records too.
         return iter({(c.text, *(e.seq for e in c.entries)): c for c in claims}.values())
 
     def _of_refusal(self) -> Iterator[Statement]:
-        """The reasons that mean the same under any event."""
+        """Claims for the reasons that many events share, such as `dead` and `battle_over`."""
         entry, explainer = self._entry, self._explainer
         if entry.reason in (Reason.DEAD, Reason.ALIVE, Reason.UNKNOWN_COMBATANT):
             yield explainer.about(Subject(self._who, Aspect.LIFE))
@@ -115,9 +116,10 @@ class Claims:
                 yield explainer.granted(f"{self._name} had {status}", number)
 
     def _of_statuses(self) -> Iterator[Statement]:
-        """The grants of each status that paid or reacted on the way here, and on the way to those.
+        """The grants of each status that paid out or triggered on the way to this decision.
 
-        A payout's cause is its clock or its settlement, so only this reaches whoever cast it.
+        The causes of those grants are searched in the same way. A payout's own cause is a clock or
+        a settlement, so only its grants lead to whoever cast the status.
         """
         explainer = self._explainer
         waiting: list[Iterable[Entry]] = [[self._entry]]
@@ -134,7 +136,7 @@ class Claims:
                     waiting.append(claim.entries)
 
     def _taunt(self, by: int, do: str) -> Iterator[Statement]:
-        """If an effect that is aimed at one opponent has reached whoever taunted its caster."""
+        """A claim about the taunt, if one redirected this effect from `by` to the taunter."""
         explainer, members = self._explainer, self._explainer.state.members
         taunts = [
             each
@@ -146,7 +148,8 @@ class Claims:
         fired = firing(explainer.log, self._entry) if taunts else None
         if not fired or is_casters(fired.decision):
             return
-        answers = isinstance(fired.decision, d.Triggering)  # Its `single` is whom it answers.
+        # A trigger's `single` target is whoever set it off, and taunts leave that alone.
+        answers = isinstance(fired.decision, d.Triggering)
         aims = (To.FRONTMOST, To.RANDOM_ENEMY, *(() if answers else (To.SINGLE,)))
         fired_with = effects_fired(explainer.log, fired, explainer.state.rules)
         if any(each.do == do and each.to in aims and not each.selector for each in fired_with):

@@ -19,7 +19,7 @@ MOST_RECORDS = 16  # behind one claim
 
 @frozen
 class Statement:
-    """`entries` bear it out, each with its causes. `terms` is any arithmetic behind it."""
+    """A claim's text, the records that support it, and any arithmetic behind it (`terms`)."""
 
     text: str
     entries: tuple[Entry, ...] = ()
@@ -27,7 +27,7 @@ class Statement:
 
 
 class Explainer:
-    """Claims about the battle as `rebuilt` has it."""
+    """Makes claims about the state that `rebuilt` has reached."""
 
     def __init__(self, log: IndexedLog, rebuilt: Reconstruction) -> None:
         self.log = log
@@ -43,7 +43,7 @@ class Explainer:
         return list(self.state.pool.owned.get(who, {}).values())
 
     def granted(self, text: str, instance: int, before: int | None = None) -> Statement:
-        """A claim that a status instance's grants bear out: all, or those `before` a record."""
+        """A claim supported by a status instance's grants, or by those `before` a record."""
         grants = [seq for seq in self.known.grants(instance) if before is None or seq < before]
         if not grants:
             return Statement(f"{text}, {self.at_first}")
@@ -106,7 +106,7 @@ class Explainer:
         return Statement(f"{lead} {self.names.name(subject.who)}'s {ability}", started)
 
     def tagged(self, who: int, query: str) -> list[Statement]:
-        """Each hold or fix that answers a query, or else why there was none."""
+        """A claim for each held or fixed tag that matches `query`, or one for why none does."""
         own = self.state.members[who].combatant
         lines = [*((tag, None) for tag in own.fixed), *((e.tag, e.source) for e in own.holds)]
         found = [Subject(who, Aspect.HOLD, line) for line in lines if satisfies(line[0], query)]
@@ -154,6 +154,6 @@ class Explainer:
         if not (last := self.entries(max(edges, default=None))):
             never = "not gained" if self.log.header.state else "never had"
             return Statement(f"{name} had {never} {tag}")
-        if last[0].reason is Reason.GAINED:  # The check left the running instance's out.
+        if last[0].reason is Reason.GAINED:  # The check ignored the running instance's tags.
             return Statement(f"{name} had {tag} only from what it would have cancelled", last)
         return Statement(f"{name} had lost {tag}", last)

@@ -1,4 +1,4 @@
-"""A whole log within reach by `seq`, in a small part of its size."""
+"""Access to any record of a log by its `seq`, with the log kept compressed in memory."""
 
 import sys
 import zlib
@@ -29,10 +29,10 @@ class Links(NamedTuple):
 
 
 class IndexedLog:
-    """Reads a log once, and keeps its lines in compressed blocks, one of which is open.
+    """Reads a log once, and keeps its lines in compressed blocks, with one block unpacked.
 
-    Only the lines that are asked for become entries. To find those, `links` has each record's
-    `cause`, `answers` and `resolves` at hand.
+    A line is parsed into an entry only when it is asked for. `links` gives a record's `cause`,
+    `answers` and `resolves` without unpacking it. `seqs` leaves out the header and the footer.
     """
 
     def __init__(self, path: LogLocation) -> None:
@@ -52,9 +52,7 @@ class IndexedLog:
         self._open = len(self._blocks)
         self._pack()
         first = self.reader.first
-        self.seqs = range(
-            first, first + len(self._events) - 1 - self.reader.finished
-        )  # of decisions
+        self.seqs = range(first, first + len(self._events) - 1 - self.reader.finished)
 
     def __getitem__(self, seq: int) -> Entry:
         with self.reader.blaming(seq):
@@ -73,18 +71,21 @@ class IndexedLog:
         return Links(*self._links[at : at + len(Links._fields)])
 
     def earlier(self, seq: int) -> range:
-        """Latest first."""
+        """The `seq`s before this one, latest first."""
         return range(seq - 1, self.seqs.start - 1, -1)
 
     def later(self, seq: int) -> range:
         return range(seq + 1, self.seqs.stop)
 
     def filed_under(self, kind: type[Decision], seqs: range) -> Iterator[Entry]:
-        """Those of `seqs` that have this decision's event, in the order given."""
+        """The records among `seqs` that have this decision's event, in the order given."""
         return (self[seq] for seq in seqs if self._events[self._index(seq)] == kind.event)
 
     def before(self, seq: int) -> Reconstruction:
-        """The battle as a record found it, until the next call. Going forward is cheapest."""
+        """The state just before a record. The next call may change the object returned.
+
+        Asking for a later record continues from here. Asking for an earlier one starts again.
+        """
         if self._rebuilt.state.records > seq:
             self._rebuilt = Reconstruction(self.header)
         rebuilt = self._rebuilt
@@ -101,7 +102,7 @@ class IndexedLog:
         return rebuilt
 
     def _index(self, seq: int) -> int:
-        """The header comes first, wherever the `seq`s go on from."""
+        """A record's place in the log. The header is at 0, even if `seqs` starts after 1."""
         return seq - self.seqs.start + 1
 
     def _keep(self, line: bytes, record: Json) -> None:

@@ -21,7 +21,10 @@ _MOMENT = re.compile(
 
 @frozen
 class Stamp:
-    """An unpaced battle stamps only its header, so its times are `estimated` from the tick."""
+    """When a record was made.
+
+    An unpaced battle has a time only in its header, so the others are `estimated` from the tick.
+    """
 
     at: datetime
     estimated: bool
@@ -33,7 +36,7 @@ class Stamp:
 
 @frozen
 class Timing:
-    """What a log's header says of time."""
+    """When a battle began and how fast it ticks, from its log's header."""
 
     began: datetime | None
     tick_rate: int
@@ -44,7 +47,7 @@ class Timing:
         return cls(began, header.rules.tick_rate)
 
     def stamp(self, entry: Entry, zone: tzinfo | None) -> Stamp | None:
-        """When a record was made, on the clocks of `zone`, or else of this machine."""
+        """When a record was made, in the time zone `zone`, or else in this machine's."""
         if entry.time:
             return Stamp(datetime.fromisoformat(entry.time).astimezone(zone), estimated=False)
         if self.began is None:
@@ -72,7 +75,7 @@ class Moment:
 
     @classmethod
     def read(cls, text: str, zone: tzinfo | None = None) -> "Moment":
-        """An offset in the text wins over `zone`."""
+        """Parse a time. An offset in the text, such as `+08:00`, overrides `zone`."""
         try:
             parts = _MOMENT.fullmatch(text.strip().upper())
             if not parts or not (parts["day"] or parts["hour"]):

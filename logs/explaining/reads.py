@@ -26,7 +26,12 @@ _READ = re.compile(r"""(caster|target)\.(\w+)(?:\s*\(\s*['"](.*)['"]\s*,?\s*\))?
 
 
 def traced_reads(now: Explainer, entry: Entry) -> Iterator[Statement]:
-    """`now` is the battle as the decision found it."""
+    """Explain each value that the decision's expressions read, as it was when they read it.
+
+    `now` holds the state just before the decision. The target is read as the effect reaches it. The
+    caster is read when its landing is fired: for a projectile that is before the flight, and for a
+    payout it is at the status's latest grant.
+    """
     reads: dict[str, list[tuple[str, str | None]]] = {"caster": [], "target": []}
     for text in dict.fromkeys(_texts(now, entry.decision)):
         if read := _READ.fullmatch(text):
@@ -58,14 +63,14 @@ def _texts(now: Explainer, decision: d.Decision) -> Iterator[str]:
 
 
 def _has_armour_modifiers(now: Explainer, who: int) -> bool:
-    """Other than by `modifies`, which the default formula's own terms list."""
+    """Whether `modifiers` or effects change its armour. A hit's terms list only `modifies`."""
     others = (each for each in now.statuses(who) if each.definition.modifiers)
     modified = any(name == ARMOUR for each in others for name, _ in modifiers_of(each))
     return modified or ARMOUR in now.state.members[who].combatant.added
 
 
 def _caster(now: Explainer, entry: Entry) -> tuple[int | None, int | None]:
-    """Who it is, and the record that found it as it was read."""
+    """The caster, and the `seq` of the record just before which its values were read."""
     decision = entry.decision
     own = isinstance(decision, d.Triggering | d.Activation)
     if not (fired := entry if own else firing(now.log, entry)):
@@ -83,7 +88,7 @@ def _caster(now: Explainer, entry: Entry) -> tuple[int | None, int | None]:
 
 
 def _target(now: Explainer, entry: Entry) -> int | None:
-    """For a trigger it is the other one, of whom the record that set it off tells."""
+    """Whom `target` meant. For a trigger, that is the other party in the record that set it off."""
     trigger = entry.decision
     if not isinstance(trigger, d.Triggering) or is_casters(trigger):
         return entry.who

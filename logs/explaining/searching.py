@@ -46,11 +46,12 @@ class Match:
 
 @frozen
 class Search:
-    """`matches` are the latest of `total`, oldest first. `stories` tell the likeliest in full.
+    """The result of a search.
 
-    If there is none, `summary` says which part of the question failed, and `near` has the presses
-    that miss only by their time or only by their ability. `caveats` names the unfinished logs, and
-    `errors` those that could not be read to their end.
+    `matches` are the latest of the `total` found, oldest first, and `stories` explain the likeliest
+    in full. If nothing matches, `summary` says which part of the question failed, and `near` has
+    the presses that differ only in time or only in ability. `caveats` names the unfinished logs,
+    and `errors` those that could not be read to their end.
     """
 
     summary: str
@@ -71,10 +72,10 @@ def search(
     at: str | None = None,
     zone: tzinfo | None = None,
 ) -> Search:
-    """The command with an id, or else the presses and plans, that fit all that is given.
+    """Find the command with the id `command`, or else presses and plans, that fit every filter.
 
     `who` is a name, a spawn number, `name#number`, or a value or `key=value` from the `meta` of a
-    fighter or of a command. `at` is on the clocks of `zone`, or else of this machine.
+    fighter or of a command. `at` is a time in the time zone `zone`, or else in this machine's.
     """
     moment = None if at is None else Moment.read(at, zone)
     finder = _Finder(command, who, ability, moment, moment.zone if moment else zone)
@@ -110,7 +111,10 @@ def _latest(matches: list[Match]) -> list[Match]:
 
 
 def _likeliest(matches: list[Match]) -> list[Match]:
-    """Whoever asks why has usually been refused: the latest refusal of each kind, if any."""
+    """The matches to explain in full: the latest for each reason, and refusals if there are any.
+
+    Somebody who asks why has usually been refused.
+    """
     originals = [each for each in matches if each.reason != "repeated"] or matches
     refused = [each for each in originals if each.refused] or originals
     latest = {each.reason: each for each in refused}
@@ -123,7 +127,7 @@ def _subject(command: Command) -> int:
 
 @define
 class _Asked:
-    """`gap` is by how much it misses the time asked about; `fits`, that the ability is right."""
+    """A possible match. `gap` is how far off its time is, and `fits` that its ability is right."""
 
     match: Match
     gap: timedelta | None
@@ -182,7 +186,7 @@ class _Finder:
             self._keep(pending)
 
     def _may_matter(self, line: Json, waiting: Container[int | None]) -> bool:
-        """Few lines do, and a look at one is much quicker than reading it into its class."""
+        """A quick test on the raw line, which spares parsing most lines into entries."""
         if line["event"] == Entered.event:
             asked = line["do"] in (Press.do, Plan.do) if self.command is None else "id" in line
             return asked or "meta" in line  # That may be where the player's name is.
@@ -226,7 +230,7 @@ class _Finder:
             if len(self.matches) > 2 * MOST_MATCHES:
                 self.matches = _latest(self.matches)
         elif asked.fits or (self.moment and asked.gap is None):
-            # Another button at that very time ranks with the right one a minute off.
+            # The wrong button at the right time ranks like the right button a minute off.
             gap = timedelta(minutes=1) if asked.gap is None else asked.gap
             self.near.append((gap, asked.match))
             self.near = sorted(self.near, key=lambda each: each[0])[:MOST_NEAR]

@@ -61,8 +61,8 @@ class Story:
 
     `chain` leads from the input to the decision. `grounds` has a thread for each blocker, each
     status that took part and each number that was read. `ending` is how the instance ended, if the
-    decision started one. `caveat` says so if the log was unfinished. The log `begins` at that
-    `seq`: after 1 if it goes on from a saved state, and then a step's cause may be older.
+    decision started one. `caveat` warns of an unfinished log. `begins` is the log's first `seq`. It
+    is above 1 if the battle was opened from a saved state, and a step's cause may then be older.
     """
 
     log: LogPath
@@ -85,15 +85,15 @@ class Story:
 
 
 def why(log: LogLocation, seq: int, zone: tzinfo | None = None) -> Story:
-    """The story of the record `seq`, or for an input that of its final verdict.
+    """Explain the record `seq`. If that is an input, explain its final verdict.
 
-    Its time is told on the clocks of `zone`, or else of this machine.
+    The story's time is in the time zone `zone`, or else in this machine's.
     """
     return story_in(IndexedLog(log), seq, zone)
 
 
 def story_in(indexed: IndexedLog, seq: int, zone: tzinfo | None) -> Story:
-    """`why`, for one who has several questions about the same log."""
+    """Like `why`, on a log that is already indexed, so that several questions can share it."""
     if seq not in indexed.seqs:
         seqs = indexed.seqs
         held = f"its decisions are {seqs[0]} to {seqs[-1]}" if seqs else "it has none"
@@ -161,7 +161,7 @@ def _caveat(log: IndexedLog, entry: Entry) -> str | None:
 
 
 def _verdict(log: IndexedLog, entry: Entry) -> Entry:
-    """For an input, the last word that the log has on it."""
+    """The final verdict on an input, as far as the log goes. Any other record is returned as is."""
     verdict = entry
     if entry.input and not entry.answers:
         for seq in log.later(entry.seq):
@@ -173,7 +173,7 @@ def _verdict(log: IndexedLog, entry: Entry) -> Entry:
 
 
 def _queueing(log: IndexedLog, verdict: Entry, known: Provenance) -> list[Entry]:
-    """A queued press is released or dropped by something else, so its own record is sought."""
+    """The record that queued the press, which is not among the causes of its release or drop."""
     if verdict.resolves:
         answers = (
             at for at in log.earlier(verdict.seq) if log.links(at).answers == verdict.resolves
@@ -191,7 +191,10 @@ def _chain(log: IndexedLog, entries: Iterable[Entry]) -> tuple[Step, ...]:
 
 
 def _consequences(log: IndexedLog, entry: Entry) -> Iterator[int]:
-    """What this led to, as far as the verdicts on other commands, and its own if it was queued."""
+    """The records that this one led to, and the final verdict if it queued a press.
+
+    A verdict on another command is listed, but its own consequences are not.
+    """
     causes, queued = {entry.seq}, entry.answers
     for seq in log.later(entry.seq):
         cause, _, resolves = log.links(seq)
@@ -215,7 +218,7 @@ def _ending(log: IndexedLog, start: Entry) -> Thread | None:
 
 
 def _time(log: IndexedLog, entry: Entry, zone: tzinfo | None) -> Stamp | None:
-    """In a paced battle, whatever happens does so as the latest input enters."""
+    """When a record was made. In a paced battle, that is when the latest input entered."""
     with log.reader.blaming(0):
         timing = Timing.of(log.header)
     latest = next(log.filed_under(Entered, log.earlier(entry.seq + 1)), entry)

@@ -30,7 +30,7 @@ from .spans import Change, Span, Spans
 
 @frozen
 class Columns:
-    """A comparison as the page lays it out. `since` is the `seq` that put `theirs` there."""
+    """A comparison as the page lays it out. `since` is the `seq` that set `theirs`."""
 
     check: str
     ours: str
@@ -55,9 +55,10 @@ class Rule:
 
 @frozen
 class PageStep:
-    """One record. `rule` is a place in `Inspection.rules`, and `raw` the line as it was written.
+    """One record. `rule` is an index into `Inspection.rules`, and `raw` is the line as written.
 
-    It is about `who`, and may be another's doing, `by`. `terms` is a hit's `arithmetic` in brief.
+    `who` is the combatant that it is about, and `by` the one that did it. `terms` is a hit's
+    `arithmetic` in brief.
     """
 
     seq: int
@@ -81,7 +82,7 @@ class PageStep:
 
 @frozen
 class PageCombatant:
-    """`name` is without its number, `who`."""
+    """A combatant. `who` is its spawn number, which `name` does not include."""
 
     who: int
     name: str
@@ -103,7 +104,11 @@ class PageGrant:
 
 @frozen
 class Inspection:
-    """`steps` are the records between header and footer, from `first`. `caveat` is the reader's."""
+    """All that the page shows of a log.
+
+    `steps` are the records between header and footer, and `first` is the first one's `seq`.
+    `caveat` warns of an unfinished log.
+    """
 
     battle: str
     file: str
@@ -149,7 +154,7 @@ class _Gathering:
             self._meet(who)
 
     def taking(self, lines: Iterable[tuple[bytes, Json]], reader: LogReader) -> Iterator[Line]:
-        """Take the lines after the header, and pass the whole log on as types."""
+        """Gather a step from each line after the header, and yield the typed log for the recap."""
         yield self._header
         texts: deque[str] = deque()
 

@@ -18,7 +18,11 @@ class PageLink:
 
 
 class PageLinks:
-    """Show it each record before the reconstruction follows that. `of` has the links by `seq`."""
+    """Links records that belong together, though neither is the other's cause.
+
+    Call `follow` with each record before the reconstruction follows it. `of` has the links by
+    `seq`.
+    """
 
     def __init__(self, known: Provenance, first: int) -> None:
         self.of: defaultdict[int, list[PageLink]] = defaultdict(list)

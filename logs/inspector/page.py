@@ -1,4 +1,4 @@
-"""Putting the page together: markup, style, script and data in one file that asks for nothing."""
+"""Putting the page together: markup, style, script and data in one self-contained file."""
 
 import gzip
 import os

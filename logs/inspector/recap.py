@@ -35,7 +35,7 @@ class PageDeath:
 
 @frozen
 class CitedRecap:
-    """`earlier_deaths` counts those that are too many to be told."""
+    """The recap, with the records behind each total. `earlier_deaths` counts those not listed."""
 
     summary: str
     ticks: int

@@ -13,7 +13,7 @@ from ..wording.rounds import RoundLine, is_told, round_line
 
 @frozen
 class Line:
-    """`seq` is None if its record is from before the log."""
+    """A line of a breakdown, and its record's `seq`. That is None if it is older than the log."""
 
     seq: int | None
     text: str
@@ -21,7 +21,10 @@ class Line:
 
 @frozen
 class PageRound:
-    """`seq` is the record that closed it. The counts are of lines not in its breakdown."""
+    """A round's breakdown. `seq` is the record that closed the round.
+
+    `earlier_grants` and `omitted` count the lines that the breakdown leaves out.
+    """
 
     number: int
     seq: int
@@ -31,7 +34,7 @@ class PageRound:
 
 
 class Rounds:
-    """Show it the records in order."""
+    """Collects the settled rounds. Call `follow` with each record in order."""
 
     def __init__(self, names: Names) -> None:
         self.settled: list[PageRound] = []
@@ -56,7 +59,11 @@ class Rounds:
             self._unsettled.clear()
 
     def _lines(self, lines: Sequence[RoundLine]) -> Iterator[Line]:
-        """Last first: a breakdown has no `seq`s, and an equal record may predate the settlement."""
+        """Match each line to its record, last line first.
+
+        A breakdown has no `seq`s, so lines are matched by equality. The latest equal record is
+        taken, as an earlier one may be from before the settlement.
+        """
         entries = self._unsettled
         for line in filter(is_told, reversed(lines)):
             listed, places = _as_listed(line), reversed(range(len(entries)))

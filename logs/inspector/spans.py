@@ -41,7 +41,7 @@ class Layers:
 class Span:
     """`name` was `value` from the record `start` up to, but not at, the record `end`.
 
-    What a saved state already had starts at 0. `reckoning` is how an attribute came to its value.
+    A span from the log's saved state starts at 0. `reckoning` is an attribute's arithmetic.
     """
 
     who: int
@@ -69,7 +69,7 @@ class Change:
 
 
 class Spans:
-    """`open` has those that have not ended yet."""
+    """Collects a log's spans. `open` has those that have not ended yet."""
 
     def __init__(self, rebuilt: Reconstruction, names: Names) -> None:
         self.all: list[Span] = []
@@ -97,7 +97,10 @@ class Spans:
         return changes
 
     def _after(self, resumed: Resumption) -> dict[Subject, bool]:
-        """A battle that is resumed has a whole new state. What tells of those who left stays."""
+        """Whether each subject is there after a resumption, which replaces the whole state.
+
+        The spans of combatants who left earlier are not included, and so stay open.
+        """
         state = self._rebuilt.state
         old = (
             subject
@@ -168,7 +171,7 @@ class Spans:
 
     def _holder(self, source: str, decision: Decision | None) -> str:
         holder, by = self._names.source(source), isinstance(decision, Holding) and decision.by
-        if not by or source.startswith("@ability:"):  # That names its owner.
+        if not by or source.startswith("@ability:"):  # An ability's source already names its owner.
             return holder
         return f"{holder} by {self._names.name(by)}"
 
@@ -186,7 +189,7 @@ def _layers(status: StatusInstance) -> str:
 
 
 def _subjects(state: BattleState) -> Iterator[Subject]:
-    """All that the page draws of a state."""
+    """Each part of a state that the page draws."""
     for who, member in state.members.items():
         own, about = member.combatant, partial(Subject, who)
         lines = [*((tag, None) for tag in own.fixed), *((e.tag, e.source) for e in own.holds)]

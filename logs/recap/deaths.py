@@ -17,13 +17,13 @@ MOST_MOMENTS = 30
 
 
 class LastSeconds:
-    """Show it the entries that are about one combatant."""
+    """Keeps one combatant's latest records, from which to tell how it died."""
 
     def __init__(self, names: Names, tick_rate: int, log: LogPath | None) -> None:
         self._names = names
         self._tick_rate = tick_rate
         self._log = log
-        self._latest: deque[Entry] = deque(maxlen=MOST_MOMENTS + 1)  # one more, to tell a cut
+        self._latest: deque[Entry] = deque(maxlen=MOST_MOMENTS + 1)  # one extra shows any were cut
 
     def follow(self, entry: Entry) -> None:
         if _bears_on_life(entry):
@@ -48,7 +48,7 @@ class LastSeconds:
 
 
 def _bears_on_life(entry: Entry) -> bool:
-    """What was done to it, and what it tried to do."""
+    """Whether a death's recap lists it: something done to the combatant, or that it tried."""
     match decision := entry.decision:
         case d.Hit() | d.Healing() | d.Activation():
             return decision.reason is not Reason.DEAD

@@ -14,7 +14,7 @@ MOST_DEATHS = 1000
 
 T = TypeVar("T")
 
-# The way to one figure, such as ("knight#1", "damage_dealt", "strike", "absorbed").
+# The path to one figure, such as ("knight#1", "damage_dealt", "strike", "absorbed").
 Place: TypeAlias = tuple[str, ...]
 Cite: TypeAlias = Callable[[Place, int], object]  # is told that a record counts towards a figure
 
@@ -28,7 +28,7 @@ class Way(StrEnum):
 
 @define
 class Term:
-    """A term of the damage formula. `hits` worked it out, and in `nonzero` it was not 0."""
+    """A term of the damage formula: how many `hits` had it, and in how many it was `nonzero`."""
 
     hits: int = 0
     nonzero: int = 0
@@ -37,10 +37,10 @@ class Term:
 
 @define
 class SourceRecap(Total):
-    """What one ability or status came to.
+    """The damage or healing of one ability or status.
 
-    `amount` is `health` + `absorbed` + `overkill`, or of heals `health` + `overheal`. `others`
-    splits the `health` among those at the other end.
+    `amount` is `health` + `absorbed` + `overkill`, or for heals `health` + `overheal`. `others`
+    splits the `health` by the other combatant: the target if dealt, and the caster if taken.
     """
 
     overkill: int = 0
@@ -58,7 +58,7 @@ class Sum:
 
 @define
 class TimeHeld:
-    """A round counts if this held at any moment of its settlement."""
+    """How long something lasted. A round counts if it held at any moment of the settlement."""
 
     ticks: int = 0
     rounds: int = 0
@@ -66,7 +66,7 @@ class TimeHeld:
 
 @define
 class Uptime(TimeHeld):
-    """How long the living owner had at least one instance. `grants` were accepted."""
+    """How long a living owner had a status. `grants` counts only the accepted ones."""
 
     grants: int = 0
 
@@ -104,7 +104,7 @@ class StepToDeath:
 
 @frozen
 class DeathRecap:
-    """`moments` end with the killing blow. If they are `cut`, its last seconds had more."""
+    """How a combatant died. `moments` end with the killing blow, and are `cut` if too many."""
 
     log: LogPath | None
     seq: int
@@ -119,11 +119,12 @@ class DeathRecap:
 
 @define
 class Recap:
-    """`combatants` are by `name#number`, or by name alone where several logs are summed.
+    """The totals of one or more battles.
 
-    `deaths` are the last `MOST_DEATHS` that were read. `caveats` names the unfinished logs, and
-    `errors` those that could not be read to their end. `nearest` is the likeliest to have been
-    meant, of those whom `who` does not fit.
+    `combatants` are by `name#number`, or by name alone where several logs are summed. `deaths` are
+    the last `MOST_DEATHS` that were read. `caveats` names the unfinished logs, and `errors` those
+    that could not be read to their end. `nearest` is the closest label to `who` among the
+    combatants that it does not fit, for a "Did you mean" hint.
     """
 
     battles: int = 0
@@ -137,7 +138,7 @@ class Recap:
 
 
 def row(table: dict[str, T], name: str, blank: Callable[[], T]) -> str:
-    """The name of the row that counts `name`, which is made if need be."""
+    """The key under which `table` counts `name`: `OTHERS` if it is full. Adds a missing row."""
     if name not in table:
         name = name if len(table) < MOST_NAMES else OTHERS
         table.setdefault(name, blank())

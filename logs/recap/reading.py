@@ -42,7 +42,7 @@ def recap(
 
 
 def recap_of(records: Iterable[Json], *, who: str | None = None) -> Recap:
-    """Of one battle, from its records as a tap or a `LogReader` gives them, header first."""
+    """The recap of one battle's records, as a tap or a `LogReader` gives them, header first."""
     summed, theirs = Recap(), set[int]()
     if who is not None:
         records = list(records)

@@ -24,7 +24,7 @@ _TIMED = (Aspect.LIFE, Aspect.STATUS)
 
 @define
 class _Present:
-    """What is being timed of one who is in the battle. `uptimes` go by the row of each status."""
+    """The timers and last seconds of a combatant in the battle. `uptimes` are by status row."""
 
     lifetime: Stopwatch
     last: LastSeconds
@@ -32,10 +32,10 @@ class _Present:
 
 
 class Recapper:
-    """Show it the entries that stand, in order, and then `finish`.
+    """Adds one battle to a recap. Call `follow` with each line from `standing`, then `finish`.
 
-    It counts only those whom `who` names, and the `senders` of commands that name it. `by_name`
-    sums namesakes, as spawn numbers differ from one battle to the next.
+    If `who` is given, it counts only the combatants that `who` names, and those in `senders`.
+    `by_name` adds up combatants of the same name, as spawn numbers differ between battles.
     """
 
     def __init__(
@@ -53,7 +53,8 @@ class Recapper:
         self._senders, self._cite = senders, cite
         self._tick_rate = header.rules.tick_rate
         self._names = Names()
-        self._rows: dict[int, str] = {}  # of all who are counted: a departed one's poison still is
+        # A combatant keeps its row after it leaves, as its poison may still deal damage.
+        self._rows: dict[int, str] = {}
         self._lives: dict[int, _Present] = {}
         self._fold = Reconstruction(header, light=True)
         self._began = self._fold.state.tick
@@ -115,7 +116,7 @@ class Recapper:
             self._recap.nearest = nearest(self._who, [*labels, self._recap.nearest or ""]) or None
 
     def _time(self, who: int, *, gone: bool = False) -> None:
-        """Start and stop its stopwatches. A permanent status is dormant while its owner is dead."""
+        """Start or stop a combatant's stopwatches. No status has uptime while its owner is dead."""
         if not (life := self._lives.pop(who, None) if gone else self._lives.get(who)):
             return
         state, rows = self._fold.state, self._recap.combatants[self._rows[who]].statuses
@@ -165,7 +166,7 @@ class Recapper:
 
 
 def _is_refusal(entry: Entry) -> bool:
-    """Of a command or of a turn. A miss, or an `if` that does not hold, refuses nobody."""
+    """Whether it refuses a command or a turn. A miss or a false `if` is not a refusal."""
     asked = entry.decides or isinstance(entry.decision, d.Activation | d.Turn)
     return bool(asked) and not entry.accepted
 

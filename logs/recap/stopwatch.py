@@ -7,7 +7,7 @@ from .figures import TimeHeld
 
 @define
 class Now:
-    """So many settlements have `begun`, and so many are `settled`, since the log began."""
+    """The current tick, and how many settlements have `begun` and are `settled` in this log."""
 
     tick: int = 0
     begun: int = 0
@@ -16,7 +16,7 @@ class Now:
 
 @define
 class Stopwatch:
-    """Adds to `time` whenever it stops. A round in which it runs twice counts once."""
+    """Measures ticks and rounds, and adds them to `time` when it stops. No round counts twice."""
 
     time: TimeHeld
     now: Now

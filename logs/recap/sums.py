@@ -13,7 +13,10 @@ _HAVE_COLUMNS = ("dealt", "miss")
 
 
 def count(sum: Sum, decision: Hit | Healing, other: str) -> list[Place]:
-    """`other` is the name of whoever is at the other end."""
+    """Add a hit or a heal to `sum`, and return the place of each figure that it counts towards.
+
+    `other` is the name of the other combatant: the target if dealt, and the caster if taken.
+    """
     via = row(sum.sources, decision.via, SourceRecap)
     return [
         (name, *figure)
@@ -56,7 +59,7 @@ def _count(source: SourceRecap, decision: Hit | Healing, other: str) -> Iterator
 
 
 def _terms(hit: Hit) -> Mapping[str, int]:
-    """A `[damage]` table's own, or those of the default formula."""
+    """A hit's terms by name: those of the `[damage]` table, or of the default formula."""
     if not isinstance(usual := hit.terms, Terms):
         return {name: value for name, value in (usual or {}).items() if name not in _HAVE_COLUMNS}
     named = {"flat": usual.flat, "output": usual.output, "defence": usual.defence}

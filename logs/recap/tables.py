@@ -22,7 +22,7 @@ _HEALING = {"health": "gained", "overheal": "overheal", "count": "heals"}
 
 @frozen
 class Figure:
-    """One with a `place` is a total of records, and `about` says which."""
+    """A piece of a cell. A total of records also has a `place`, and a description, `about`."""
 
     text: str
     place: Place | None = None
@@ -34,7 +34,7 @@ Cell: TypeAlias = list[Figure]
 
 @frozen
 class Row:
-    """About the combatant `who`: its own line, or one `part` of that."""
+    """A combatant's own row, or the row of one `part` under it, such as an ability."""
 
     who: str
     part: str | None
@@ -43,7 +43,7 @@ class Row:
 
 @frozen
 class Table:
-    """The first so many of its columns are `numbers`."""
+    """`numbers` is how many of the columns, from the left, hold numbers."""
 
     title: str
     headings: list[str]
@@ -52,7 +52,7 @@ class Table:
 
 
 def tables(recap: Recap, most_others: int = 3) -> list[Table]:
-    """Those that have any row, with the largest first. A row names so many of the `others`."""
+    """The tables that are not empty. A row names at most `most_others` other combatants."""
     everyone = recap.combatants
     found = (
         *(_sums(way, everyone, most_others) for way in Way),
@@ -117,7 +117,7 @@ def _sums(way: Way, everyone: Mapping[str, CombatantRecap], most_others: int) ->
 
 
 def _term(name: str, term: Term) -> str:
-    """One that is only ever 0 or 1, such as a crit, is counted."""
+    """A term's mean. A term that is only ever 0 or 1, such as a crit, is counted instead."""
     if term.total == term.nonzero:
         return f"{name} {term.nonzero:,}/{term.hits:,}"
     return f"mean {name} {term.total / term.hits:,.1f}".removesuffix(".0")

@@ -15,7 +15,7 @@ Flow: TypeAlias = tuple[int, str, int]  # by whom, via what, and to whom
 class Total:
     """`count` hits or heals came to `amount`, of which `health` was really lost or gained.
 
-    Misses are not in the `count`, nor is what found its target dead.
+    `count` leaves out misses, and effects whose target was already dead.
     """
 
     count: int = 0

@@ -15,7 +15,7 @@ from .hits import in_unit
 
 
 def modifiers_of(status: StatusInstance) -> Iterator[tuple[str, Contribution]]:
-    """Each of an instance's modifiers, by attribute, as its latest grant worked them out."""
+    """Each modifier of a status instance, with its attribute, as of the instance's latest grant."""
     part = partial(Contribution, status.name, status.number)
     for each, value in zip(status.definition.modifiers, status.values, strict=True):
         yield each.attribute, part(each.operations[0][0], value, status.stacks, each.group)
@@ -24,7 +24,7 @@ def modifiers_of(status: StatusInstance) -> Iterator[tuple[str, Contribution]]:
 
 
 def worth(status: StatusInstance) -> str:
-    """Its value and what it does to attributes, such as `+30%` or `speed -20%, crit +5`."""
+    """A status's value and its modifiers in brief, such as `+30%` or `speed -20%, crit +5`."""
     unit, listed = status.definition.unit, len(status.definition.modifiers)
     modified = [f"{name} {_change(part)}" for name, part in modifiers_of(status)][:listed]
     return ", ".join([in_unit(status.value, unit), *modified] if unit else modified)
@@ -58,7 +58,10 @@ def attribute_terms(change: AttributeChange) -> Iterator[str]:
 
 
 def reckoning(change: AttributeChange) -> str:
-    """Such as `(10 + 5) x 120% = 18`. The result is the record's, whatever the rest comes to."""
+    """How an attribute was worked out, such as `(base 10 + 5) x 120% = 18`.
+
+    The result shown is always the record's. If the sum differs, a bound must have limited it.
+    """
     counted = [each for each in change.modifiers if not each.outdone]
     adds, percents, scales, sets = (
         [each for each in counted if each.operation is operation] for operation in Operation

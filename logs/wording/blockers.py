@@ -1,4 +1,4 @@
-"""The one wording of each blocker: both sides of the check that failed, and what it met."""
+"""The wording of each blocker: what the failed check compared, and what stood in the way."""
 
 from collections.abc import Iterator
 from typing import assert_never
@@ -16,7 +16,7 @@ from .names import Names
 
 @frozen
 class Blocked:
-    """The ability or effect, `what`, that a blocker stopped."""
+    """A blocker, with the ability or effect (`what`) that it stopped."""
 
     who: int
     what: str
@@ -26,7 +26,7 @@ class Blocked:
 
 
 def blocked_in(record: Record) -> Iterator[Blocked]:
-    """Each blocker that a record has, those of the abilities that a turn passed over too."""
+    """Each blocker in a record. For a turn, that includes those of the abilities it passed over."""
     who, now = record.who or 0, (record.tick, record.round)
     match record.decision:
         case Activation(ability=what) | Buffering(ability=what) | Miss(effect=what):
@@ -38,7 +38,7 @@ def blocked_in(record: Record) -> Iterator[Blocked]:
 
 
 def blocker_prose(blocked: Blocked, names: Names) -> str:
-    """Empty if there was nothing to compare."""
+    """A blocker's failed checks in words. The text is empty if it compared nothing."""
     return ", ".join(each.prose for each in compare_blocker(blocked, names) if each.prose)
 
 

@@ -1,4 +1,4 @@
-"""One check that a decision made, in the form that prose and the inspector's columns share."""
+"""One check that a decision made, in a form that suits both sentences and inspector columns."""
 
 from attrs import frozen
 
@@ -12,10 +12,10 @@ FROM = "from"
 
 @frozen
 class Check:
-    """`ours` is what asked and `theirs` what it met.
+    """A comparison of what was asked for (`ours`) with what it came up against (`theirs`).
 
-    `prose` says the same in words, unless the decision's sentence already does. `rivals` are the
-    parts of the state that it met: their provenance has the records that put them there.
+    `prose` says the same in words, and is None if the decision's sentence already does. `rivals`
+    are the parts of the state behind `theirs`, by which to look up the records that set them.
     """
 
     check: str
@@ -33,7 +33,7 @@ def sign(ours: int, theirs: int) -> str:
 def priorities(
     ours: tuple[str, int], theirs: tuple[str, int], rival: Subject, prose: str | None = None
 ) -> Check:
-    """Two abilities, each with its priority."""
+    """Compare two abilities, each given as its name and its priority."""
     (name, priority), (other, its) = ours, theirs
     prose = prose or f"{name}, priority {priority}, against {other}, priority {its}"
     columns = f"{name} {priority}", sign(priority, its), f"{other} {its}"

@@ -1,4 +1,4 @@
-"""The one wording of what each decision compared. Its blockers have theirs in `blockers`."""
+"""The wording of what each decision compared. Blockers are worded in `blockers`."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ TRACKS = {
 
 
 def compare(entry: Entry, before: BattleState, names: Names) -> Iterator[Check]:
-    """Each comparison that a decision made. `before` is the state that it met."""
+    """Each comparison that a decision made. `before` is the state just before it."""
     yield from _own(entry, before, names)
     for blocked in blocked_in(entry):
         for each in compare_blocker(blocked, names):
@@ -34,7 +34,7 @@ def compare(entry: Entry, before: BattleState, names: Names) -> Iterator[Check]:
 
 
 def _own(entry: Entry, before: BattleState, names: Names) -> Iterator[Check]:
-    """Most decisions compare nothing, and their sentence in the catalogue says it all."""
+    """The comparisons that are not blockers. Most decisions have none."""
 
     def running(who: int) -> dict[int, Instance]:
         return before.members[who].combatant.running

@@ -14,9 +14,14 @@ _QUOTED = r"'[^']*'|\"[^\"]*\""
 
 
 def worked(formula: str, reads: Reads | None, result: object = None) -> str:
-    """Such as `4 + caster.power * roll(1, 6) = 4 + 7 * 2 = 18, where roll(1, 6) gave 2`."""
+    """An expression with the values that a record says it read put in.
+
+    For example: `4 + caster.power * roll(1, 6) = 4 + 7 * 2 = 18, where roll(1, 6) gave 2`. Nothing
+    is evaluated again. A part that was never reached, such as the other branch of an `if`, stays as
+    it was written.
+    """
     values, throws = _apart(reads or {})
-    # Which of two like throws came first depends on the branches taken, so those stay as written.
+    # A dice call that appears twice stays as written: the record does not say which gave what.
     single = {call: str(gave[0]) for call, gave in throws.items() if formula.count(call) == 1}
     steps = formula, _put_in(formula, values | single), *([] if result is None else [str(result)])
     told = " = ".join(dict.fromkeys(" ".join(each.split()) for each in steps))
@@ -25,12 +30,12 @@ def worked(formula: str, reads: Reads | None, result: object = None) -> str:
 
 
 def names_in(formula: str) -> list[str]:
-    """Its words outside quotes, which for a formula are all that it may read, and a few more."""
+    """The words of a formula outside quotes: every name that it may read, and keywords too."""
     return list(dict.fromkeys(filter(None, re.findall(rf"{_QUOTED}|([A-Za-z_][\w.]*)", formula))))
 
 
 def _apart(reads: Reads) -> tuple[dict[str, str], dict[str, list[int | str]]]:
-    """What was read, as it would be written; and what each call of the dice gave, in order."""
+    """Split a record's reads into plain values, as text, and the results of each dice call."""
     values: dict[str, str] = {}
     throws: dict[str, list[int | str]] = {}
     for key, value in reads.items():

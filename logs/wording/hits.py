@@ -23,12 +23,12 @@ def in_unit(value: int, unit: Unit) -> str:
 
 
 def usual_terms(hit: Hit) -> Terms | None:
-    """Those of the default formula, if it had a part in this hit."""
+    """The terms of the default damage formula, if this hit used it."""
     return hit.terms if isinstance(hit.terms, Terms) else hit.usual
 
 
 def brief_terms(hit: Hit) -> str:
-    """Those that made a difference to it."""
+    """The terms that made a difference to a hit, on one line."""
     parts = []
     if terms := usual_terms(hit):
         parts += [f"base {terms.base}", *map(modifier, terms.statuses)]
@@ -41,7 +41,7 @@ def brief_terms(hit: Hit) -> str:
 
 
 def arithmetic(hit: Hit, names: Names, rules: Rules) -> Iterator[str]:
-    """A line for each term, in the order that they were worked out. `rules` were then in force."""
+    """A line for each term of a hit, in the order worked out. `rules` are those in force then."""
     table, reads = hit.terms if isinstance(hit.terms, Mapping) else None, hit.reads or {}
     usual = usual_terms(hit)
     base = usual.base if usual else _read(hit, _AMOUNT)
@@ -63,7 +63,7 @@ def arithmetic(hit: Hit, names: Names, rules: Rules) -> Iterator[str]:
 
 
 def _read(hit: Hit, name: str) -> int | str | None:
-    """What the terms found a name to be, if any of them read it."""
+    """The value that a hit's terms read for `name`, if any of them read it."""
     return next((each[name] for each in (hit.reads or {}).values() if name in each), None)
 
 

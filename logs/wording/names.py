@@ -12,7 +12,7 @@ class Names:
         self.names: dict[int, str] = {}
 
     def meet(self, saved: BattleState | None) -> None:
-        """Learn the names in the state that a log goes on from, if it has one."""
+        """Learn the names in the saved state that a log starts from, if it has one."""
         for who, member in saved.members.items() if saved else ():
             self.names[who] = member.combatant.fighter.name
 
@@ -22,11 +22,11 @@ class Names:
             self.names[given(change.who)] = given(change.fighter).name
 
     def name(self, who: int | None) -> str:
-        """Names may repeat, so the spawn number always goes with them."""
+        """Such as `hero#1`. Names may repeat, so the spawn number always goes with them."""
         return "nobody" if who is None else f"{self.names.get(who, '')}#{who}"
 
     def source(self, source: str | None) -> str:
-        """A hold's source, in words if the battle named it."""
+        """A hold's source in words. One that the host or the rules named is returned as it is."""
         if source is None:
             return "a fix"
         if not (parts := parse_source(source)):

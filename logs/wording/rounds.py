@@ -24,7 +24,7 @@ def origin(grant: Granting | Attribution, names: Names) -> str:
 
 
 def is_told(line: RoundLine) -> bool:
-    """A round attack is left to its hit."""
+    """Whether a breakdown shows this line. A round attack is left out, as its hit has a line."""
     return line.reason is not Reason.STRUCK
 
 
@@ -34,6 +34,7 @@ def round_line(line: RoundLine, names: Names) -> str:
 
 def round_lines(round: Breakdown, names: Names) -> list[str]:
     # What is cast in a turn comes after the payouts.
+    """A round line by line, each status with the cell and round that it came from."""
     used = {(turn.who, turn.ability) for turn in round.turns}
     casts = [each for each in round.grants if (each.issuer, each.via or "") in used]
     grants = [each for each in round.grants if each not in casts]

@@ -32,7 +32,10 @@ def sentence(entry: Entry, names: Names) -> str:
 
 
 def statement(decision: d.Decision, names: Names, context: Mapping[str, object] = {}) -> str:
-    """The catalogue's sentence. `context` has what a few of them take from beside the decision."""
+    """The catalogue's sentence for a decision, filled in.
+
+    `context` has the fields that some sentences need from the record, such as its `round`.
+    """
     fields: dict[str, Any] = dict(context)
     for name, value in attrs.asdict(decision, recurse=False).items():
         if name in _COMBATANTS:
@@ -51,7 +54,7 @@ def statement(decision: d.Decision, names: Names, context: Mapping[str, object] 
 
 
 def _template(decision: d.Decision) -> str:
-    """The catalogue's, but for a record that has more to tell than is usual, or less."""
+    """The catalogue's template, or a variant for a record with more or fewer fields than usual."""
     event = decision.under if isinstance(decision, d.Refusal) else decision.event
     usual = explain(event, decision.reason).sentence
     match decision:

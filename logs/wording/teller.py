@@ -13,10 +13,10 @@ from .text import compact
 
 
 class Teller(Names):
-    """Tells one battle. Show it the records in order, and it learns the combatants' names."""
+    """Puts one battle's records into words. Give it them in order, so that it learns the names."""
 
     def learn(self, record: Json) -> None:
-        """Take a record that is not to be told, but may have names."""
+        """Learn any names in a record, without putting it into words."""
         if record["event"] == "header" and "state" in record:
             self.meet(read_header(record).state)
         elif record["event"] == "roster":

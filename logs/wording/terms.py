@@ -13,7 +13,7 @@ from .text import printable
 
 
 def terms_of(decision: d.Decision, before: BattleState, names: Names) -> tuple[str, ...]:
-    """`before` is the state that it met, which has the rules then in force."""
+    """The arithmetic of a decision, if it has any. `before` is the state just before it."""
     return tuple(map(printable, _terms(decision, before, names)))
 
 

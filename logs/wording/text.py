@@ -15,7 +15,7 @@ _SHAPING = re.compile(
 
 
 def printable(text: str) -> str:
-    """Users' text with whatever a terminal would act on or hide spelt out, so that it stays text.
+    """Escape the characters that a terminal would act on or hide.
 
     Spaces of any width are kept, and so are joined emoji.
     """
@@ -35,5 +35,5 @@ def compact(value: object) -> str:
 
 
 def counted(number: int, things: str) -> str:
-    """`things` is a plural in s."""
+    """Such as `1 log` or `2 logs`. `things` must be a plural that ends in s."""
     return f"{number} {things[:-1] if number == 1 else things}"

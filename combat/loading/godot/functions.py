@@ -1,7 +1,7 @@
-"""Which variables may be set while an object is made, by `_init` and all that it reaches.
+"""Which variables may be set while an object is made, by `_init` and all that it calls.
 
-The answer errs on one side: a function that is named counts as called, in each script of the
-lineage that has one of that name, and no condition is looked at.
+The answer may name too many, but never too few. Any function that is mentioned counts as called, in
+every script of the lineage that defines it, and conditions are ignored.
 """
 
 from collections import deque
@@ -25,7 +25,7 @@ _BINDS_BY_NAME = {"connect", "Callable", "funcref"}
 
 @define
 class Function:
-    """The line on which it first sets each variable, and the names that it may run.
+    """A function of a script: the line where it first sets each variable, and what it may call.
 
     The accessors of a variable `x` are the functions `set x` and `get x`.
     """
@@ -63,7 +63,7 @@ class Function:
 
 
 def set_by_init(scripts: Sequence[Mapping[str, Function]]) -> dict[str, str]:
-    """For each variable that may be set, or for `ANY`, where and how."""
+    """Each variable that `_init` may set, or `ANY`, with a message that says where and how."""
     found: dict[str, str] = {}
     waiting, seen = deque([INIT]), {INIT}
     while waiting:

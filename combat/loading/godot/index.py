@@ -18,7 +18,11 @@ _CLASS_NAME = re.compile(r"^(?:(?:@|extends\b)[^\n#]*?\b)?class_name[ \t]++(\w++
 
 
 def index_scripts(root: Path) -> dict[str, list[Path]]:
-    """The scripts that seem to bear each name. One may only show it inside a long text."""
+    """A project's scripts, by `class_name` and by uid.
+
+    Godot's own index is a cache that projects do not commit, so the folders are searched. A match
+    may be false, as `class_name` can also appear inside a long string.
+    """
     found: dict[str, list[Path]] = {}
     for path in _files(root):
         if path.endswith(".gd"):
@@ -49,7 +53,7 @@ def _files(root: Path) -> Iterator[str]:
 
 
 def _head(path: str) -> str:
-    """An unreadable file of some add-on must not stop the search."""
+    """The start of a file, or nothing if it is unreadable, which must not stop the search."""
     with suppress(OSError), Path(path).open(encoding="utf-8-sig", errors="replace") as file:
         return file.read(_HEAD_LENGTH)
     return ""

@@ -1,6 +1,6 @@
-"""What a script and its parents say of a variable: its default, and the names of its numbers.
+"""What a script and its parents say of a variable: its default, and the names in its enum.
 
-What they do not state is `Unstated`.
+A question that they do not settle raises `Unstated`.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,13 +14,13 @@ from .memo import Unstated, once
 from .script import GodotScript, ScriptReference, Variable
 from .statements import Words, is_text, number_of, text_of
 
-# Thousands of rows may each get a text of the script, and each row is checked on its own.
+# A string from a script may go into thousands of rows, and is checked again in each.
 MAX_TEXT = 1024
 _ZEROS: dict[str, int | str] = {"int": 0, "float": 0, "String": "", "StringName": ""}
 
 
 class Lineage:
-    """`scripts` are a script and then its parents. `find` gives the same for a link in one."""
+    """A script followed by its parents. `find` gives those of another script that one refers to."""
 
     def __init__(
         self,
@@ -85,7 +85,7 @@ class Lineage:
     def _offered(
         self, variable: Variable, scope: Sequence[GodotScript]
     ) -> Iterator[tuple[str, Words]]:
-        """What the inspector offers: the export's own list, or else the enum that is named."""
+        """The choices that Godot's editor offers: the export's own list, or else the named enum."""
         offered = [word for word in variable.hint if word not in ("int", ",")]
         if any(map(is_text, offered)):
             if not all(map(is_text, offered)):

@@ -14,6 +14,7 @@ class Unstated(Exception):
 
 
 def once(work: Callable[[*Arguments], T]) -> Callable[[*Arguments], T]:
+    """Cache a function's results and its refusals, as thousands of rows may ask the same thing."""
     answers: dict[tuple[*Arguments], T | BadInput | Unstated] = {}
 
     def answer(*arguments: *Arguments) -> T:

@@ -86,7 +86,10 @@ class Project:
         return self._ancestry(self._follow(link, script))
 
     def _ancestry(self, path: Path) -> Iterator[GodotScript]:
-        """Lazily, since a script that only lends an enum may extend any class of the engine."""
+        """A script and then its parents, each loaded only when it is asked for.
+
+        A script that is read only for an enum may extend an engine class, which has no file.
+        """
         scripts = [self._take(path)]
         yield scripts[0]
         while (link := scripts[-1].parent) and link.name not in _ENGINE_CLASSES:

@@ -1,6 +1,6 @@
 """Godot's text resource format (`.tres`), as Godot 3 and 4 write it.
 
-A file is a row of sections: `[kind name=value ...]`, then `name = value` for each property. Every
+A file is a list of sections: `[kind name=value ...]`, then `name = value` for each property. Every
 kind of value is read, also those that a status has no use for, as a row may well carry an icon.
 """
 
@@ -18,7 +18,7 @@ from .tokens import Token, tokens, unescape, whole_number
 
 T = TypeVar("T")
 
-# A property's name needs quotes for few signs: a tile set has some like `0:0/0`.
+# A property's name may hold most signs without quotes: a tile set has names like `0:0/0`.
 _TOKEN = re.compile(
     r"""\s++ | ;[^\n]*+
     | (?P<text> [&^@]?"(?:[^"\\]++|\\.)*+" )

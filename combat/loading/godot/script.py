@@ -96,7 +96,7 @@ class GodotScript:
         head = before(rest[:end], "=")
         default = rest[len(head) + 1 : end]
         self.variables[name] = Variable(f"{self.file}:{line}", hint, "".join(head[1:2]), default)
-        # A default is worked out as the object is made, so what it calls is as good as in `_init`.
+        # A default is worked out as the object is made, so its calls count as part of `_init`.
         self._enter(INIT)
         self._read_body(default, line)
         self._variable = name

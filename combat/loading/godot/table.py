@@ -1,7 +1,8 @@
 """The rows of a status table, completed from their script.
 
 Godot 4 leaves out each value that equals the script's default, and every Godot saves an enum as a
-number. The script is opened only for those two, and where it does not say, nothing is assumed.
+number. The script is read only to find those defaults and names. If it does not state one, that is
+reported as a problem, and never guessed.
 """
 
 from pathlib import Path
@@ -36,7 +37,7 @@ class GodotRow:
 
 
 def read_table(path: Path, problems: list[Problem]) -> dict[str, GodotRow]:
-    """The rows by `effect_id`, adding to `problems`; `BadInput` if the file gives none at all."""
+    """The rows by `effect_id`. Faults go into `problems`; an unusable file raises `BadInput`."""
     return _Table(path, problems).rows()
 
 
@@ -85,7 +86,7 @@ class _Table:
         return key, lists[key]
 
     def _follow(self, reference: Value, key: str) -> tuple[Section, GodotResource]:
-        """A row, which is a section of the table or a file of its own."""
+        """The row that a reference points to: a section of the table, or a file of its own."""
         table = self._table
         section = table.section(reference)
         if section is None:
@@ -140,7 +141,7 @@ class _Table:
 
 
 def _default(lineage: Lineage, row: Section, field: str) -> Value:
-    """A field that was misspelt by hand must not pass for one that Godot left out."""
+    """The script's default for a field that the row lacks, unless the row seems to misspell it."""
     strays = [name for name in row.properties if not lineage.declares(name)]
     if close := nearest(field, strays, cutoff=0.8):
         raise Unstated(f"but {quote(close)} on line {row.lines[close]} looks like it, misspelt")

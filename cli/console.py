@@ -8,7 +8,7 @@ from rich.progress import track
 from rich.text import Text
 
 from tiltyard.logs import printable
-from tiltyard.logs.reports import dumps
+from tiltyard.logs.outputs import dumps
 
 T = TypeVar("T")
 

@@ -20,6 +20,14 @@ LogArgument: TypeAlias = Annotated[
 LogOption: TypeAlias = Annotated[
     Path | None, typer.Option("--log", metavar="FILE", help="Write the log to this new file.")
 ]
+WhoOption: TypeAlias = Annotated[
+    str | None,
+    typer.Option(metavar="PLAYER", help="A name, a spawn number, or VALUE or KEY=VALUE in meta."),
+]
+MakeHooksOption: TypeAlias = Annotated[
+    str | None,
+    typer.Option(metavar="MODULE:NAME", help="The Hooks, or a function that makes them anew."),
+]
 HooksOption: TypeAlias = Annotated[
     str | None,
     typer.Option("--hooks", metavar="MODULE:NAME", help="The Hooks object that the rules need."),

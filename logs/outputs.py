@@ -1,12 +1,17 @@
-"""Writing what is made from a log, without ever destroying one."""
+"""Writing out what is made from logs: reports as JSON, and files that never replace a log."""
 
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from secrets import token_hex
 from typing import TextIO
 
+import attrs
+
+from .database import DatabaseLog
 from .files import LogError, owner_only
 from .reader import SUFFIXES
 
@@ -39,3 +44,26 @@ def _starts_with(path: Path, opening: bytes) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(len(opening)) in (opening, b"")
+
+
+def dumps(report: object) -> str:
+    """A report as JSON. It is all ASCII, so that users' names cannot steer a terminal."""
+    return json.dumps(_plain(report), indent=2)
+
+
+def _plain(value: object) -> object:
+    if attrs.has(kind := type(value)):
+        value = {field.name: getattr(value, field.name) for field in attrs.fields(kind)}
+    match value:
+        case Mapping():
+            return {
+                ".".join(key) if isinstance(key, tuple) else key: _plain(each)
+                for key, each in value.items()
+            }
+        case list() | tuple():
+            return list(map(_plain, value))
+        case datetime():
+            return value.isoformat(timespec="milliseconds")
+        case Path() | DatabaseLog():
+            return str(value)
+    return value

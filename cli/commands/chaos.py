@@ -17,6 +17,7 @@ from tiltyard.messages.scalars import MAX_INT
 
 from ..console import err, say
 from ..host_code import load_function, make_hooks
+from ..options import MakeHooksOption
 from ..working import JobsOption, working
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def chaos(
             help="What to generate: kinds of input, usual, everything, or your own MODULE:NAME.",
         ),
     ] = "usual",
-    hooks: Annotated[str | None, _code("The Hooks, or a function that makes them anew.")] = None,
+    hooks: MakeHooksOption = None,
     host: Annotated[str | None, _code("A function that is given each battle as it opens.")] = None,
     frame: Annotated[str | None, _code("A function that is given the battle at each tick.")] = None,
     invariant: Annotated[

@@ -8,8 +8,7 @@ import typer
 from tiltyard.actors import HostFailure, open_battle
 from tiltyard.combat import bundled_rules
 from tiltyard.examples.skirmish import ROSTER, fight
-from tiltyard.logs import Teller
-from tiltyard.logs.journal import Json
+from tiltyard.logs import Json, Teller
 from tiltyard.messages import explain
 
 from ..console import say

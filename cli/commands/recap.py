@@ -1,7 +1,5 @@
 """`tiltyard recap`: who dealt and took what, and how each death came about."""
 
-from typing import Annotated
-
 import typer
 from rich.table import Column, Table
 from rich.text import Text
@@ -13,7 +11,7 @@ from tiltyard.logs.recap import tables
 from tiltyard.logs.recap.figures import DeathRecap
 
 from ..console import out, print_json, say, say_errors, say_unfinished, tracked
-from ..options import JsonOption, LogsArgument
+from ..options import JsonOption, LogsArgument, WhoOption
 
 _MOST_DEATHS = 20
 _LEAST_WIDTH = 16
@@ -21,12 +19,7 @@ _LEAST_WIDTH = 16
 
 def recap(
     paths: LogsArgument,
-    who: Annotated[
-        str | None,
-        typer.Option(
-            metavar="PLAYER", help="A name, a spawn number, or VALUE or KEY=VALUE in meta."
-        ),
-    ] = None,
+    who: WhoOption = None,
     json: JsonOption = False,
 ) -> None:
     """Sum damage, healing, statuses and refusals, and tell each death.

@@ -1,6 +1,7 @@
 """`tiltyard run`: play a scenario."""
 
 import sys
+from collections.abc import Iterable
 from functools import partial
 from typing import Annotated
 
@@ -9,15 +10,14 @@ import typer
 
 from tiltyard.actors import Battle, Unmet, load_scenario, play
 from tiltyard.actors.scenarios.expecting import MOST_EXPLAINED, differing
-from tiltyard.logs import Teller
-from tiltyard.logs.journal import Json
+from tiltyard.logs import Json, Teller
+from tiltyard.logs.wording.sentences import round_lines, sentence
 from tiltyard.logs.wording.text import compact
-from tiltyard.messages import Command, to_json
+from tiltyard.messages import Command, Reason, to_json
 
 from ..console import say
 from ..host_code import load_hooks
 from ..options import HooksOption, LogOption, ScenarioArgument
-from ..story import tell
 
 
 def run(
@@ -35,7 +35,7 @@ def run(
     async def after_step(battle: Battle, commands: tuple[Command, ...]) -> None:
         if not commands:
             say((loaded.title or loaded.id, "bold underline"))
-        tell(teller, untold)
+        _tell(teller, untold)
         untold.clear()
         if step:
             stepper.show_changes(battle, teller)
@@ -57,12 +57,8 @@ def run(
     if len(failures) > MOST_EXPLAINED:
         say((f"... and {len(failures) - MOST_EXPLAINED} more fail.", "bold red"))
     if total := len(loaded.expect):
-        say(
-            (
-                f"{total - len(failures)} of {total} expectations hold.",
-                "red" if failures else "green",
-            )
-        )
+        held = f"{total - len(failures)} of {total} expectations hold."
+        say((held, "red" if failures else "green"))
     if failures:
         raise typer.Exit(1)
 
@@ -96,3 +92,20 @@ def _report(failure: Unmet) -> None:
         for key in differing(wanted, nearest):
             found = compact(nearest[key]) if key in nearest else "nothing"
             say(f"    {key}: wanted {compact(wanted[key])}, found {found}")
+
+
+def _tell(teller: Teller, records: Iterable[Json]) -> None:
+    """One line for each record: its tick, its `seq`, its reason and its sentence."""
+    for record in records:
+        if record["event"] in ("header", "footer"):
+            teller.learn(record)
+            continue
+        entry = teller.read(record)
+        place = f"t{entry.tick:<4} {entry.seq:>4}  ", "dim"
+        if entry.input and entry.reason is Reason.RECEIVED:
+            say(place, (f"> {teller.step(to_json(entry.input))}", "bold"))
+            continue
+        style = "cyan" if entry.accepted else "red"
+        say(place, (f"  {entry.reason:<20}", style), sentence(entry, teller))
+        for line in round_lines(entry.breakdown, teller) if entry.breakdown else ():
+            say(" " * 36, (line, "dim"))

@@ -23,7 +23,7 @@ from tiltyard.messages.problems import quote
 
 from ..console import print_json, say
 from ..host_code import load_function, make_hooks
-from ..options import JsonOption, ScenarioArgument
+from ..options import JsonOption, MakeHooksOption, ScenarioArgument
 from ..working import JobsOption, working
 
 MOST_FIGHTS = 1_000_000
@@ -50,10 +50,7 @@ def simulate(
         list[str] | None,
         typer.Option(metavar="WHO=MODULE:NAME", help="A function that chooses for a combatant."),
     ] = None,
-    hooks: Annotated[
-        str | None,
-        typer.Option(metavar="MODULE:NAME", help="The Hooks, or a function that makes them anew."),
-    ] = None,
+    hooks: MakeHooksOption = None,
     max_ticks: Annotated[
         int, typer.Option(min=1, max=scalars.MAX_TICKS, help="The limit on a fight.")
     ] = MAX_TICKS,

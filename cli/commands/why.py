@@ -11,7 +11,7 @@ from tiltyard.logs.wording.text import compact
 from tiltyard.messages import BadInput
 
 from ..console import print_json, say, say_errors, say_unfinished
-from ..options import JsonOption
+from ..options import JsonOption, WhoOption
 
 
 def why(
@@ -20,12 +20,7 @@ def why(
     command: Annotated[
         str | None, typer.Option(metavar="ID", help="Find the command that had this id.")
     ] = None,
-    who: Annotated[
-        str | None,
-        typer.Option(
-            metavar="PLAYER", help="A name, a spawn number, or VALUE or KEY=VALUE in meta."
-        ),
-    ] = None,
+    who: WhoOption = None,
     ability: Annotated[str | None, typer.Option(metavar="NAME", help="What was pressed.")] = None,
     at: Annotated[
         str | None,

@@ -11,8 +11,7 @@ from tiltyard.messages.state import CombatantState
 from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 
 from ..state import Aspect, Subject
-from ..wording.attributes import contribution, modifiers_of, reckoning
-from ..wording.formulas import names_in, worked
+from ..wording.arithmetic import contribution, equation, modifiers_of, names_in, worked
 from .explainer import Explainer, Statement
 
 
@@ -54,7 +53,7 @@ class Attributes:
         present = list(self._modifiers(name))
         if isinstance(last, AttributeChange):
             judged = {evolve(each, outdone=None): each for each in last.modifiers}
-            told = f"{reckoning(last)} (record {seq})"
+            told = f"{equation(last)} (record {seq})"
             # A record is written only when the value changes, so its terms may be out of date.
             if [*judged] != [*dict.fromkeys(present)] or self._base_changed(name) > (seq or 0):
                 told += "; what has changed since has left it so"

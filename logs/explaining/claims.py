@@ -5,22 +5,25 @@ way. So each claim names a part of the state, and the state's provenance gives t
 that part.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 
 from tiltyard.messages import Reason, To, effects
 from tiltyard.messages import decisions as d
+from tiltyard.messages.statuses import ARMOUR, DAMAGED, On
 
 from ..entries import Entry, given
 from ..state import Aspect, Subject
+from ..wording.arithmetic import keys_worked_out, modifier, modifiers_of, names_in, usual_terms
 from ..wording.blockers import blocked_in, compare_blocker
-from ..wording.hits import modifier, usual_terms
+from ..wording.text import counted
 from .attributes import Attributes
 from .causes import chain, effects_fired, firing, is_casters
 from .explainer import Explainer, Statement
-from .reads import traced_reads
 
 MOST_STATUSES = 8  # how many statuses one story traces back to their grants
 _MEETS_QUEUED = (Reason.FIRST_INPUT_WINS, Reason.REPLACEMENT_REFUSED, Reason.REPLACED_QUEUED)
+_READ = re.compile(r"""(caster|target)\.(\w+)(?:\s*\(\s*['"](.*)['"]\s*,?\s*\))?""")
 
 
 class Claims:
@@ -45,7 +48,7 @@ class Claims:
             *self._of_decision(),
             *map(self._explainer.about, rivals),
             *self._of_statuses(),
-            *traced_reads(self._explainer, self._entry),
+            *_of_reads(self._explainer, self._entry),
         )
         # Drop repeats. Two instances of a status have the same text, so compare the records too.
         return iter({(c.text, *(e.seq for e in c.entries)): c for c in claims}.values())
@@ -164,3 +167,104 @@ class Claims:
                 case d.Hit(Reason.MISSED, spared.who, spared.by, spared.via):
                     yield Statement(f"The landing had missed {self._name}", (entry,))
                     return
+
+
+# ---- What the decision's expressions read
+
+
+def _of_reads(now: Explainer, entry: Entry) -> Iterator[Statement]:
+    """Explain each value that the decision's expressions read, as it was when they read it.
+
+    `now` holds the state just before the decision. The target is read as the effect reaches it. The
+    caster is read when its landing is fired: for a projectile that is before the flight, and for a
+    payout it is at the status's latest grant.
+    """
+    reads: dict[str, list[tuple[str, str | None]]] = {"caster": [], "target": []}
+    for text in dict.fromkeys(_names_read(now, entry.decision)):
+        if read := _READ.fullmatch(text):
+            reads[read[1]].append((read[2], read[3]))
+    if reads["caster"]:
+        who, seen = _caster(now, entry)
+        if seen is None or seen not in now.log.seqs:
+            yield Statement(f"{now.names.name(who)} was read as it was before this log")
+        elif seen >= entry.seq:
+            yield from _trace(now, who, reads["caster"])
+        else:
+            then = Explainer(now.log, now.log.before(seen))
+            yield from _trace(then, who, reads["caster"], f" at record {seen}")
+    if reads["target"]:
+        yield from _trace(now, _target(now, entry), reads["target"])
+
+
+def _names_read(now: Explainer, decision: d.Decision) -> Iterator[str]:
+    match decision:
+        case d.Hit():
+            yield from (text for each in (decision.reads or {}).values() for text in each)
+            if usual_terms(decision) and _has_armour_modifiers(now, decision.who):
+                yield f"target.{ARMOUR}"
+        case d.Healing() | d.Miss() | d.Triggering():
+            yield from decision.reads or ()
+        case d.Activation():
+            for _, formula, _ in keys_worked_out(decision, now.state.rules):
+                yield from names_in(formula)
+
+
+def _has_armour_modifiers(now: Explainer, who: int) -> bool:
+    """Whether `modifiers` or effects change its armour. A hit's terms list only `modifies`."""
+    others = (each for each in now.statuses(who) if each.definition.modifiers)
+    modified = any(name == ARMOUR for each in others for name, _ in modifiers_of(each))
+    return modified or ARMOUR in now.state.members[who].combatant.added
+
+
+def _caster(now: Explainer, entry: Entry) -> tuple[int | None, int | None]:
+    """The caster, and the `seq` of the record just before which its values were read."""
+    decision = entry.decision
+    own = isinstance(decision, d.Triggering | d.Activation)
+    if not (fired := entry if own else firing(now.log, entry)):
+        return getattr(decision, "by", None), None
+    if not is_casters(fired.decision):
+        return fired.who, fired.seq + (fired.reason is Reason.JOINED)
+    assert isinstance(fired.decision, d.Payout | d.Triggering)
+    grants = now.granted("", fired.decision.instance or 0, before=fired.seq).entries
+    if not grants or not isinstance(grant := grants[-1].decision, d.Granting):
+        return getattr(decision, "by", None), None
+    if grant.issuer == grant.who or not grant.origin:
+        return grant.issuer, grants[-1].seq
+    seen = now.entries(grant.origin.seen.seq)
+    return grant.issuer, seen[0].seq + (seen[0].reason is Reason.JOINED) if seen else None
+
+
+def _target(now: Explainer, entry: Entry) -> int | None:
+    """Whom `target` meant. For a trigger, that is the other party in the record that set it off."""
+    trigger = entry.decision
+    if not isinstance(trigger, d.Triggering) or is_casters(trigger):
+        return entry.who
+    match next((each.decision for each in now.entries(entry.cause)), None):
+        case d.Hit(who=who, by=by) | d.Death(who=who, by=by) | d.Healing(who=who, by=by):
+            return by if trigger.on in (On.HURT, On.DEATH, On.HEALED, DAMAGED) else who
+        case d.Activation(target=named):
+            return named
+    return None
+
+
+def _trace(
+    explainer: Explainer, who: int | None, reads: Iterable[tuple[str, str | None]], when: str = ""
+) -> Iterator[Statement]:
+    if who is None or who not in explainer.state.members:
+        return
+    attributes, own = Attributes(explainer, who), explainer.state.members[who].combatant
+    for name, argument in reads:
+        if argument is None and name in own.attributes:
+            yield from attributes.trace(name, when)
+        elif argument is None:
+            about = (Aspect.HEALTH, None) if name == "health" else (Aspect.RESOURCE, name)
+            yield explainer.about(Subject(who, *about))
+        elif name == "has":
+            yield from explainer.tagged(who, argument)
+        else:
+            for each in explainer.statuses(who):
+                if each.name == argument:
+                    layers = f"{counted(each.stacks, 'layers')} of {argument}"
+                    yield explainer.granted(
+                        f"{explainer.names.name(who)} had {layers}", each.number
+                    )

@@ -21,11 +21,10 @@ from ..files import LogError, LogPath
 from ..journal import Json
 from ..reader import LogLocation
 from ..state import Aspect, Provenance, Subject
+from ..wording.arithmetic import terms_of
 from ..wording.decisions import TRACKS, compare
 from ..wording.names import Names
-from ..wording.rounds import origin, round_lines
-from ..wording.sentences import sentence
-from ..wording.terms import terms_of
+from ..wording.sentences import origin, round_lines, sentence
 from ..wording.text import printable
 from .causes import MOST_STEPS, chain
 from .claims import Claims

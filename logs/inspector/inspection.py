@@ -1,31 +1,78 @@
 """Everything that the page shows of one log."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from attrs import evolve, frozen
 
 from tiltyard.messages import Reason, explain
 from tiltyard.messages.catalogue import KINDS, Lane
 from tiltyard.messages.commands import About
-from tiltyard.messages.decisions import Activation, Buffering, Granting, Hit, RosterChange, Snapshot
+from tiltyard.messages.decisions import (
+    Activation,
+    Buffering,
+    Granting,
+    Hit,
+    Payout,
+    RosterChange,
+    Snapshot,
+    Triggering,
+)
 
 from ..entries import Entry, Footer, Header, Line, given, read_header, read_later_line
 from ..journal import Json
 from ..older.lines import with_rests
 from ..reader import LogLocation, LogReader
-from ..state import Aspect, Reconstruction, Subject
+from ..recap.figures import Place, Recap, StepToDeath
+from ..recap.reading import add_up
+from ..recap.recapper import Recapper
+from ..recap.tables import Table, headline, summary, tables
+from ..state import Aspect, Provenance, Reconstruction, Subject
+from ..wording.arithmetic import brief_terms, terms_of
 from ..wording.comparisons import FROM, Check
 from ..wording.decisions import compare
-from ..wording.hits import brief_terms
 from ..wording.names import Names
-from ..wording.rounds import origin
-from ..wording.sentences import sentence
-from ..wording.terms import terms_of
-from .links import PageLink, PageLinks
-from .recap import CitedRecap, cited_recap
+from ..wording.sentences import origin, sentence
 from .rounds import PageRound, Rounds
 from .spans import Change, Span, Spans
+
+_MOST_OTHERS = 16
+
+
+@frozen
+class PageLink:
+    name: str
+    seq: int
+
+
+@frozen
+class PageTotal:
+    """The figure at `place` is the sum of these `records`."""
+
+    place: Place
+    records: list[int]
+
+
+@frozen
+class PageDeath:
+    seq: int
+    who: str
+    headline: str
+    moments: tuple[StepToDeath, ...]
+    cut: bool
+
+
+@frozen
+class CitedRecap:
+    """The recap, with the records behind each total. `earlier_deaths` counts those not listed."""
+
+    summary: str
+    ticks: int
+    tables: list[Table]
+    totals: list[PageTotal]
+    deaths: list[PageDeath]
+    earlier_deaths: int
 
 
 @frozen
@@ -133,7 +180,7 @@ def inspect_log(log: LogLocation) -> Inspection:
     with reader.blaming():
         header = read_header(next(lines)[1])
         gathering = _Gathering(header, reader.first)
-        recap = cited_recap(gathering.taking(lines, reader), reader)
+        recap = _cited_recap(gathering.taking(lines, reader), reader)
     return gathering.finish(reader, recap)
 
 
@@ -143,7 +190,7 @@ class _Gathering:
         self._names = Names()
         self._names.meet(header.state)
         self._rebuilt = Reconstruction(header)
-        self._links = PageLinks(self._rebuilt.provenance, first)
+        self._links = _Links(self._rebuilt.provenance, first)
         self._spans = Spans(self._rebuilt, self._names)
         self._rounds = Rounds(self._names)
         self._rules: dict[tuple[str, str], int] = {}
@@ -172,6 +219,7 @@ class _Gathering:
     def _take(self, entry: Entry, raw: str) -> None:
         names, decision, command = self._names, entry.decision, entry.input
         who = command.who if isinstance(command, About) else entry.who
+        by = decision.issuer if isinstance(decision, Granting) else getattr(decision, "by", None)
         names.note(entry)
         sides = [self._columns(each) for each in compare(entry, self._rebuilt.state, names)]
         phase = self._phase(entry, who)
@@ -189,9 +237,7 @@ class _Gathering:
                 entry.round,
                 entry.cause,
                 who,
-                decision.issuer
-                if isinstance(decision, Granting)
-                else getattr(decision, "by", None),
+                by,
                 command.do if command else None,
                 phase,
                 sides or None,
@@ -252,6 +298,56 @@ class _Gathering:
             self._rounds.settled,
             recap,
         )
+
+
+class _Links:
+    """Links records that belong together, though neither is the other's cause.
+
+    Call `follow` with each record before the reconstruction follows it. `of` has the links by
+    `seq`.
+    """
+
+    def __init__(self, known: Provenance, first: int) -> None:
+        self.of: defaultdict[int, list[PageLink]] = defaultdict(list)
+        self._known = known
+        self._first = first
+        self._queued: dict[int, int] = {}  # by input, the record that queued it
+
+    def follow(self, entry: Entry) -> None:
+        if entry.queues and entry.answers:
+            self._queued[entry.answers] = entry.seq
+        elif press := entry.resolves:
+            queued = self._queued.pop(press, None)
+            for asked in (press, queued):
+                self._add(asked, "Verdict", entry.seq)
+            self._add(entry.seq, "Pressed", press)
+            self._add(entry.seq, "Queued", queued)
+        if entry.reason is Reason.STALE_ACTION:
+            instance = Subject(entry.who or 0, Aspect.ABILITY, entry.action)
+            self._add(entry.seq, "Ended by", self._known.removed_by(instance))
+        match entry.decision:
+            case Payout(instance=int(number)) | Triggering(instance=int(number)):
+                self._add(entry.seq, "Last granted", max(self._known.grants(number), default=None))
+            case Granting(input=int(reported)):
+                self._add(entry.seq, "Reported", reported)
+            case Hit(seen=int(seen)) if seen != entry.cause:
+                self._add(entry.seq, "Cast", seen)
+
+    def _add(self, to: int | None, name: str, seq: int | None) -> None:
+        if to and seq and seq >= self._first:
+            self.of[to].append(PageLink(name, seq))
+
+
+def _cited_recap(lines: Iterable[Line], reader: LogReader) -> CitedRecap:
+    recap, cited = Recap(), defaultdict[Place, list[int]](list)
+    begin = partial(Recapper, recap, cite=lambda place, seq: cited[place].append(seq))
+    add_up(lines, begin, reader.blaming)
+    deaths = [PageDeath(e.seq, e.who, headline(e), e.moments, e.cut) for e in recap.deaths]
+    earlier = sum(each.deaths for each in recap.combatants.values()) - len(deaths)
+    totals = [PageTotal(*each) for each in cited.items()]
+    return CitedRecap(
+        summary(recap), recap.ticks, tables(recap, _MOST_OTHERS), totals, deaths, earlier
+    )
 
 
 def _rule(event: str, reason: str) -> Rule:

@@ -8,7 +8,7 @@ from tiltyard.messages.decisions import Decision, Granting
 
 from ..entries import Entry
 from ..wording.names import Names
-from ..wording.rounds import RoundLine, is_told, round_line
+from ..wording.sentences import RoundLine, is_told, round_line
 
 
 @frozen

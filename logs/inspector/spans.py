@@ -18,7 +18,7 @@ from tiltyard.messages.statuses import StatusClock
 
 from ..entries import Entry, given
 from ..state import Aspect, Reconstruction, Subject
-from ..wording.attributes import reckoning, worth
+from ..wording.arithmetic import equation, worth
 from ..wording.names import Names
 from ..wording.text import counted
 
@@ -134,7 +134,7 @@ class Spans:
             case Aspect.RESOURCE:
                 return span(str(key), own.resources[str(key)])
             case Aspect.ATTRIBUTE:
-                how = reckoning(decision) if isinstance(decision, AttributeChange) else None
+                how = equation(decision) if isinstance(decision, AttributeChange) else None
                 return span(str(key), own.attributes[str(key)], reckoning=how)
             case Aspect.ABILITY:
                 assert isinstance(key, int)

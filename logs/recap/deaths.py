@@ -7,7 +7,7 @@ from tiltyard.messages import decisions as d
 
 from ..entries import Entry
 from ..files import LogPath
-from ..wording.hits import brief_terms
+from ..wording.arithmetic import brief_terms
 from ..wording.names import Names
 from ..wording.sentences import sentence
 from .figures import DeathRecap, StepToDeath

@@ -11,6 +11,7 @@ from ..files import LogPath
 from .totals import Total
 
 MOST_DEATHS = 1000
+ALL = ""  # stands for all sources together, in a `Place`
 
 T = TypeVar("T")
 

@@ -1,12 +1,13 @@
 """Adding one battle's entries to a recap."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator, Mapping
 
 from attrs import Factory, define
 
 from tiltyard.messages import Fighter, Plan, Press, Reason
 from tiltyard.messages import decisions as d
 from tiltyard.messages.commands import About
+from tiltyard.messages.evidence import Terms
 from tiltyard.messages.problems import nearest
 
 from ..entries import Entry, Footer, Header, given
@@ -14,21 +15,62 @@ from ..files import LogPath
 from ..players import is_among, labels_of
 from ..state import Aspect, Reconstruction
 from ..wording.names import Names
-from . import sums
 from .deaths import LastSeconds
-from .figures import MOST_DEATHS, Cite, CombatantRecap, Recap, Uptime, Way, row
-from .stopwatch import Now, Stopwatch
+from .figures import (
+    ALL,
+    MOST_DEATHS,
+    Cite,
+    CombatantRecap,
+    Place,
+    Recap,
+    SourceRecap,
+    Sum,
+    Term,
+    TimeHeld,
+    Uptime,
+    Way,
+    row,
+)
 
 _TIMED = (Aspect.LIFE, Aspect.STATUS)
+_HAVE_COLUMNS = ("dealt", "miss")
+
+
+@define
+class _Now:
+    """The current tick, and how many settlements have `begun` and are `settled` in this log."""
+
+    tick: int = 0
+    begun: int = 0
+    settled: int = 0
+
+
+@define
+class _Stopwatch:
+    """Measures ticks and rounds, and adds them to `time` when it stops. No round counts twice."""
+
+    time: TimeHeld
+    now: _Now
+    _since: int | None = None
+    _counted: int = 0  # the last round that it has counted, or was not there for
+
+    def run(self, running: bool) -> None:
+        now = self.now
+        if running and self._since is None:
+            self._since, self._counted = now.tick, max(self._counted, now.settled)
+        elif not running and self._since is not None:
+            self.time.ticks += now.tick - self._since
+            self.time.rounds += now.begun - self._counted
+            self._since, self._counted = None, now.begun
 
 
 @define
 class _Present:
     """The timers and last seconds of a combatant in the battle. `uptimes` are by status row."""
 
-    lifetime: Stopwatch
+    lifetime: _Stopwatch
     last: LastSeconds
-    uptimes: dict[str, Stopwatch] = Factory(dict)
+    uptimes: dict[str, _Stopwatch] = Factory(dict)
 
 
 class Recapper:
@@ -58,7 +100,7 @@ class Recapper:
         self._lives: dict[int, _Present] = {}
         self._fold = Reconstruction(header, light=True)
         self._began = self._fold.state.tick
-        self._now = Now(self._began)
+        self._now = _Now(self._began)
         for number, member in self._fold.state.members.items():
             self._meet(number, member.combatant.fighter)
             self._time(number)
@@ -109,7 +151,7 @@ class Recapper:
         labels = labels_of(who, fighter)
         if self._who is None or who in self._senders or is_among(self._who, labels):
             name = self._rows[who] = row(self._recap.combatants, self._name(who), CombatantRecap)
-            lifetime = Stopwatch(self._recap.combatants[name].alive, self._now)
+            lifetime = _Stopwatch(self._recap.combatants[name].alive, self._now)
             last = LastSeconds(self._names, self._tick_rate, self._log)
             self._lives[who] = _Present(lifetime, last)
         else:
@@ -123,7 +165,7 @@ class Recapper:
         alive = not gone and state.members[who].combatant.alive
         had = {row(rows, each.name, Uptime) for each in state.pool.owned.get(who, {}).values()}
         for status in had - life.uptimes.keys():
-            life.uptimes[status] = Stopwatch(rows[status], self._now)
+            life.uptimes[status] = _Stopwatch(rows[status], self._now)
         life.lifetime.run(alive)
         for status, uptime in life.uptimes.items():
             uptime.run(alive and status in had)
@@ -154,7 +196,7 @@ class Recapper:
         ):
             if (name := self._rows.get(own)) is not None:
                 sum = self._recap.combatants[name].sum(way)
-                for place in sums.count(sum, decision, self._name(other)):
+                for place in _add_to_sum(sum, decision, self._name(other)):
                     self._counts(seq, name, way, *place)
 
     def _refuse(self, name: str, entry: Entry) -> None:
@@ -177,3 +219,57 @@ def _asked_for(entry: Entry) -> str:
     if isinstance(about, Press | Plan | d.Activation | d.Buffering | d.Refusal) and about.ability:
         return about.ability
     return entry.input.do if entry.input else entry.event
+
+
+def _add_to_sum(sum: Sum, decision: d.Hit | d.Healing, other: str) -> list[Place]:
+    """Add a hit or a heal to `sum`, and return the place of each figure that it counts towards.
+
+    `other` is the name of the other combatant: the target if dealt, and the caster if taken.
+    """
+    via = row(sum.sources, decision.via, SourceRecap)
+    return [
+        (name, *figure)
+        for name, source in ((ALL, sum.total), (via, sum.sources[via]))
+        for figure in _add_to_source(source, decision, other)
+    ]
+
+
+def _add_to_source(source: SourceRecap, decision: d.Hit | d.Healing, other: str) -> Iterator[Place]:
+    source.add(decision)
+    if decision.reason is Reason.MISSED:
+        yield ("misses",)
+        return
+    yield ("count",)
+    if health := abs(decision.health - decision.before):
+        other = row(source.others, other, int)
+        source.others[other] += health
+        yield from (("health",), ("others", other))
+    if isinstance(decision, d.Healing):
+        if decision.overheal:
+            source.overheal += decision.overheal
+            yield ("overheal",)
+        return
+    if decision.absorbed:
+        yield ("absorbed",)
+    if source.overkill != source.excess:
+        source.overkill = source.excess
+        yield ("overkill",)
+    if not decision.health:
+        source.kills += 1
+        yield ("kills",)
+    for name, value in _terms(decision).items():
+        name = row(source.terms, name, Term)
+        term = source.terms[name]
+        term.hits += 1
+        if value:
+            term.nonzero += 1
+            term.total += value
+            yield "terms", name
+
+
+def _terms(hit: d.Hit) -> Mapping[str, int]:
+    """A hit's terms by name: those of the `[damage]` table, or of the default formula."""
+    if not isinstance(usual := hit.terms, Terms):
+        return {name: value for name, value in (usual or {}).items() if name not in _HAVE_COLUMNS}
+    named = {"flat": usual.flat, "output": usual.output, "defence": usual.defence}
+    return named if usual.die is None else named | {"halved": int(usual.halved)}

@@ -6,8 +6,7 @@ from typing import TypeAlias
 from attrs import frozen
 
 from ..wording.text import counted
-from .figures import CombatantRecap, DeathRecap, Place, Recap, SourceRecap, Term, Uptime, Way
-from .sums import ALL
+from .figures import ALL, CombatantRecap, DeathRecap, Place, Recap, SourceRecap, Term, Uptime, Way
 
 _DAMAGE = {
     "health": "lost",

@@ -5,10 +5,9 @@ from tiltyard.messages.decisions import Breakdown, Hit
 
 from ..entries import Entry, read_entry, read_header
 from ..journal import Json
-from .hits import brief_terms
+from .arithmetic import brief_terms
 from .names import Names
-from .rounds import round_lines
-from .sentences import sentence
+from .sentences import round_lines, sentence
 from .text import compact
 
 

@@ -6,17 +6,42 @@ A question that they do not settle raises `Unstated`.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
+from typing import TypeVar, TypeVarTuple
 
+from tiltyard.messages import BadInput
 from tiltyard.messages.problems import quote
 
 from .functions import ANY, set_by_init
-from .memo import Unstated, once
 from .script import GodotScript, ScriptReference, Variable
 from .statements import Words, is_text, number_of, text_of
 
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 # A string from a script may go into thousands of rows, and is checked again in each.
 MAX_TEXT = 1024
 _ZEROS: dict[str, int | str] = {"int": 0, "float": 0, "String": "", "StringName": ""}
+
+
+class Unstated(Exception):
+    """The script does not settle the question. The message says why."""
+
+
+def once(work: Callable[[*Arguments], T]) -> Callable[[*Arguments], T]:
+    """Cache a function's results and its refusals, as thousands of rows may ask the same thing."""
+    answers: dict[tuple[*Arguments], T | BadInput | Unstated] = {}
+
+    def answer(*arguments: *Arguments) -> T:
+        if arguments not in answers:
+            try:
+                answers[arguments] = work(*arguments)
+            except (BadInput, Unstated) as refused:
+                answers[arguments] = refused
+        found = answers[arguments]
+        if isinstance(found, BadInput | Unstated):
+            raise found.with_traceback(None)
+        return found
+
+    return answer
 
 
 class Lineage:

@@ -1,7 +1,9 @@
 """Following references from one of a Godot project's files to another, and never out of it."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from attrs import frozen
@@ -9,18 +11,20 @@ from attrs import frozen
 from tiltyard.messages.problems import quote
 
 from ..files import bad_file, read_text
-from .index import index_scripts
-from .lineage import Lineage
-from .memo import once
+from .lineage import Lineage, once
 from .resource import Call, Section, Value, parse_resource
 from .script import GodotScript, ScriptReference
 
 MAX_LINEAGE = 32
 MAX_PATH = 1024
+MAX_ENTRIES = 200_000  # files and folders searched for scripts
 # A parent counts once for each script that extends it, as each has its own `_init` to follow.
 MAX_SCRIPT_TEXT = 16 * 2**20
 _ENGINE_CLASSES = ("Resource", "RefCounted", "Reference", "Object")
 _REFERENCES = {"sub_resource": "SubResource", "ext_resource": "ExtResource"}
+# Both `class_name` and a uid stand at the top of their file.
+_HEAD_LENGTH = 16_384
+_CLASS_NAME = re.compile(r"^(?:(?:@|extends\b)[^\n#]*?\b)?class_name[ \t]++(\w++)", re.MULTILINE)
 
 
 @frozen(eq=False)
@@ -65,7 +69,7 @@ class Project:
         self._script_text = 0
         self._load_resource = once(GodotResource.load)
         self._load_script = once(_load_script)
-        self._index = once(index_scripts)
+        self._index = once(_index_scripts)
         self._named = once(self._search)
         self._linked = once(self._locate_section)
         self._lineage = once(self._trace)
@@ -167,3 +171,45 @@ def _load_script(path: Path) -> GodotScript:
 
 def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))  # `Path.resolve` raises on a loop of links
+
+
+def _index_scripts(root: Path) -> dict[str, list[Path]]:
+    """A project's scripts, by `class_name` and by uid.
+
+    Godot's own index is a cache that projects do not commit, so the folders are searched. A match
+    may be false, as `class_name` can also appear inside a long string.
+    """
+    found: dict[str, list[Path]] = {}
+    for path in _files(root):
+        if path.endswith(".gd"):
+            for name in set(_CLASS_NAME.findall(_head(path))[:8]):
+                found.setdefault(name, []).append(Path(path))
+        elif path.endswith(".gd.uid") and os.path.isfile(script := path.removesuffix(".uid")):  # noqa: PTH113
+            found.setdefault(_head(path).strip()[:64], []).append(Path(script))
+    return found
+
+
+def _files(root: Path) -> Iterator[str]:
+    """Like Godot, pass over hidden folders, ignored ones and other projects. Follow no link."""
+    folders, count = [str(root)], 0
+    while folders:
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if (count := count + 1) > MAX_ENTRIES:
+                    cause = f"has more than {MAX_ENTRIES} files to search; name the script by path"
+                    raise bad_file(root, cause)
+                if entry.name.startswith("."):
+                    continue
+                if entry.is_file(follow_symlinks=False):
+                    yield entry.path
+                elif entry.is_dir(follow_symlinks=False) and not any(
+                    os.path.lexists(Path(entry, mark)) for mark in (".gdignore", "project.godot")
+                ):
+                    folders.append(entry.path)
+
+
+def _head(path: str) -> str:
+    """The start of a file, or nothing if it is unreadable, which must not stop the search."""
+    with suppress(OSError), Path(path).open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(_HEAD_LENGTH)
+    return ""

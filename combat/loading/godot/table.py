@@ -18,8 +18,7 @@ from tiltyard.messages.scalars import Name
 from tiltyard.messages.statuses import StatusRow
 
 from ..files import bad_file
-from .lineage import Lineage
-from .memo import Unstated, once
+from .lineage import Lineage, Unstated, once
 from .project import GodotResource, Project
 from .resource import Call, Section, Value
 

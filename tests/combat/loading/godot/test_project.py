@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tiltyard.combat.loading.godot import index, lineage, project, read_table, table
+from tiltyard.combat.loading.godot import lineage, project, read_table, table
 from tiltyard.combat.loading.godot.script import GodotScript
 
 BASE = """@tool
@@ -118,7 +118,7 @@ def test_parents_and_the_search_for_them_have_limits(monkeypatch):
     assert "more than 32 scripts deep" in read(files | {"rows/row.gd": 'extends "0.gd"'})[1][0]
     monkeypatch.setattr(project, "MAX_SCRIPT_TEXT", len(BASE))
     assert "come to over" in read({"rows/row.gd": "extends Base"})[1][0]
-    monkeypatch.setattr(index, "MAX_ENTRIES", 10)
+    monkeypatch.setattr(project, "MAX_ENTRIES", 10)
     assert "more than 10 files" in read({"rows/row.gd": "extends Base"})[1][0]
 
 
@@ -145,7 +145,7 @@ def test_the_scripts_text_and_the_search_may_reach_their_limits(spare, monkeypat
     with monkeypatch.context() as patch:
         patch.setattr(project, "MAX_SCRIPT_TEXT", len(BASE) + spare)
         assert len(read({"rows/row.gd": BASE})[1]) == -spare
-    monkeypatch.setattr(index, "MAX_ENTRIES", 5 + spare)  # two folders and three files
+    monkeypatch.setattr(project, "MAX_ENTRIES", 5 + spare)  # two folders and three files
     assert len(read({"rows/row.gd": "extends Base"})[1]) == -spare
 
 

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.combat.loading.godot.lineage import Lineage
-from tiltyard.combat.loading.godot.memo import Unstated
+from tiltyard.combat.loading.godot.lineage import Lineage, Unstated
 from tiltyard.combat.loading.godot.script import GodotScript, ScriptReference
 from tiltyard.messages import BadInput
 

@@ -7,10 +7,10 @@ from .campaigns import Report, campaign
 from .cases import Case, Listen, Property, Step, Unlisten
 from .exploring import explore
 from .failures import ChaosFailure, Failure, repeat
+from .faults import Strategy
 from .games import Game
 from .inputs import EVERYTHING, USUAL
 from .manual import Gate, Held
-from .orders import Strategy
 
 __all__ = [
     "EVERYTHING",

@@ -21,10 +21,9 @@ from ..spreading import Progress, spread
 from .cases import Case, Property, Run, Step
 from .courier import DeliveryOrder
 from .failures import ChaosFailure, Failure
-from .faults import Fault, draw_faults, garbled
+from .faults import Fault, Prioritised, Shuffled, Strategy, draw_faults, garbled
 from .games import Game
 from .inputs import Generator
-from .orders import Prioritised, Shuffled, Strategy
 from .properties import check, check_replay
 from .running import run_case, run_steps
 from .shrinking import Shrinking, shrink

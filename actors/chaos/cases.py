@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Annotated, ClassVar, TypeAlias
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from tiltyard.logs.invariants import Violation
 from tiltyard.logs.journal import Json
-from tiltyard.messages import Command
+from tiltyard.messages import Cancel, Command, ProposeFinish, ProposeMarker, Reason
 from tiltyard.messages.commands import CombatantCommand, RefereeCommand
 from tiltyard.messages.scalars import Number, Positive, Seed, Spelling
+
+from ..engine.answers import Promise
 
 CausalPath: TypeAlias = Annotated[str, Spelling(2**20)]
 
@@ -54,6 +56,27 @@ class Step:
     input: Input
     with_next: bool = False
     of: Positive | None = None
+
+
+def aimed(step: Step, presses: dict[int, Promise]) -> Step:
+    """Point a step at the instance that it is `of`, or else note which that is.
+
+    `presses` has the earlier ones, by their steps' numbers.
+    """
+    input = step.input
+    if not isinstance(input, Cancel | ProposeMarker | ProposeFinish | Listen | Unlisten):
+        return step
+    for number, promise in presses.items():
+        answer = promise.answer
+        if answer and answer.final:
+            answer = answer.final.answer
+        if not (answer and answer.reason is Reason.STARTED and answer.who == input.who):
+            continue
+        if number == step.of and answer.action:
+            return evolve(step, input=evolve(input, action=answer.action))
+        if step.of is None and answer.action == input.action:
+            return evolve(step, of=number)
+    return step
 
 
 class Property(StrEnum):

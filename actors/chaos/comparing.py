@@ -26,34 +26,36 @@ _PROPOSALS = ("marker", "finish")
 _MOST_CHARACTERS = 400
 
 
-def exactly(rest: StepResult) -> tuple[list[Json], Json | None]:
-    return rest.records, _json(rest.state)
+def exactly(result: StepResult) -> tuple[list[Json], Json | None]:
+    return result.records, _json(result.state)
 
 
-def in_any_order(rest: StepResult) -> tuple[list[Json], Json | None]:
+def in_any_order(result: StepResult) -> tuple[list[Json], Json | None]:
     """Less `seq`s, the order of records, and the verdicts on what the bridge itself proposes."""
     kept = [
-        _blanked(each, _SEQS)
-        for each in rest.records
+        _without_seqs(each)
+        for each in result.records
         if each["event"] != "delivery" and (each["event"] != "animation" or "answers" in each)
     ]
-    return sorted(kept, key=_text), _blanked(_json(rest.state), _SEQS)
+    return sorted(kept, key=_text), _without_seqs(_json(result.state))
 
 
-def as_an_outcome(rest: StepResult) -> tuple[list[Json], Json | None]:
+def as_an_outcome(result: StepResult) -> tuple[list[Json], Json | None]:
     """Less `seq`s, the order of records, and animation.
 
     An instance that has run its length is animation too: only the record of its end still waits.
     """
-    kept = [_outcome(each) for each in rest.records if not _is_animation(each)]
-    return sorted(kept, key=_text), _outcome(_json(rest.state))
+    kept = [_outcome(each) for each in result.records if not _is_animation(each)]
+    return sorted(kept, key=_text), _outcome(_json(result.state))
 
 
-def less_waits(rest: StepResult) -> tuple[list[Json], Json | None]:
+def without_waits(result: StepResult) -> tuple[list[Json], Json | None]:
     """Less the waits themselves, and so less `seq`s, and the clock of a battle that is over."""
-    kept = [each for each in rest.records if each.get("do") != "wait" and each["event"] != "clock"]
-    state = evolve(rest.state, tick=0) if rest.state and rest.state.outcome else rest.state
-    return _blanked(kept, _SEQS), _blanked(_json(state), _SEQS)
+    kept = [
+        each for each in result.records if each.get("do") != "wait" and each["event"] != "clock"
+    ]
+    state = evolve(result.state, tick=0) if result.state and result.state.outcome else result.state
+    return _without_seqs(kept), _without_seqs(_json(state))
 
 
 def difference(usual: StepResult, other: StepResult, view: View) -> str | None:
@@ -108,16 +110,16 @@ def _text(value: object) -> str:
     return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
 
 
-def _blanked(value: Any, keys: frozenset[str]) -> Any:
+def _without_seqs(value: Any) -> Any:
     """That a field is there still counts: it says that a record is an answer, for one.
 
     Only `at_rest` goes altogether, as the order of the records decides which one has it.
     """
     if isinstance(value, dict):
         kept = (key for key in value if key != "at_rest")
-        return {key: 0 if key in keys else _blanked(value[key], keys) for key in kept}
+        return {key: 0 if key in _SEQS else _without_seqs(value[key]) for key in kept}
     if isinstance(value, list):
-        return [_blanked(each, keys) for each in value]
+        return [_without_seqs(each) for each in value]
     return value
 
 

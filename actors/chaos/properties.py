@@ -58,7 +58,11 @@ def check(
         case Property.SAME_AFTER_RESTORE:
             other = Restored(game, seed)
         case Property.SAME_TICK_BY_TICK:
-            usual, other, view = TickByTick(game, seed), Watched(game, seed), comparing.less_waits
+            usual, other, view = (
+                TickByTick(game, seed),
+                Watched(game, seed),
+                comparing.without_waits,
+            )
         case Property.VIEWS_FORETELL:
             usual = Foretold(game, seed)
         case Property.LOG_TELLS_THE_STATE | Property.LOG_REPLAYS:
@@ -73,22 +77,22 @@ def check(
         if isinstance(usual, Foretold):
             found = next(iter(usual.surprises), None)
         elif other is None:
-            found = next(_untold(usual), None)
+            found = next(_differences_from_log(usual), None)
         else:
             other.play(usual.steps, log if shown is other else None, like=usual)
             found = next(_differences(usual, other, view), None)
-        if found and (unsteady := _unsteady(usual, type(usual)(game, seed))):
+        if found and (unsteady := _differs_when_repeated(usual, type(usual)(game, seed))):
             name, found = SAME_TWICE, unsteady
     except LogError:
         raise
     except Exception as error:
-        found = len(shown.rests), describe_error(error)
+        found = len(shown.results), describe_error(error)
     # Only here does delivery take the shortcuts that it takes in production.
     audited, checker = usual.records if shown is usual else (), Checker()
     violations = [each for record in audited for each in checker.feed(record)]
     if found:
         place, message = found
-        seq = sum(len(rest.records) for rest in shown.rests[: place + 1])
+        seq = sum(len(result.records) for result in shown.results[: place + 1])
         violations.append(Violation(name, seq, message))
     played = (*usual.steps, *steps[len(usual.steps) :])
     case = Case(seed=seed, steps=played, delays=dict(shown.courier.delays), property=property)
@@ -114,22 +118,24 @@ def check_replay(run: Run) -> Run:
 
 
 def _differences(usual: Plain, other: Plain, view: comparing.View) -> Iterator[tuple[int, str]]:
-    for place, (ours, theirs) in enumerate(zip(usual.rests, other.rests, strict=True)):
+    for place, (ours, theirs) in enumerate(zip(usual.results, other.results, strict=True)):
         if found := comparing.difference(ours, theirs, view):
             yield place, f"after {ours.step}, {found}"
 
 
-def _untold(played: Plain) -> Iterator[tuple[int, str]]:
+def _differences_from_log(played: Plain) -> Iterator[tuple[int, str]]:
     rebuilt = Reconstruction(read_header(played.records[0]))
-    for place, rest in enumerate(played.rests):
-        for record in rest.records:
+    for place, result in enumerate(played.results):
+        for record in result.records:
             rebuilt.follow(read_entry(record))
         told = rebuilt.rest()
-        if rest.state and (found := comparing.state_difference(to_json(rest.state), to_json(told))):
-            yield place, f"after {rest.step}, by the log {found}"
+        if result.state and (
+            found := comparing.state_difference(to_json(result.state), to_json(told))
+        ):
+            yield place, f"after {result.step}, by the log {found}"
 
 
-def _unsteady(usual: Plain, again: Plain) -> tuple[int, str] | None:
+def _differs_when_repeated(usual: Plain, again: Plain) -> tuple[int, str] | None:
     """If the very same playing differs, the fault is not this property's."""
     again.play(usual.steps)
     for place, found in _differences(usual, again, comparing.exactly):

@@ -37,8 +37,7 @@ from tiltyard.messages.decisions import Hit
 from ..engine.answers import Promise
 from ..opening import Options
 from ..sync import SyncBattle
-from .aiming import aimed
-from .cases import Listen, Step, Unlisten
+from .cases import Listen, Step, Unlisten, aimed
 from .courier import Courier
 from .games import Game
 from .scenes import running_out
@@ -66,7 +65,7 @@ class Plain:
         self.steps: list[Step] = []
         self.records: list[Json] = []
         self.last_wait: Wait | None = None
-        self.rests: list[StepResult] = []
+        self.results: list[StepResult] = []
         self.courier = courier or Courier()
         self._game, self._seed = game, seed
         # With no seam, delivery takes the shortcuts that it takes in production.
@@ -74,7 +73,7 @@ class Plain:
             taps=[self.records.append], hooks=game.make_hooks(), seam=courier, on_failure=_ignore
         )
         self._presses: dict[int, Promise] = {}
-        self._rested = 1
+        self._records_kept = 1
 
     def play(
         self,
@@ -97,12 +96,12 @@ class Plain:
                 dice = Random(f"{self._seed}/{step.number}")
                 saves = dice.random() < _SAVED_SHARE
                 self._take(str(step.number), _command(step), dice)
-                self._rest(f"input {step.number}", saves)
-            self._rest("the last input", saves=True)
+                self._keep_result(f"input {step.number}", saves)
+            self._keep_result("the last input", saves=True)
             self.last_wait = like.last_wait if like else running_out(self.battle.save())
             if self.last_wait:
                 self._take("calm", self.last_wait, Random(self._seed))
-            self._rest("the end", saves=True)
+            self._keep_result("the end", saves=True)
 
     def _opened(self) -> None:
         pass
@@ -119,10 +118,10 @@ class Plain:
         if isinstance(command, Press):
             self._presses[int(label)] = promise
 
-    def _rest(self, step: str, saves: bool) -> None:
+    def _keep_result(self, step: str, saves: bool) -> None:
         state = self.battle.save() if saves else None
-        self.rests.append(StepResult(step, self.records[self._rested :], state))
-        self._rested = len(self.records)
+        self.results.append(StepResult(step, self.records[self._records_kept :], state))
+        self._records_kept = len(self.records)
 
 
 class OnTheServer(Plain):
@@ -162,9 +161,9 @@ class OnClients(Plain):
 class Restored(Plain):
     """Wherever its state is saved, another battle goes on from the JSON of that."""
 
-    def _rest(self, step: str, saves: bool) -> None:
-        super()._rest(step, saves)
-        if state := self.rests[-1].state:
+    def _keep_result(self, step: str, saves: bool) -> None:
+        super()._keep_result(step, saves)
+        if state := self.results[-1].state:
             state = read_state(orjson.loads(orjson.dumps(to_json(state))))
             self.battle = SyncBattle(state, **self._options)
             self.records.pop()  # its header
@@ -184,7 +183,7 @@ class Foretold(Plain):
             answer = next(each for each in self.records[first:] if each.get("answers") == seq)
             if found := [key for key, value in foretold.items() if answer.get(key) != value]:
                 message = f"input {label} was to have the {found[0]} {foretold[found[0]]}"
-                self.surprises.append((len(self.rests), f"{message}, not {answer.get(found[0])}"))
+                self.surprises.append((len(self.results), f"{message}, not {answer.get(found[0])}"))
 
     def _foretell(self, command: Command) -> Json | None:
         battle = self.battle
@@ -198,7 +197,7 @@ class Foretold(Plain):
             return {"reason": option.reason}
         cooling = any(each.reason is Reason.ON_COOLDOWN for each in option.blockers)
         if cooling == bool(option.charges):
-            self.surprises.append((len(self.rests), f"{option.button} has the wrong charges"))
+            self.surprises.append((len(self.results), f"{option.button} has the wrong charges"))
         foretold: Json = {"reason": option.reason, "ability": option.ability}
         if option.blockers and option.reason in (option.blockers[0].reason, Reason.CANNOT_START):
             foretold["blockers"] = list(map(to_json, option.blockers))

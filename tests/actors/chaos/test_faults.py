@@ -4,8 +4,7 @@ import pytest
 from kit import DUEL, RULES
 
 from tiltyard.actors.chaos import Game
-from tiltyard.actors.chaos.faults import Fault, draw_faults
-from tiltyard.actors.chaos.orders import Prioritised, Shuffled
+from tiltyard.actors.chaos.faults import Fault, Prioritised, Shuffled, draw_faults
 from tiltyard.actors.chaos.running import run_case, run_steps
 from tiltyard.messages import Hold, Wait
 

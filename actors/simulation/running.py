@@ -1,12 +1,18 @@
 """Fighting every variant at the same seeds, on one core or on any executor."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
+from copy import deepcopy
 from functools import partial
+from itertools import islice
+from typing import Any, TypeAlias
 
 from attrs import frozen
 
+from tiltyard.combat import Hooks
+from tiltyard.combat.hooks import HookRequest
 from tiltyard.combat.loading.named_hooks import check_hooks
 from tiltyard.messages import read
 from tiltyard.messages.scalars import Positive, Seed, SomeTicks
@@ -16,10 +22,12 @@ from ..spreading import HookSource, Progress, fresh_hooks, spread
 from .fights import MAX_ROUNDS, MAX_TICKS, Fight, Fighting
 from .scoreboard import FightTotals
 from .summaries import Simulation, compare, summarise
-from .twins import with_twins
 from .variants import Variant, checked
 
 RUNS = 1000
+_LONGEST_ANSWER = 4096
+
+_Call: TypeAlias = tuple[str, str, HookRequest]  # a hook's kind and name, and what it was asked
 
 
 @frozen
@@ -40,9 +48,9 @@ class _Terms:
         self, variant: Variant, seed: int, log: str | os.PathLike[str] | None = None
     ) -> tuple[Fight, FightTotals]:
         hooks = fresh_hooks(self.hooks)
-        # Only a policy forks, and only a function that gives other hooks each time makes twins.
+        # Only a policy forks, and only a function that gives other hooks each time needs copying.
         if variant.policies and not hooks.copy and hooks != fresh_hooks(self.hooks):
-            hooks = with_twins(partial(fresh_hooks, self.hooks))
+            hooks = _forkable(partial(fresh_hooks, self.hooks))
         return Fighting(variant, seed, hooks, log).play(self.max_ticks, self.max_rounds)
 
 
@@ -111,3 +119,27 @@ def _batch(
             total.add(tally)
         totals.append((fights, total))
     return totals
+
+
+def _forkable(make: Callable[[], Hooks], past: Sequence[_Call] = ()) -> Hooks:
+    """New hooks that have been through the `past`, and that give each fork a twin."""
+    hooks, calls = make(), list(past)
+    for kind, name, request in past:
+        with suppress(Exception):  # The original failed there too, which has been counted.
+            answer = hooks.of_kind(kind)[name](deepcopy(request))
+            if isinstance(answer, Iterator):  # A generator does its work only as it is read.
+                list(islice(answer, _LONGEST_ANSWER))
+
+    def call(kind: str, name: str, request: HookRequest) -> Any:
+        calls.append((kind, name, deepcopy(request)))
+        return hooks.of_kind(kind)[name](request)
+
+    def noting(kind: str) -> dict[str, Callable[[Any], Any]]:
+        return {name: partial(call, kind, name) for name in hooks.of_kind(kind)}
+
+    return Hooks(
+        effects=noting("effect"),
+        selectors=noting("selector"),
+        formulas=noting("formula"),
+        copy=partial(_forkable, make, calls),
+    )

@@ -8,13 +8,7 @@ from attrs import Factory, define
 
 from tiltyard.logs.recap.totals import Total, Totals
 from tiltyard.messages import Fighter, Reason
-from tiltyard.messages.decisions import (
-    Activation,
-    Decision,
-    Healing,
-    Hit,
-    RosterChange,
-)
+from tiltyard.messages.decisions import Activation, Decision, Healing, Hit, RosterChange
 
 # A side, a combatant's name, and an ability or a status. A summon's number differs between fights.
 Doing: TypeAlias = tuple[str, str, str]

@@ -36,7 +36,6 @@ from . import upkeep
 from .checkpoints import CheckpointedLog, PastState
 from .ends import header_of, outcome_of, read_log
 from .folder import Folder, check_id
-from .health import Health
 from .limits import ArenaLimits, LogGrowth, LogMeter
 from .place import Place
 from .postgres import Postgres
@@ -110,7 +109,7 @@ class Arena:
         self._limits = limits
         self._low_on_room = False
         self._pacer = Pacer()
-        self._health = Health(storage.name, self._pacer)
+        self._health = upkeep.Health(storage.name, self._pacer)
         self._writer = Writer(storage, self._after_batch)
         self._places: dict[str, Place] = {}
         self._resuming = trio.Lock()

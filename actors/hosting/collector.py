@@ -66,7 +66,7 @@ def _collect_and_freeze() -> None:
     gc.freeze()
 
 
-async def _tend(heap: _Heap) -> NoReturn:
+async def _keep_collecting(heap: _Heap) -> NoReturn:
     while True:
         weigh_at, busy = trio.current_time() + _WEIGH_SECONDS, False
         while trio.current_time() < weigh_at:
@@ -82,7 +82,7 @@ async def manage_collector() -> AsyncIterator[None]:
     try:
         with ungrouped():
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(_tend, _Heap())
+                nursery.start_soon(_keep_collecting, _Heap())
                 yield
                 nursery.cancel_scope.cancel()
     finally:

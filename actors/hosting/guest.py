@@ -104,15 +104,15 @@ async def _run(function: Callable[[], Awaitable[T]], result: asyncio.Future[T]) 
     guest.users += 1
     try:
         trio.lowlevel.spawn_system_task(task, context=copy_context())
-        await _see_through(result, scope.cancel)
+        await _wait_despite_cancel(result, scope.cancel)
     finally:
         guest.users -= 1
         if not guest.users:
             guest.stop.set()
-            await _see_through(guest.stopped)
+            await _wait_despite_cancel(guest.stopped)
 
 
-async def _see_through(
+async def _wait_despite_cancel(
     future: asyncio.Future[Any], hurry: Callable[[], None] = lambda: None
 ) -> None:
     """Wait for a future, and put off a cancellation until it is done."""

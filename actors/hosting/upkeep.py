@@ -1,4 +1,4 @@
-"""The tasks that look after an arena's storage."""
+"""The health of an arena's storage, and the background tasks that look after it."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -12,7 +12,7 @@ from tiltyard.logs import LogError
 from tiltyard.logs.files import StorageDown
 from tiltyard.logs.warning import tell
 
-from .health import Health
+from ..pacer import Pacer
 from .place import Place
 from .storage import LogClaim, Retention, Storage
 from .writer import STUCK_SECONDS, Writer
@@ -25,6 +25,28 @@ PREPARE_SECONDS = 0.5
 _SWEEP_SECONDS = 3600
 
 Reserving: TypeAlias = Callable[[list[str]], AbstractContextManager[list[str]]]
+
+
+class Health:
+    def __init__(self, name: str, pacer: Pacer) -> None:
+        self._name = name
+        self._pacer = pacer
+        self._troubles: dict[str, StorageDown] = {}
+
+    @property
+    def trouble(self) -> StorageDown | None:
+        return next(iter(self._troubles.values()), None)
+
+    def report(self, activity: str, trouble: StorageDown | None) -> None:
+        """How the latest try at one kind of work has gone."""
+        if trouble:
+            if not self._troubles:
+                self._pacer.stop()
+                tell("warning", "storage_down", storage=self._name, cause=str(trouble))
+            self._troubles[activity] = trouble
+        elif self._troubles.pop(activity, None) and not self._troubles:
+            self._pacer.go()
+            tell("warning", "storage_back", storage=self._name)
 
 
 async def lose_patience(writer: Writer, health: Health) -> NoReturn:

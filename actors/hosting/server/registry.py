@@ -24,10 +24,9 @@ from ..recovery import Recovery
 from ..storage import BattleFinished, StorageFull, TakenOver
 from .budget import Budget
 from .limits import ServerLimits
-from .meta import salt_of, salted, with_hosts_meta
 from .replies import Code, ErrorFrame, OverFrame, Refused
 from .room import LEFT, Room
-from .tokens import Keyring
+from .tokens import Keyring, salt_of, salted, with_hosts_meta
 
 FAILED = ErrorFrame(Code.BATTLE_FAILED, "the battle has failed; the server's operator can tell why")
 TOO_LARGE = ErrorFrame(Code.BATTLE_FAILED, "the battle was ended, as its log grew past a limit")

@@ -1,5 +1,6 @@
 """An arena behind a port: routing, the first frame of each connection, and the drain."""
 
+import logging
 import os
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
@@ -28,7 +29,6 @@ from ...opening import FighterList
 from ..arena import ArenaClosed, ArenaOptions, Departure, open_arena
 from ..folder import check_id
 from ..recovery import Recovery
-from .complaints import WEBSOCKETS_LOGGER
 from .hosts import serve_host
 from .limits import MAX_FRAME_BYTES, ServerLimits
 from .link import Link, Socket
@@ -40,13 +40,30 @@ from .requests import read_hello
 from .schema import protocol_schema
 from .tokens import Keyring
 from .web import OWN_FILES_ONLY, Origin, client_script, origin_allowed, respond
-from .wire import BoundedListener, open_gates, with_room_for
+from .wire import BoundedListener, open_listeners, with_room_for
 
 Channel: TypeAlias = Callable[[ServerConnection], Awaitable[None]]
 
 _BATTLE_PATH = re.compile(r"/battles/(?P<id>[^/]*)/(?P<role>play|host)")
 _ROLES = {"play": serve_player, "host": serve_host}
 _DEFAULT_LIMITS = ServerLimits()
+
+
+class _Forwarder(logging.Handler):
+    """Report what the websockets library logs as events of the server."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # Anybody who can reach the port can fail a handshake, as often as they like.
+        if "handshake" in (what := record.getMessage()):
+            tell("info", "handshake_failed")
+        # It takes a frame that was read just as its connection broke for a fault of its own.
+        elif not (record.exc_info and record.exc_info[0] is EOFError):
+            tell("warning", "connection_failed", cause=what, exc_info=record.exc_info)
+
+
+# At DEBUG, websockets logs every frame, and so the tokens.
+_WEBSOCKETS_LOGGER = logging.Logger("tiltyard.server", logging.WARNING)
+_WEBSOCKETS_LOGGER.addHandler(_Forwarder())
 
 
 class Server:
@@ -118,7 +135,7 @@ class Server:
             return respond(HTTPStatus.OK, "ok")
         if script := client_script(path):
             return script
-        if page := self._pages.get(path.partition("?")[0]):
+        if page := self._pages.get(path):
             return respond(HTTPStatus.OK, *page)
         match = _BATTLE_PATH.fullmatch(path)
         if asks or not (match or path in self._channels):  # A query might hold a token.
@@ -172,12 +189,12 @@ class Server:
 
     @asynccontextmanager
     async def _listening(
-        self, gates: list[BoundedListener], on_demand: bool
+        self, listeners: list[BoundedListener], on_demand: bool
     ) -> AsyncIterator[None]:
         listen = partial(
             serve,
             self._handle,
-            listeners=cast("list[trio.SocketListener]", gates),
+            listeners=cast("list[trio.SocketListener]", listeners),
             create_connection=Socket,
             process_request=self._route,
             compression=None,
@@ -187,7 +204,7 @@ class Server:
             ping_timeout=self.limits.stall_seconds,
             close_timeout=self.limits.hello_seconds,
             max_size=MAX_FRAME_BYTES,
-            logger=WEBSOCKETS_LOGGER,
+            logger=_WEBSOCKETS_LOGGER,
         )
         with ungrouped():
             async with trio.open_nursery() as nursery:
@@ -244,9 +261,9 @@ async def open_server(
             on_leave(departure)
 
     async with AsyncExitStack() as stack:
-        gates = await open_gates(host, port, limits)
-        for gate in gates:
-            stack.callback(gate.socket.close)
+        listeners = await open_listeners(host, port, limits)
+        for listener in listeners:
+            stack.callback(listener.socket.close)
         arena = await stack.enter_async_context(
             open_arena(
                 folder,
@@ -257,6 +274,6 @@ async def open_server(
             )
         )
         registry = Registry(arena, keyring, limits, rules, hooks)
-        server = Server(registry, gates[0].socket.getsockname()[1], origins)
-        await stack.enter_async_context(server._listening(gates, on_demand or not arena.folder))
+        server = Server(registry, listeners[0].socket.getsockname()[1], origins)
+        await stack.enter_async_context(server._listening(listeners, on_demand or not arena.folder))
         yield server

@@ -8,16 +8,18 @@ import hmac
 import re
 import secrets
 from base64 import urlsafe_b64encode
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
+from attrs import evolve
+
+from tiltyard.combat import Hooks
 from tiltyard.messages import BadInput, Problem
 
 SHORTEST_SECRET = 32
 
 _TOKEN = re.compile(r"([0-9]{1,10})\..+")
-
-
-def new_salt() -> str:
-    return secrets.token_urlsafe(16)
 
 
 class Keyring:
@@ -41,3 +43,46 @@ class Keyring:
         who = int(match[1])
         genuine = hmac.compare_digest(token.encode(), self.token(battle, salt, who).encode())
         return who if genuine else None
+
+
+def _new_salt() -> str:
+    return secrets.token_urlsafe(16)
+
+
+def salted(given: object) -> dict[str, object]:
+    return {"salt": _new_salt(), "host": given}
+
+
+def salt_of(meta: object) -> str:
+    """What no server opened has no salt; with a fresh one, no token ever fits it."""
+    match meta:
+        case {"salt": str(salt)}:
+            return salt
+    return _new_salt()
+
+
+def with_hosts_meta(hooks: Hooks | None) -> Hooks | None:
+    """The same hooks, but each is told the `meta` that the host gave."""
+    if not isinstance(hooks, Hooks):  # Opening the battle says what is wrong with it.
+        return hooks
+    return _told_the_hosts_meta(hooks)
+
+
+def _told_the_hosts_meta(hooks: Hooks) -> Hooks:
+    return Hooks(
+        effects=_unsalted(hooks.effects),
+        selectors=_unsalted(hooks.selectors),
+        formulas=_unsalted(hooks.formulas),
+        copy=hooks.copy and (lambda: _told_the_hosts_meta(hooks.forked())),
+    )
+
+
+def _unsalted(table: Mapping[str, Callable[[Any], Any]]) -> dict[str, Callable[[Any], Any]]:
+    return {name: partial(_call, hook) for name, hook in table.items()}
+
+
+def _call(hook: Callable[[Any], Any], request: Any) -> Any:
+    match request.meta:
+        case {"salt": str(), "host": given}:
+            return hook(evolve(request, meta=given))
+    return hook(request)

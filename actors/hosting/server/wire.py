@@ -122,7 +122,7 @@ def with_room_for(limits: ServerLimits) -> ServerLimits:
     return evolve(limits, connections=max(1, files - reserved))
 
 
-async def open_gates(host: str, port: int, limits: ServerLimits) -> list[BoundedListener]:
+async def open_listeners(host: str, port: int, limits: ServerLimits) -> list[BoundedListener]:
     try:
         listeners = await trio.open_tcp_listeners(port, host=host)
     except OSError as error:

@@ -23,7 +23,7 @@ from websockets import Frame, Opcode
 
 from tiltyard.actors.hosting.limits import Allowance
 from tiltyard.actors.hosting.server import ServerLimits
-from tiltyard.actors.hosting.server.wire import Wire, open_gates
+from tiltyard.actors.hosting.server.wire import Wire, open_listeners
 
 
 async def test_an_allowance_saves_up_two_seconds_and_no_more(mock_clock):
@@ -92,7 +92,7 @@ async def test_a_snapshot_larger_than_the_backlog_does_not_count_as_falling_behi
 
 
 async def test_sockets_past_the_limit_wait_to_be_accepted():
-    [gate] = await open_gates("127.0.0.1", 0, ServerLimits(connections=1))
+    [gate] = await open_listeners("127.0.0.1", 0, ServerLimits(connections=1))
     callers = [socket.create_connection(gate.socket.getsockname()) for _ in range(66)]
     wires = [await gate.accept() for _ in range(65)]
 

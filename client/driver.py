@@ -1,4 +1,4 @@
-"""A session on a WebSocket, under trio or asyncio, and waiting for what it learns."""
+"""Running a session over a WebSocket, under trio or asyncio, and waiting for its replies."""
 
 import logging
 import math
@@ -48,7 +48,7 @@ class Client:
 
     @property
     def gaps(self) -> int:
-        """How often it came back to find that some events could no longer be told."""
+        """How many times it reconnected and could not get the events that it had missed."""
         return self._session.gaps
 
     def send(self, do: str, **fields: Any) -> "Pending":
@@ -56,7 +56,7 @@ class Client:
         return Pending(self, self._request(do, **fields))
 
     async def until(self, condition: Callable[[], object]) -> None:
-        """Wait for a condition, which is tried after each frame. Raises if it ends before that."""
+        """Wait for a condition, which is tried after each frame. Raise if the client ends first."""
         if not (holds := condition()) and not self.ending:
             met = anyio.Event()
             self._waiting[met] = condition
@@ -144,7 +144,7 @@ class Client:
                 try:
                     await self._converse(socket)
                 finally:
-                    # Cancelled, asyncio would leave the socket open.
+                    # Without the shield, a cancellation under asyncio would leave the socket open.
                     with anyio.CancelScope(shield=True):
                         await socket.__aexit__(None, None, None)
                     # Under trio, a reader that has paused for unread frames would never end.
@@ -192,7 +192,7 @@ class Pending:
         return self._answer(last=False).__await__()
 
     async def verdict(self) -> Answer:
-        """What finally came of it: the answer itself, unless that was `queued`."""
+        """The final answer. It is the same as the first, unless that was `queued`."""
         return await self._answer(last=True)
 
     async def _answer(self, *, last: bool) -> Answer:
@@ -200,7 +200,7 @@ class Pending:
 
 
 async def _write(socket: _Socket, frames: AsyncIterable[bytes]) -> None:
-    with suppress(ConnectionClosed):  # The reader has yet to get to the server's last word.
+    with suppress(ConnectionClosed):  # The reader goes on, to get the server's last frames.
         async for frame in frames:
             await socket.send(frame, text=True)
 

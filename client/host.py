@@ -41,7 +41,7 @@ class Host(Client):
         return _by_number(await self._reply(self._request("tokens")))
 
     async def watch(self) -> None:
-        """Have `on_event` called with every later record, but those made while it is away."""
+        """Have `on_event` called with every later record, except those made while disconnected."""
         await self._reply(self._request("watch"))
 
 

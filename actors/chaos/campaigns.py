@@ -1,4 +1,4 @@
-"""Many seeded runs, on one core or on any executor, with the same result."""
+"""Campaigns of many seeded runs. The result is the same on one core as on any executor."""
 
 import os
 from collections import Counter
@@ -34,10 +34,10 @@ PROPERTY_SHARE = 0.25
 
 @frozen
 class Report:
-    """`reached` counts records by event and reason. A search stops at its first `failure`.
+    """What a search covered, and its first `failure`, at which it stopped.
 
-    `checked` counts the checks of each property. `complete` says that an exhaustive search tried
-    every order.
+    `reached` counts records by event and reason, and `checked` counts the checks of each property.
+    `complete` is true if an exhaustive search tried every order.
     """
 
     runs: int = 0
@@ -49,7 +49,7 @@ class Report:
 
     @property
     def unreached(self) -> list[tuple[str, str]]:
-        """The catalogue's reasons that no run gave: what this search says nothing about."""
+        """The events and reasons in the catalogue that no run produced, and so did not test."""
         seen = {key if key in CATALOGUE else (ANY_COMMAND, key[1]) for key in self.reached}
         return [key for key in CATALOGUE if key not in seen]
 
@@ -89,8 +89,8 @@ def campaign(
 ) -> Report:
     """Play a game many times under faults, and shrink the first violation.
 
-    A generated run has `inputs` of them. With no `strategy`, each run's seed picks one.
-    `properties` is the share of runs whose inputs also check a property, each in its turn.
+    `inputs` is the length of a generated run. With no `strategy`, each run's seed picks one.
+    `properties` is the share of runs that also check a property; the properties take turns.
     `progress` is told how many more runs are done, and `shrinking` is given the smallest case so
     far after each try. For an `executor` of processes, the game's code must pickle.
     """
@@ -123,7 +123,7 @@ async def _batch(
         faults = draw_faults(dice)
         run = await _one(game, inputs, strategy, faults, dice)
         total, case = total + report_of([run]), run.case
-        # Only now is the run's length known, so only now can any of its turns be chosen.
+        # The turn to cancel at is drawn after a full run, which tells how many turns there are.
         if Fault.CANCEL in faults and not run.violations:
             run = await run_case(game, evolve(case, cancel_at=dice.randint(1, run.turns)))
         checks = ceil(number * share)

@@ -1,4 +1,4 @@
-"""One run, written down: its inputs, and how its delivery departed from the usual order."""
+"""One run as plain data: its inputs, and how its delivery departed from the usual order."""
 
 from collections.abc import Mapping
 from enum import StrEnum
@@ -46,10 +46,10 @@ Input: TypeAlias = Command | Listen | Unlisten
 
 @frozen
 class Step:
-    """One input. Its `number` stays the same when others are deleted, and so do the names below it.
+    """One input. Deleting other steps changes neither its `number` nor its messages' names.
 
-    If its `action` is that of an instance which a press started, `of` is the number of that press.
-    The step follows that instance when deleting other presses gives it another id.
+    If the input names an instance that a press started, `of` is the number of that press. The step
+    then follows the instance when deleting other presses gives it another action id.
     """
 
     number: Positive
@@ -59,9 +59,10 @@ class Step:
 
 
 def aimed(step: Step, presses: dict[int, Promise]) -> Step:
-    """Point a step at the instance that it is `of`, or else note which that is.
+    """Keep a step pointing at the same instance, even after other presses have been deleted.
 
-    `presses` has the earlier ones, by their steps' numbers.
+    A step with an `of` gets the action id that this press started. A step without one gets its `of`
+    filled in. `presses` has the promises of the earlier presses, by step number.
     """
     input = step.input
     if not isinstance(input, Cancel | ProposeMarker | ProposeFinish | Listen | Unlisten):
@@ -80,7 +81,7 @@ def aimed(step: Step, presses: dict[int, Promise]) -> Step:
 
 
 class Property(StrEnum):
-    """Something that must make no difference, by the name of its violation."""
+    """A change that must make no difference to a battle. Each value names its violation."""
 
     SAME_IN_ANY_ORDER = "same_in_any_order"
     SAME_ON_A_CLIENT = "same_on_a_client"
@@ -93,10 +94,11 @@ class Property(StrEnum):
 
 @frozen(kw_only=True)
 class Case:
-    """`delays` says for how many turns of delivery each message, by its causal path, is held back.
+    """Everything that is needed to repeat a run.
 
-    That can spell any order. `cancel_at` is the turn at which the battle is cancelled. A case
-    with a `property` is a check of that.
+    `delays` says for how many turns of delivery each message is held back, by its causal path. Any
+    order can be written that way. `cancel_at` is the turn at which the battle is cancelled. If
+    there is a `property`, running the case checks it.
     """
 
     seed: Seed
@@ -106,13 +108,13 @@ class Case:
     property: Property | None = None
 
     def goes_one_at_a_time(self) -> bool:
-        """A property's steps do, but a replay takes the log of any run."""
+        """Whether the steps enter singly, as they do to check any property but `LOG_REPLAYS`."""
         return self.property not in (None, Property.LOG_REPLAYS)
 
 
 @frozen
 class Run:
-    """`left_over` says that messages were still held back when the calm phase began."""
+    """A case that has been played. `left_over` is true if its steps left messages held back."""
 
     case: Case
     records: list[Json]

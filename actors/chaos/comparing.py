@@ -1,4 +1,4 @@
-"""What of two battles is compared, and where they first differ."""
+"""Comparing two playings of the same inputs. A `View` selects what must be equal in both."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -20,7 +20,7 @@ View: TypeAlias = Callable[[StepResult], tuple[list[Json], Json | None]]
 _SEQS = frozenset(
     {"seq", "cause", "answers", "resolves", "batch", "first", "input", "seen", "stem", "records"}
 )
-# Of records and states, what depends on how far an animation has got.
+# The fields of records and states that depend on how far an animation has got.
 _ANIMATION = frozenset({"at_rest", "animation", "bridge", "early", "finishing", "transitions"})
 _PROPOSALS = ("marker", "finish")
 _MOST_CHARACTERS = 400
@@ -31,7 +31,7 @@ def exactly(result: StepResult) -> tuple[list[Json], Json | None]:
 
 
 def in_any_order(result: StepResult) -> tuple[list[Json], Json | None]:
-    """Less `seq`s, the order of records, and the verdicts on what the bridge itself proposes."""
+    """Ignore `seq`s, the order of records, and the verdicts on the bridge's own proposals."""
     kept = [
         _without_seqs(each)
         for each in result.records
@@ -41,16 +41,17 @@ def in_any_order(result: StepResult) -> tuple[list[Json], Json | None]:
 
 
 def as_an_outcome(result: StepResult) -> tuple[list[Json], Json | None]:
-    """Less `seq`s, the order of records, and animation.
+    """Ignore `seq`s, the order of records, and animation.
 
-    An instance that has run its length is animation too: only the record of its end still waits.
+    The end of an instance that has run its length counts as animation, because the time of that
+    record depends on when the clip finishes.
     """
     kept = [_outcome(each) for each in result.records if not _is_animation(each)]
     return sorted(kept, key=_text), _outcome(_json(result.state))
 
 
 def without_waits(result: StepResult) -> tuple[list[Json], Json | None]:
-    """Less the waits themselves, and so less `seq`s, and the clock of a battle that is over."""
+    """Ignore the records of waits, the `seq`s that they shift, and the tick of an ended battle."""
     kept = [
         each for each in result.records if each.get("do") != "wait" and each["event"] != "clock"
     ]
@@ -111,9 +112,9 @@ def _text(value: object) -> str:
 
 
 def _without_seqs(value: Any) -> Any:
-    """That a field is there still counts: it says that a record is an answer, for one.
+    """Set every `seq` to 0, but keep its field: `answers`, say, still marks a record as an answer.
 
-    Only `at_rest` goes altogether, as the order of the records decides which one has it.
+    `at_rest` is removed altogether, because the order of the records decides which one has it.
     """
     if isinstance(value, dict):
         kept = (key for key in value if key != "at_rest")

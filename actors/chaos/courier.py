@@ -1,11 +1,11 @@
 """The seam that chaos delivers through. It names each message, and notes how long each is held.
 
-A message's name is its causal path: `7:Press/Show/Due` is the alarm set by the snapshot that
-input 7 led to. It says nothing of other inputs, so it survives their deletion.
+A message's name is its causal path: `7:Press/Show/Due` is the alarm set by the snapshot that input
+7 led to. It says nothing of other inputs, so it survives their deletion.
 
-The referee acts on the word that the battle is quiet, which stems from no input in particular. So
-the path of what it sends begins afresh, at the record that it acts for: `7:marker/Deliver` is an
-effect of a marker that goes back to input 7.
+The referee acts when the battle is quiet, and no one input causes that. So the path of a message
+from the referee starts again at the record that it acts on: `7:marker/Deliver` is an effect of a
+marker that goes back to input 7.
 """
 
 from collections import Counter
@@ -18,7 +18,7 @@ from tiltyard.messages.decisions import Decision, Refusal, Settlement
 
 from ..engine.waves import Seam
 
-# The most turns of delivery that one tick of one step may take, for each who has joined the battle.
+# The most turns of delivery that one tick of one step may take, per combatant that has joined.
 TURN_BUDGET = 10_000
 
 
@@ -30,7 +30,7 @@ class DeliveryOrder(Protocol):
     """A way of choosing what to deliver. Choosing nothing lets ticks and inputs cut in."""
 
     def pick(self, pending: Sequence[Envelope], names: list[str]) -> Sequence[int]:
-        """Places in `pending`, rising."""
+        """The indexes in `pending` of the messages to deliver, in ascending order."""
 
 
 class Courier(Seam):
@@ -54,7 +54,7 @@ class Courier(Seam):
         self._tick = self._budget_from = self._joined = 0
 
     def expect(self, label: str, command: object) -> None:
-        """This command, or one of this class, is about to enter. Its messages go by `label`."""
+        """Announce a command, or its class, before it enters. Its messages' names get `label`."""
         self._expected.append((label, command))
 
     def renew_budget(self) -> None:

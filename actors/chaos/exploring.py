@@ -1,12 +1,13 @@
 """Trying every order of a small scenario, those nearest to the usual order first.
 
-At each turn the choices are: deliver one pending message, or let the next tick or input cut in.
-The first choice is the usual one, and any other is a deviation. A run makes its given deviations
-and then none; each choice that it passes up after them is a run of the next level.
+At each turn the choices are to deliver one pending message, or to let the next tick or input cut
+in. The first choice is the usual one, and any other is a deviation. A run makes the deviations that
+it is given, and then keeps to the usual order. Each choice that it passes up after its last
+deviation becomes a run of the next level.
 
-Actors share nothing, so two orders that differ only in which of two actors went first are the
-same order. To count it once, a message that was passed over sleeps, and cannot be chosen until
-something happens that could matter to it: its own actor gets another message, or time moves.
+Actors share nothing, so two orders that differ only in which of two actors went first are the same
+order. To count it once, a message that was passed over sleeps, and cannot be chosen until something
+happens that could matter to it: its own actor gets another message, or time moves.
 """
 
 from collections.abc import Mapping, Sequence
@@ -104,7 +105,7 @@ async def _batch(
         branch = _Branch(deviations)
         run = await run_steps(game, seed, game.script(), branch)
         further += branch.further
-        # Messages that slept to the end make an order that another run has tried.
+        # If messages were still asleep at the end, another run has already tried this order.
         if run.violations or not run.left_over:
             counted.append(run)
         if run.violations:

@@ -1,4 +1,4 @@
-"""A violation with the case that repeats it: as a story, and as a file."""
+"""A violation and the case that repeats it, which can be told as a story or saved as a file."""
 
 import os
 import re
@@ -29,7 +29,7 @@ _LAST_DECISIONS = 20
 
 @frozen(kw_only=True)
 class _Saved:
-    """The file, less its `chaos_format`. `invariant` is the one to tell of, if several fail."""
+    """The file without its `chaos_format`. `invariant` is the one to report if several fail."""
 
     invariant: Text
     case: Case
@@ -134,7 +134,11 @@ def _load(path: Path) -> _Saved:
 
 
 def _renamed(delays: Mapping[str, int]) -> Iterator[tuple[str, int]]:
-    """A dispel was once an `AskRemove` and then a `PoolRemove`, which other removals still are."""
+    """Update the message names in a file of format 1 or 2.
+
+    `PoolRemove` became `ChangeStatuses` for a dispel, but not for other removals. A name does not
+    say which it was, so the delay is kept under both.
+    """
     for name, turns in delays.items():
         name = re.sub(r"/Fire\b", "/Landing", name).replace("/AskRemove", "/ChangeStatuses")
         yield name, turns

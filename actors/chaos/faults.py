@@ -30,14 +30,17 @@ class Fault(Enum):
 
 
 def draw_faults(dice: Random) -> frozenset[Fault]:
-    """Some faults hide others, so each run has only some. A cancel costs a second playing."""
+    """Choose one run's faults. It gets only some of them, because one fault can hide another.
+
+    `CANCEL` is rare, because it needs the run to be played twice.
+    """
     return frozenset(
         fault for fault in Fault if dice.random() < (0.1 if fault is Fault.CANCEL else 0.6)
     )
 
 
 def garbled(steps: Iterable[Step], faults: frozenset[Fault], dice: Random) -> Iterator[Step]:
-    """The steps as they arrive, numbered afresh. Time itself is never lost or doubled."""
+    """Drop, double and reorder the steps, and renumber them. No wait is dropped or doubled."""
     for number, step in enumerate(_arrivals(iter(steps), faults, dice), start=1):
         yield evolve(step, number=number) if step.number != number else step
 
@@ -122,10 +125,11 @@ class Shuffled:
 
 
 class Prioritised:
-    """PCT: the pending message of highest priority goes next, and at a few turns that one sinks.
+    """Probabilistic concurrency testing (PCT): deliver the message of highest priority next.
 
-    PCT's threads are chains of causes here: a message hands its priority on to the first that it
-    causes, and the others draw their own. Ticks and inputs compete too, with a low priority.
+    At a few random turns, that message's priority is lowered instead. A chain of causes plays the
+    part of a thread: a message passes its priority to the first message that it causes, and the
+    others draw their own. Ticks and inputs compete too, with a low priority.
     """
 
     _CHANGE_POINTS = 3

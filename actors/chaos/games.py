@@ -1,4 +1,4 @@
-"""What chaos is aimed at."""
+"""The game under test: its rules, its roster, its inputs and the host's code."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, cycle
@@ -65,7 +65,7 @@ class Game:
         return fighters_of(self.rules, self.roster)
 
     def __attrs_post_init__(self) -> None:
-        # What is wrong before any run is the caller's error, and must not pass for a violation.
+        # Check the arguments now, so that a caller's mistake is not reported as a violation.
         Setup.of(self.rules, self.fighters, 0, "chaos").check_hooks(self.make_hooks())
         read(tuple[Input, ...], [step.input for step in self.script()], ("steps",))
         for kind in self.commands:

@@ -1,7 +1,7 @@
 """Making up a run's inputs from the rules.
 
-Blind inputs are nearly all refused, and end a battle early. So the generator watches the battle.
-It aims at instances that run, waits until their cues, and patches up whoever is low.
+Purely random inputs are nearly all refused, and end a battle early. So the generator watches the
+battle. It aims at running instances, waits until their cues, and heals whoever is low on health.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -44,7 +44,7 @@ Maker: TypeAlias = Callable[[Battle, Random], Command | None]
 Kind: TypeAlias = str | Maker
 
 _SOURCES = ("trap", "aura")
-# Grants and hits set the most off, so they come more often than the other kinds of effect.
+# Grants and hits fire the most triggers, so they are drawn more often than other effects.
 _KINDS_OF_EFFECT = (*GENERATED_EFFECTS, *[effects.Grant] * 3, effects.Remove, effects.Damage)
 
 
@@ -230,7 +230,7 @@ def reload(pick: Picker) -> commands.Reload:
 
 
 def _effect(pick: Picker) -> effects.Effect:
-    """Any effect with any of its keys; or else one that is likely to matter in this game."""
+    """Make up an effect: usually a random one, sometimes one of the rules' own or a heavy hit."""
     dice, roll = pick.dice, pick.dice.random()
     if roll < 0.15 and pick.effects:
         return dice.choice(pick.effects)
@@ -260,7 +260,7 @@ _USUAL: dict[str, tuple[float, Callable[[Picker], Input]]] = {
     "look": (1, look),
     "listen": (7, listen),
     "leave": (0.5, leave),
-    "end": (0, end),  # It has its own time, near the end of a few runs.
+    "end": (0, end),  # `Generator.steps` sends it near the end of a few runs.
 }
 _KINDS = _USUAL | {
     "apply": (7, apply),
@@ -270,7 +270,7 @@ _KINDS = _USUAL | {
 }
 _MAKER_WEIGHT = 8
 
-# `mend` heals who is low and refills what has run out. It comes only when the scene needs it.
+# `mend` heals the wounded and refills spent resources. It is sent only when the scene needs it.
 USUAL = (*_USUAL, "mend")
 EVERYTHING = (*_KINDS, "mend")
 
@@ -289,7 +289,7 @@ class Generator:
         pick, kinds = self._pick, self._kinds
         dice, scene = pick.dice, pick.scene
         drawn = [kind for kind in kinds if _weight(kind)]
-        # Each run leans its own way, which reaches corners that one fixed mix would not.
+        # Each run has its own mix of inputs, which reaches cases that one fixed mix would miss.
         weights = [_weight(kind) * dice.choice((0.2, 1, 1, 3)) for kind in drawn]
         ends_at = length - dice.randint(1, 8) if "end" in kinds and dice.random() < 0.15 else None
         mashing: int | None = None
@@ -309,7 +309,8 @@ class Generator:
                 input = made or commands.Wait(ticks=1)
             if isinstance(input, commands.Input) and input.id is None and dice.random() < 0.25:
                 input = evolve(input, id=number if dice.random() < 0.85 else dice.randint(1, 3))
-            # Only presses that enter together meet a buffer whose cancel is under way.
+            # Mash the button: only presses that enter together can reach a buffer during its
+            # cancel.
             presser = input.who if isinstance(input, commands.Press) and "press" in kinds else None
             mashing = presser if presser in scene.in_window() and dice.random() < 0.4 else None
             yield Step(number, input, with_next=bool(mashing) or dice.random() < 0.2)
@@ -326,7 +327,7 @@ class Generator:
         if not isinstance(kind, str):
             try:
                 return kind(battle, pick.dice)
-            except Exception as error:  # It is the test's own fault, and no case could repeat it.
+            except Exception as error:  # This is a bug in the test, not a violation.
                 raise BadInput([Problem(("commands",), describe_error(error))]) from error
         made = _KINDS[kind][1](pick)
         if isinstance(made, commands.Press) and "wait" in self._kinds and pick.dice.random() < 0.5:

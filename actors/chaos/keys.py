@@ -20,8 +20,8 @@ OF_THE_CASTER = ("caster.health / 7", "caster.max_health % 9", "12 // (caster.he
 _ROLLED = ("roll(0, 12)", "9 if chance(50) else -9", "target.health / 3", "chance(50)")
 _FAILING = ("1 / (caster.health - caster.health)", " * ".join(["2147483647"] * 5))
 
-# A hook may rely on being asked only where the rules name it. A claim ends the run, so it has its
-# own time.
+# `selector` and `Custom` name hooks, which may assume that they are called only where the rules
+# name them. `End` would cut the run short, so only `finish_off` sends it.
 _NEVER = ("selector",)
 GENERATED_EFFECTS = tuple(
     kind for kind in get_args(effects.Effect) if kind not in (effects.Custom, effects.End)

@@ -24,7 +24,7 @@ class Held:
         return list(self._caught.values())
 
     def release(self) -> None:
-        """They go with the next wave. `battle.advance(0)` starts one in a battle at rest."""
+        """Let the messages go with the next wave. In a battle at rest, `advance(0)` starts one."""
         self.released = True
 
     def catches(self, envelope: Envelope) -> bool:

@@ -1,4 +1,4 @@
-"""Whom and what a generated input is about."""
+"""Choosing the combatants, abilities, statuses and tags that a generated input names."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -16,7 +16,7 @@ NONSENSE = "nonsense"
 
 
 class Picker:
-    """Every choice comes from `dice`. Now and then a name or a number is one that nothing has."""
+    """Every choice comes from `dice`. Now and then it names something that does not exist."""
 
     def __init__(self, rules: Rules, roster: Sequence[Fighter], dice: Random) -> None:
         self.rules, self.roster, self.dice = rules, roster, dice
@@ -88,7 +88,7 @@ class Picker:
         return self.dice.choice(self.tags)
 
     def duration(self, status: str) -> int | None:
-        """In the unit of that status's clock."""
+        """A duration in the unit of the status's clock, or None for its default."""
         known = self.rules.statuses.get(status)
         if self.rarely():
             return MOST_SETTLEMENTS + self.dice.randint(0, 1)
@@ -106,7 +106,7 @@ def _vocabulary(rules: Rules) -> tuple[tuple[effects.Effect, ...], tuple[str, ..
     asked = (rules.gate, rules.turn_requires, *(each.requires for each in rules.abilities.values()))
     for condition in filter(None, (*asked, *(each.when for each in fired))):
         tags.update(condition.all, condition.any, condition.none)
-    # A hook may rely on being asked only for the abilities that name it.
+    # Leave hooks out: one may assume that it is called only by the abilities that name it.
     usable = (
         evolve(each, selector=None)
         for each in fired

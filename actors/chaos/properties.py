@@ -1,6 +1,7 @@
-"""What must make no difference to a battle. Each is checked by playing the same inputs twice.
+"""Properties: changes that must make no difference to a battle, such as saving and restoring it.
 
-Invariants say that one log is sound. These find a sound log of the wrong fight.
+Most are checked by playing the same inputs twice. Invariants show that one log is consistent with
+itself. Properties also catch a consistent log in which the fight went differently.
 """
 
 import os
@@ -28,7 +29,7 @@ SAME_TWICE = "same_twice"
 
 
 class _WithinTheTick:
-    """Something is always delivered, so neither a tick nor an input cuts in."""
+    """An order that always delivers something, so that no tick or input can cut in."""
 
     def __init__(self, order: DeliveryOrder) -> None:
         self._order = order
@@ -45,7 +46,7 @@ def check(
     order: DeliveryOrder,
     log: str | os.PathLike[str] | None = None,
 ) -> Run:
-    """Only `SAME_IN_ANY_ORDER` uses the `order`."""
+    """Play the steps, and check one property. Only `SAME_IN_ANY_ORDER` uses `order`."""
     usual = Plain(game, seed)
     other: Plain | None = None
     view: comparing.View = comparing.exactly
@@ -69,7 +70,7 @@ def check(
             pass
         case _:
             assert_never(property)
-    # A restored battle has no one log.
+    # The failure shows one twin's log. A restored twin's is split over several battles.
     shown = usual if other is None or isinstance(other, Restored) else other
     name: str = property.value
     try:
@@ -87,7 +88,7 @@ def check(
         raise
     except Exception as error:
         found = len(shown.results), describe_error(error)
-    # Only here does delivery take the shortcuts that it takes in production.
+    # Audit the usual twin too: no other chaos run takes production's shortcuts in delivery.
     audited, checker = usual.records if shown is usual else (), Checker()
     violations = [each for record in audited for each in checker.feed(record)]
     if found:
@@ -96,12 +97,13 @@ def check(
         violations.append(Violation(name, seq, message))
     played = (*usual.steps, *steps[len(usual.steps) :])
     case = Case(seed=seed, steps=played, delays=dict(shown.courier.delays), property=property)
-    turns = 2 * len(usual.records) + shown.courier.turns  # Without a seam, none is counted.
+    # A twin without a seam counts no turns, so estimate them from its records.
+    turns = 2 * len(usual.records) + shown.courier.turns
     return Run(case, shown.records, violations, turns)
 
 
 def check_replay(run: Run) -> Run:
-    """The log stands in for the host, its hooks and listeners, and the order of delivery."""
+    """Check that replaying a run's log, with none of the host's code, gives the same records."""
     name, last = Property.LOG_REPLAYS.value, len(run.records) - 1
     found = []
     try:
@@ -136,7 +138,7 @@ def _differences_from_log(played: Plain) -> Iterator[tuple[int, str]]:
 
 
 def _differs_when_repeated(usual: Plain, again: Plain) -> tuple[int, str] | None:
-    """If the very same playing differs, the fault is not this property's."""
+    """Play the same way again. If even that differs, the property is not what failed."""
     again.play(usual.steps)
     for place, found in _differences(usual, again, comparing.exactly):
         return place, f"{found}. Hooks that keep state need a function that makes them for each run"

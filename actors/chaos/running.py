@@ -1,4 +1,8 @@
-"""One run on the real tasks: the steps under some order, then a calm phase, then the judging."""
+"""One chaos run on the real trio tasks.
+
+A fake host sends the steps while messages are delivered in the chosen order. In the calm phase that
+follows, delivery is as usual and all that is running finishes. Then the run is judged.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -24,7 +28,7 @@ from .games import Game
 from .properties import check, check_replay
 from .scenes import running_out
 
-# The promises that only a live run can check. The rest are judged from the records.
+# The invariants that only a live run can check. The rest are judged from the records.
 NO_EXCEPTION = "no_exception"
 REACHES_QUIET = "reaches_quiet"
 CALLERS_ARE_TOLD = "callers_are_told"
@@ -36,7 +40,7 @@ class RaisedOnPurpose(Exception):
 
 
 class FakeHost:
-    """Stands where a game would, and keeps the steps as it really took them."""
+    """Sends a run's steps as a game would, and keeps them as they were really sent."""
 
     battle: Battle
 
@@ -68,12 +72,13 @@ class FakeHost:
             if not step.with_next:
                 await self._enter(together)
         await self._enter(together)
-        if battle.statistics().pending_messages:  # They get one more choice, at the last tick.
+        # Give the order one more chance to deliver the held messages, at the last tick.
+        if battle.statistics().pending_messages:
             await self._enter([("last", Wait(ticks=0))])
         await self._calm()
 
     def note_failure(self, failure: HostFailure) -> None:
-        """Those of hooks and listeners have records of their own."""
+        """Note a callback that failed. Failed hooks and listeners are found in the records."""
         if failure.event == "callback_failed":
             self._note_error(failure.error)
 
@@ -92,7 +97,7 @@ class FakeHost:
             await self._rest()
 
     async def _calm(self) -> None:
-        """Deliver everything, let what runs run out, and look at everybody."""
+        """Deliver all held messages, wait for running instances to end, and look at everybody."""
         battle = self.battle
         self._courier.order = None
         self.left_over = bool(battle.statistics().pending_messages)
@@ -162,7 +167,7 @@ async def run_steps(
     cancel_at: int | None = None,
     log: str | os.PathLike[str] | None = None,
 ) -> Run:
-    """`steps` may be made up along the way, from the battle and its records as they grow."""
+    """Play and judge a run. `steps` may be a function of the battle and its growing records."""
     records: list[Json] = []
     scope, error = trio.CancelScope(), None
     courier = Courier(None, cancel_at, scope.cancel)
@@ -184,7 +189,7 @@ async def run_steps(
                 if game.host:
                     game.host(battle)
                 await host.play(battle, steps(battle, records) if callable(steps) else steps)
-    except (BadInput, LogError):  # These are the caller's to mend, and say nothing of the battle.
+    except (BadInput, LogError):  # These are the caller's mistakes, not violations.
         raise
     except Exception as raised:
         error = raised

@@ -32,14 +32,14 @@ _MOST_PERIODS_A_WAIT = 100
 
 
 def bounded_wait(rules: Rules, ticks: int) -> Wait:
-    """Every round and period that passes is work, so a very long ability is not waited out."""
+    """A wait of `ticks`, cut short if too many rounds or payouts would pass during it."""
     bounds = [_MOST_PERIODS_A_WAIT * each.period for each in rules.statuses.values() if each.period]
     bounds.append(_MOST_ROUNDS_A_WAIT * rules.round_ticks or MAX_TICKS)
     return Wait(ticks=max(0, min(ticks, MAX_TICKS, *bounds)))
 
 
 def running_out(state: BattleState) -> Wait | None:
-    """Long enough for the instances to end and the delayed landings to arrive, if there are any."""
+    """A wait that lets all instances end and all delayed landings arrive, if there are any."""
     ticks = [each.due for each in state.referee.delayed]
     for member in state.members.values():
         instances = member.combatant.running | member.combatant.finishing
@@ -69,7 +69,10 @@ class SceneInstance:
 
 
 class Scene:
-    """`fighters` are the living. `needs` would keep the battle going, each under its kind."""
+    """The generator's picture of a battle. `fighters` has only the living.
+
+    `needs` lists inputs that would keep the battle going, such as a heal, each with its kind.
+    """
 
     def __init__(self, rules: Rules, roster: Sequence[Fighter]) -> None:
         self.tick = 0
@@ -112,7 +115,7 @@ class Scene:
         return any(each.who == who and each.ability.priority for each in self.running.values())
 
     def in_window(self) -> list[int]:
-        """Those whose presses would go to their buffers."""
+        """The combatants with an open input window, whose presses would go to their buffers."""
         return [
             each.who
             for each in self.running.values()

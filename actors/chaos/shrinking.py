@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 Shrinking: TypeAlias = Callable[[Case], object]
 
-# Shrinking stops at the first of these. They count work, not time, so it always ends alike.
+# Shrinking stops at either limit. They count work, not time, so that the result is repeatable.
 MOST_TRIES = 2000
 MOST_TURNS = 150_000
 _FEW = 16
@@ -25,7 +25,7 @@ _LONG = 100
 
 
 async def shrink(game: Game, run: Run, shrinking: Shrinking | None = None) -> Run:
-    """Each pass proposes smaller cases. A pass has its turn only when those before it are stuck."""
+    """Try the smaller cases of each pass in order, and start again whenever one still fails."""
     invariant, turns = run.violations[0].invariant, 0
     tried: set[str] = set()
 
@@ -51,7 +51,7 @@ async def shrink(game: Game, run: Run, shrinking: Shrinking | None = None) -> Ru
 
 
 def _without_chunks(items: Sequence[T]) -> Iterator[tuple[T, ...]]:
-    """Without all, then each half, each quarter and so on, the later ones first."""
+    """Yield the items with a chunk removed: all, each half, each quarter and so on, last first."""
     size = len(items)
     while size:
         for end in range(len(items), 0, -size):

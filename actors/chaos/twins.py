@@ -1,7 +1,7 @@
-"""Playing a case's inputs one at a time: plainly, and in each way that should change nothing.
+"""Twins: battles that get the same inputs one at a time, each in a way that should not matter.
 
-Twins have the game's hooks, and none of its other code. A watcher hears records in the order that
-they came, and may send several commands together, so no property could promise anything of it.
+Twins use the game's hooks, but none of its other code. A game's watcher sees the order of the
+records and may send several commands together, so it could rightly make two twins differ.
 """
 
 import os
@@ -43,7 +43,7 @@ from .games import Game
 from .scenes import running_out
 
 _SAVED_SHARE = 0.15  # A state costs far more to compare than a step's records do.
-_LONGEST_WAIT = 240  # of those that are played a tick at a time
+_LONGEST_WAIT = 240  # A longer wait is cut to this when it is played a tick at a time.
 _MOST_REACTIONS_A_TICK = 4
 
 
@@ -57,7 +57,7 @@ class StepResult:
 
 
 class Plain:
-    """As in production. Each other twin changes one thing."""
+    """The twin that plays as production does. Each subclass changes one thing."""
 
     battle: SyncBattle
 
@@ -81,7 +81,7 @@ class Plain:
         log: str | os.PathLike[str] | None = None,
         like: "Plain | None" = None,
     ) -> None:
-        """It ends with a wait for what is still running, which is that of the twin it is `like`."""
+        """Play the steps, then wait for what is still running: as long as `like` did, if given."""
         self.battle = SyncBattle(
             self._game.rules,
             map(self._fighter, self._game.fighters),
@@ -159,7 +159,7 @@ class OnClients(Plain):
 
 
 class Restored(Plain):
-    """Wherever its state is saved, another battle goes on from the JSON of that."""
+    """Each time the state is saved, play continues in a new battle restored from its JSON."""
 
     def _keep_result(self, step: str, saves: bool) -> None:
         super()._keep_result(step, saves)
@@ -170,7 +170,7 @@ class Restored(Plain):
 
 
 class Foretold(Plain):
-    """It asks `options` before each press and `view` before each look, and notes `surprises`."""
+    """Predicts each press by `options` and each look by `view`. Wrong ones are `surprises`."""
 
     def _opened(self) -> None:
         self.surprises: list[tuple[int, str]] = []
@@ -205,7 +205,7 @@ class Foretold(Plain):
 
 
 class Watched(Plain):
-    """A watcher gives attackers back half of what they deal. It plays no further than the end."""
+    """A watcher heals attackers by half of their damage. Steps after the outcome are skipped."""
 
     def _opened(self) -> None:
         self._reactions: Counter[int] = Counter()
@@ -239,11 +239,11 @@ class TickByTick(Watched):
 
 
 def _ignore(failure: object) -> None:
-    """A hook's failure is on record, so twins must agree on it. Chaos's own runs report it."""
+    """Twins compare a failed hook's record like any other. Ordinary chaos runs report it."""
 
 
 def _command(step: Step) -> Command:
-    """A listener is on record as it is told, but does not react: reactions enter together."""
+    """The step as a command. A listener only subscribes, as its reactions would enter together."""
     match input := step.input:
         case Listen():
             return Subscribe(who=input.who, action=input.action, listener="chaos")

@@ -132,7 +132,8 @@ class Battle:
 
     @asynccontextmanager
     async def events(self, backlog: int = BACKLOG) -> AsyncIterator[Events]:
-        async with self._battle.events(backlog) as feed:  # It never waits, so it need not cross.
+        # This never waits, so it needs no trio task.
+        async with self._battle.events(backlog) as feed:
             yield Events(feed)
 
 
@@ -210,7 +211,8 @@ async def open_battle(
         try:
             yield Battle(battle)
         except BattleClosed:
-            if not battle.error:  # Otherwise the error itself is on its way.
+            # Otherwise `guest.enter` is about to raise the battle's own error.
+            if not battle.error:
                 raise
 
 

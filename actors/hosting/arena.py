@@ -55,7 +55,7 @@ class ArenaClosed(Exception):
 
 
 class ArenaOptions(TypedDict, total=False):
-    """Those of `Options` that an arena leaves to its host."""
+    """The battle `Options` that a host may set. The arena sets the others itself."""
 
     seed: int | None
     logger: Logger | None
@@ -67,7 +67,10 @@ class ArenaOptions(TypedDict, total=False):
 
 @frozen
 class Departure:
-    """A battle has left the arena, and its log is closed. With neither, it is asleep."""
+    """A battle has left the arena, and its log is closed.
+
+    If there is neither an `outcome` nor an `error`, the battle is asleep.
+    """
 
     id: str
     outcome: Outcome | None
@@ -150,7 +153,8 @@ class Arena:
             raise TypeError(f"a battle in an arena has no option {min(strays)!r}")
         check_id(id)
         while (place := self._places.get(id)) and not (place.new or place.battle):
-            await place.settled.wait()  # One who tries to wake it may find that there is none.
+            # Somebody is waking this id. If there is no such battle, the id becomes free.
+            await place.settled.wait()
             self._check_open()
         if place:
             raise IdTaken(f"battle {id!r} is already running")
@@ -272,7 +276,7 @@ class Arena:
         return await self._in_thread(self._storage.listing)
 
     async def read_log(self, id: str, read: Callable[[IO[bytes]], T]) -> T:
-        """What `read` makes of the open log, in a thread. It wakes nothing."""
+        """Call `read` with the open log, in a thread, and return its result. It wakes nothing."""
         check_id(id)
         return await self._in_thread(partial(read_log, self._storage.log(id), read))
 
@@ -288,7 +292,7 @@ class Arena:
         return await self.read_log(id, outcome_of)
 
     def past_states(self, id: str) -> tuple[PastState, ...]:
-        """A running battle at its last few checkpoints, oldest first: to project its log from."""
+        """A running battle's states at its last few checkpoints, oldest first."""
         place = self._places.get(id)
         return place.store.past if place and place.store else ()
 
@@ -323,7 +327,7 @@ class Arena:
 
     @contextmanager
     def _reserving(self, ids: list[str]) -> Iterator[list[str]]:
-        """Gives those of these ids that are not in use. Until the block ends, none can wake."""
+        """Yield those of `ids` that are not in use, and keep them from waking during the block."""
         block = trio.CancelScope()  # A drain cancels it, as it does a wake.
         places = {id: Place(id, recovering=block) for id in ids if id not in self._places}
         self._places.update(places)
@@ -342,12 +346,12 @@ class Arena:
         return await trio.to_thread.run_sync(work, abandon_on_cancel=True, limiter=self._reading)
 
     async def _running(self, id: str) -> Place | None:
-        """The place of that battle. If one is on its way, see first whether it comes."""
+        """The place of a running battle, or None. Wait for one that is opening or waking."""
         while (place := self._places.get(id)) and not place.battle:
             await place.settled.wait()
         return place
 
-    # ---- A battle's stay
+    # ---- From a battle's arrival to its departure
 
     async def _recover(
         self, id: str, hooks: Hooks | Callable[[str], Hooks] | None, logger: Logger | None
@@ -357,7 +361,7 @@ class Arena:
             return await recover(self._storage, id, hooks(id) if callable(hooks) else hooks, logger)
         except (BattleFinished, NoSuchBattle, StorageDown):
             raise
-        except Exception as error:  # Not even a bug may cost the other battles.
+        except Exception as error:  # Even a bug must not bring down the other battles.
             expected = isinstance(error, LogError | BadInput)
             cause = str(error) if expected else f"{id}: cannot be resumed: {describe_error(error)}"
             tell("warning", "battle_unreadable", battle=id, cause=cause)

@@ -1,7 +1,8 @@
 """Copying an arena's folder, whether or not an arena is running there.
 
 A log only ever grows, so a copy of its whole lines is the battle as it was at some moment. The copy
-needs nothing else: checkpoints are a cache, and whatever a power cut took is put back on the way.
+needs nothing else. Checkpoints are only a cache, and anything that a power cut took from a log is
+restored from the write-ahead store while copying.
 """
 
 import os
@@ -48,7 +49,7 @@ def back_up(folder: str | os.PathLike[str], to: str | os.PathLike[str]) -> int:
 
 
 def _copy(path: Path, ends: Mapping[str, LogEnd], to: Path) -> bool:
-    """False for a log that has no header yet, or that has just been removed."""
+    """Copy one log. Return False if it has no header yet, or has just been removed."""
     with ExitStack() as stack:
         try:
             written, log = path.stat().st_mtime, stack.enter_context(open_whole(path, ends))

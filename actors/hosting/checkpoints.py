@@ -1,10 +1,10 @@
 """A battle's state at one place in its log, so that waking it replays only what follows.
 
-The log is the truth. A checkpoint has the digest of all that comes before it, and one that does
-not fit the log, or that another version made, is passed over.
+The log is the authority. A checkpoint holds the digest of the log before it. It is ignored if that
+does not match, or if another version made it.
 
-It also has the states of the last few checkpoints, because a player who comes back is told its
-events from a place before the end. The remembered ids are kept once, apart from those states.
+It also holds the states of the last few checkpoints, because the events that a returning player
+missed are worked out from an earlier state. The remembered ids are stored once, not in each state.
 """
 
 import zlib
@@ -27,16 +27,16 @@ from ..engine.waves import Engine
 from .ends import ends_in_footer, pieces
 from .writer import Done, QueuedLog
 
-# One is made whenever the log has grown by so much, or by the last one's size if that is more.
+# A checkpoint is made when the log has grown by this much, or by the last one's size if greater.
 EVERY_BYTES = 2**18
-# A battle that leaves makes one, unless what it would spare is as quickly replayed.
+# A battle that leaves makes a checkpoint if its log has grown by this much since the last.
 WORTHWHILE_BYTES = 2**14
-_MOST_STATES = 6  # which reach as far back as a server looks by default
+_MOST_STATES = 6  # enough to cover a server's default `history_bytes`
 
 
 @frozen
 class PastState:
-    """A battle as it was after record `seq`, but for the ids that it remembered."""
+    """A battle's state after record `seq`, without its remembered ids."""
 
     seq: int
     packed: str
@@ -52,7 +52,7 @@ class Checkpoint:
 
 
 class CheckpointedLog:
-    """A `Store` that sends checkpoints along with the log. Its `unsaved` bytes have none yet."""
+    """A `Store` that adds checkpoints to a log. `unsaved` counts the bytes since the last one."""
 
     __slots__ = ("_due", "_engine", "_log", "_size", "_unsaved", "past")
 

@@ -1,12 +1,12 @@
 """A policy for Python's cyclic garbage collector, for a process that is full of battles.
 
 Left alone, the collector stalls such a process in two ways. A full collection visits every object
-of every battle. And a young one is due only when allocations have *outrun* frees, which in a steady
-state they seldom do, so that by then the young are most of the heap.
+of every battle. And a young collection is due only when allocations have *outrun* frees. In a
+steady state they seldom do, so by then the young objects are most of the heap.
 
-So the young are collected by the clock, while they are few, and the survivors are frozen: no later
-collection visits them. That costs battles nothing, as reference counts alone free them. Other code
-does leave cycles, so now and then everything is thawed and collected after all.
+So young objects are collected on a timer, while they are few, and the survivors are frozen: no
+later collection visits them. Frozen battles do not leak, because reference counts alone free them.
+Other code does leave cycles, so now and then everything is thawed and collected.
 """
 
 import gc

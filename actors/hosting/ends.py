@@ -15,13 +15,16 @@ from tiltyard.messages.decisions import Outcome
 T = TypeVar("T")
 
 _PIECE_BYTES = 2**22
-_FOOTER_BYTES = 1024  # more than any has
+_FOOTER_BYTES = 1024  # longer than any footer
 _FIRST_STEP_BYTES = 2**14
 _AFTERMATH_BYTES = 2**23  # room for what follows an outcome: every instance and status ending
 
 
 def read_log(path: LogPath, read: Callable[[IO[bytes]], T]) -> T:
-    """An empty file is all that is left of a battle whose opening was never answered."""
+    """Call `read` with the open log.
+
+    An empty file counts as no battle, because its opening was never answered.
+    """
     try:
         with path.open("rb") as log:
             if log.seek(0, os.SEEK_END):
@@ -77,7 +80,7 @@ def outcome_of(log: IO[bytes]) -> Outcome | None:
 
 
 def leavers_after(place: int, log: IO[bytes]) -> tuple[set[int], int]:
-    """Who has left the battle from this place in its log on, and the place to go on from."""
+    """The combatants who left after byte `place` of the log, and the byte at which to go on."""
     leavers = set()
     log.seek(place)
     for line in log:

@@ -1,8 +1,8 @@
 """An arena's folder: one log for each battle, named by its id, and one owner at a time.
 
-A batch is first committed to the write-ahead store, which is its one sync, and then appended to
-the logs. Now and then another thread syncs the logs, and the store forgets what they now hold.
-Whatever it still has when the folder is next opened is written again.
+A batch is first committed to the write-ahead store, which takes one sync, and then appended to the
+logs. Now and then another thread syncs the logs, and the store drops what they now hold. Whatever
+is still in the store when the folder is next opened is written to the logs again.
 """
 
 import errno
@@ -46,7 +46,7 @@ from .ends import has_footer
 from .open_files import OpenFiles
 from .storage import BattleFinished, IdTaken, LogClaim, Retention, StorageFull, StoredBattle, Write
 
-# The logs are synced once so much is unsynced. If twice as much follows meanwhile, writes wait.
+# The logs are synced once this much is unsynced. If twice as much arrives meanwhile, writes wait.
 SYNC_BYTES = 32 * 2**20
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
@@ -76,7 +76,7 @@ def log_files(folder: Path) -> list[Path]:
 
 
 def list_folder(folder: Path) -> list[StoredBattle]:
-    """It reads only the end of each log. An empty file is no battle yet."""
+    """List a folder's battles, reading only the end of each log. Empty files are left out."""
     paths, ends, found = log_files(folder), unsynced_ends(folder), []
     for path in paths:
         with suppress(OSError):  # It has just been removed, or is a link that leads nowhere.
@@ -103,7 +103,7 @@ class Folder:
         self._reserve_bytes = reserve_bytes
         self._writing = Lock()  # A drain that has given up may close it in mid-write.
         self._files = OpenFiles()
-        self._created: dict[LogClaim, int] = {}  # the inodes of those whose header is yet to come
+        self._created: dict[LogClaim, int] = {}  # the inodes of new logs that have no header yet
         self._unsynced: set[str] = set()
         self._unsynced_bytes = 0
         self._syncer = ThreadPoolExecutor(1, "tiltyard log syncer")
@@ -235,7 +235,7 @@ class Folder:
             return LogClaim(id, size), self._ahead.checkpoint(id)
 
     def mend(self, claim: LogClaim, size: int) -> None:
-        """It is synced too, as it may be the work of a process that never did that."""
+        """Also sync the log, because the process that wrote it may have died before doing so."""
         with self.log(claim.id).open("r+b", buffering=0) as file:
             if size < claim.size:
                 file.truncate(size)
@@ -291,7 +291,10 @@ class Folder:
         self.low_on_room = disk.free < reserve
 
     def _create(self, firsts: list[Write]) -> None:
-        """A file is there for good before it has data. So one that is missing was removed."""
+        """Create the files of new logs, and sync their names before they get any data.
+
+        Recovery can then take a missing file for one that was removed on purpose.
+        """
         for write in firsts:
             if write.claim in self._created:
                 continue
@@ -371,7 +374,10 @@ def _is_for_lack_of_room(error: OSError | sqlite3.Error) -> bool:
 
 
 def _extent(path: Path, ends: Mapping[str, LogEnd]) -> tuple[int, bool]:
-    """A log's size, and whether it is finished. It is not if it cannot be read: waking says why."""
+    """A log's size, and whether it is finished.
+
+    An unreadable log counts as unfinished, so that trying to wake it reports the error.
+    """
     with suppress(OSError), open_whole(path, ends) as log:
         return log.seek(0, os.SEEK_END), has_footer(log)
     return path.stat().st_size, False

@@ -1,8 +1,8 @@
 """Calling trio from asyncio.
 
 trio runs as a guest of the asyncio loop, on its thread, so both may touch a battle and call each
-other's synchronous functions. Only waiting has to cross. A thread allows one guest run, so all
-share one, which starts for its first user and stops after its last.
+other's synchronous functions. Only calls that wait need this module. A thread allows one guest run,
+so all callers share one, which starts for its first user and stops after its last.
 """
 
 import asyncio
@@ -41,7 +41,7 @@ _guests: dict[asyncio.AbstractEventLoop, _Guest] = {}
 
 
 async def call(function: Callable[[], Awaitable[T]]) -> T:
-    """Await a trio function. If the caller is cancelled, so is the function, which ends first."""
+    """Await a trio function. A cancelled caller cancels the function, and waits for it to end."""
     result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
     try:
         await _run(function, result)

@@ -36,7 +36,7 @@ class LogTooLarge(LogError):
 
 
 class Allowance:
-    """It fills at `rate` a second, and saves up so many `seconds` of that."""
+    """A token bucket. It fills at `rate` a second, and holds up to `seconds` times that."""
 
     __slots__ = ("_full_at", "_seconds", "rate")
 
@@ -67,7 +67,7 @@ class LogGrowth:
 
 
 class LogMeter:
-    """Holds the log of one running battle to the limits. The log begins with `size` bytes."""
+    """Enforces the limits on one running battle's log, which starts with `size` bytes."""
 
     __slots__ = ("_began", "_id", "_limits", "_rate", "_size", "_storage", "_warned_at")
 

@@ -1,4 +1,4 @@
-"""The logs of a folder that were written last. The rest are reopened when needed."""
+"""Keeping the most recently written logs of a folder open. The rest are reopened when needed."""
 
 import errno
 import os
@@ -45,7 +45,7 @@ class OpenFiles:
             self.close(next(iter(self._open)))
         while claim not in self._open:
             try:
-                self._open[claim] = FileIO(path, "r+")  # One that has vanished is not begun again.
+                self._open[claim] = FileIO(path, "r+")  # "r+" does not recreate a deleted log.
             except OSError as error:
                 # The host's sockets may have taken every spare descriptor.
                 if error.errno != errno.EMFILE or not self._open:

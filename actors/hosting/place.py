@@ -1,4 +1,4 @@
-"""What an arena knows of an id, from before its log is touched until after."""
+"""An arena's entry for one battle id. It exists for as long as the arena may touch that log."""
 
 import trio
 from attrs import define, field
@@ -11,7 +11,11 @@ from .writer import QueuedLog
 
 @define(eq=False)
 class Place:
-    """It is `settled` once it has a battle, or is known to get none."""
+    """`settled` is set once the battle is running or has failed to start.
+
+    `left` is set once the id is free again. Cancelling `recovering` abandons a wake, and cancelling
+    `stay` puts a running battle to sleep.
+    """
 
     id: str
     new: bool = False
@@ -36,7 +40,7 @@ class Place:
         return self._running
 
     def touch_log(self) -> None:
-        """Have the battle commit, though it has no record: it then hears of its log's error."""
+        """Make the battle commit even with no new record, so that it learns of its log's error."""
         if self.battle and not self.battle.closed:
             self.battle.observe(lambda: None, lambda _: None)
 

@@ -139,7 +139,7 @@ class Postgres:
         try:
             if self._database.query("SELECT to_regclass('tiltyard_checkpoints')") == [(None,)]:
                 self._change(_TABLES, synced=False)  # The first write syncs this too.
-            # On no rows, these fail only if the role may not run them.
+            # These touch no rows, so they fail only if the role lacks permission.
             self._change(_CREATE, owners="{}")
             self._change(_WRITE, writes="[]")
             self._change(_CLAIM, owner="", id="")

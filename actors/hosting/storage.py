@@ -55,7 +55,7 @@ class StoredBattle:
 
 @define(eq=False)
 class LogClaim:
-    """The right to append to one log, which has `size` bytes. `token` is this claim's alone."""
+    """The right to append to one log, which has `size` bytes. `token` is unique to this claim."""
 
     id: str
     size: int = 0
@@ -78,7 +78,7 @@ class Write:
 
 
 class Storage(Protocol):
-    """Every method blocks, and is for threads. Any may raise `StorageDown`.
+    """Every method blocks, so call it in a thread. Any may raise `StorageDown`.
 
     `name` is safe to show. In a `shared` storage, another arena may claim any log at any time.
     `low_on_room` says whether the disk was down to its reserve at the last write.
@@ -98,10 +98,10 @@ class Storage(Protocol):
         """Try again, if a full disk has kept the storage from being `prepared` as it opened."""
 
     def write(self, writes: Sequence[Write]) -> None:
-        """Append to many logs, and sync them all at once. One thread at a time may.
+        """Append to many logs, and sync them all at once. Only one thread at a time may call this.
 
-        What has failed with `StorageDown` comes again, perhaps with more data after it. That must
-        be harmless even if the first try did arrive.
+        A write that failed with `StorageDown` is tried again, perhaps with more data after it. That
+        must be harmless even if the first try did arrive.
         """
 
     def claim(self, id: str) -> tuple[LogClaim, bytes | None]:
@@ -111,7 +111,7 @@ class Storage(Protocol):
         """Before the first write: drop what follows the last whole record, which ends at `size`."""
 
     def lost(self, claims: Sequence[LogClaim]) -> list[str]:
-        """The ids of those that another claim has replaced. The others count as still in use."""
+        """The ids whose claims another arena has replaced. It marks the others as still in use."""
 
     def log(self, id: str) -> LogPath:
         """Where to read a log. It does not block."""
@@ -122,6 +122,6 @@ class Storage(Protocol):
         """The ids of the logs that have been kept for long enough."""
 
     def remove(self, ids: Sequence[str], retention: Retention) -> dict[str, bool]:
-        """Remove those of these logs that are still expired. Says of each if it was finished."""
+        """Remove those of these logs that are still expired. Return whether each was finished."""
 
     def close(self) -> None: ...

@@ -38,7 +38,7 @@ class Health:
         return next(iter(self._troubles.values()), None)
 
     def report(self, activity: str, trouble: StorageDown | None) -> None:
-        """How the latest try at one kind of work has gone."""
+        """Note how the latest try at an activity went. While any fails, paced battles stop."""
         if trouble:
             if not self._troubles:
                 self._pacer.stop()
@@ -66,7 +66,7 @@ async def lose_patience(writer: Writer, health: Health) -> NoReturn:
 
 
 async def check_claims(storage: Storage, places: Mapping[str, Place], health: Health) -> NoReturn:
-    """A battle that writes nothing would not learn that it was taken over."""
+    """Poll for battles that another arena has taken over, as an idle one would never find out."""
     limiter = trio.CapacityLimiter(4)
 
     async def check() -> StorageDown | None:
@@ -100,7 +100,7 @@ async def wait_for_room(storage: Storage, health: Health) -> None:
 async def remove_expired(
     storage: Storage, places: Mapping[str, Place], retention: Retention, reserving: Reserving
 ) -> NoReturn:
-    """`reserving` keeps ids from being woken meanwhile, and leaves out those that are in use."""
+    """Remove expired logs now and then. `reserving` skips ids in use, and keeps the rest asleep."""
     limiter = trio.CapacityLimiter(1)
     while True:
         removed: Mapping[str, bool] = {}
@@ -127,5 +127,5 @@ def _claims(places: Mapping[str, Place]) -> list[LogClaim]:
 
 
 async def _in_thread(work: Callable[[], T], limiter: trio.CapacityLimiter) -> T:
-    """With a limiter of its own, it does not queue behind threads that hang on the storage."""
+    """Each task brings its own limiter, so as not to queue behind threads that hang on storage."""
     return await trio.to_thread.run_sync(work, abandon_on_cancel=True, limiter=limiter)

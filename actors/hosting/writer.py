@@ -18,8 +18,8 @@ from .storage import LogClaim, Storage, Write
 RETRY_SECONDS = 0.1
 STUCK_SECONDS = 5  # A batch that takes this long counts as failing.
 
-# A batch is copied several times on its way. So it takes no more logs once it is this large, and
-# much fewer after a failure, when it will probably fail too.
+# A batch is copied several times on its way, so it takes no more logs once it is this large. After
+# a failure the bound is much lower, because the next try will probably fail too.
 _BATCH_BYTES, _RETRY_BYTES = 2**23, 2**18
 
 Done = Callable[[Exception | None], None]
@@ -71,7 +71,7 @@ class QueuedLog:
 
 
 class Writer:
-    """It has no task, and holds a thread only while it has logs to write.
+    """Writes the logs in batches. It has no task, and holds a thread only while it is writing.
 
     `on_trouble` is told why the storage is failing, or None when it is not, after each batch.
     """
@@ -88,7 +88,8 @@ class Writer:
         self._given_up: Exception | None = None
 
     def append(self, log: QueuedLog, data: bytes, done: Done, checkpoint: bytes | None) -> None:
-        # In a shared storage, an answer that has no record must also prove its claim.
+        # With nothing to write, answer at once. A shared storage must still be asked, because
+        # another arena may have taken the battle over.
         if not (data or checkpoint or self._storage.shared or self._has(log)):
             done(log.error)
             return
@@ -103,7 +104,7 @@ class Writer:
             self._on_trouble(StorageDown(f"{self._storage.name}: does not answer"))
 
     def give_up(self, error: Exception) -> None:
-        """Fail all that waits, and all that comes, without waiting for the thread."""
+        """Fail every waiting and future write, without waiting for the thread."""
         self._given_up = error
         self._answer([Write(log.claim, b"", None, False, False, error) for log in self._writing])
 

@@ -1,4 +1,4 @@
-"""Bots, as a designer writes them in a scenario, and their faults."""
+"""Bots as a designer writes them in a scenario, and the checks on them."""
 
 from collections.abc import Collection, Iterator, Mapping
 from enum import StrEnum
@@ -15,7 +15,7 @@ from tiltyard.messages.scalars import Between, Formula, Name, Ticks
 
 
 class Aim(StrEnum):
-    """Whom a bot names. The weakest has the least health, and allies include the bot itself."""
+    """Whom a bot targets. The weakest has the least health, and allies include the bot itself."""
 
     SELF = "self"
     FRONTMOST = "frontmost"
@@ -37,11 +37,11 @@ class Action:
     ability: Name
     """A button."""
     if_: Formula | None = None
-    """Over `caster` and `target`. The best target for whom it holds is named."""
+    """A condition on `caster` and `target`. The bot picks the best target for which it is true."""
     target: Aim | None = None
-    """Whom it names; by default nobody. The weakest has the least health."""
+    """Whom the press targets; by default nobody. The weakest has the least health."""
     queue: bool = False
-    """It is pressed in an input window too."""
+    """Also press it during an input window, where it is queued."""
 
 
 @frozen(kw_only=True)
@@ -49,18 +49,18 @@ class Bot:
     """How a combatant fights in a simulation."""
 
     actions: Annotated[tuple[Action, ...], Between(0, 256)] | None = None
-    """It takes the first whose ability can start and whose `if` holds."""
+    """The bot takes the first action whose ability can start and whose `if` is true."""
     reaction: Ticks | Formula = 0
-    """From choosing to pressing. An expression reads `caster`."""
+    """Ticks between choosing and pressing. An expression may read `caster`."""
     plans: bool = False
-    """It sends a `plan` for each round, and no presses."""
+    """The bot sends a `plan` for each round instead of pressing."""
 
 
 Bots: TypeAlias = Annotated[Mapping[Name, Bot], Between(0, 4096)]
 
 
 def bot_problems(bots: Bots, combatants: tuple[Fighter, ...], rules: Rules) -> Iterator[Problem]:
-    """A bot goes by the name of some combatants, or of one of the rules' `fighters`."""
+    """Check the bots. Each must be named after a combatant or one of the rules' `fighters`."""
     if not bots or not sound(combatants, rules.fighters, rules.abilities):
         return
     buttons = _buttons_by_name(combatants, rules)
@@ -75,7 +75,7 @@ def bot_problems(bots: Bots, combatants: tuple[Fighter, ...], rules: Rules) -> I
 
 
 def _buttons_by_name(combatants: tuple[Fighter, ...], rules: Rules) -> dict[str, set[str]]:
-    """All that those of each name might come to press, with what any status lends."""
+    """Every button that combatants of each name could press, including any that a status lends."""
     lent = {name for _, each in named(rules.statuses) for _, name in entries(each.abilities)}
     buttons: dict[str, set[str]] = {}
     for name, each in (

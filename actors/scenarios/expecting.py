@@ -1,7 +1,8 @@
 """Judging a battle's records against what a scenario expects.
 
-A value is broken into traits, and a record matches if it has all of an expectation's. Each record
-is looked at once, and filed under those of its traits that are wanted.
+A JSON value is broken into traits, such as "`amount` is 5". A record matches an expectation if it
+has all of that expectation's traits. For speed, the records are read once, and indexed by the
+traits that some expectation wants.
 """
 
 from bisect import bisect_left
@@ -30,7 +31,7 @@ class Unmet:
 
 
 def _traits(value: object, place: tuple[str | int, ...]) -> Iterator[Hashable]:
-    """So tables match in part, and lists in full length and order."""
+    """A value's traits. A table may match in part, but a list needs the same length and order."""
     if isinstance(value, dict):
         yield place, dict
         for key, each in value.items():
@@ -48,7 +49,7 @@ def _fields(expectation: Mapping[str, Any]) -> Json:
 
 
 def differing(fields: Mapping[str, Any], record: Json) -> list[str]:
-    """The wanted fields that a record lacks or has otherwise."""
+    """The wanted fields that the record lacks, or in which it has another value."""
     return [
         key
         for key, wanted in fields.items()

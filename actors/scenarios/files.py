@@ -91,7 +91,8 @@ def load_scenario(
 ) -> Scenario:
     """A scenario from a file, or a bundled one by name. `BadInput` has every problem at once.
 
-    A `rules_file` takes the place of the one that it names, or if it names none, of its own rules.
+    `rules_file` replaces the rules file that the scenario names. If the scenario names none, it
+    replaces the rules that are written in the scenario.
     """
     path, bundled = Path(name_or_path), bundled_scenarios()
     if not os.path.isfile(path) and str(path) == path.stem:  # noqa: PTH113
@@ -171,7 +172,7 @@ def _commands(
 
 
 def _applied_problems(steps: tuple[Step, ...], rules: Rules) -> Iterator[Problem]:
-    """After a reload only the battle can tell, and it refuses them on record."""
+    """Check each `apply` up to the first `reload`. The battle itself checks those after it."""
     for place, command in _commands(steps):
         if isinstance(command, commands.Reload):
             return

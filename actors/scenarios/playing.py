@@ -28,7 +28,10 @@ class Played:
 async def play(
     scenario: Scenario, *, after_step: AfterStep | None = None, **options: Unpack[Options]
 ) -> Played:
-    """`after_step` is also called once with no commands, before the first step."""
+    """Play a scenario and check what it expects.
+
+    `after_step` is called after each step, and once with no commands before the first.
+    """
     records: list[Json] = []
     settings: Options = {"seed": scenario.seed, "id": scenario.id}
     settings |= options

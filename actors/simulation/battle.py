@@ -1,4 +1,4 @@
-"""The battle that bots fight in: for speed, it spares them what only a host needs."""
+"""The battle that bots fight in. For speed, it skips the checks and answers that a host needs."""
 
 from collections.abc import Iterable
 from typing import Unpack
@@ -12,7 +12,7 @@ from ..sync import SyncBattle
 
 
 class BotBattle(SyncBattle):
-    """`hear` gets each decision as it is made, from when the first combatants have joined."""
+    """`hear` is called with each decision that is made after the first combatants have joined."""
 
     def __init__(
         self,
@@ -25,9 +25,9 @@ class BotBattle(SyncBattle):
         super().__init__(rules, roster, **options)
 
     def play(self, commands: Iterable[Command]) -> None:
-        """One wave of commands that are known to be well formed, and whose answers nobody awaits.
+        """Send commands as one wave, without checking their form or returning their answers.
 
-        A `Wait` goes alone, and no further than `next_due`.
+        A `Wait` must be sent alone, and must not go past `next_due`.
         """
         engine = self._engine
         engine.enter([*map(Submission, commands)])
@@ -58,7 +58,7 @@ class BotBattle(SyncBattle):
         return self.next_due is not None and (bool(state.referee.delayed) or any(running))
 
     def is_outranked(self, who: int, priority: int) -> bool:
-        """Whether it can neither start nor queue anything of up to this priority."""
+        """Whether the combatant can neither start nor queue an ability of up to this priority."""
         member = self._engine.state.members[who]
         if member.buffer.window is None:
             for each in member.combatant.running.values():
@@ -67,6 +67,6 @@ class BotBattle(SyncBattle):
         return False
 
     def _wake(self) -> None:
-        """It is first called as the battle opens, before `on_spawn` has done anything."""
+        """Attach `hear`. This first runs as the battle opens, so it hears what `on_spawn` does."""
         self._engine.recorder.hear = self._hear
         super()._wake()

@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 @frozen
 class Choice:
-    """A button, and the spawn number of whom it names."""
+    """A button, and the spawn number of its target."""
 
     ability: str
     target: int | None = None
@@ -57,7 +57,7 @@ class BotView:
         return self._battle.sheet(who)
 
     def fork(self, guess: int = 0) -> SyncBattle:
-        """A future with other dice than the real ones. Forks of one `guess` roll alike."""
+        """A copy of the battle with different dice. Forks with the same `guess` roll alike."""
         dice = bots_dice(self._seed, self._battle, f"{self.who}/guess {guess}")
         return self._battle.fork(seed=dice.roll(0, MAX_EXACT_INT))
 
@@ -76,7 +76,7 @@ def shuffled(items: Sequence[T], dice: Dice) -> list[T]:
 
 
 def _top_priority(bot: Bot, fighter: Fighter, rules: Rules) -> int:
-    """Of all that its presses might mean."""
+    """The highest priority of any ability that this bot's presses could start, combos included."""
     if bot.actions is not None:
         buttons = [each.ability for each in bot.actions]
     else:
@@ -127,10 +127,10 @@ class Chooser:
         return None
 
     def next_look(self, changed: bool) -> int | None:
-        """When it might next choose something, unless anything happens sooner.
+        """The next tick at which this bot might choose something, if nothing happens before then.
 
-        `changed` says that the battle has, since it last chose. Nobody can tell what a policy
-        waits for, so one is asked at every tick.
+        `changed` is true if the battle has changed since the bot last chose. A policy may be
+        waiting for anything, so it is asked at every tick.
         """
         if self._policy or (changed and self.choose()):
             return self._battle.tick + 1
@@ -164,14 +164,14 @@ class Chooser:
         return None
 
     def _meant_by_single(self, ability: Ability) -> list[int]:
-        """Whom a press that names nobody is for."""
+        """The default target of a press that names none, as a list of at most one."""
         battle, side = self._battle, self._fighter.side
         if ability.revives:
             return battle.on_side(side, alive=False)[:1]
         return [self.who] if ability.targets is MayTarget.ALLY else battle.against(side)[:1]
 
     def _candidates(self, aim: Aim, dead: bool, place: int) -> list[int]:
-        """Those whom it might name, the best first. The dice settle a tie, to favour no side."""
+        """The possible targets, best first. The dice break ties, so that no side is favoured."""
         battle, side = self._battle, self._fighter.side
         among = battle.on_side(side, alive=not dead) if aim.at_allies else battle.against(side)
         match aim:

@@ -14,7 +14,7 @@ FEWEST_FOR_A_MEAN = 30
 
 @frozen
 class Estimate:
-    """What the runs gave, and the 95% interval of what endless runs would."""
+    """The value that the runs gave, and a 95% confidence interval for the true value."""
 
     value: float
     low: float
@@ -26,7 +26,7 @@ class Estimate:
 
 
 def rate(count: int, runs: int) -> Estimate:
-    """Wilson's score interval, which stays sound at no wins and at all."""
+    """Wilson's score interval, which is valid even when the count is 0 or equals `runs`."""
     centre = (count + _Z**2 / 2) / (runs + _Z**2)
     half = _Z * sqrt(count * (runs - count) / runs + _Z**2 / 4) / (runs + _Z**2)
     low, high = centre - half if count else 0.0, centre + half if count < runs else 1.0
@@ -34,10 +34,10 @@ def rate(count: int, runs: int) -> Estimate:
 
 
 def rate_difference(pairs: Sequence[tuple[bool, bool]]) -> Estimate:
-    """The second's rate less the first's, by Bonett and Price's interval for paired outcomes.
+    """The second rate minus the first, by Bonett and Price's interval for paired outcomes.
 
-    Only the pairs that disagree tell anything. One of each kind is added, so that a few runs that
-    all agree do not pass for certainty.
+    Only the pairs that disagree carry information. One of each kind is added, so that a few runs
+    that all agree do not give an interval of zero width.
     """
     gained, lost, runs = pairs.count((False, True)), pairs.count((True, False)), len(pairs)
     up, down = (gained + 1) / (runs + 2), (lost + 1) / (runs + 2)

@@ -1,8 +1,8 @@
 """One fight between bots, from its opening to its end or its limit.
 
-All the bots choose from the same moment, and their presses enter together in an order that their
-own dice decide, so no seat is better than another. Then time jumps to the next tick at which a bot
-might choose otherwise: the fight is the one that asking them at every tick would give.
+All the bots choose from the same state, and their presses enter together in a random order, so no
+spawn number has an advantage. Then time jumps to the next tick at which a bot might choose
+differently. The result is the same as if the bots were asked at every tick.
 """
 
 import os
@@ -45,7 +45,7 @@ class Fight:
 
 
 def in_turns(scenario: Scenario) -> bool:
-    """Whether somebody takes turns, and no clock brings them."""
+    """Whether the fight is turn-based: somebody takes turns, and no clock ends the rounds."""
     rules = scenario.rules
     return not rules.round_ticks and bool(
         rules.turn_order
@@ -56,7 +56,7 @@ def in_turns(scenario: Scenario) -> bool:
 
 
 class Fighting:
-    """`_reacting` has each press that is chosen and not yet made, with its tick."""
+    """A fight in progress. `_reacting` has the presses that are chosen, and when each is due."""
 
     def __init__(
         self, variant: Variant, seed: int, hooks: Hooks, log: str | os.PathLike[str] | None
@@ -132,7 +132,7 @@ class Fighting:
                 yield Plan(who=chooser.who, ability=choice.ability, target=choice.target)
 
     def _next_looks(self, bots: list[Chooser], changed: bool) -> Iterator[int]:
-        """Ticks at which a bot may act, though nothing has happened by itself until then."""
+        """The future ticks at which a bot may act, even if nothing happens in the meantime."""
         now = self._battle.tick
         if self._planners:
             every = self._battle.rules.round_ticks
@@ -161,7 +161,7 @@ class Fighting:
             self._catch_up()
 
     def _advance_to(self, latest: int) -> None:
-        """Stop sooner if anything is due."""
+        """Advance to the tick `latest`, or to the next alarm if that comes first."""
         battle, due = self._battle, self._battle.next_due
         battle.play([Wait(ticks=(latest if due is None else min(due, latest)) - battle.tick)])
         self._catch_up()
@@ -176,7 +176,7 @@ class Fighting:
             }
 
     def _seat(self, who: int) -> Chooser | None:
-        """One who is told nothing, and has a turn of its own to take, is left to that."""
+        """Make a combatant's bot. One with its own turn, and no actions or policy, needs none."""
         fighter = self._board.fighters[who]
         bot = self._variant.scenario.bots.get(fighter.name, _PLAIN)
         policy = self._variant.policies.get(fighter.name)

@@ -1,4 +1,4 @@
-"""A simulation as one page, with no script, that asks for nothing."""
+"""A simulation as one self-contained HTML page, with no script."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,7 +18,7 @@ _MOST_BARS = 40
 
 
 class _Markup(str):
-    """What `_tag` has made. Any other text is escaped on its way into one."""
+    """HTML that `_tag` has made, and so does not escape again."""
 
 
 def render_report(simulation: Simulation) -> str:
@@ -98,7 +98,7 @@ def _histogram(lengths: list[int], unit: str) -> _Markup:
 
 
 def _interval(estimate: Estimate, start: float, end: float) -> _Markup:
-    """On an axis from `start` to `end`, whose middle is marked."""
+    """Draw an estimate on an axis from `start` to `end`, with a mark at the middle."""
     low, value, high = (
         (each - start) / (end - start) for each in (estimate.low, estimate.value, estimate.high)
     )

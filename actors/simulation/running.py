@@ -48,7 +48,8 @@ class _Terms:
         self, variant: Variant, seed: int, log: str | os.PathLike[str] | None = None
     ) -> tuple[Fight, FightTotals]:
         hooks = fresh_hooks(self.hooks)
-        # Only a policy forks, and only a function that gives other hooks each time needs copying.
+        # Forks need copies of the hooks only if a policy may fork and the hooks keep state. They
+        # are taken to keep state if each call of their function makes different ones.
         if variant.policies and not hooks.copy and hooks != fresh_hooks(self.hooks):
             hooks = _forkable(partial(fresh_hooks, self.hooks))
         return Fighting(variant, seed, hooks, log).play(self.max_ticks, self.max_rounds)
@@ -101,7 +102,7 @@ def play_fight(
     max_rounds: int = MAX_ROUNDS,
     hooks: HookSource = None,
 ) -> Fight:
-    """The very fight that `simulate` has at this seed, with a `log` in a new file."""
+    """Play the one fight that `simulate` plays at this seed. `log` names a new file for its log."""
     variant, terms = checked(variant), _Terms(max_ticks, max_rounds, hooks)
     terms.check([variant])
     return terms.fight(variant, seed, log)[0]
@@ -122,7 +123,11 @@ def _batch(
 
 
 def _forkable(make: Callable[[], Hooks], past: Sequence[_Call] = ()) -> Hooks:
-    """New hooks that have been through the `past`, and that give each fork a twin."""
+    """Make hooks that a fork can copy, and bring them up to date with the `past` calls.
+
+    State in a closure cannot be copied. So a copy is a new set of hooks, on which every call that
+    the original received is repeated.
+    """
     hooks, calls = make(), list(past)
     for kind, name, request in past:
         with suppress(Exception):  # The original failed there too, which has been counted.

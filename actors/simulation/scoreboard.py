@@ -10,11 +10,12 @@ from tiltyard.logs.recap.totals import Total, Totals
 from tiltyard.messages import Fighter, Reason
 from tiltyard.messages.decisions import Activation, Decision, Healing, Hit, RosterChange
 
-# A side, a combatant's name, and an ability or a status. A summon's number differs between fights.
+# A side, a combatant's name, and an ability or a status. Names are used because a summon's spawn
+# number differs between fights.
 Doing: TypeAlias = tuple[str, str, str]
 
 _COUNTED = frozenset({Activation, Healing, Hit, RosterChange})
-_FAILED = Reason.FAILED  # An enum is slow to look into.
+_FAILED = Reason.FAILED  # Looking up an enum member is slow.
 
 
 @define

@@ -18,7 +18,7 @@ from .variants import Variant
 
 @frozen
 class Lengths:
-    """Of the fights that ended. Each percentile is the length of one of them."""
+    """The lengths of the fights that ended. Each percentile is the length of a real fight."""
 
     mean: float
     shortest: int
@@ -30,7 +30,7 @@ class Lengths:
 
 @frozen
 class Source:
-    """The damage or healing of those of one `name`, by one ability or status, over all the fights.
+    """What the combatants of one `name` dealt or healed by one ability or status, in all fights.
 
     Of the `amount`, `health` was really lost or gained, and `excess` was overkill or overhealing.
     """
@@ -48,7 +48,7 @@ class Source:
 
 @frozen
 class Use:
-    """How often those of one `name` started an ability, over all the fights."""
+    """How often the combatants of one `name` started an ability, over all the fights."""
 
     side: str
     name: str
@@ -58,9 +58,9 @@ class Use:
 
 @frozen
 class Summary:
-    """One variant. Each rate is a share of all its fights, so they add up to 1.
+    """One variant's results. Each rate is a share of all its fights, so they add up to 1.
 
-    `unit` is that of its lengths. `unused` are the rules' abilities that nobody ever started.
+    `unit` is "ticks" or "rounds". `unused` are the rules' abilities that nobody ever started.
     `failures` counts the hooks and expressions that failed.
     """
 
@@ -80,9 +80,10 @@ class Summary:
 
 @frozen
 class Comparison:
-    """A variant less the first, seed by seed. `changed` counts the seeds that ended another way.
+    """One variant's results minus the first variant's, compared seed by seed.
 
-    `length` is over the seeds at which both ended, if those are enough.
+    `changed` counts the seeds that ended differently. `length` uses only the seeds at which both
+    fights ended, and is None if there are too few of those.
     """
 
     name: str

@@ -27,7 +27,7 @@ _PATH = re.compile(rf"(?:{_KEY})(?:\.(?:{_KEY})|\[\d+\])*")
 
 @frozen
 class Variant:
-    """A scenario, and the `policies` that stand in for its bots' actions, by combatant's name."""
+    """A scenario, and the `policies` that replace its bots' actions, by combatant's name."""
 
     scenario: Scenario
     name: str = AS_WRITTEN
@@ -60,7 +60,7 @@ def vary(base: Scenario | Variant, path: str, values: Iterable[object]) -> list[
 
 
 def checked(variant: Scenario | Variant) -> Variant:
-    """It may have been built by hand, and no expression is evaluated before it is checked."""
+    """Check a variant. One built in Python may have expressions that no loader has checked."""
     variant = variant if isinstance(variant, Variant) else Variant(variant)
     given = variant.scenario
     scenario = _with(given, read_rules(given.rules), given.combatants, given.bots)
@@ -105,7 +105,7 @@ def _with(base: Scenario, rules: Rules, combatants: object, bots: object) -> Sce
 
 
 def _put(value: object, data: Any, keys: list[str], place: Place) -> None:
-    """The last key may be new to its table: reading the whole again tells if it is known."""
+    """Set the value at this path. The last key may be new; loading the result checks it."""
     key, *rest = keys
     for step in _steps(data, key, place, may_be_new=not rest):
         if rest:

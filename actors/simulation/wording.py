@@ -16,7 +16,7 @@ SOURCE_COLUMNS = {
 
 
 class OutcomeLine(NamedTuple):
-    """`seed` is that of the first fight that ended so."""
+    """`seed` is that of the first fight with this outcome."""
 
     label: str
     rate: Estimate
@@ -56,7 +56,7 @@ def percent(rate: Estimate) -> tuple[str, str]:
 
 
 def change(of: Estimate, unit: str = "points") -> tuple[str, str]:
-    """A point is a hundredth of the fights."""
+    """Word a difference and its interval. Rates are given in percentage points."""
     scale = 100 if unit == "points" else 1
     return f"{of.value * scale:+,.1f} {unit}", f"{of.low * scale:+,.1f} to {of.high * scale:+,.1f}"
 

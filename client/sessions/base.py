@@ -37,7 +37,7 @@ _LEAST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 5
 
 
 class Connection(StrEnum):
-    """`away` has no connection, and `stalled` had one that went silent. Both are coming back."""
+    """`away` has no connection, and `stalled` had one that went silent. Both are reconnecting."""
 
     AWAY = auto()
     CONNECTED = auto()
@@ -70,7 +70,7 @@ class Session:
         self._on_connection = options.get("on_connection", _ignore)
         self._stall_seconds = options.get("stall_seconds", 2)
         self._give_up_seconds = options.get("give_up_seconds", 60)
-        # Random, so that a client that restarts does not spend the ids of its last life.
+        # The prefix is random, so that a restarted client does not reuse its earlier ids.
         self._prefix, self._numbers = f"{dice.getrandbits(64):016x}", count(1)
         self._requests: dict[str, Request] = {}
         self._away_since = now
@@ -118,7 +118,7 @@ class Session:
     # ---- For the driver
 
     def patience(self, now: float) -> float:
-        """How long to wait for a socket or a greeting. It grows, or a slow line would never do."""
+        """Seconds to wait for a socket or a greeting. They grow, to allow for a slow line."""
         grown = min((now - self._away_since) / 3, _LONGEST_PATIENCE_SECONDS)
         return max(self._stall_seconds, grown)
 
@@ -135,13 +135,13 @@ class Session:
             self._become(Connection.AWAY)
         if (away := now - self._away_since) >= self._give_up_seconds:
             self.end(ClientError("unreachable", f"no server for {away:.0f} seconds: {trouble}"))
-        # Eager while a failover may be under way, and never in step with the other clients.
+        # Retry quickly at first, in case of a failover. The jitter keeps clients out of step.
         pause = max(_LEAST_PAUSE_SECONDS, min(away / 5, _LONGEST_PAUSE_SECONDS))
         self.dial_at = max(now + pause * self._dice.uniform(0.5, 1), self._may_greet_at())
 
     def poll(self, now: float) -> list[bytes]:
         """The frames to send now."""
-        # While this process was itself held up, it could not have heard anything.
+        # Time for which this process was itself held up does not count as the server's silence.
         self._stalls_at += max(0, now - self._expected_at)
         if self.wants_socket and now >= self._stalls_at:
             self._stall(now)
@@ -250,7 +250,8 @@ class Session:
     def _dismissed(self, error: ClientError, now: float) -> None:
         self._trouble, self.wants_socket = str(error), False
         if error.code == "replaced" and now < self._stray_hello_until:
-            self._stray_hello_until = -math.inf  # A hello that we gave up on has got there.
+            # A hello that we gave up on arrived late, and replaced this connection. Reconnect.
+            self._stray_hello_until = -math.inf
         elif error.code in _FINAL:
             self.end(error)
 

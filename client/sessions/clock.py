@@ -1,8 +1,9 @@
 """A clock that runs ahead of the server's by the time that a frame takes to get there.
 
-Each reading says at which tick a frame arrived that left at a known time. So the clock needs no
-guess at how a round trip divides: it shows the tick that a press made now is sure to be in time
-for. All but the slowest tenth of the latest readings are covered, with a margin.
+Each reading gives the tick at which the server received a frame that was sent at a known time. So
+the clock need not guess how a round trip divides between its two directions. It shows the tick that
+a press made now will arrive in time for. It allows for all but the slowest tenth of the latest
+readings, plus a margin.
 """
 
 from collections import deque
@@ -46,7 +47,7 @@ class ServerClock:
         """The server was at `tick` when it got what we sent at `asked_at`."""
         rate, first = self._rate, not self._readings
         new = _Sample(tick - now * rate, tick - asked_at * rate)
-        # A server that falls behind lets time go, and what was read before that is no longer so.
+        # A server that falls behind loses ticks. Drop the readings that the new one contradicts.
         kept = [each for each in self._readings if each.least <= new.most + 1]
         self._readings = deque([*kept, new], _READINGS)
         slowest = sorted(each.most for each in self._readings)

@@ -1,4 +1,4 @@
-"""A host's session: what it takes to make `open` and `watch` outlast a connection."""
+"""A host's session, which makes `open` and `watch` survive a reconnect."""
 
 from .base import Connection, Session
 from .requests import Json, Request
@@ -41,7 +41,8 @@ class HostSession(Session):
     def _settle(self, request: Request, reply: Json, now: float) -> None:
         if request is self._opening:
             again, self._opening, self._opening_again = self._opening_again, None, False
-            if again and reply.get("code") == "exists":  # The first worked, however late.
+            # The `open` that was sent before the reconnect worked, so ask only for its tokens.
+            if again and reply.get("code") == "exists":
                 request.frame = {"do": "tokens", "id": request.frame["id"]}
                 self._send_again(request)
                 return

@@ -57,7 +57,7 @@ class PlayerSession(Session):
 
     def press(self, ability: str, target: int | None, at: int | None, now: float) -> Request:
         if stamped := at is None and self.connection is Connection.CONNECTED:
-            # Never less than the last, or it would overtake that one.
+            # Never stamp a press earlier than the last one, or it would overtake that press.
             at = self._stamp = max(self._stamp, math.floor(self.clock.tick(now)))
         request = self.request("press", ability=ability, target=target, at=at)
         request.stamped = stamped

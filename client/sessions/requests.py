@@ -47,7 +47,7 @@ class Answer:
 class Request:
     """A frame that is sent on each connection until it has its `last` reply or an `error`.
 
-    That is its `first` reply too, unless it is a press that was queued.
+    The `first` and `last` replies are the same, except for a press that was queued.
     """
 
     frame: dict[str, Any]
@@ -57,7 +57,7 @@ class Request:
     stamped: bool = False
 
     def unstamp(self) -> None:
-        """If its `at` only meant "now" by a clock that no longer holds, take that off."""
+        """Remove an `at` that the session added to mean "now", as its clock is no longer valid."""
         if self.stamped:
             self.stamped = False
             del self.frame["at"]

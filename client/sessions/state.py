@@ -35,7 +35,7 @@ class SeenInstance:
 
 @define
 class SeenStatus:
-    """If its `clock` counts ticks it `ends` at one. Settlements and turns are `remaining`."""
+    """A status timed in ticks has the tick when it `ends`. Others have a count `remaining`."""
 
     status: str
     instance: int
@@ -62,7 +62,7 @@ class SeenCombatant:
 
 @define
 class SeenCooldown:
-    """One charge is `ready` at that tick, and all are at `full`; and the same in rounds."""
+    """The ticks at which one charge is `ready` and all are `full`, and likewise the rounds."""
 
     ready: int
     full: int
@@ -99,7 +99,7 @@ class Own:
 
 @define
 class State:
-    """The battle after the record `seq`. It changes in place, but for each new snapshot."""
+    """The battle after record `seq`. Events change it in place, and a new snapshot replaces it."""
 
     seq: int = field(eq=False)
     round: int
@@ -134,7 +134,7 @@ class State:
 
 
 def _update(kept: Any, changes: Json) -> None:
-    """Each key replaces its namesake. One that this version does not know is passed over."""
+    """Set each field that `changes` names. Keys that this version does not know are ignored."""
     known = fields_dict(type(kept))
     for key, value in changes.items():
         if key in known:

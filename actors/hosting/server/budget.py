@@ -10,7 +10,7 @@ _HELLO_RECORDS = 100  # A new connection takes about as long as reading so many 
 
 
 class Budget:
-    """It belongs to a combatant, so neither a new connection nor its battle's sleep refills it.
+    """One combatant's rate limits. Neither reconnecting nor the battle's sleep resets them.
 
     Each `spend_` method raises `Refused` if the player is past that rate.
     """
@@ -35,11 +35,11 @@ class Budget:
         self._records.spend(_HELLO_RECORDS)
 
     def return_hello(self) -> None:
-        """A hello that was refused must not cost the connection that is playing any frames."""
+        """Refund a refused hello, so that it does not use up the frames of the connected player."""
         self._frames.spend(-JOIN_COST)
 
     def owe_records(self, count: int) -> None:
-        """However much a hello had to read, it is served. The next waits until that is paid off."""
+        """Charge for the records that a hello read. Hellos are refused while that is overdrawn."""
         self._records.spend(count)
 
     def spend_command(self) -> None:

@@ -12,14 +12,14 @@ from .replies import Code, Refused
 
 
 class HeldPresses:
-    """They are counted by combatant, so that coming back makes no more room."""
+    """Presses that wait for their tick. Their limit is per combatant, not per connection."""
 
     def __init__(self, battle: Battle) -> None:
         self._battle = battle
         self._held: dict[int, dict[Promise, Press]] = {}
 
     def submit(self, command: Command, id: CommandId | None, at: int) -> Promise:
-        """A press that is sent again while it is held keeps its first place."""
+        """Submit a command, holding a press until `at`. A resent press gets its first promise."""
         if not isinstance(command, Press) or not (at or command.who in self._held):
             return self._battle.submit(command)
         if first := self.find(command):

@@ -27,7 +27,7 @@ async def serve_host(registry: Registry, id: str, link: Link, hello: requests.He
     host = _Host(registry, id, link)
     try:
         await host.steer()
-    except BattleClosed:  # The room will say why.
+    except BattleClosed:  # The room will send the reason and close the connection.
         await trio.sleep_forever()
     finally:
         if host.room:
@@ -59,7 +59,7 @@ class _Host:
             self._link.post(evolve(refused.error, id=request.id))
 
     async def _enter(self) -> Room | None:
-        """Wakes the battle. If it can run no more, the conversation ends here."""
+        """Wake the battle and join its room. If it cannot run again, end the conversation."""
         if not self.room and (found := await self._registry.admit_host(self._id)):
             if not isinstance(found, Room):
                 self._link.end(found)
@@ -82,7 +82,8 @@ class _Host:
         elif not (room := await self._enter()):
             raise Refused(Code.NO_BATTLE, f"battle {self._id!r} is not running")
         elif isinstance(request, requests.GetTokens):
-            # Once logged: after a crash, a number that was not could go to somebody else.
+            # Answer only once the spawns are logged. After a crash, a spawn number that was not
+            # logged could go to somebody else, and its token with it.
             self._link.expect_view()
             tokens = partial(self._tokens, room.battle, request.id)
             room.battle.observe(tokens, self._link.post_view)

@@ -1,4 +1,4 @@
-"""What a server puts up with."""
+"""A server's limits on connections, frames and rates."""
 
 from typing import Annotated
 
@@ -14,7 +14,7 @@ MAX_NESTING = 32
 MAX_UNANSWERED = 64
 MAX_HELD_PRESSES = 16
 
-# In frames of a player's allowance: what it costs to be caught up, and to be told of a fault.
+# What a hello and a refused frame cost a player, counted in frames of its allowance.
 JOIN_COST = 20
 FAULT_COST = 4
 

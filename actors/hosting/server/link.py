@@ -61,7 +61,7 @@ class Link:
         self._writer = trio.lowlevel.ParkingLot()
 
     async def run(self, converse: Callable[["Link"], Awaitable[None]]) -> None:
-        """Until the connection closes. If `converse` raises `Refused`, that is the last word."""
+        """Run `converse` until the connection closes. A `Refused` from it is the last frame."""
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._write, nursery.cancel_scope)
             with suppress(ConnectionClosed):
@@ -94,7 +94,7 @@ class Link:
             self._writer.unpark()
 
     def expect_view(self) -> None:
-        """A view waits for the log as an answer does, so it too counts as unanswered."""
+        """Count a view as unanswered until `post_view`, as it waits for the log like an answer."""
         self._unshown += 1
 
     def post_view(self, view: Reply | None) -> None:
@@ -110,7 +110,7 @@ class Link:
     def resume(self, first: Iterable[Reply]) -> None:
         """Send these ahead of what was posted meanwhile."""
         greeting = [message for reply in first for message in self._encoded(reply)]
-        # Or a large battle's greeting would overflow by itself, each time that its player returned.
+        # The greeting does not count towards the backlog, or a large battle's would overflow it.
         self._most_backlog += sum(map(len, greeting))
         self._outbox.extendleft(reversed(greeting))
         self._paused = False
@@ -127,7 +127,7 @@ class Link:
         promise.when_done(partial(self._answered, kept, trio.current_time()))
 
     def end(self, farewell: ErrorFrame | OverFrame) -> None:
-        """Act on no more frames, and close with this after what is posted and owed."""
+        """Stop acting on frames. Send what is posted and owed, then `farewell`, and then close."""
         self._farewell = self._farewell or farewell
         self._reading.cancel()
         self._writer.unpark()

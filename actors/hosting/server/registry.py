@@ -34,8 +34,8 @@ SHUTTING_DOWN = ErrorFrame(Code.SHUTTING_DOWN, "the server is shutting down; con
 MOVED = ErrorFrame(Code.SHUTTING_DOWN, "the battle has left this server; connect again")
 STORE_DOWN = ErrorFrame(Code.FULL, "the server cannot reach its store; connect again later")
 
-RETRY_SECONDS = 60  # before a log is read again, to a hello that it could not serve
-_MOST_ABSENT = 4096  # battles that are known beside those that may be running
+RETRY_SECONDS = 60  # how long hellos get the same farewell before the log is read again
+_MOST_ABSENT = 4096  # how many battles are remembered, beyond the most that may be running
 _LOOKS_PER_IDLE_TIME = 10
 
 
@@ -43,8 +43,8 @@ _LOOKS_PER_IDLE_TIME = 10
 class _Known:
     """What the server knows of a battle that was asked for, whether or not it is running.
 
-    The `leavers` are those in the first `read_bytes` of its log. They share the budget 0.
-    If the battle cannot run, hellos get the `farewell` until that is stale.
+    `leavers` are the combatants who left in the first `read_bytes` of its log. They all share the
+    budget under the key 0. If the battle cannot run, hellos get the `farewell` until `stale_at`.
     """
 
     budgets: dict[int, Budget] = field(factory=dict)
@@ -85,7 +85,8 @@ class Registry:
                 battle = await self.arena.open(id, rules or self._rules, roster, **options)
             except StorageFull:
                 raise Refused(Code.FULL, "the server's disk is nearly full") from None
-        if battle.rules.secrets:  # so that a first snapshot's `seq` is of a tick that the log has
+        # Make the room now, so that a first snapshot's `seq` is of a tick that the log has.
+        if battle.rules.secrets:
             self.room(id)
         return battle
 
@@ -101,7 +102,7 @@ class Registry:
         return recovery
 
     def keep_awake(self, battle: Battle) -> Battle:
-        """For one that code in this process holds, and may send to at any time."""
+        """Never put this battle to sleep, as code in this process may send to it at any time."""
         if not battle.closed:
             self._used_at[battle.id] = math.inf
         return battle
@@ -134,7 +135,7 @@ class Registry:
     async def admit_player(
         self, id: str, token: str
     ) -> tuple[int, Budget, Room | ErrorFrame | OverFrame]:
-        """Whom a token stands for, its budget, and the battle's room or else the last word.
+        """Return the token's combatant, its budget, and the battle's room or a frame to close with.
 
         A battle that never was gets the same refusal as a wrong token, so ids cannot be probed.
         """
@@ -147,7 +148,7 @@ class Registry:
         return who, budget, await self._reach(id, salt, who)
 
     async def admit_host(self, id: str) -> Room | ErrorFrame | OverFrame | None:
-        """None if the battle has yet to be opened."""
+        """The battle's room, or a frame to close with. None if the battle has yet to be opened."""
         salt = await self._salt(id)
         return None if salt is None else await self._reach(id, salt)
 
@@ -193,7 +194,7 @@ class Registry:
         return known.farewell
 
     async def _has_left(self, id: str, known: _Known, who: int) -> bool:
-        """By the log. A revoked token must not wake a battle, keep it awake, or take it over."""
+        """Ask the log: a revoked token must not wake a battle, keep it awake or take it over."""
         if who not in known.leavers:
             async with known.reading:  # Those who come back together read a long log once.
                 read = partial(leavers_after, known.read_bytes)

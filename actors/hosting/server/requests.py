@@ -181,7 +181,8 @@ def refusal_of(bad: BadInput, id: CommandId | None) -> Refused:
 def _parse(data: bytes) -> dict[str, Any]:
     try:
         frame = orjson.loads(data)
-        # orjson, the stricter, rounds an integer past 64 bits. Kept whole, it can be refused.
+        # orjson checks JSON more strictly, but rounds integers past 64 bits. Parse those again with
+        # `json`, which keeps them whole, so that they can be refused.
         if _LONG_NUMBER.search(data):
             frame = json.loads(data)
     except RecursionError:

@@ -56,7 +56,7 @@ class _Forwarder(logging.Handler):
         # Anybody who can reach the port can fail a handshake, as often as they like.
         if "handshake" in (what := record.getMessage()):
             tell("info", "handshake_failed")
-        # It takes a frame that was read just as its connection broke for a fault of its own.
+        # websockets logs an `EOFError` if a connection breaks just as a frame is read. Ignore it.
         elif not (record.exc_info and record.exc_info[0] is EOFError):
             tell("warning", "connection_failed", cause=what, exc_info=record.exc_info)
 
@@ -104,7 +104,7 @@ class Server:
         return self._registry.keep_awake(await self._registry.wake(id, hooks))
 
     def token(self, battle: Battle, who: int) -> str:
-        """What the player of a combatant says hello with."""
+        """The token that the player of a combatant sends in its hello."""
         return self._registry.token(battle, who)
 
     def add_page(

@@ -1,7 +1,7 @@
-"""Who may speak. A token is derived from the secret, so none is stored and all outlive a restart.
+"""Players' tokens. Each is derived from the secret, so none is stored and all outlive a restart.
 
-Each battle has a random salt in its log's header. The salt is no secret: it is there so that a
-later battle under the same id has other tokens.
+Each battle has a random salt in its log's header, in `meta` beside what the host gave. The salt is
+no secret: it is there so that a later battle under the same id has other tokens.
 """
 
 import hmac
@@ -54,7 +54,7 @@ def salted(given: object) -> dict[str, object]:
 
 
 def salt_of(meta: object) -> str:
-    """What no server opened has no salt; with a fresh one, no token ever fits it."""
+    """A battle's salt. One that no server opened gets a fresh salt, which no token fits."""
     match meta:
         case {"salt": str(salt)}:
             return salt
@@ -62,7 +62,7 @@ def salt_of(meta: object) -> str:
 
 
 def with_hosts_meta(hooks: Hooks | None) -> Hooks | None:
-    """The same hooks, but each is told the `meta` that the host gave."""
+    """Wrap the hooks so that they see the host's own `meta`, without the salt around it."""
     if not isinstance(hooks, Hooks):  # Opening the battle says what is wrong with it.
         return hooks
     return _told_the_hosts_meta(hooks)

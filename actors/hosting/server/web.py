@@ -58,7 +58,7 @@ def _client_scripts() -> dict[str, bytes]:
 
 
 def origin_allowed(request: Request, origins: Collection[str]) -> bool:
-    """No browser sent it, or its page is one of `origins`, or is this server's own."""
+    """Whether the request has no `Origin`, or comes from one of `origins` or this server's page."""
     return all(
         origin in origins or _is_own(origin, request.headers.get_all("Host"))
         for origin in request.headers.get_all("Origin")
@@ -66,7 +66,7 @@ def origin_allowed(request: Request, origins: Collection[str]) -> bool:
 
 
 def _is_own(origin: str, hosts: list[str]) -> bool:
-    """Only by address or as localhost: anybody can point a name of theirs at this machine."""
+    """Trust only an IP address or localhost, as anybody can point a domain name at this machine."""
     if [origin] != [f"http://{host}" for host in hosts]:
         return False
     try:

@@ -25,8 +25,9 @@ class Wire(trio.abc.HalfCloseableStream):
 
     Counting bytes here also bounds what never becomes a message, such as a flood of pings.
 
-    The tasks in `users` are cancelled if they outlive it by `stall_seconds`. That of websockets
-    which reads it would wait for ever, if it had paused because too many frames were unread.
+    The tasks in `users` are cancelled `stall_seconds` after the connection closes. Otherwise the
+    reader task of websockets would wait for ever, if it had paused because too many frames were
+    unread.
     """
 
     def __init__(
@@ -51,7 +52,7 @@ class Wire(trio.abc.HalfCloseableStream):
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
         if self._is_a_file and not self._sending.locked():
             # Most writes fit at once, and then need no timer and no task switch.
-            with suppress(OSError):  # trio will meet it again, and word it.
+            with suppress(OSError):  # The write below gets the same error, as trio's exception.
                 data = data[os.write(self._stream.socket.fileno(), data) :]
                 if not data:
                     return None
@@ -83,7 +84,7 @@ class Wire(trio.abc.HalfCloseableStream):
 
 
 class BoundedListener(trio.abc.Listener[Wire]):
-    """Accepts only while there is a vacancy, so that callers cannot use up the logs' files."""
+    """Accepts only while there is a vacancy, so that sockets leave descriptors for the logs."""
 
     def __init__(
         self, listener: trio.SocketListener, vacancies: trio.Semaphore, limits: ServerLimits

@@ -1,5 +1,7 @@
 """What an expression can see in a battle: the caster, the target, the event and the dice."""
 
+from fractions import Fraction
+
 from attrs import define
 
 from tiltyard.messages import Reason, Rules, Sheet
@@ -9,6 +11,7 @@ from tiltyard.messages.scalars import clamp
 
 from .dice import Dice
 from .expressions import Failed, compiled
+from .expressions.arithmetic import Number
 from .outbox import Outbox
 
 Seen = dict[str, int | str]
@@ -61,7 +64,7 @@ class Situation:
 
     # ---- What the evaluator asks
 
-    def read(self, name: str) -> int | str:
+    def read(self, name: str) -> Number | str:
         root, _, key = name.partition(".")
         if root == "event":
             return self._of_event(key)
@@ -84,13 +87,14 @@ class Situation:
     def roll(self, low: int, high: int) -> int:
         return self.dice.roll(low, high)
 
-    def _of_event(self, key: str) -> int | str:
+    def _of_event(self, key: str) -> Number | str:
         event = self.event or _NO_EVENT
         if key in EVENT_NUMBERS:
             return int(getattr(event, key))
         if key in EVENT_TEXTS:
             return str(getattr(event, key) or "")
-        return event.terms.get(key, 0)
+        term = event.terms.get(key, 0)
+        return Fraction(term) if isinstance(term, str) else term
 
 
 def miscalculated(who: int, missing: NoValue, out: Outbox) -> None:

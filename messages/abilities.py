@@ -87,6 +87,15 @@ class Ability:
         return self.cues if pace == USUAL_PACE else _paced(self.cues, pace)
 
     @cached_property
+    def after_its_revival(self) -> frozenset[str]:
+        """The markers after one that revives the target, which are aimed at the life it gave."""
+        markers = sorted(self.markers, key=lambda each: each.at)
+        for place, marker in enumerate(markers):
+            if any(isinstance(each, effects.Revive) and each.single for each in marker.effects):
+                return frozenset(each.name for each in markers[place + 1 :])
+        return frozenset()
+
+    @cached_property
     def hidden(self) -> bool:
         return self.visible in (Visible.SIDE, Visible.OWNER)
 

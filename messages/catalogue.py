@@ -77,6 +77,7 @@ _RELEASE = "The buffer releases the press once, when the instance ends."
 _DECAY = "The pool removes the instance when it decays to zero."
 _UNHOLD = "The owner releases the tags that the instance held."
 _OVER = "Combatants end their instances, and the pool empties."
+_STANDS = "Nobody: any earlier plan stands."
 _DEPART = "The combatant ends its instances and holds; the pool removes its statuses."
 
 _Line = tuple[R, str, str, bool, str | None]
@@ -183,7 +184,7 @@ _declare(
     ),
     public="who ability action target clip timeline",
     own="who ability action target clip timeline button blockers after pace cooldown",
-    workings="priority phase button blockers before",
+    workings="priority phase button blockers before planned",
     drawn=_lane(Lane.ACTIVATION),
 )
 _declare(
@@ -302,7 +303,8 @@ _declare(
     *_by(
         "combat.combatant.holds.Holds.hold",
         _yes(R.HELD, "{source} holds {tag} on {who}.", "That source releases it, and no other."),
-        _no(R.ALREADY_HELD, "{source} already holds {tag} on {who}, and keeps its first expiry."),
+        _no(R.ALREADY_HELD, "{source} already holds {tag} on {who}, and keeps the later expiry.",
+            _DONE),
         _no(R.TOO_MANY, "{who} has too many holds to take {tag}."),
         _no(R.DEAD, "{who} is dead and takes no hold of {tag}."),
     ),
@@ -429,6 +431,9 @@ _declare(
     *_by(
         "combat.referee.landings.Resolution.land",
         _no(R.NO_TARGET, "The {effect} of {by}'s {via} finds no target."),
+        _no(R.NEW_LIFE, "The {effect} of {by}'s {via} was aimed at an earlier life of {who}.",
+            rule="A press, a plan or a delayed landing does not reach a target that has been "
+                 "revived since it was named or chosen."),
         _no(R.MISSED, "{who} is spared the {effect} of {by}'s {via}, which has missed."),
         _no(R.BATTLE_OVER, "The {effect} of {by}'s {via} comes after the battle's end."),
     ),
@@ -505,7 +510,7 @@ _declare(
         _yes(R.SHORTENED, "{by}'s {via} takes {amount} ticks off {who}'s cooldown of {group}."),
         _no(R.UNCHANGED, "{who}'s {group} is not cooling down, so {via} takes nothing off."),
     ),
-    public=None, own="who group amount ready full", workings="", drawn=_lane(Lane.ACTIVATION),
+    public=None, own="who group amount ready full rounds", workings="", drawn=_lane(Lane.ACTIVATION),
 )
 _declare(
     d.Claim,
@@ -579,6 +584,9 @@ _declare(
         _no(R.FAILED, "A grant of {status} to {who} is wasted: its numbers cannot be worked out."),
         _no(R.INVALID, "A grant of {status} to {who} is longer than its row allows."),
         _no(R.AT_MAX_STACK, "A grant of {status} is wasted: {who} is at the cap of {max_stack}."),
+        _no(R.OUTDONE, "A grant of {status} is wasted: {who} has a stronger one.",
+            rule="A refresh of a status with one layer is wasted if it is weaker: by its shield "
+                 "or magnitude, and then by each modifier."),
         _no(R.UNKNOWN_STATUS, "The table has no status {status}."),
         _no(R.WRONG_SIDE, "{status} is not for {who}'s side."),
         _no(R.DEAD, "{who} is dead and cannot be granted {status}."),
@@ -587,8 +595,19 @@ _declare(
     ),
     public="who status instance stacks value remaining clock",
     own=None,
-    workings="input max_stack values origin",
+    workings="input max_stack values origin owner_then",
     drawn=_lane(Lane.STATUSES),
+)
+_declare(
+    d.Redefining,
+    *_by(
+        "combat.referee.reloading.reload",
+        _yes(R.RELOADED, "{who}'s {status} takes its new definition.",
+             "The owner follows it in tags and attributes.",
+             rule="A reload reaches a permanent status at once, and any other at its next "
+                  "refresh."),
+    ),
+    public=None, own=None, workings="owner_then", drawn=_mark(Lane.STATUSES),
 )
 _declare(
     d.Payout,
@@ -649,10 +668,16 @@ _declare(
 _declare(
     d.Planning,
     *_by(
-        "combat.referee.order.obey",
+        "combat.referee.settlement.take_plan",
         _yes(R.PLANNED, "{who} plans {ability}.", "Its next turn judges that as a press."),
+        _no(R.UNKNOWN_ABILITY, "{who} has no ability {ability} to plan.", _STANDS),
+        _no(R.BAD_TARGET, "{who} cannot plan to aim {ability} at {target}.", _STANDS,
+            rule="A plan's target must be in the battle, and on a side that the ability may name."),
     ),
-    public=None, own="who ability target", workings="", drawn=_mark(Lane.ACTIVATION),
+    public=None,
+    own="who ability target blockers",
+    workings="blockers",
+    drawn=_mark(Lane.ACTIVATION),
 )
 _declare(
     d.Turn,
@@ -672,7 +697,8 @@ _declare(
         "combat.referee.settlement.Settling.steps",
         _yes(R.BEGAN, "Round {round} begins to settle.",
              "The referee grants, pays, runs the turns and decays; other requests wait."),
-        _yes(R.SETTLED, "Round {round} is settled."),
+        _yes(R.SETTLED, "Round {round} is settled.",
+             rule="Once the battle is decided, the rest of the round is skipped."),
     ),
     public="", own=None, workings="breakdown", drawn=None,
 )
@@ -680,7 +706,8 @@ _declare(
     d.Reloading,
     *_by(
         "combat.referee.reloading.reload",
-        _yes(R.RELOADED, "The rules are reloaded. What has begun keeps what it began with."),
+        _yes(R.RELOADED, "The rules are reloaded.",
+             "Permanent statuses take their new definitions. What runs keeps its own."),
         _no(R.INVALID, "The new rules are refused whole."),
     ),
     public="attributes", own=None, workings=None, drawn=None,

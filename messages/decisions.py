@@ -21,7 +21,7 @@ from .evidence import (
     StatusLine,
     Terms,
 )
-from .landings import Landing, Origin
+from .landings import Landing, Origin, Sheet
 from .reasons import Reason
 from .scalars import CommandId, Phase, SideName, Visible
 from .statuses import Status, StatusClock, Unit
@@ -67,7 +67,7 @@ class Activation(Decision):
 
     `button` is what was pressed, where a combo made another ability of it. `before` and `after` are
     the resources that it cost. `pace` and `cooldown` are what the ability's keys came to, if they
-    had to be worked out.
+    had to be worked out. `planned` is the `seq` of the `plan` record that named its target.
     """
 
     event = "activation"
@@ -83,6 +83,7 @@ class Activation(Decision):
     after: Mapping[str, int] | None = None
     pace: int | None = None
     cooldown: int | None = None
+    planned: int | None = None
 
 
 @frozen
@@ -162,7 +163,7 @@ class Subscription(Decision):
 
 @frozen
 class Holding(Decision):
-    """It expires at the tick `until`.
+    """It expires at the tick `until`. For one already held, that is the tick which now holds.
 
     `because` says why it was released. It is as `visible` as the ability or status that takes it,
     if that is hidden.
@@ -238,9 +239,9 @@ class Hit(Decision):
     """`amount` is after the formula; `absorbed` of it went into `shields`.
 
     Under a `[damage]` table, `terms` are its own and `usual` has the default formula's, if those
-    were needed. `reads` has what each term read and rolled, and under `amount` what the effect's
-    own `formula` did. `layers` are those of a status that dealt it. The caster was read as of the
-    record `seen`.
+    were needed. A term that is not whole is a text, such as `"3/4"`. `reads` has what each term
+    read and rolled, and under `amount` what the effect's own `formula` did. `layers` are those of
+    a status that dealt it. The caster was read as of the record `seen`.
     """
 
     event = "damage"
@@ -250,7 +251,7 @@ class Hit(Decision):
     amount: int
     before: int
     health: int
-    terms: Terms | Mapping[str, int] | None
+    terms: Terms | Reads | None
     absorbed: int | None = None
     shields: tuple[Modifier, ...] | None = None
     types: tuple[str, ...] | None = None
@@ -309,7 +310,7 @@ class AttributeChange(Decision):
 
 @frozen
 class CooldownChange(Decision):
-    """One charge is now `ready` at that tick, and all are at `full`."""
+    """One charge is now `ready` at that tick, and all are at `full`; and the same in `rounds`."""
 
     event = "cooldown"
     who: int
@@ -319,6 +320,9 @@ class CooldownChange(Decision):
     amount: int
     ready: int | None = None
     full: int | None = None
+    rounds: int | None = None
+    ready_round: int | None = None
+    full_round: int | None = None
 
 
 @frozen
@@ -466,6 +470,9 @@ class Granting(Decision):
     fact's id, and `input` its `seq`. An accepted one has what the instance keeps of it: the
     `duration` that it gave, the `values` of the status's modifiers, and the `origin` of its
     payouts, with the caster as it was. It names its `clock` if that counts ticks or turns.
+    `owner_then` is the owner as a permanent status's expressions saw it. A refresh says if it has
+    `renewed` any uses, or `redefined` the instance as the rules now have it. One that is outdone
+    has the `value` and `values` that it offered.
     """
 
     event = "grant"
@@ -490,6 +497,26 @@ class Granting(Decision):
     values: tuple[int, ...] | None = None
     origin: Origin | None = None
     clock: StatusClock | None = None
+    owner_then: Sheet | None = None
+    renewed: bool | None = None
+    redefined: bool | None = None
+
+    def as_line(self) -> "Granting":
+        """As a round's breakdown lists it."""
+        return evolve(self, origin=None, owner_then=None)
+
+
+@frozen
+class Redefining(Decision):
+    """A permanent instance takes the definition that the rules now have, with these numbers."""
+
+    event = "redefine"
+    who: int
+    status: str
+    instance: int
+    value: int
+    values: tuple[int, ...] | None = None
+    owner_then: Sheet | None = None
 
 
 @frozen
@@ -547,6 +574,7 @@ class Planning(Decision):
     who: int
     ability: str
     target: int | None = None
+    blockers: tuple[Blocker, ...] | None = None
 
 
 @frozen
@@ -745,6 +773,7 @@ AnyDecision: TypeAlias = (
     | Death
     | FactTaken
     | Granting
+    | Redefining
     | Payout
     | Removal
     | Decay

@@ -24,6 +24,7 @@ from .scalars import (
     SideName,
     SomeTicks,
     Tags,
+    TermFormula,
     Ticks,
 )
 from .statuses import Status
@@ -177,7 +178,7 @@ class Rules:
     """How much of each thing a battle keeps."""
     attributes: Annotated[Mapping[Name, Attribute], Between(0, 256)] = field(factory=dict)
     """The numbers that every combatant has."""
-    damage: Annotated[Mapping[Name, Number | Formula], Between(0, 64)] = field(factory=dict)
+    damage: Annotated[Mapping[Name, Number | TermFormula], Between(0, 64)] = field(factory=dict)
     """The terms of a hit, in place of the default formula."""
     abilities: Annotated[Mapping[Name, Ability], Between(0, 4096)] = field(factory=dict)
     """What combatants can start."""

@@ -148,7 +148,7 @@ class Resource(Aimed):
 
 @frozen(kw_only=True)
 class Attribute(Aimed):
-    """Add to the base of an attribute, or take from it: a level, a score."""
+    """Add to the base of an attribute, or take from it, as far as its bounds: a level, a score."""
 
     do: ClassVar[str] = "attribute"
     name: AttributeName
@@ -157,11 +157,12 @@ class Attribute(Aimed):
 
 @frozen(kw_only=True)
 class Cooldown(Aimed):
-    """Take so many ticks off a running cooldown."""
+    """Take an `amount` of ticks off a running cooldown, or so many `rounds`, or both."""
 
     do: ClassVar[str] = "cooldown"
     group: CooldownGroup
-    amount: Ticks | Formula
+    amount: Ticks | Formula | None = None
+    rounds: Ticks | Formula | None = None
 
 
 @frozen(kw_only=True)

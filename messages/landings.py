@@ -66,7 +66,7 @@ class Event:
     lost: int = 0
     periodic: bool = False
     types: tuple[str, ...] = ()
-    terms: Mapping[str, int] = FrozenTable()
+    terms: Mapping[str, int | str] = FrozenTable()  # with a fraction as its text
     reason: Reason | None = None
 
 
@@ -118,10 +118,16 @@ class Owner:
 
 @frozen
 class Landing:
-    """A landing. `target` is whom `single` means: None if nobody was named, or else `NOBODY`."""
+    """A landing. `target` is whom `single` means: None if nobody was named, or else `NOBODY`.
+
+    `named` is the record at which a press or a plan named that target. A delayed landing has
+    `aims`: for each `to` that means one combatant, the one that was chosen as the delay began.
+    """
 
     effects: Effects
     origin: Origin
     target: int | None = None
     owner: Owner | None = None
     delay: int | None = None
+    named: Cause | None = None
+    aims: Mapping[str, int] | None = None

@@ -80,6 +80,13 @@ class NewRules:
 
 
 @frozen
+class Redefine:
+    """An instance with its new definition. Its owner works out its values for the pool."""
+
+    instance: StatusInstance
+
+
+@frozen
 class CancelForQueued:
     action: int
 
@@ -110,7 +117,10 @@ class Looking:
 
 @frozen
 class TakeTurn:
+    """`planned` is the plan's record."""
+
     plan: Plan | None
+    planned: Cause | None = None
 
 
 @frozen
@@ -252,6 +262,8 @@ class AskGrant:
     refusal: Reason | None = None
     magnitude: int = 0
     values: tuple[int, ...] = ()
+    owner_then: Sheet | None = None
+    stronger: bool = False  # than the instance that it refreshes, whose clock it then replaces
 
 
 @frozen
@@ -362,6 +374,7 @@ ToCombatant: TypeAlias = (
     | SourceEnded
     | Describe
     | NewRules
+    | Redefine
     | CancelForQueued
     | Detached
     | JudgeNow
@@ -372,10 +385,18 @@ ToCombatant: TypeAlias = (
 ToBuffer: TypeAlias = Window | WindowPress | InstanceEnded | ReleaseNow | Look
 ToBridge: TypeAlias = Show | Due | Proposal | Looking | Halt
 ToPool: TypeAlias = (
-    PoolBegin | PoolGrant | PoolList | PoolDecay | PoolCount | PoolRemove | ChangeStatuses | PoolEnd
+    PoolBegin
+    | PoolGrant
+    | PoolList
+    | PoolDecay
+    | PoolCount
+    | PoolRemove
+    | ChangeStatuses
+    | Redefine
+    | PoolEnd
 )
 Result: TypeAlias = Struck | Healed | Revived | Claimed | AskGrant | ChangeStatuses | Replaced
-Reply: TypeAlias = Result | Described | TurnTaken | TurnWaits | PoolReply
+Reply: TypeAlias = Result | Described | TurnTaken | TurnWaits | Redefine | PoolReply
 Work: TypeAlias = Landing | Started | PressWaits
 ToReferee: TypeAlias = Work | Reply | ReadyToRelease | SustainerEnded | Due | Quiet | Command
 Message: TypeAlias = ToCombatant | ToBuffer | ToBridge | ToPool | ToReferee

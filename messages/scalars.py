@@ -87,6 +87,7 @@ SourceName: TypeAlias = Annotated[
     ),
 ]
 Formula: TypeAlias = Annotated[str, Spelling(1024, means=Means.EXPRESSION)]  # in place of a number
+TermFormula: TypeAlias = Annotated[str, Spelling(1024 + len("floor()"), means=Means.EXPRESSION)]
 StatusName: TypeAlias = Annotated[str, Spelling(128, means=Means.STATUS)]
 AttributeName: TypeAlias = Annotated[str, Spelling(128, means=Means.ATTRIBUTE)]
 ResourceName: TypeAlias = Annotated[str, Spelling(128, means=Means.RESOURCE)]

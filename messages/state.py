@@ -16,7 +16,7 @@ from .commands import About, Command, Fact, Plan, Press
 from .decisions import Granting, Outcome
 from .definitions import Fighter, Rules
 from .evidence import Attribution, StatusLine
-from .landings import Cause, Landing, Origin
+from .landings import Cause, Landing, Origin, Sheet
 from .reasons import Reason
 from .records import Record
 from .scalars import CommandId, Meta, Phase, SideName, Visible
@@ -78,6 +78,7 @@ class Instance:
     stem: Cause
     pace: int = USUAL_PACE
     unseen: Unseen | None = None  # of its owner's actions, up to this one
+    planned: Cause | None = None  # the `plan` record, if one named its target
     landed: int = 0
     early: tuple[int, ...] = ()
     listeners: dict[str, bool] = Factory(dict)
@@ -131,6 +132,7 @@ class CombatantState:
     fixed: list[str]
     summoner: int | None = None
     alive: bool = True
+    revived: Cause | None = None  # the record of its latest revival
     share: tuple[int, int] | None = None
     added: dict[str, int] = Factory(dict)
     holds: list[TagHold] = Factory(list)
@@ -153,6 +155,11 @@ class CombatantState:
     @property
     def max_resources(self) -> dict[str, int]:
         return {**self.fighter.resources, **self.fighter.max_resources}
+
+    def extend_hold(self, source: str, tag: str, until: int | None) -> None:
+        for place, each in enumerate(self.holds):
+            if (each.source, each.tag) == (source, tag):
+                self.holds[place] = evolve(each, until=until)
 
     def set_health(self, health: int) -> None:
         if health != self.health:
@@ -275,6 +282,8 @@ class StatusInstance:
     grants: tuple[Attribution, ...] = ()
     earlier_grants: int = 0
     alias: int | None = None  # the number that players are shown, if that is another
+    owner_then: Sheet | None = None  # as the grant saw it, if modifiers follow the owner
+    taunt: int | None = None  # Of its owner's taunts, the latest granted has the highest.
 
     @property
     def value(self) -> int:
@@ -288,6 +297,18 @@ class StatusInstance:
         if left is not None and self.definition.duration_ticks:
             return evolve(self, until=now + left)
         return evolve(self, remaining=left)
+
+    def successor(self, definition: Status | None) -> Status | None:
+        """What it would take if the rules now had this definition. None if it would keep its own.
+
+        It stays as visible as it began, and never changes its kind of clock.
+        """
+        own = self.definition
+        if definition is own or definition is None or definition.clock is not own.clock:
+            return None
+        if definition.visible is not own.visible:
+            definition = evolve(definition, visible=own.visible)
+        return None if definition == own else definition
 
     def with_grant(self, attribution: Attribution) -> "StatusInstance":
         grants = (*self.grants, attribution)
@@ -320,6 +341,13 @@ class PoolState:
             if definition.visible is Visible.SIDE:
                 alias = _FIRST_SIDE_ALIAS + unseen.by_rivals - unseen.by_allies
         return StatusInstance(self.created, owner, name, definition, now, origin, alias=alias)
+
+    def as_latest(self, instance: StatusInstance) -> StatusInstance:
+        """An instance that has just had a grant. If it taunts, it goes ahead of the others."""
+        if not instance.definition.taunts:
+            return instance
+        others = self.owned.get(instance.owner, {}).values()
+        return evolve(instance, taunt=1 + max((each.taunt or 0 for each in others), default=0))
 
 
 # ---- The referee
@@ -365,12 +393,22 @@ class RefereeState:
     delayed: list[Delayed] = Factory(list)
     triggers: dict[int, dict[int, TriggerUse]] = Factory(dict)  # by instance, and by place
     plans: dict[int, Plan] = Factory(dict)
+    planned: dict[int, Cause] = Factory(dict)  # the record of each of those
     facts: list[WaitingFact] = Factory(list)
     grants: list[Granting] = Factory(list)
     earlier_grants: int = 0
 
+    def renew_uses(self, instance: int) -> None:
+        """Its triggers' cooldowns run on."""
+        if uses := self.triggers.get(instance):
+            self.triggers[instance] = {at: TriggerUse(0, use.ready) for at, use in uses.items()}
+
+    def drop_plan(self, who: int) -> Plan | None:
+        self.planned.pop(who, None)
+        return self.plans.pop(who, None)
+
     def note_grant(self, grant: Granting) -> None:
-        self.grants.append(evolve(grant, origin=None))
+        self.grants.append(grant.as_line())
         if len(self.grants) > GRANTS_BETWEEN_ROUNDS:
             del self.grants[0]
             self.earlier_grants += 1

@@ -112,6 +112,14 @@ class AttributeModifier:
         given = ((each, getattr(self, each)) for each in Operation)
         return tuple((each, amount) for each, amount in given if amount is not None)
 
+    @property
+    def operation(self) -> Operation:
+        return self.operations[0][0]
+
+    @property
+    def amount(self) -> int | str:
+        return self.operations[0][1]
+
 
 class On(StrEnum):
     """What happens to a status's owner. For one hit, they come in this order."""
@@ -138,7 +146,7 @@ class Trigger:
     cooldown: SomeTicks | None = None
     """Fired at tick T, it may fire again at T + `cooldown`."""
     uses: Positive | None = None
-    """After firing so often, its status goes as `depleted`. A second grant does not renew them."""
+    """After firing so often, its status goes as `depleted`. A refresh renews them."""
     delay: Ticks | Formula | None = None
     """Its effects land so much later: a respawn."""
     chains: bool = False
@@ -213,7 +221,8 @@ class Status:
     abilities: Names = ()
     """Buttons that it lends to its owner. Nobody has them by default."""
     taunts: bool = False
-    """What its owner aims at one opponent goes to its caster, while that one lives."""
+    """What its owner aims at one opponent goes to its caster, while that one lives. It is always
+    `per_caster`."""
     visible: Visible | None = None
     """Who sees it; its owner is whoever has it. By default all."""
     triggers: Annotated[tuple[Trigger, ...], Between(0, 16)] = ()
@@ -259,6 +268,11 @@ class Status:
     def stated_clock(self) -> StatusClock | None:
         """The clock, where a record has to name it: `remaining` alone tells the other two apart."""
         return self.clock if self.duration_ticks or self.duration_turns else None
+
+    @cached_property
+    def passive_formulas(self) -> tuple[AttributeModifier, ...]:
+        """If it is permanent, those of its modifiers that are expressions."""
+        return tuple(m for m in self.modifiers if self.permanent and isinstance(m.amount, str))
 
     @cached_property
     def magnitude_attribute(self) -> str | None:

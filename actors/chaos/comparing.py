@@ -19,6 +19,7 @@ View: TypeAlias = Callable[[StepResult], tuple[list[Json], Json | None]]
 # The fields of records and states that hold a `seq`.
 _SEQS = frozenset(
     {"seq", "cause", "answers", "resolves", "batch", "first", "input", "seen", "stem", "records"}
+    | {"named", "planned", "revived"}
 )
 # The fields of records and states that depend on how far an animation has got.
 _ANIMATION = frozenset({"at_rest", "animation", "bridge", "early", "finishing", "transitions"})

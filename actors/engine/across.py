@@ -10,7 +10,7 @@ from itertools import count
 from tiltyard.combat import Hooks
 from tiltyard.logs.entries import Entry, Footer, read_later_line
 from tiltyard.logs.journal import Journal, Json
-from tiltyard.logs.older.lines import with_rests
+from tiltyard.logs.older.lines import upgraded_command, with_rests
 from tiltyard.logs.state import Aspect, Reconstruction, Subject
 from tiltyard.messages import BattleState, Wait
 from tiltyard.messages.decisions import Healing, Hit, HookCall, Picked, RosterChange
@@ -109,6 +109,7 @@ class Across:
             if isinstance(each.command, Wait):
                 self._waits.add(seq)
             else:
+                each.command = upgraded_command(each.command, self._logged.revision)
                 batch.append((each, seq))
         refused = self._script.peek(len(submissions))
         if refused and refused["event"] == "input" and refused.get("batch") == first.seq:

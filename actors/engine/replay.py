@@ -13,7 +13,7 @@ from tiltyard.combat import Hooks, read_state
 from tiltyard.combat.loading.named_hooks import check_hooks
 from tiltyard.logs.entries import read_entry, read_header
 from tiltyard.logs.journal import Digest, Journal, Json, Logger
-from tiltyard.logs.older.lines import marks_rests, upgraded
+from tiltyard.logs.older.lines import upgraded
 from tiltyard.logs.state import Reconstruction
 from tiltyard.messages import BattleState, Command
 from tiltyard.messages.codec.stored import stored
@@ -260,11 +260,11 @@ class Replay:
             self._differ(logged, replayed)
 
     def _mark_as_logged(self, replayed: Json) -> None:
-        """An older log marks no rests, and a battle may have stopped just before it came to one."""
+        """A battle may have stopped just before it came to the rest that it comes to here."""
         if "at_rest" in replayed and "at_rest" not in (self._script.peek() or replayed):
             after = self._script.peek(1)
             stops = not after or (after["event"] == "footer" and not after.get("quiet"))
-            if stops or not marks_rests(self._format):
+            if stops:
                 del replayed["at_rest"]
 
     def _end(self, footer: Json) -> None:

@@ -15,6 +15,7 @@ from tiltyard.combat.loading.checks import fighter_problems
 from tiltyard.combat.loading.named_hooks import check_hooks
 from tiltyard.combat.loading.walking import entries
 from tiltyard.logs.journal import Json
+from tiltyard.logs.older.lines import upgraded
 from tiltyard.messages import (
     BadInput,
     BattleState,
@@ -30,7 +31,7 @@ from tiltyard.messages.problems import MOST_PROBLEMS
 from tiltyard.messages.scalars import Between, Meta, Name, Seed
 
 # Rises with any change to what the engine decides, or to the order of its records.
-REVISION = 2
+REVISION = 3
 
 Fighters = Annotated[tuple[Fighter, ...], Between(1, 4096)]
 
@@ -122,7 +123,7 @@ class Setup:
         if "state" in header:
             return cls.resuming(read_state(header["state"]))
         return cls.of(
-            _stored_rules(orjson.dumps(header.get("rules"))),
+            _stored_rules(orjson.dumps(upgraded(header).get("rules"))),
             header["combatants"] if isinstance(header.get("combatants"), list) else (),
             header.get("seed", 0),
             header.get("battle", ""),

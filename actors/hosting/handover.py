@@ -15,7 +15,7 @@ from tiltyard.combat.loading.checks import command_problems
 from tiltyard.combat.loading.named_hooks import check_hooks
 from tiltyard.combat.loading.saved import state_problems
 from tiltyard.logs.journal import Journal
-from tiltyard.logs.older.lines import marks_rests
+from tiltyard.logs.older.lines import marks_rests, upgraded_command
 from tiltyard.logs.state import LogEnding
 from tiltyard.messages import BadInput, BattleState, Command, Reason, Wait, to_json
 from tiltyard.messages.decisions import Resumption
@@ -36,7 +36,7 @@ class Handover:
         self._rest, self._set_aside = ending.proven, ending.later
         received = (each for each in ending.later if each.reason is Reason.RECEIVED)
         self._inputs = {
-            each.seq: each.input
+            each.seq: upgraded_command(each.input, ending.revision)
             for each in received
             if each.input and not any(command_problems(each.input, ()))
         }

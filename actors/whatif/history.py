@@ -8,6 +8,7 @@ from attrs import evolve
 from tiltyard.combat import Hooks
 from tiltyard.logs import Store, Teller
 from tiltyard.logs.journal import Journal, Json, Tap
+from tiltyard.logs.older.lines import upgraded_command
 from tiltyard.messages import BadInput, Problem, Reason, Wait
 from tiltyard.messages.decisions import Entered, Outcome, Reloading
 
@@ -138,6 +139,7 @@ class History:
             elif record["seq"] in self._changes.dropped:
                 continue
             elif command := self._logged.translated(each.command, self._played):
+                command = upgraded_command(command, self._log.revision_at(record["seq"]))
                 inputs.append((evolve(each, command=command), record["seq"]))
             else:
                 self.unsent += 1

@@ -40,7 +40,7 @@ class Original:
 
     def _begin(self, header: Json) -> None:
         read = read_header(header)
-        self.revisions = {read.revision}
+        self._revisions = {0: read.revision}  # by the `seq` from which each wrote
         self.setup = Setup.from_header(header)
         self.begins = self.ends = self._until = read.state.tick if read.state else 0
         self._last = 0
@@ -70,12 +70,15 @@ class Original:
             case d.HookCall(who=None):
                 self.hooks_found[decision.kind, decision.hook] = record
             case d.Resumption():
-                self.revisions.add(decision.revision)
+                self._revisions[entry.seq] = decision.revision
                 self._set_aside.append(range(decision.rest, entry.seq))
 
     @property
     def other_revision(self) -> int | None:
-        return min(self.revisions - {REVISION}, default=None)
+        return min({*self._revisions.values()} - {REVISION}, default=None)
+
+    def revision_at(self, seq: int) -> int:
+        return self._revisions[max(first for first in self._revisions if first <= seq)]
 
     def records(self, events: Container[str] | None = None) -> Iterator[Json]:
         """The decisions that stand. A log that is still being written ends where it first did."""

@@ -33,6 +33,7 @@ from ..addresses import REFEREE
 from ..hooks import HookCaller
 from ..loading.checks import applied_problems
 from ..outbox import Outbox
+from . import grants
 from .arbitration import Arbiter
 from .hits import Hits
 from .holds import Holds
@@ -95,10 +96,12 @@ class Combatant:
             case mail.Lineup():
                 self._arbiter.lineup = message
             case mail.TakeTurn():
-                Turns(vitals, performer, self._arbiter, self.presses).take(message.plan, out)
+                Turns(vitals, performer, self._arbiter, self.presses).take(message, out)
             case mail.NewRules():
                 vitals.rules = message.rules
                 vitals.update_attributes(out)
+            case mail.Redefine():
+                out.send(REFEREE, grants.redefined(message, vitals, out))
             case mail.Looking():
                 out.answer(self.snapshot(message, out.now))
             case mail.Dismiss(Reason.BATTLE_OVER):

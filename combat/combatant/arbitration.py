@@ -1,11 +1,11 @@
 """The checks of direct activation and of a forced interrupt. Nothing here has a side effect."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from attrs import define, field, frozen
 
-from tiltyard.messages import Ability, Interrupt, MayTarget, Reason, Rules, effects
+from tiltyard.messages import Ability, Fighter, Interrupt, MayTarget, Reason, Rules, effects
 from tiltyard.messages.abilities import USUAL_PACE
 from tiltyard.messages.evidence import (
     BadTarget,
@@ -18,7 +18,7 @@ from tiltyard.messages.evidence import (
 from tiltyard.messages.landings import NOBODY
 from tiltyard.messages.mail import Lineup
 from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
-from tiltyard.messages.state import Instance
+from tiltyard.messages.state import Instance, StatusInstance
 
 from ..situation import NoValue
 from .conditions import unmet
@@ -124,15 +124,10 @@ class Arbiter:
         return BadTarget(NOBODY, "nobody_dead", ability.targets.value)
 
     def _bad_target(self, ability: Ability, target: int) -> BadTarget | None:
-        side, allowed = self.lineup.sides.get(target), ability.targets
-        if side is None:
-            return BadTarget(target, "unknown", allowed.value)
-        if (target in self.lineup.dead) != ability.revives:
-            return BadTarget(target, "alive" if ability.revives else "dead", allowed.value)
-        relation = MayTarget.ALLY if side == self.vitals.state.fighter.side else MayTarget.ENEMY
-        if allowed not in (relation, MayTarget.ANY):
-            return BadTarget(target, "wrong_side", allowed.value)
-        return None
+        side, own = self.lineup.sides.get(target), self.vitals.state.fighter.side
+        if side is not None and (target in self.lineup.dead) != ability.revives:
+            return BadTarget(target, "alive" if ability.revives else "dead", ability.targets.value)
+        return unfit_target(ability, target, side, own)
 
     def _crowded(self, priority: int, gone: Instance | None) -> Crowded | None:
         running, most = self.vitals.state.running, self.vitals.rules.limits.running
@@ -141,6 +136,24 @@ class Arbiter:
         staying = (each for each in running.values() if each is not gone)
         count = sum(each.ability.priority >= priority for each in staying)
         return Crowded(most) if count >= most else None
+
+
+def buttons_of(fighter: Fighter, active: Sequence[StatusInstance], rules: Rules) -> tuple[str, ...]:
+    """A combatant's own buttons, and those that its statuses lend it."""
+    own = rules.buttons if fighter.abilities is None else fighter.abilities
+    if not active:
+        return own
+    lent = (name for each in active for name in each.definition.abilities)
+    return *own, *(name for name in lent if name in rules.abilities)
+
+
+def unfit_target(ability: Ability, target: int, side: str | None, own: str) -> BadTarget | None:
+    """Why one of the side `own` may never name this target. Its `side` is None if it is unknown."""
+    if side is None:
+        return BadTarget(target, "unknown", ability.targets.value)
+    if ability.targets not in (MayTarget.ALLY if side == own else MayTarget.ENEMY, MayTarget.ANY):
+        return BadTarget(target, "wrong_side", ability.targets.value)
+    return None
 
 
 def judge_interrupt(priority: int, interrupt: Interrupt | effects.Interrupt) -> Reason:

@@ -5,7 +5,6 @@ value = (base + each `add`) x (100 + each `percent`) / 100 x each `scale` / 100
 
 import decimal
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 from math import floor, prod
 
 from attrs import define, evolve, frozen
@@ -23,7 +22,8 @@ from tiltyard.messages.statuses import (
     Operation,
 )
 
-from ..expressions import Failed, compiled, ordered
+from ..expressions import Failed, compiled
+from ..passives import Dependencies, dependencies, values_now
 from ..situation import NoValue
 
 _PLAIN = Attribute()
@@ -38,7 +38,7 @@ Contributions = Mapping[str, Sequence[Contribution]]
 
 @frozen
 class Valued:
-    """An attribute's `value`, and how it came about. A formula that has `failed` gives 0."""
+    """An attribute's `value`, and how it came about. An expression that `failed` gave 0."""
 
     value: int
     base: int
@@ -51,7 +51,7 @@ def contributions(statuses: Iterable[StatusInstance]) -> Contributions:
     found: dict[str, list[Contribution]] = {}
     for each in statuses:
         changes = [
-            (modifier.attribute, modifier.operations[0][0], value, modifier.group)
+            (modifier.attribute, modifier.operation, value, modifier.group)
             for modifier, value in zip(each.definition.modifiers, each.values, strict=True)
         ]
         if attribute := each.definition.magnitude_attribute:
@@ -63,11 +63,14 @@ def contributions(statuses: Iterable[StatusInstance]) -> Contributions:
 
 
 def evaluate(
-    rules: Rules, fighter: Fighter, added: Mapping[str, int], modifiers: Contributions
+    rules: Rules, fighter: Fighter, added: Mapping[str, int], statuses: Sequence[StatusInstance]
 ) -> dict[str, Valued]:
-    """Every attribute, each after those that its formula reads."""
-    values = _Values({})
-    for name, attribute in _in_order(rules):
+    """Every attribute, each after those that its formula and its modifiers read."""
+    values, modifiers = _Values({}), contributions(statuses)
+    passives = [each for each in statuses if each.definition.passive_formulas]
+    order = dependencies(rules, passives)
+    followed = {m.attribute for each in passives for m in each.definition.passive_formulas}
+    for name, attribute in order.attributes:
         base, failed = _own_base(name, attribute, fighter), None
         if base is None and attribute.formula:
             try:
@@ -75,7 +78,12 @@ def evaluate(
             except Failed as error:
                 failed = NoValue(attribute.formula, str(error))
         base = (base or 0) + added.get(name, 0)
-        parts = _judged(modifiers[name]) if name in modifiers else ()
+        parts = modifiers.get(name, ())
+        if name in followed:
+            known = {name: each.value for name, each in values.known.items()}
+            parts, missing = _followed(name, statuses, rules, order, known)
+            failed = failed or missing
+        parts = _judged(parts) if parts else ()
         value = _value(attribute, base, parts)
         values.known[name] = Valued(
             max(1, value) if name == MAX_HEALTH else value, base, parts, failed
@@ -92,14 +100,22 @@ def health_at(share: tuple[int, int], max_health: int) -> int:
     return max(1, max_health * share[0] // share[1])
 
 
-@lru_cache(maxsize=64)
-def _in_order(rules: Rules) -> tuple[tuple[str, Attribute], ...]:
-    table = {MAX_HEALTH: _PLAIN, ARMOUR: _PLAIN, **rules.attributes}
-    reads = {
-        name: sorted(compiled(each.formula).reads) if each.formula else []
-        for name, each in table.items()
-    }
-    return tuple((name, table[name]) for name in ordered(reads))
+def _followed(
+    name: str,
+    statuses: Sequence[StatusInstance],
+    rules: Rules,
+    order: Dependencies,
+    known: Mapping[str, int],
+) -> tuple[Sequence[Contribution], NoValue | None]:
+    """One attribute's modifiers as they are now, and the first of them that has no value."""
+    now, failed = [], None
+    for each in statuses:
+        if each.definition.passive_formulas:
+            found = list(values_now(each, rules, order.following, known, name))
+            failed = failed or next((missing for _, missing in found if missing), None)
+            each = evolve(each, values=tuple(value for value, _ in found))
+        now.append(each)
+    return contributions(now)[name], failed
 
 
 def _own_base(name: str, attribute: Attribute, fighter: Fighter) -> int | None:

@@ -1,5 +1,7 @@
 """Cooldowns in ticks and in rounds, with charges, by ability or by shared group."""
 
+from collections.abc import Iterator
+
 from tiltyard.messages import Ability
 from tiltyard.messages.evidence import CoolingDown
 from tiltyard.messages.state import CombatantState, CooldownState
@@ -39,13 +41,17 @@ class Cooldowns:
             spent = max(spent, -((now - clocks.get(group, _READY).full) // each))
         return max(1, ability.charges - spent)
 
-    def shorten(self, group: str, ticks: int, now: int) -> CooldownState | None:
-        """What it comes to, or None if it is not running."""
-        running = self._ticks.get(group, _READY)
-        if running.full <= now:
-            return None
-        self._ticks[group] = CooldownState(running.ready - ticks, running.full - ticks)
-        return self._ticks[group]
+    def shorten(
+        self, group: str, ticks: int | None, rounds: int | None, tick: int, round: int
+    ) -> Iterator[CooldownState | None]:
+        """What it comes to in ticks, and then in rounds. None where nothing is taken off."""
+        for clocks, cut, now in (self._ticks, ticks, tick), (self._rounds, rounds, round):
+            running = clocks.get(group, _READY)
+            if cut is None or running.full <= now:
+                yield None
+            else:
+                clocks[group] = CooldownState(running.ready - cut, running.full - cut)
+                yield clocks[group]
 
     def _clocks(
         self, ability: Ability, length: int, tick: int, round: int

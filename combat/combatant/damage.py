@@ -8,6 +8,7 @@ from tiltyard.messages.scalars import MAX_EXACT_INT, MAX_INT, clamp
 from tiltyard.messages.statuses import ARMOUR
 
 from ..expressions import Failed, compiled
+from ..expressions.arithmetic import Number
 from ..loading.formulas import DEALT, MISS, terms_that_triggers_read
 from ..situation import NoValue, Seen, Situation
 from .vitals import Vitals
@@ -39,7 +40,7 @@ class DamageTable:
     origin: Origin
     target: Vitals
     situation: Situation
-    terms: dict[str, int] = Factory(dict)
+    terms: dict[str, Number] = Factory(dict)
     reads: dict[str, Seen] = Factory(dict)
     usual: Terms | None = None
 
@@ -48,27 +49,32 @@ class DamageTable:
         rules = self.target.rules
         if MISS in rules.damage and self._term(MISS):
             return None
-        dealt = self._term(DEALT)
+        dealt = int(self._term(DEALT))
         for name in terms_that_triggers_read(rules):  # They can be worked out only now.
             self._term(name)
         return clamp(dealt, 0, MAX_INT)
 
-    def _term(self, name: str) -> int:
+    def recorded(self) -> Seen:
+        """The terms as a record has them: one that is not whole as a text, such as "3/4"."""
+        return {name: each if type(each) is int else str(each) for name, each in self.terms.items()}
+
+    def _term(self, name: str) -> Number:
         if name not in self.terms:
             term = self.target.rules.damage[name]
             seen: Seen = {}
             try:
-                value = term if isinstance(term, int) else compiled(term).value(self, seen)
+                value = term if isinstance(term, int) else compiled(term).exact(self, seen)
             except Failed as failed:
                 raise NoValue(str(term), str(failed)) from None
-            self.terms[name] = clamp(value, -MAX_EXACT_INT, MAX_EXACT_INT)
+            value = max(-MAX_EXACT_INT, min(MAX_EXACT_INT, value))
+            self.terms[name] = value // 1 if name == DEALT or value.denominator == 1 else value
             if seen:
                 self.reads[name] = seen
         return self.terms[name]
 
     # ---- What the evaluator asks
 
-    def read(self, name: str) -> int | str:
+    def read(self, name: str) -> Number | str:
         if "." in name:
             return self.situation.read(name)
         if name == "amount":

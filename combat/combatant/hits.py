@@ -33,11 +33,11 @@ class Hits:
         seen: Seen = {}
         base = vitals.amount(damage.amount, 0, MAX_INT, origin, seen)
         table = None
-        terms: Terms | dict[str, int]
+        terms: Terms | Seen
         if vitals.rules.damage:
             situation = vitals.as_target(origin.caster, origin.event)
             table = DamageTable(base, damage.types, origin, vitals, situation)
-            amount, terms = table.dealt(), table.terms
+            amount, terms = table.dealt(), table.recorded()
         else:
             terms = usual_terms(base, origin, vitals)
             amount = default_damage(terms)

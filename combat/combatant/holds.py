@@ -44,7 +44,7 @@ class Holds:
         """A hold that the host or an effect asks for."""
         if not self._state.alive:
             out.answer(Holding(Reason.DEAD, self._who, source, tag, by=by))
-        elif len(self.ledger) >= self._limit and not self.ledger.has_hold(source, tag):
+        elif len(self.ledger) >= self._limit and not self.ledger.hold(source, tag):
             out.answer(Holding(Reason.TOO_MANY, self._who, source, tag, by=by))
         else:
             self.take(source, tag, out, None if ticks is None else out.now + ticks, by, visible)
@@ -60,10 +60,12 @@ class Holds:
     ) -> None:
         """A hold past the limit: an instance's or a status's own, which their limits bound.
 
-        The same source twice counts once, and keeps its first expiry.
+        The same source twice counts once, and ends at the later of the two times.
         """
-        if self.ledger.has_hold(source, tag):
-            out.answer(Holding(Reason.ALREADY_HELD, self._who, source, tag, by=by))
+        if first := self.ledger.hold(source, tag):
+            until = None if until is None or first.until is None else max(until, first.until)
+            self._state.extend_hold(source, tag, until)
+            out.answer(Holding(Reason.ALREADY_HELD, self._who, source, tag, until, by))
             return
         was = self.ledger.effective(tag)
         held = out.answer(Holding(Reason.HELD, self._who, source, tag, until, by, None, visible))
@@ -80,6 +82,12 @@ class Holds:
         for held in self.ledger.of_source(source):
             self._drop(held, because, out, role)
             role = Role.NOTE
+
+    def keep_only(self, source: str, tags: tuple[str, ...], out: Outbox) -> None:
+        """A status has a new definition, which holds only these."""
+        for held in self.ledger.of_source(source):
+            if held.tag not in tags:
+                self._drop(held, Reason.RELOADED, out)
 
     def release_named(self, source: str, out: Outbox) -> None:
         if self.ledger.of_source(source):

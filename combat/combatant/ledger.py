@@ -37,8 +37,10 @@ class Ledger:
                 found.append(Holder(each.tag, each.source, each.until))
         return found
 
-    def has_hold(self, source: str, tag: str) -> bool:
-        return any(each.source == source and each.tag == tag for each in self.holds)
+    def hold(self, source: str, tag: str) -> TagHold | None:
+        return next(
+            (each for each in self.holds if each.source == source and each.tag == tag), None
+        )
 
     def of_source(self, source: str) -> list[TagHold]:
         return [each for each in self.holds if each.source == source]

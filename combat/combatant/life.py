@@ -28,8 +28,11 @@ class Life:
         if news.refilled:
             vitals.state.absorbed.pop(news.refilled, None)
         for each in vitals.active:
-            if not before.pop(each.number, None):
+            if not (earlier := before.pop(each.number, None)):
                 self._hold_for(each, out)
+            elif earlier.definition is not each.definition:
+                self._hold_for(each, out, earlier.definition.holds)
+                self.holds.keep_only(status_source(each), each.definition.holds, out)
         for gone in before.values():
             self.holds.release(status_source(gone), Reason.SOURCE_ENDED, out)
         vitals.update_attributes(out)
@@ -66,10 +69,13 @@ class Life:
             Reason.REVIVED, vitals.who, by=origin.by, via=origin.via, health=health
         )
         revived = out.decide(change)
+        vitals.state.revived = revived.cause
         for each in vitals.active:
             self._hold_for(each, revived)
         return revived
 
-    def _hold_for(self, instance: StatusInstance, out: Outbox) -> None:
-        for tag in instance.definition.holds:
-            self.holds.take(status_source(instance), tag, out, visible=instance.definition.visible)
+    def _hold_for(self, instance: StatusInstance, out: Outbox, held: tuple[str, ...] = ()) -> None:
+        status = instance.definition
+        for tag in status.holds:
+            if tag not in held:
+                self.holds.take(status_source(instance), tag, out, visible=status.visible)

@@ -74,7 +74,14 @@ class Performer:
         """Whether it has fired anything since the battle last had nothing to resolve."""
         return self._fired_in == out.idle_count
 
-    def start(self, attempt: Attempt, button: str, target: int | None, out: Outbox) -> None:
+    def start(
+        self,
+        attempt: Attempt,
+        button: str,
+        target: int | None,
+        out: Outbox,
+        planned: Cause | None = None,
+    ) -> None:
         """Pay, create the instance and take its holds; only then cancel what it outranks."""
         state, name, ability, now = self._state, attempt.name, attempt.ability, out.now
         before, after = self._vitals.pay(attempt.cost) if attempt.cost else (None, None)
@@ -94,6 +101,7 @@ class Performer:
                 after=after or None,
                 pace=None if attempt.pace == USUAL_PACE else attempt.pace,
                 cooldown=attempt.cooldown if isinstance(ability.cooldown, str) else None,
+                planned=planned.seq if planned else None,
             )
         )
         instance = state.running[action] = Instance(
@@ -107,6 +115,7 @@ class Performer:
             out.stem,
             attempt.pace,
             state.unseen,
+            planned,
         )
         for tag in ability.holds:
             self._holds.take(
@@ -279,4 +288,7 @@ class Performer:
                 delay = self._vitals.as_caster().number_or_zero(
                     delay, 0, MAX_TICKS, self._who, landed
                 )
-            self.fire(Landing(fired, origin, instance.target, None, delay or None), landed)
+            named = None
+            if instance.target is not None and name not in ability.after_its_revival:
+                named = instance.planned or instance.stem
+            self.fire(Landing(fired, origin, instance.target, None, delay or None, named), landed)

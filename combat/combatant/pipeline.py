@@ -172,16 +172,26 @@ class Pipeline:
         if name not in state.attributes:  # A reload has taken it away.
             out.decide(BaseChange(Reason.INVALID, *about, 0))
             return
-        added = state.added[name] = clamp(state.added.get(name, 0) + amount, -MAX_INT, MAX_INT)
+        added = state.added.get(name, 0) + self.vitals.room_in_base(name, amount)
+        added = state.added[name] = clamp(added, -MAX_INT, MAX_INT)
         self.vitals.update_attributes(out.decide(BaseChange(Reason.CHANGED, *about, added)))
 
     def _cooldown(self, cut: effects.Cooldown, origin: Origin, out: Outbox) -> None:
-        amount = self.vitals.amount(cut.amount, 0, MAX_TICKS, origin)
-        about = self.vitals.who, origin.by, origin.via, cut.group, amount
-        if left := self.performer.cooldowns.shorten(cut.group, amount, out.now):
-            out.decide(CooldownChange(Reason.SHORTENED, *about, left.ready, left.full))
-        else:
-            out.decide(CooldownChange(Reason.UNCHANGED, *about))
+        vitals, cooldowns = self.vitals, self.performer.cooldowns
+        ticks, rounds = (
+            None if key is None else vitals.amount(key, 0, MAX_TICKS, origin)
+            for key in (cut.amount, cut.rounds)
+        )
+        by_tick, by_round = cooldowns.shorten(cut.group, ticks, rounds, out.now, out.round)
+        reason = Reason.SHORTENED if by_tick or by_round else Reason.UNCHANGED
+        change = CooldownChange(
+            reason, vitals.who, origin.by, origin.via, cut.group, ticks or 0, rounds=rounds
+        )
+        if by_tick:
+            change = evolve(change, ready=by_tick.ready, full=by_tick.full)
+        if by_round:
+            change = evolve(change, ready_round=by_round.ready, full_round=by_round.full)
+        out.decide(change)
 
     def _revive(self, revive: effects.Revive, origin: Origin, out: Outbox) -> None:
         if self.vitals.state.alive:

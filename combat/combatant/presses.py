@@ -11,7 +11,7 @@ from tiltyard.messages.state import BufferState
 from ..addresses import REFEREE, address
 from ..input.window import judge
 from ..outbox import Outbox
-from .arbitration import Arbiter, Attempt
+from .arbitration import Arbiter, Attempt, buttons_of
 from .performer import Performer
 from .vitals import Vitals
 
@@ -144,13 +144,7 @@ class Presses:
         return out.answer(Activation(reason, self._vitals.who, ability, blockers=(Unable(reason),)))
 
     def _buttons(self) -> tuple[str, ...]:
-        """Its own, and those that its statuses lend it."""
-        vitals = self._vitals
-        own = vitals.rules.buttons if self.listed is None else self.listed
-        if not vitals.active:
-            return own
-        lent = (name for each in vitals.active for name in each.definition.abilities)
-        return *own, *(name for name in lent if name in vitals.rules.abilities)
+        return buttons_of(self._vitals.state.fighter, self._vitals.active, self._vitals.rules)
 
     def _meaning(self, button: str) -> str:
         """While one ability of a combo runs, its button means the next."""

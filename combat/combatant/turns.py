@@ -5,7 +5,8 @@ from attrs import define
 from tiltyard.messages import Plan, Reason, effects
 from tiltyard.messages.decisions import Turn
 from tiltyard.messages.evidence import Blocker, Outranked, Unable
-from tiltyard.messages.mail import Landing, TurnTaken, TurnWaits
+from tiltyard.messages.landings import Cause
+from tiltyard.messages.mail import Landing, TakeTurn, TurnTaken, TurnWaits
 
 from ..addresses import REFEREE
 from ..outbox import Outbox
@@ -25,15 +26,15 @@ class Turns:
     arbiter: Arbiter
     presses: Presses
 
-    def take(self, plan: Plan | None, out: Outbox) -> None:
-        who, fighter = self.vitals.who, self.vitals.state.fighter
+    def take(self, order: TakeTurn, out: Outbox) -> None:
+        plan, who, fighter = order.plan, self.vitals.who, self.vitals.state.fighter
         window = self.performer.window
         if (plan or fighter.turn) and window and window.action not in self.vitals.state.running:
             out.send(REFEREE, TurnWaits(who))
         elif blockers := unmet(self.vitals.rules.turn_requires, self.vitals):
             self._report(Turn(Reason.LOST, who, blockers=blockers), out)
         elif plan:
-            self._follow(plan, out)
+            self._follow(plan, order.planned, out)
         elif fighter.turn:
             self._use_first_of(fighter.turn, out)
         elif fighter.round_attack:
@@ -43,7 +44,7 @@ class Turns:
                 Landing((effects.Damage(amount=fighter.round_attack),), origin), struck
             )
 
-    def _follow(self, plan: Plan, out: Outbox) -> None:
+    def _follow(self, plan: Plan, planned: Cause | None, out: Outbox) -> None:
         blockers: tuple[Blocker, ...]
         if not (attempt := self.presses.attempt(plan.ability)):
             blockers = (Unable(Reason.UNKNOWN_ABILITY),)
@@ -52,7 +53,7 @@ class Turns:
             refused = self.presses.refuse(attempt, plan.ability, plan.target, blockers, out)
         else:
             used = self._report(Turn(Reason.USED, self.vitals.who, attempt.name), out)
-            self._start(attempt, plan.ability, plan.target, used)
+            self._start(attempt, plan.ability, plan.target, used, planned)
             return
         self._report(Turn(Reason.LOST, self.vitals.who, None, {plan.ability: blockers}), refused)
 
@@ -68,9 +69,16 @@ class Turns:
             return
         self._report(Turn(Reason.LOST, who, None, passed_over), out)
 
-    def _start(self, attempt: Attempt, button: str, target: int | None, out: Outbox) -> None:
+    def _start(
+        self,
+        attempt: Attempt,
+        button: str,
+        target: int | None,
+        out: Outbox,
+        planned: Cause | None = None,
+    ) -> None:
         self.performer.stop_waiting(out)
-        self.performer.start(attempt, button, target, out)
+        self.performer.start(attempt, button, target, out, planned if target else None)
 
     def _blockers(self, attempt: Attempt, target: int | None, out: Outbox) -> tuple[Blocker, ...]:
         blockers = self.arbiter.blockers(attempt, target, out.now, out.round)

@@ -108,6 +108,17 @@ class Vitals:
             about = self.who, name, before or 0, now.value, now.base, now.modifiers, health
             out.decide(AttributeChange(Reason.CHANGED, *about))
 
+    def room_in_base(self, name: str, amount: int) -> int:
+        """As much of a change as keeps a base within its bounds. One past them goes no further."""
+        declared = self.rules.attributes.get(name)
+        low, high = (declared.min, declared.max) if declared else (None, None)
+        if name == MAX_HEALTH:
+            low = max(1, low or 1)
+        if (bound := high if amount > 0 else low) is None:
+            return amount
+        room = bound - self._evaluate(self.active)[name].base
+        return clamp(room, 0, amount) if amount > 0 else clamp(room, amount, 0)
+
     def sheet(self) -> Sheet:
         state = self.state
         attributes, resources = state.attributes.copy(), state.resources.copy()
@@ -167,7 +178,7 @@ class Vitals:
         self.state.rolls = total
 
     def _evaluate(self, statuses: tuple[StatusInstance, ...]) -> dict[str, Valued]:
-        return evaluate(self.rules, self.state.fighter, self.state.added, contributions(statuses))
+        return evaluate(self.rules, self.state.fighter, self.state.added, statuses)
 
 
 def _layers(statuses: Iterable[StatusInstance]) -> Mapping[str, int]:

@@ -16,6 +16,7 @@ from tiltyard.combat.expressions.syntax import (
     ParsedText,
     Unreadable,
     chain,
+    is_floored,
     parse,
 )
 from tiltyard.messages.problems import quote, unknown
@@ -26,6 +27,7 @@ FUNCTIONS: dict[str, tuple[Collection[int], str]] = {
     "min": (range(2, MAX_LENGTH), "two or more numbers"),
     "max": (range(2, MAX_LENGTH), "two or more numbers"),
     "abs": ((1,), "one number"),
+    "floor": ((1,), "one number"),
     "roll": ((2,), "two numbers, as in roll(1, 6)"),
     "chance": ((1,), "one percentage, as in chance(25)"),
 }
@@ -42,7 +44,7 @@ def faults(text: str, names: AllowedNames) -> list[ExpressionFault]:
     except Unreadable as error:
         return error.faults
     checker = _Checker(source, names)
-    checker.number(source.tree, depth=0)
+    checker.number(source.tree, depth=-is_floored(text))
     return sorted(checker.found, key=lambda fault: fault.column)
 
 
@@ -118,8 +120,8 @@ class _Checker:
             return []
         if name in names.numbers or name in names.texts:
             self._fault(node, f"{quote(name)} is not a function; is an operator missing?")
-        elif name in ("floor", "ceil", "round", "int"):
-            self._fault(node, f"there is no {quote(name)}; write 'x // 1' to round down")
+        elif name in ("ceil", "round", "int"):
+            self._fault(node, f"there is no {quote(name)}; write 'floor(x)' to round down")
         else:
             known = [*FUNCTIONS, *names.queries]
             self._unknown(node, lambda: unknown_name("function", name, known, names))

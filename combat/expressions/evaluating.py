@@ -5,6 +5,7 @@ import operator
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import product
+from math import floor
 from typing import Any, Protocol, TypeAlias
 
 from attrs import Factory, define, field, frozen
@@ -16,7 +17,7 @@ from tiltyard.combat.expressions.syntax import ParsedText, chain, parse
 class Scope(Protocol):
     """What an expression is evaluated in. Each method may raise `Failed`."""
 
-    def read(self, name: str) -> int | str:
+    def read(self, name: str) -> Number | str:
         """The value of a name, such as "amount" or "caster.power"."""
 
     def query(self, name: str, argument: str) -> int:
@@ -52,6 +53,10 @@ class Expression:
         exact: Number = self._run(scope, seen)
         return exact.numerator * times // exact.denominator
 
+    def exact(self, scope: Scope, seen: Seen | None = None) -> Number:
+        exact: Number = self._run(scope, seen)
+        return exact
+
     def holds(self, scope: Scope, seen: Seen | None = None) -> bool:
         """Whether the exact value is other than 0."""
         return bool(self._run(scope, seen))
@@ -84,7 +89,7 @@ def _chance(scope: Scope, percent: Number) -> int:
 
 
 _DICE: dict[str, Callable[..., int]] = {"roll": _roll, "chance": _chance}
-_FUNCTIONS: dict[str, Callable[..., Any]] = {"min": min, "max": max, "abs": abs}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {"min": min, "max": max, "abs": abs, "floor": floor}
 _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.UAdd: operator.pos,
     ast.USub: operator.neg,
@@ -254,6 +259,6 @@ def _first_that_is(truth: bool, operands: list[_Run]) -> _Run:
     return run
 
 
-def _noted(value: int | str) -> int | str:
-    """A value as a log can hold it: a number past 64 bits becomes its digits."""
+def _noted(value: Number | str) -> int | str:
+    """A value as a log can hold it: a fraction, or a number past 64 bits, becomes its text."""
     return int(value) if isinstance(value, int) and -_LOGGED <= value < _LOGGED else str(value)

@@ -95,8 +95,13 @@ class ParsedText:
         return None
 
 
+def is_floored(text: str) -> bool:
+    """A `floor` at the start counts towards no limit, so that any stored term can be put in one."""
+    return text.startswith("floor(")
+
+
 def parse(text: str) -> ParsedText:
-    if len(text) > MAX_LENGTH:
+    if len(text) > MAX_LENGTH + len("floor()") * is_floored(text):
         raise Unreadable(
             ExpressionFault(MAX_LENGTH + 1, f"is longer than {MAX_LENGTH:,} characters")
         )
@@ -131,7 +136,7 @@ def _stand_in(text: str) -> str:
     shape = "".join("_" if not c.isascii() and f"_{c}".isidentifier() else c for c in text)
     parts: list[str] = []
     found: list[ExpressionFault] = []
-    depth, after_operand = 0, False
+    depth, after_operand = -int(is_floored(text)), False
     for token in _TOKEN.finditer(shape):
         kind, written = token.lastgroup, text[token.start() : token.end()]
         if kind == "blank":

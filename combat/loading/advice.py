@@ -8,6 +8,7 @@ from tiltyard.messages.problems import MOST_PROBLEMS, Place, nearest, quote, unk
 from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 
 from ..expressions import compiled
+from ..passives import dependencies
 from .formulas import DEALT, MISS
 from .walking import all_effects, all_formulas
 
@@ -31,6 +32,8 @@ def notes(rules: Rules) -> list[Problem]:
         _idle_keys(rules),
         _unmet_queries(rules),
         _not_in_the_event(rules),
+        _passives_that_cannot_follow(rules),
+        _only_for_the_corpse(rules),
     )
     return [*_ungranted_tags(rules), *islice(idle, MOST_PROBLEMS)]
 
@@ -116,6 +119,31 @@ def _not_in_the_event(rules: Rules) -> Iterator[Problem]:
                         yield Problem(place, f"{quote(name)} tells nothing on `{on}`")
 
 
+def _passives_that_cannot_follow(rules: Rules) -> Iterator[Problem]:
+    cyclic = dependencies(rules).cyclic
+    for name, status in rules.statuses.items():
+        for index, modifier in enumerate(status.modifiers):
+            if modifier in status.passive_formulas:
+                place = "statuses", name, "modifiers", index, modifier.operation.value
+                keeps = "so it keeps its grant's value, and does not follow its owner"
+                if compiled(str(modifier.amount)).rolls:
+                    yield Problem(place, f"rolls dice, {keeps}")
+                elif modifier in cyclic:
+                    yield Problem(place, f"is in a cycle with {quote(modifier.attribute)}, {keeps}")
+
+
+def _only_for_the_corpse(rules: Rules) -> Iterator[Problem]:
+    """On a `kill`, `single` is the victim, and most effects do not reach the dead."""
+    for name, status in rules.statuses.items():
+        for at, trigger in enumerate(status.triggers):
+            for index, effect in enumerate(trigger.effects if trigger.on is On.KILL else ()):
+                if effect.single and isinstance(effect, effects.Revive):
+                    break
+                if effect.single and not isinstance(effect, effects.End):
+                    cause = 'can only reach the corpse; for the killer, write `to = "self"`'
+                    yield Problem(("statuses", name, "triggers", at, "effects", index), cause)
+
+
 def _ungranted_tags(rules: Rules) -> list[Problem]:
     """Each tag that a condition asks about and nothing in the rules holds, where it is first asked.
 
@@ -155,6 +183,8 @@ def _held(rules: Rules) -> Iterator[str]:
         yield from ability.holds
     for status in rules.statuses.values():
         yield from status.holds
+    for summon in rules.fighters.values():
+        yield from summon.tags
     yield from (each.tag for _, each in all_effects(rules) if isinstance(each, effects.Hold))
 
 

@@ -138,6 +138,8 @@ def effect_problems(fired: Fired, place: Place, *, running: bool = False) -> Pro
             effect.kind is None
         ):
             yield Problem(here, "needs exactly one of `status` and `kind`")
+        elif isinstance(effect, effects.Cooldown) and effect.amount is effect.rounds is None:
+            yield Problem(here, "needs an `amount` of ticks, or `rounds`")
         elif isinstance(effect, effects.Spawn):
             for key, usual in ("to", To.SELF), ("selector", None), ("when", None):
                 if getattr(effect, key) != usual:

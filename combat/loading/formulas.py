@@ -9,6 +9,7 @@ from tiltyard.messages.problems import Place, quote
 from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 
 from ..expressions import AllowedNames, Cycle, Expression, compiled, faults, ordered
+from ..expressions.syntax import is_floored
 from ..situation import EVENT_NUMBERS, EVENT_TEXTS
 from .walking import Formulas, Sees, all_formulas, entries, named
 
@@ -139,7 +140,7 @@ def _too_deep(terms: Mapping[str, Expression]) -> Iterator[Problem]:
     depths: dict[str, int] = {}
     for name in ordered({name: sorted(each.reads) for name, each in terms.items()}):
         inner = max((depths.get(each, 0) for each in terms[name].reads), default=0)
-        depths[name] = inner + terms[name].depth + 2
+        depths[name] = inner + terms[name].depth + 2 - is_floored(terms[name].text)
         if depths[name] > _DEEPEST_TERMS:
             cause = f"is nested more than {_DEEPEST_TERMS} deep, with the terms that it reads"
             yield Problem(("damage", name), cause)

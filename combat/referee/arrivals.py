@@ -55,7 +55,7 @@ def leave(context: Context, who: int, out: Outbox) -> Asking[list[Happening]]:
     left = context.fall = out.answer(RosterChange(Reason.LEFT, who))
     left.send(seat.address, mail.Dismiss(Reason.LEFT))
     context.tell_everybody(context.roster.lineup(), left)
-    context.state.plans.pop(who, None)
+    context.state.drop_plan(who)
     yield
     left.ask(StopActors(who))  # Nothing is in flight, so nothing is addressed to them.
     if not (owned := context.statuses.of(who)):
@@ -69,7 +69,7 @@ def _seat(
 ) -> tuple[CombatantState, Outbox]:
     """Give a newcomer its number. If a formula changes its maximum, its health scales along."""
     who = context.state.spawned = context.state.spawned + 1
-    valued = evaluate(context.rules, fighter, {}, {})
+    valued = evaluate(context.rules, fighter, {}, ())
     attributes = {name: each.value for name, each in valued.items()}
     most = fighter.max_health or fighter.health
     health = health_at((fighter.health, most), attributes[MAX_HEALTH])

@@ -11,8 +11,8 @@ from math import inf
 from operator import itemgetter
 from typing import TypeAlias, TypeVar
 
-from tiltyard.messages import Reason, Rules, Sheet, mail
-from tiltyard.messages.decisions import Rolling
+from tiltyard.messages import Reason, Rules, Sheet, Victory, mail
+from tiltyard.messages.decisions import Granting, Rolling
 from tiltyard.messages.ids import IdMemory
 from tiltyard.messages.landings import Event
 from tiltyard.messages.state import BattleState, Delayed
@@ -89,6 +89,7 @@ class Context:
         self.unfinished: Steps | None = None
         self.fall: Outbox | None = None
         self.claims: dict[str, Outbox] = {}
+        self.counting: set[int] = set()  # the instances that will count the turn under way
         self._battle = battle
 
     @property
@@ -133,10 +134,12 @@ class Context:
         yield
         [(reply, replied)] = self.take_replies()
         assert isinstance(reply, mail.PoolReply)
-        self.statuses.learn(reply.owners)
         granted = reply.granted
+        if type(request) is mail.Redefine or (granted and granted.redefined):
+            self.statuses.catch_up(out.now)
+        self.statuses.learn(reply.owners)
         if granted:
-            self.tally.add_grant(granted)
+            self._note_grant(granted)
         for each in reply.gone:
             self.tally.add(each.removal)
         refilled = granted.instance if granted and granted.reason in _REFILLING else None
@@ -146,6 +149,27 @@ class Context:
         if reply.owners:
             yield
         return reply
+
+    def _note_grant(self, grant: Granting) -> None:
+        self.tally.add_grant(grant)
+        if grant.reason is Reason.REFRESHED and grant.instance:
+            if grant.renewed:
+                self.state.renew_uses(grant.instance)
+            if grant.remaining == grant.duration:  # Its clock has started again.
+                self.counting.discard(grant.instance)
+
+    def verdict(self) -> list[str] | None:
+        """If judging victory now would end the battle: the sides that claim it, or else stand.
+
+        A claim wins under any rules. The last side standing wins only if there has been another.
+        """
+        if self.claims:
+            return list(self.claims)
+        if self.fall and self.rules.victory is Victory.LAST_SIDE:
+            standing = self.roster.standing()
+            if not standing or len(standing) == 1 < len(self.state.sides):
+                return standing
+        return None
 
     def situation(self, caster: Sheet, event: Event | None = None) -> Situation:
         """For an expression of the referee's. Call `record_dice` after it."""

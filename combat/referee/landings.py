@@ -19,6 +19,7 @@ from tiltyard.messages.decisions import Delay, Miss, RosterChange, Triggering
 from tiltyard.messages.landings import (
     NEW_CHAIN,
     REACTIONS,
+    Cause,
     Chain,
     Event,
     Landing,
@@ -31,7 +32,7 @@ from ..situation import NoValue, Seen
 from ..statuses.triggers import Happening, reactions
 from . import arrivals, triggers
 from .context import Asking, Context, Item, Steps
-from .targeting import Targets, choose_targets
+from .targeting import Targets, choose_targets, outlived, take_aim
 from .triggers import happening, judge, still_counts, used_up
 
 # Budgets bound how many triggers fire. This bounds what those do, and how many are turned away.
@@ -55,9 +56,17 @@ class Resolution:
     exhausted: bool = False
 
     def land(
-        self, landing: Landing, out: Outbox, spared: set[int] | None = None, last: bool = False
+        self,
+        landing: Landing,
+        out: Outbox,
+        spared: set[int] | None = None,
+        last: bool = False,
+        postponed: Cause | None = None,
     ) -> Steps:
-        """Fire a landing's effects. One whom a hit has missed is `spared` its later effects."""
+        """Fire a landing's effects. One whom a hit has missed is `spared` its later effects.
+
+        `postponed` is the record of its delay, if it has had one.
+        """
         context = self.context
         if context.over:
             for effect in landing.effects:
@@ -76,6 +85,7 @@ class Resolution:
             postpone(context, landing, out)
             return
         aims, out = choose_targets(context, landing, out)
+        stale = outlived(context, landing, aims, postponed) if landing.named or postponed else ()
         spared, spent = set() if spared is None else spared, self.spent
         for place, targets in enumerate(aims):
             effect = landing.effects[place]
@@ -88,6 +98,8 @@ class Resolution:
                 yield from self._summon(effect, landing.origin, out)
             elif not targets:
                 _miss(Reason.NO_TARGET, landing.target or None, effect, landing.origin, out)
+            elif place in stale:
+                _miss(Reason.NEW_LIFE, targets[0], effect, landing.origin, out)
             elif len(targets) > 1 and _order_shows(effect, context.rules):
                 yield from self._deliver_in_turn(effect, targets, landing, spared, out)
             else:
@@ -211,7 +223,8 @@ class Resolution:
                 reply = yield from context.ask_pool(result, out)
                 return triggers.removals(context, reply, origin)
             case mail.Revived():
-                context.roster.seats[result.who].alive = True
+                seat = context.roster.seats[result.who]
+                seat.alive, seat.revived = True, out.cause
                 context.tell_everybody(context.roster.lineup(), out)
                 yield
             case mail.Claimed():
@@ -339,7 +352,7 @@ def resolve(context: Context, item: Item, out: Outbox, last: bool = False) -> St
         case Landing():
             return resolution.land(item, out, last=last)
         case Delayed():
-            return resolution.land(item.landing, arrive(item, out), last=last)
+            return resolution.land(item.landing, arrive(item, out), None, last, item.cause)
         case mail.Started(who, ability, target, stem):
             started = happening(context, On.STARTED, who, target, Event(ability), out.cause, stem)
             return resolution.react(started, out, last)
@@ -367,7 +380,7 @@ def postpone(context: Context, landing: Landing, out: Outbox) -> None:
     if crowded or context.delayed_by[origin.by] >= limits.delayed:
         out.decide(Delay(Reason.TOO_MANY, origin.by, origin.via, due))
         return
-    landing = evolve(landing, delay=None)
+    landing = evolve(landing, delay=None, aims=take_aim(context, landing, out) or None)
     postponed = out.decide(Delay(Reason.POSTPONED, origin.by, origin.via, due, landing))
     insort(waiting, Delayed(due, landing, postponed.cause), key=lambda each: each.due)
     context.delayed_by[origin.by] += 1

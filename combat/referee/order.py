@@ -7,7 +7,8 @@ What happens never depends on how many messages it takes.
 2. Statuses pay by their periods, and run out by their ticks.
 3. Landings resolve, one at a time, in the order of the inputs that they stem from.
 4. Queued presses are released together, and their landings resolve, while any is left.
-5. A round that is due settles, and step 4 follows it. Then victory is judged.
+5. A round that is due settles. Unless that decides the battle, step 4 follows it. Then victory is
+   judged.
 6. Inputs enter, and the same steps see to what they set off.
 """
 
@@ -25,10 +26,9 @@ from tiltyard.messages import (
     Reload,
     Settle,
     Spawn,
-    Victory,
     mail,
 )
-from tiltyard.messages.decisions import Outcome, Planning, RosterChange
+from tiltyard.messages.decisions import Outcome, RosterChange
 from tiltyard.messages.landings import Cause
 
 from ..loading.checks import fighter_problems
@@ -38,7 +38,7 @@ from .context import Context, Steps
 from .landings import bring_due, resolve
 from .payouts import run_clocks
 from .reloading import reload
-from .settlement import Settling, take_fact
+from .settlement import Settling, take_fact, take_plan
 
 _BEGINNING = Cause(1)  # A battle's first record is why its rounds come.
 
@@ -106,6 +106,8 @@ class TickOrder:
 
     def _settle(self, out: Outbox) -> Steps:
         yield from Settling(self._context).steps(out)
+        if self._context.verdict() is not None:
+            yield from judge_victory(self._context)
         yield from self._resolve(out)
 
     def _resolve(self, out: Outbox) -> Steps:
@@ -160,8 +162,7 @@ def obey(context: Context, command: Command, out: Outbox) -> Steps:
         case Fact() if command.who in present:
             take_fact(context, command, out)
         case Plan() if command.who in present:
-            context.state.plans[command.who] = command
-            out.answer(Planning(Reason.PLANNED, command.who, command.ability, command.target))
+            take_plan(context, command, out)
         case Leave() if command.who in present:
             for removal in (yield from arrivals.leave(context, command.who, out)):
                 context.agenda.add(out.stem.seq, removal, out.because(removal.cause))
@@ -188,21 +189,12 @@ def _spawn(context: Context, fighter: Fighter, out: Outbox) -> Steps:
 
 
 def judge_victory(context: Context) -> Steps:
-    """End the battle if it is decided.
-
-    A claim wins under any rules. The last side standing wins only if the battle has had another.
-    """
-    claims, fall = context.claims, context.fall
+    """End the battle if it is decided."""
+    sides, cause = context.verdict(), next(iter(context.claims.values()), context.fall)
     context.claims, context.fall = {}, None
-    if context.over:
-        return
-    if claims:
-        sides, cause = list(claims), next(iter(claims.values()))
-        yield from conclude(context, *_verdict(sides if len(sides) == 1 else []), cause)
-    elif fall and context.rules.victory is Victory.LAST_SIDE:
-        standing = context.roster.standing()
-        if not standing or len(standing) == 1 < len(context.state.sides):
-            yield from conclude(context, *_verdict(standing), fall)
+    if sides is not None and cause and not context.over:
+        winner = sides[0] if len(sides) == 1 else None
+        yield from conclude(context, Reason.WON if winner else Reason.DRAWN, winner, cause)
 
 
 def conclude(context: Context, reason: Reason, winner: str | None, out: Outbox) -> Steps:
@@ -212,7 +204,3 @@ def conclude(context: Context, reason: Reason, winner: str | None, out: Outbox) 
     context.tell_everybody(mail.Dismiss(Reason.BATTLE_OVER), over)
     yield
     yield from context.ask_pool(mail.PoolEnd(), over)
-
-
-def _verdict(sides: list[str]) -> tuple[Reason, str | None]:
-    return (Reason.WON, sides[0]) if sides else (Reason.DRAWN, None)

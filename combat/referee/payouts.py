@@ -51,7 +51,11 @@ def run_clocks(context: Context, tick: int, out: Outbox) -> Steps:
     """Those whose period is due pay, oldest first; then those whose ticks have run out expire."""
     concerned = context.statuses.reach(tick)
     for each in concerned:
-        if pays_at(each, tick) and (instance := context.statuses.current(each)):
+        if (
+            each.definition.period
+            and (instance := context.statuses.current(each))
+            and pays_at(instance, tick)
+        ):
             yield from pay(context, instance, out.because(instance.origin.seen))
     for each in concerned:
         instance = context.statuses.current(each)

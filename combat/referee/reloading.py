@@ -30,7 +30,7 @@ def reload_of(rules: Rules) -> Reload:
 
 
 def reload(context: Context, command: Reload, out: Outbox) -> Steps:
-    """What is running or has been granted keeps the definition that it began with."""
+    """Permanent statuses take their new definitions at once. What is running keeps its own."""
     old = context.rules
     new, problems = examine_rules(_changed(to_json(old), command))
     problems += (
@@ -54,8 +54,18 @@ def reload(context: Context, command: Reload, out: Outbox) -> Steps:
         resources=None if new.resources == old.resources else new.resources,
     )
     context.rules = decision.applied_to(old)
-    context.tell_everybody(mail.NewRules(context.rules), out.answer(decision))
+    reloaded = out.answer(decision)
+    context.tell_everybody(mail.NewRules(context.rules), reloaded)
     yield
+    for who, seat in context.roster.seats.items():
+        for each in context.statuses.of(who):
+            status = context.rules.statuses.get(each.name)
+            if each.definition.permanent and (status := each.successor(status)):
+                reloaded.send(seat.address, mail.Redefine(attrs.evolve(each, definition=status)))
+                yield
+                [(worked_out, _)] = context.take_replies()
+                assert isinstance(worked_out, mail.Redefine)
+                yield from context.ask_pool(worked_out, reloaded)
 
 
 def _changed(data: dict[str, Any], command: Reload) -> dict[str, Any]:

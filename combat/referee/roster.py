@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from attrs import define
 
 from tiltyard.messages import Fighter
+from tiltyard.messages.landings import Cause
 from tiltyard.messages.mail import Lineup
 from tiltyard.messages.state import CombatantState
 
@@ -17,6 +18,7 @@ class Seat:
     address: str
     alive: bool
     summoned: bool
+    revived: Cause | None
 
 
 class Roster:
@@ -31,10 +33,16 @@ class Roster:
 
     def add(self, state: CombatantState) -> None:
         at = address("combatant", state.who)
-        self.seats[state.who] = Seat(state.fighter, at, state.alive, state.summoner is not None)
+        self.seats[state.who] = Seat(
+            state.fighter, at, state.alive, state.summoner is not None, state.revived
+        )
 
     def is_alive(self, who: int) -> bool:
         return who in self.seats and self.seats[who].alive
+
+    def revived_since(self, who: int, record: Cause) -> bool:
+        seat = self.seats.get(who)
+        return bool(seat and seat.revived and seat.revived.seq > record.seq)
 
     def side_of(self, who: int) -> str:
         return self.seats[who].fighter.side

@@ -5,18 +5,21 @@ from math import inf
 from attrs import define
 
 from tiltyard.messages import Fact, On, Plan, Reason, Sheet, effects, mail
-from tiltyard.messages.decisions import FactTaken, Settlement
-from tiltyard.messages.evidence import Attribution
+from tiltyard.messages.decisions import FactTaken, Planning, Settlement
+from tiltyard.messages.evidence import Attribution, Blocker, Unable
 from tiltyard.messages.landings import Cause, Event, Landing, Origin
 from tiltyard.messages.scalars import MAX_INT
 from tiltyard.messages.state import StatusInstance, WaitingFact
 
+from ..combatant.arbitration import buttons_of, unfit_target
 from ..outbox import Outbox
 from .context import Asking, Context, Steps
 from .landings import Resolution, resolve
 from .payouts import expire, pay
 from .targeting import meant_by
 from .triggers import happening
+
+_UNPLANNED = mail.TakeTurn(None)
 
 
 @define
@@ -29,26 +32,41 @@ class Settling:
     def steps(self, out: Outbox) -> Steps:
         self.later = out.ticket or inf
         context, state = self.context, self.context.state
-        facts, plans, state.facts, state.plans = state.facts, state.plans, [], {}
+        facts, state.facts = state.facts, []
+        turns = {
+            who: mail.TakeTurn(plan, state.planned.get(who)) for who, plan in state.plans.items()
+        }
+        state.plans, state.planned = {}, {}
         context.tally.open()
         began = out.decide(Settlement(Reason.BEGAN, len(facts)))
-        for fact in facts:
-            yield from grant_fact(context, fact, began)
-        yield from self._pay(began)
-        for who in (yield from self._turn_order(began)):
-            yield from self._turn(who, plans.get(who), began)
-        yield from self._decay(began)
+        if not self._is_decided():
+            yield from self._round(facts, turns, began)
         settled = Settlement(Reason.SETTLED, len(facts), context.tally.close(out.round))
         began.about(out.ticket).answer(settled)
         yield  # That record moves the round on.
+
+    def _is_decided(self) -> bool:
+        """If so, the rest of the round is skipped: the winner must not go on to die of poison."""
+        return self.context.verdict() is not None
+
+    def _round(
+        self, facts: list[WaitingFact], turns: dict[int, mail.TakeTurn], out: Outbox
+    ) -> Steps:
+        for fact in facts:
+            yield from grant_fact(self.context, fact, out)
+        yield from self._pay(out)
+        if self._is_decided():
+            return
+        for who in (yield from self._turn_order(out)):
+            yield from self._turn(who, turns.get(who, _UNPLANNED), out)
+            if self._is_decided():
+                return
+        yield from expire(self.context, mail.PoolDecay(), out)
 
     def _pay(self, out: Outbox) -> Steps:
         reply = yield from self.context.ask_pool(mail.PoolList(), out)
         for instance in filter(_pays_in_settlements, reply.listed):
             yield from pay(self.context, instance, out)
-
-    def _decay(self, out: Outbox) -> Steps:
-        yield from expire(self.context, mail.PoolDecay(), out)
 
     def _turn_order(self, out: Outbox) -> Asking[list[int]]:
         """Highest first; ties go by the order of the sides, then by spawn number."""
@@ -62,32 +80,37 @@ class Settling:
         side_of = context.roster.side_of
         return sorted(ranks, key=lambda who: (-ranks[who], rules.sides.index(side_of(who)), who))
 
-    def _turn(self, who: int, plan: Plan | None, out: Outbox) -> Steps:
-        """Even a turn that is lost fires its triggers, and counts for statuses it began with."""
+    def _turn(self, who: int, turn: mail.TakeTurn, out: Outbox) -> Steps:
+        """Even a turn that is lost fires its triggers, and counts for statuses it began with.
+
+        One whose clock starts again during the turn does not count it.
+        """
         context, alive = self.context, self.context.roster.is_alive
-        began_with = {each.number for each in context.statuses.of(who)}
+        context.counting = {each.number for each in context.statuses.of(who)}
         for on in (On.TURN_START, None, On.TURN_END):
             if not alive(who):
                 return
             if on is None:
-                yield from self._act(who, plan, out)
+                yield from self._act(who, turn, out)
             elif now := happening(context, on, who, who, Event(), out.cause, out.cause):
                 yield from Resolution(context).react(now, out)
+            if self._is_decided():
+                return
         counting = tuple(
             each.number
             for each in context.statuses.of(who)
-            if each.definition.duration_turns and each.number in began_with
+            if each.definition.duration_turns and each.number in context.counting
         )
         if counting:
             yield from expire(context, mail.PoolCount(who, counting), out)
 
-    def _act(self, who: int, plan: Plan | None, out: Outbox) -> Steps:
+    def _act(self, who: int, turn: mail.TakeTurn, out: Outbox) -> Steps:
         """Let a combatant act. With no opponent left, it acts only if it has a plan."""
         context, seat = self.context, self.context.roster.seats[who]
         acts = seat.fighter.turn or seat.fighter.round_attack or context.rules.turn_requires
-        if not (plan or (acts and context.roster.frontmost(seat.fighter.side))):
+        if not (turn.plan or (acts and context.roster.frontmost(seat.fighter.side))):
             return
-        out.send(seat.address, mail.TakeTurn(plan))
+        out.send(seat.address, turn)
         yield
         for taken, _ in context.take_replies():
             if isinstance(taken, mail.TurnTaken):
@@ -96,8 +119,8 @@ class Settling:
             context.release([who])
             yield
             yield from self._resolve(0, self.later)
-            if context.roster.is_alive(who):
-                yield from self._act(who, plan, out)
+            if context.roster.is_alive(who) and not self._is_decided():
+                yield from self._act(who, turn, out)
         yield from self._resolve(out.cause.seq, inf)
 
     def _resolve(self, after: int, before: float) -> Steps:
@@ -111,6 +134,26 @@ def _pays_in_settlements(instance: StatusInstance) -> bool:
     return not status.period and bool(
         status.duration_settlements or status.unit or status.on_payout
     )
+
+
+def take_plan(context: Context, plan: Plan, out: Outbox) -> None:
+    """Keep a plan for the next settlement, unless it could never work. Its turn checks the rest."""
+    roster, who, target = context.roster, plan.who, plan.target
+    blocker: Blocker | None = None
+    if plan.ability not in buttons_of(
+        roster.seats[who].fighter, context.statuses.of(who), context.rules
+    ):
+        blocker = Unable(Reason.UNKNOWN_ABILITY)
+    elif target is not None:
+        side = roster.side_of(target) if target in roster.seats else None
+        blocker = unfit_target(
+            context.rules.abilities[plan.ability], target, side, roster.side_of(who)
+        )
+    if blocker:
+        out.answer(Planning(blocker.reason, who, plan.ability, target, (blocker,)))
+    else:
+        planned = out.answer(Planning(Reason.PLANNED, who, plan.ability, target))
+        context.state.plans[who], context.state.planned[who] = plan, planned.cause
 
 
 def take_fact(context: Context, fact: Fact, out: Outbox) -> None:

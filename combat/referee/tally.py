@@ -3,7 +3,6 @@
 from typing import TypeAlias, TypeVar
 
 import orjson
-from attrs import evolve
 
 from tiltyard.messages import Reason, to_json
 from tiltyard.messages.decisions import Breakdown, Granting, Healing, Hit, Payout, Removal, Turn
@@ -34,7 +33,7 @@ class Tally:
 
     def add_grant(self, grant: Granting) -> None:
         if self.settling:
-            self.add(evolve(grant, origin=None))
+            self.add(grant.as_line())
         else:
             self._state.note_grant(grant)
 

@@ -1,10 +1,13 @@
-"""Whom each effect of a landing reaches. That is chosen once, when the landing's turn comes."""
+"""Whom each effect of a landing reaches. That is chosen once, when the landing's turn comes.
+
+A projectile is aimed sooner: each `to` that means one combatant is chosen as its delay begins.
+"""
 
 from itertools import islice
 from typing import TypeAlias, assert_never
 
 from tiltyard.messages import To, effects
-from tiltyard.messages.landings import NOBODY, Landing
+from tiltyard.messages.landings import NOBODY, Cause, Landing
 
 from ..outbox import Outbox
 from .context import Context
@@ -25,12 +28,43 @@ def choose_targets(context: Context, landing: Landing, out: Outbox) -> tuple[lis
         if aim not in chosen:
             if isinstance(aim, str):
                 chosen[aim], out = _selected(context, aim, landing, out)
+            elif landing.aims and effect.to in landing.aims:
+                who = landing.aims[effect.to]
+                chosen[aim] = (who,) if who in context.roster.seats else ()
             else:
-                chosen[aim] = _taunted(
-                    context, effect.to, landing, meant_by(context, *aim, landing, out)
-                )
+                meant = meant_by(context, *aim, landing, out)
+                chosen[aim] = _taunted(context, effect.to, landing, meant)
         aims.append(chosen[aim] if not effect.selector else _able(context, chosen[aim], revives))
     return aims, out
+
+
+def take_aim(context: Context, landing: Landing, out: Outbox) -> dict[str, int]:
+    """The `aims` of a landing whose delay begins. One that finds no target is `NOBODY`."""
+    aims: dict[str, int] = {}
+    for effect in landing.effects:
+        if _is_aimed_at_one(effect) and effect.to not in aims:
+            meant = meant_by(context, effect.to, False, landing, out)
+            aims[effect.to.value] = next(iter(_taunted(context, effect.to, landing, meant)), NOBODY)
+    return aims
+
+
+def outlived(
+    context: Context, landing: Landing, aims: list[Targets], postponed: Cause | None
+) -> set[int]:
+    """The places of the effects whose target has been revived since it was named or chosen."""
+    places = set()
+    for place, (effect, targets) in enumerate(zip(landing.effects, aims, strict=True)):
+        if targets and _is_aimed_at_one(effect):
+            is_named = effect.to is To.SINGLE and targets[0] == landing.target
+            since = (is_named and landing.named) or (landing.aims and postponed)
+            if since and context.roster.revived_since(targets[0], since):
+                places.add(place)
+    return places
+
+
+def _is_aimed_at_one(effect: effects.Effect) -> bool:
+    area = effect.to in (To.ALL_ALLIES, To.ALL_ENEMIES)
+    return not (area or effect.selector or isinstance(effect, effects.Spawn))
 
 
 def meant_by(context: Context, to: To, dead: bool, landing: Landing, out: Outbox) -> Targets:
@@ -69,7 +103,7 @@ def _revives_single(landing: Landing) -> bool:
 
 
 def _taunted(context: Context, to: To, landing: Landing, targets: Targets) -> Targets:
-    """Redirect what a combatant aims at one opponent to its newest taunter that lives.
+    """Redirect what a combatant aims at one opponent to whoever taunted it last, of the living.
 
     Taunts redirect only what a combatant aims. They leave thorns and a poison's payouts alone.
     """
@@ -78,7 +112,7 @@ def _taunted(context: Context, to: To, landing: Landing, targets: Targets) -> Ta
     if not statuses or not targets or origin.periodic or roster.side_of(targets[0]) == origin.side:
         return targets
     if to in (To.FRONTMOST, To.RANDOM_ENEMY) or (to is To.SINGLE and not landing.owner):
-        for each in reversed(statuses):
+        for each in sorted(statuses, key=lambda e: (e.taunt or 0, e.number), reverse=True):
             taunter = each.origin
             if (
                 each.definition.taunts

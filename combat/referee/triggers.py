@@ -98,10 +98,17 @@ def still_counts(context: Context, reaction: Reaction) -> bool:
     """Whether a trigger may still fire, now that earlier ones have had their effects.
 
     A victim's `hurt` and `death` triggers fire even if it has died or lost the status since. Most
-    others need their status to be there, and their owner to be alive.
+    others need their status to be there, and their owner to be alive. An extra life is not spent
+    on a death that another has undone.
     """
     happening, uses = reaction.to, reaction.trigger.uses
     if uses and _use(context, reaction).times >= uses:
+        return False
+    if (
+        uses
+        and happening.on is On.DEATH
+        and context.roster.revived_since(happening.who, happening.cause)
+    ):
         return False
     if happening.on in (On.HURT, On.DEATH) or happening.event.reason is Reason.LEFT:
         return True

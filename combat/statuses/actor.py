@@ -6,7 +6,7 @@ from typing import assert_never
 from attrs import evolve
 
 from tiltyard.messages import Expires, Reason, effects, mail
-from tiltyard.messages.decisions import Countdown, Decay, Granting, LayerLoss, Removal
+from tiltyard.messages.decisions import Countdown, Decay, Granting, LayerLoss, Redefining, Removal
 from tiltyard.messages.landings import satisfies
 from tiltyard.messages.state import BattleState, StatusInstance
 
@@ -46,6 +46,10 @@ class PoolActor:
                 self._remove(message.instances, message.reason, out)
             case mail.ChangeStatuses():
                 self._change(message.who, message.effect, out)
+            case mail.Redefine(new):
+                about = new.owner, new.name, new.number, new.value, new.values or None
+                taken = out.decide(Redefining(Reason.RELOADED, *about, new.owner_then))
+                taken.send(REFEREE, mail.PoolReply(self._owners([pool.keep(new)])))
             case mail.PoolBegin():
                 pool.begin()
             case mail.PoolEnd():
@@ -83,7 +87,17 @@ class PoolActor:
                 values=after.values or None,
                 origin=after.origin,
                 clock=after.definition.stated_clock,
+                owner_then=after.owner_then,
             )
+        if before and after and reason is Reason.REFRESHED:
+            triggers = (*before.definition.triggers, *after.definition.triggers)
+            renewed, redefined = (
+                any(e.uses for e in triggers),
+                after.definition is not before.definition,
+            )
+            decision = evolve(decision, renewed=renewed or None, redefined=redefined or None)
+        elif reason is Reason.OUTDONE:
+            decision = evolve(decision, value=grant.magnitude, values=grant.values or None)
         reply = mail.PoolReply(self._owners([after] if after else []), decision)
         out.decide(decision).send(REFEREE, reply)
 

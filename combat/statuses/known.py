@@ -56,6 +56,10 @@ class KnownStatuses:
             if ticks := [tick for each in instances for tick in self._next_ticks(each)]:
                 self._due[owner] = min(ticks)
 
+    def catch_up(self, now: int) -> None:
+        """Call this before an instance gains a `period`, so that it pays for no past tick."""
+        self._clocked = max(self._clocked, min(now, (self.due or now + 1) - 1))
+
     def reach(self, tick: int) -> list[StatusInstance]:
         """Move the clocks on to a tick that is `due`. Gives those that may be concerned."""
         owners = {owner: self._owned[owner] for owner, due in self._due.items() if due <= tick}

@@ -26,7 +26,7 @@ def merges_into(
     if definition.policy is StackPolicy.INDEPENDENT:
         return None
     for each in owned:
-        theirs = not definition.per_caster or each.origin.by == caster
+        theirs = not (definition.per_caster or definition.taunts) or each.origin.by == caster
         if each.name == name and theirs and each.definition.clock is definition.clock:
             return each
     return None
@@ -56,13 +56,15 @@ class StatusPool:
             return Reason.BATTLE_OVER, None, None
         if definition is None:
             return Reason.UNKNOWN_STATUS, None, None
-        if owner is None or grant.refusal:
+        if owner is None or grant.refusal not in (None, Reason.OUTDONE):
             return grant.refusal or Reason.NO_TARGET, None, None
         owned = self.list(owner)
         duration = None if definition.permanent else grant.duration or definition.duration
         before = merges_into(owned, grant.status, definition, grant.origin.by)
+        if grant.refusal:
+            return grant.refusal, before, None
         if before:
-            reason, after = _merged(before, definition, duration, now)
+            reason, after = _merged(before, grant, definition, duration, now)
         elif len(owned) >= self._most:
             reason, after = Reason.TOO_MANY, None
         else:
@@ -76,8 +78,9 @@ class StatusPool:
             duration=duration,
             magnitude=grant.magnitude,
             values=grant.values,
+            owner_then=grant.owner_then,
         )
-        return reason, before, self.keep(after)
+        return reason, before, self.keep(self._state.as_latest(after))
 
     def list(self, owner: int | None = None) -> tuple[StatusInstance, ...]:
         """One owner's instances, or everybody's, in grant order."""
@@ -109,13 +112,15 @@ class StatusPool:
 
 
 def _merged(
-    into: StatusInstance, definition: Status, duration: int | None, now: int
+    into: StatusInstance, grant: AskGrant, definition: Status, duration: int | None, now: int
 ) -> tuple[Reason, StatusInstance | None]:
     left, room = into.left(now) or 0, into.stacks < definition.max_stack
     if definition.policy is StackPolicy.ACCUMULATE:
         return Reason.EXTENDED, into.with_left(duration and left + duration, now)
     if definition.policy is StackPolicy.REFRESH:
-        layered = evolve(into, stacks=into.stacks + room)
+        renewed = into.successor(definition) or into.definition
+        layered = evolve(into, stacks=into.stacks + room, definition=renewed)
+        left = 0 if grant.stronger else left
         return Reason.REFRESHED, layered.with_left(duration and max(left, duration), now)
     if room:
         return Reason.STACKED, evolve(into, stacks=into.stacks + 1)

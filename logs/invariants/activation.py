@@ -201,15 +201,17 @@ def _is_bad_target(model: Model, who: CombatantBook, ability: AbilityBook, recor
 
 @on("cooldown", "shortened", "unchanged", since=2)
 def _shortened(model: Model, record: Json) -> None:
-    who, key = model.combatants[record["who"]], (record["group"], "tick")
-    if record["group"] in who.doubted:
-        return
-    ready, full = who.cooldowns.get(key, _UNUSED)
-    running = full > record["tick"]
-    if running:
-        ready, full = who.cooldowns[key] = ready - record["amount"], full - record["amount"]
-    model.expect(Invariant.COOLDOWN_IS_KEPT, record, "ready", ready if running else None)
-    model.expect(Invariant.COOLDOWN_IS_KEPT, record, "full", full if running else None)
+    who, cuts = model.combatants[record["who"]], []
+    if record["amount"] or "ready" in record or "rounds" not in record:
+        cuts.append(("tick", record["amount"], "ready", "full"))
+    if "rounds" in record:
+        cuts.append(("round", record["rounds"], "ready_round", "full_round"))
+    for unit, cut, ready_key, full_key in () if record["group"] in who.doubted else cuts:
+        ready, full = who.cooldowns.get((record["group"], unit), _UNUSED)
+        if running := full > record[unit]:
+            ready, full = who.cooldowns[record["group"], unit] = ready - cut, full - cut
+        model.expect(Invariant.COOLDOWN_IS_KEPT, record, ready_key, ready if running else None)
+        model.expect(Invariant.COOLDOWN_IS_KEPT, record, full_key, full if running else None)
 
 
 @on("interrupt", "interrupted", "out_of_range", "too_weak", since=2)

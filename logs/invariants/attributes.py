@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
-from math import prod
+from math import inf, prod
 
 from tiltyard.messages.scalars import MAX_INT, clamp
 
 from ..journal import Json
+from . import passives
 from .books import OPERATIONS, CombatantBook, Granted
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
@@ -20,12 +21,27 @@ def health_at(share: Fraction, most: int) -> int:
     return max(1, share * most // 1)
 
 
+@on("base", "changed", since=3)
+def _stops_at_its_bounds(model: Model, record: Json) -> None:
+    who, name, amount = model.combatants[record["who"]], record["name"], record["amount"]
+    with suppress(Unknown):
+        if model.disturbed and model.unsettled:  # Its owner may not have heard of a reload.
+            raise Unknown
+        row, base = _table(model).get(name, {}), _base(model, who, name)
+        lowest = max(1, row.get("min", 1)) if name == "max_health" else row.get("min", -inf)
+        moved = max(min(base + amount, max(base, row.get("max", inf))), min(base, lowest))
+        expect_added(model, record, moved - base)
+
+
+def expect_added(model: Model, record: Json, change: int) -> None:
+    total = model.combatants[record["who"]].added.get(record["name"], 0) + change
+    model.expect(Invariant.ATTRIBUTES_ADD_UP, record, "added", clamp(total, -MAX_INT, MAX_INT))
+
+
 @on("base", "changed", since=2)
 def _added_to(model: Model, record: Json) -> None:
-    added, name = model.combatants[record["who"]].added, record["name"]
-    total = clamp(added.get(name, 0) + record["amount"], -MAX_INT, MAX_INT)
-    model.expect(Invariant.ATTRIBUTES_ADD_UP, record, "added", total)
-    added[name], model.unsettled[record["who"]] = total, record
+    model.combatants[record["who"]].added[record["name"]] = record["added"]
+    model.unsettled[record["who"]] = record
 
 
 @on("attribute", "changed", since=2)
@@ -38,7 +54,9 @@ def _changed(model: Model, record: Json) -> None:
         message = "the statuses of the dead count, and no revival follows"
         model.owe(("revival", record["who"]), Invariant.DEAD_HOLD_NOTHING, record, message)
     with suppress(Unknown):
-        parts = _modifiers(name, who.statuses.values() if waking or not who.dead else ())
+        parts = _modifiers(
+            model, who, name, who.statuses.values() if waking or not who.dead else ()
+        )
         model.expect(invariant, record, "modifiers", parts)
         model.expect(invariant, record, "after", _value(model, name, record["base"], parts))
         model.expect(invariant, record, "base", _base(model, who, name))
@@ -63,7 +81,7 @@ def check_settled(model: Model) -> None:
 
 
 def worked_out(model: Model, who: CombatantBook, name: str) -> int:
-    parts = _modifiers(name, () if who.dead else who.statuses.values())
+    parts = _modifiers(model, who, name, () if who.dead else who.statuses.values())
     return _value(model, name, _base(model, who, name), parts)
 
 
@@ -89,13 +107,15 @@ def _base(model: Model, who: CombatantBook, name: str) -> int:
     return int(own + who.added.get(name, 0))
 
 
-def _modifiers(name: str, statuses: Iterable[Granted]) -> list[Json]:
+def _modifiers(
+    model: Model, who: CombatantBook, name: str, statuses: Iterable[Granted]
+) -> list[Json]:
     """As a record lists them: oldest first, and those that do not count marked."""
     parts: list[Json] = []
     for each in statuses:
         found = [
-            (operation, value, row.get("group"))
-            for row, value in zip(each.row.get("modifiers", ()), each.values, strict=True)
+            (operation, passives.value_now(model, who, each, place), row.get("group"))
+            for place, row in enumerate(each.row.get("modifiers", ()))
             for operation in OPERATIONS
             if row["attribute"] == name and operation in row
         ]

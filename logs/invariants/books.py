@@ -10,6 +10,11 @@ from ..journal import Json
 CLOCKS = ("duration_settlements", "duration_ticks", "duration_turns")
 OPERATIONS = ("add", "percent", "scale", "set")
 
+
+def clock_of(row: Json) -> list[bool]:
+    return [key in row for key in CLOCKS]
+
+
 Cues = tuple[tuple[str | None, int], ...]
 
 
@@ -45,6 +50,7 @@ class InstanceBook:
     target: int | None
     button: str
     sure: bool = True
+    named: int | None = None  # the record at which its target was, if not its stem
     landed: int = 0
     window: str | None = None  # the phase that it has reached
     grounds: str | None = None
@@ -66,6 +72,7 @@ class Granted:
 
     `by`, `duration`, `magnitude` and `values` are its latest grant's. It has paid by its period up
     to the tick `paid`. `fired` has each trigger's count and the tick at which it is ready again.
+    `latest` is the record of that grant, which saw `owner_then` and `caster_then`.
     """
 
     number: int
@@ -83,10 +90,14 @@ class Granted:
     values: list[int] = Factory(list)
     absorbed: int = 0
     fired: dict[int, tuple[int, int]] = Factory(dict)
-    modifies: str | None = field(init=False)
+    latest: int = 0
+    owner_then: Json = Factory(dict)
+    caster_then: Json = Factory(dict)
+    outdone: bool = False  # by the grant in hand, whose clock then replaces its own
 
-    def __attrs_post_init__(self) -> None:
-        self.modifies = self.row.get("modifies", "armour") if "unit" in self.row else None
+    @property
+    def modifies(self) -> str | None:
+        return self.row.get("modifies", "armour") if "unit" in self.row else None
 
     @property
     def source(self) -> str:
@@ -108,6 +119,7 @@ class CombatantBook:
     share: Fraction | None = None
     dead: bool = False
     gone: bool = False  # dead or left
+    revived: int = 0  # the record of its latest revival
     action: int = 0
     shown: int = 0
     transitions: int = 0
@@ -146,6 +158,12 @@ class RoundBook:
     place: tuple[int, int, int] | None = None  # of the latest turn, by rank, side and number
     counted: set[int] = Factory(set)
     decayed: bool = False
+    decided: bool = False  # as it began
+    stopped: bool = False  # as the battle was decided
+    turn: tuple[int, str] | None = (
+        None  # whose is under way, and which part, as far as records show
+    )
+    restarted: set[int] = Factory(set)  # instances whose clock began again in their owner's turn
 
 
 @define
@@ -172,4 +190,8 @@ class LandingBook:
     caster: Json | None = None
     aims: list[tuple[Json, set[int] | None]] | None = None
     followed: bool = False
+    chosen: Json = Factory(dict)  # by `to`, as its delay began
+    named: int | None = None  # the record at which its target was
+    postponed: int | None = None  # the record of its delay
+    revived: dict[int, int] = Factory(dict)  # each target's latest revival, as its turn came
     amount: int | None = None  # of the damage that is being dealt, before any formula

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 # Given a name, and a call's arguments if it is one. It raises `Unknown` for what it cannot tell.
 Reader: TypeAlias = Callable[..., Any]
 
-_LONGEST = 1024
+_LONGEST = 1024 + len("floor()")
 _LARGEST = 2**128
 _KEYWORDS = frozenset({"and", "or", "not", "if", "else", "True", "False"})
 _OPERAND = re.compile(r"""'[^']*'|"[^"]*"|\.?[0-9](?:[eE][-+]|[\w.])*|[^\s'"()+\-*/%<>=!,]+""")
@@ -35,6 +35,7 @@ _APPLY: dict[object, Callable[..., Any]] = {
     "min": min,
     "max": max,
     "abs": abs,
+    "floor": lambda number: number // 1,
 }
 
 

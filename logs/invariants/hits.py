@@ -7,7 +7,7 @@ from tiltyard.messages.scalars import MAX_EXACT_INT, MAX_INT, clamp
 from ..journal import Json
 from . import blockers, readings, statuses, tags, triggers
 from .books import CombatantBook
-from .expressions import Unknown, number
+from .expressions import Unknown, exact
 from .model import Invariant, Model, on
 
 
@@ -150,8 +150,12 @@ def _check_table(model: Model, who: CombatantBook, record: Json) -> None:
     for name, said in terms.items():
         read = readings.reader(who, landing, record.get("reads", {}).get(name, {}), known)
         with suppress(Unknown):
-            value = number(model.rules["damage"][name], read, -MAX_EXACT_INT, MAX_EXACT_INT)
-            if said != value:
+            term = model.rules["damage"][name]
+            value = term if isinstance(term, int) else exact(term, read)
+            value = max(
+                -MAX_EXACT_INT, min(MAX_EXACT_INT, value // 1 if name == "dealt" else value)
+            )
+            if said != (value if value.denominator == 1 else str(value)):
                 model.fail(Invariant.DAMAGE_ADDS_UP, record, f"its term {name} comes to {value}")
 
 

@@ -47,6 +47,10 @@ def marker_landed(model: Model, who: CombatantBook, instance: InstanceBook, reco
             marker.get("delay", 0),
             instance.ability.may_target == "ally",
         )
+        markers = sorted(instance.ability.markers.values(), key=lambda each: each["at"])
+        earlier = (e for each in markers[: markers.index(marker)] for e in each["effects"])
+        if not any(e["do"] == "revive" and e["to"] == "single" for e in earlier):
+            landing.named = instance.named or instance.stem
         _cast(model, who, landing, instance.stem)
 
 
@@ -87,6 +91,39 @@ def of_status(
         model.landings[record["seq"]] = landing
 
 
+@on("delay", "postponed", since=3)
+def _aims_as_it_is_loosed(model: Model, record: Json) -> None:
+    landing = model.landings.get(record["cause"])
+    owner = landing and model.combatants.get(landing.owner[0] if landing.owner else landing.by)
+    if not landing or not owner or model.disturbed or "abridged" in record:
+        return
+    chosen = record["landing"].get("aims", {})
+    for effect, fired in zip(landing.effects, record["landing"]["effects"], strict=True):
+        if _is_aimed_at_one(effect):
+            targets = _targets(model, landing, effect, owner.side)
+            if fired["to"] not in chosen or targets not in (None, {chosen[fired["to"]]} - {0}):
+                message = f"its {effect['do']} should be aimed at {targets}"
+                model.fail(Invariant.AIM_IS_KEPT, record, message)
+
+
+def _is_aimed_at_one(effect: Json) -> bool:
+    area = effect["to"] in ("all_allies", "all_enemies")
+    return not (area or "selector" in effect or effect["do"] == "spawn")
+
+
+def _check_life(model: Model, landing: LandingBook, effect: Json, record: Json) -> None:
+    """An effect is stopped as `new_life` exactly if its target was revived after it was aimed."""
+    who, since = record["who"], landing.postponed if landing.chosen else None
+    if effect["to"] == "single" and who == landing.target:
+        since = landing.named or since
+    outlived = _is_aimed_at_one(effect) and 0 < (since or 0) < landing.revived.get(who, 0)
+    if outlived != (record["reason"] == "new_life"):
+        told = "has been" if outlived else "has not been"
+        model.fail(
+            Invariant.AIM_IS_KEPT, record, f"its target {told} revived since it was aimed at"
+        )
+
+
 @on("delay", "postponed", "too_many", since=2)
 def _postponed(model: Model, record: Json) -> None:
     if landing := model.landings.pop(record["cause"], None):
@@ -103,6 +140,8 @@ def arrived(model: Model, saved: Json, record: Json) -> None:
         )
         landing.owner = owner and (owner["who"], owner["caster"])
         landing.layers, landing.periodic = origin.get("layers", 1), "periodic" in origin
+        landing.chosen, landing.named = saved.get("aims", {}), saved.get("named")
+        landing.postponed = record["cause"]
         landing.output = origin.get("output", {}).get("statuses", [])
         model.landings[record["seq"]] = landing
 
@@ -129,6 +168,8 @@ def _aimed(model: Model, landing: LandingBook) -> list[tuple[Json, set[int] | No
 
 def _targets(model: Model, landing: LandingBook, effect: Json, side: str) -> set[int] | None:
     to, named = effect["to"], landing.target
+    if to in landing.chosen:
+        return {landing.chosen[to]} & model.combatants.keys() - {*model.leaving}
     if to == "single" and named is None:
         kinds = [each["do"] for each in landing.effects if each["to"] == "single"]
         if landing.owner or "revive" in kinds:
@@ -158,7 +199,7 @@ def _targets(model: Model, landing: LandingBook, effect: Json, side: str) -> set
 def _taunted(model: Model, landing: LandingBook, target: int) -> int:
     caster = model.combatants[landing.by]
     if caster.statuses and model.combatants[target].side != caster.side:
-        for each in reversed(caster.statuses.values()):
+        for each in sorted(caster.statuses.values(), key=lambda e: (e.latest, e.number))[::-1]:
             taunter = model.combatants.get(each.by) if each.row.get("taunts") else None
             if taunter and not taunter.gone and taunter.side != caster.side:
                 return each.by
@@ -172,12 +213,13 @@ def _taunted(model: Model, landing: LandingBook, target: int) -> int:
 @on("heal", "healed", "dead", since=2, first=True)
 @on("hold", "held", "already_held", "too_many", "dead", "source_ended", since=2, first=True)
 @on("grant", "created", "stacked", "extended", "refreshed", "at_max_stack", since=2, first=True)
+@on("grant", "outdone", since=3)
 @on("grant", "invalid", "unknown_status", "wrong_side", "dead", "too_many", since=2)
 @on("resource", "changed", "no_such_resource", since=2, first=True)
 @on("base", "changed", "invalid", since=2, first=True)
 @on("cooldown", "shortened", "unchanged", since=2)
 @on("claim", "claimed", since=2)
-@on("effect", "gated", "condition_unmet", "failed", "dead", "missed", *_GONE, since=2)
+@on("effect", "gated", "condition_unmet", "failed", "dead", "missed", "new_life", *_GONE, since=2)
 def _resolved(model: Model, record: Json) -> None:
     landing = model.landings.get(record["cause"])
     if not landing:
@@ -185,6 +227,8 @@ def _resolved(model: Model, record: Json) -> None:
     if landing.aims is None:
         landing.aims = _aimed(model, landing)
         landing.followed = bool(landing.aims)
+        if landing.followed and (landing.named or landing.chosen):
+            landing.revived = {number: each.revived for number, each in model.combatants.items()}
         if landing.delay and isinstance(landing.delay, int) and not model.over:
             model.fail(Invariant.LANDS_WHEN_DUE, record, "its landing should have been postponed")
     order.resolving(model, landing, record)
@@ -206,7 +250,9 @@ def _resolved(model: Model, record: Json) -> None:
         aims.pop()
     if record.get("by", record.get("issuer")) != landing.by or record.get("via", via) != via:
         model.fail(Invariant.CREDIT_IS_DUE, record, f"it should be by {landing.by}, via {via}")
-    spared = record["event"] == "effect" and record["reason"] == "missed"
+    if not missing:
+        _check_life(model, landing, effect, record)
+    spared = record["event"] == "effect" and record["reason"] in ("missed", "new_life")
     if not (missing or spared):  # Neither has met the gate or its conditions.
         _check_effect(model, model.combatants[record["who"]], landing, effect, record)
 
@@ -275,8 +321,9 @@ def _check_numbers(
                 _check_values(model, who, landing, row, record)
         case "resource" | "base" | "cooldown":
             low, high = (0, MAX_TICKS) if record["event"] == "cooldown" else (-MAX_INT, MAX_INT)
-            amount = readings.amount(effect["amount"], who, landing, None)
-            model.expect(_INVARIANT, record, "amount", clamp(amount, low, high))
+            for key in ("amount", "rounds") if "rounds" in effect else ("amount",):
+                amount = readings.amount(effect.get(key, 0), who, landing, None)
+                model.expect(_INVARIANT, record, key, clamp(amount, low, high))
 
 
 def _check_values(

@@ -85,6 +85,11 @@ def _revived(model: Model, record: Json) -> None:
         tags.owe_holds(model, instance.source, instance.row["holds"], record)
 
 
+@on("roster", "revived", since=3)
+def _begins_a_new_life(model: Model, record: Json) -> None:
+    model.combatants[record["who"]].revived = record["seq"]
+
+
 @on("activation", "dead", since=2)
 @on("damage", "dead", since=2)
 @on("heal", "dead", since=2)

@@ -19,7 +19,7 @@ from ..journal import Json
 from .books import AbilityBook, CombatantBook, Granted, HoldSource, LandingBook, RoundBook
 
 # The latest revision of the engine to have made new promises.
-REVISION = 2
+REVISION = 3
 
 
 class Invariant(StrEnum):
@@ -56,6 +56,12 @@ class Invariant(StrEnum):
     """A fact reaches each target at most once."""
     STACKS_WITHIN_CAP = auto()
     """Layers rise by one, and stay within the cap."""
+    STRONGER_GRANT_STAYS = auto()
+    """A refresh of one layer is wasted exactly when it is the weaker."""
+    RELOAD_REACHES = auto()
+    """A permanent status takes a new definition at once, and any other at its next refresh."""
+    AIM_IS_KEPT = auto()
+    """A delayed landing is aimed as its delay begins, and no aim outlasts its target's life."""
     PAYOUT_BEFORE_DECAY = auto()
     """Each status pays once, before the round's one decay."""
     HEALTH_ADDS_UP = auto()
@@ -96,7 +102,8 @@ class Invariant(StrEnum):
     SIDES_ARE_KEPT = auto()
     """Every side is declared. A summon and a claim are for their caster's."""
     VICTORY_IS_EARNED = auto()
-    """A battle ends exactly when it is decided, for the right side, and nothing happens after."""
+    """A battle ends exactly when it is decided, for the right side. Its round stops, and nothing
+    happens after."""
     ORDER_OF_A_TICK = auto()
     """Where nothing was held back, a tick keeps its order."""
     LIMITS_ARE_KEPT = auto()
@@ -120,6 +127,8 @@ class Violation:
 class Model:
     rules: Json = Factory(dict)  # those in force
     abilities: dict[str, AbilityBook] = Factory(dict)
+    # The modifiers that follow their owner, by attribute and text. None if no modifier ever does.
+    following: set[tuple[str, str]] | None = None
     superseded: set[str] = Factory(set)  # abilities that a reload has changed since the last quiet
 
     tick: int = 0
@@ -134,6 +143,7 @@ class Model:
     unsettled: dict[int, Json] = Factory(dict)  # whose attributes a record may have changed
     statuses: dict[int, Granted] = Factory(dict)
     removed: dict[int, Granted] = Factory(dict)  # since the last quiet
+    redefined: set[int] = Factory(set)  # likewise
     settling: RoundBook | None = None
     planned: set[int] = Factory(set)
     fact_ids: set[str] = Factory(set)  # bounded by `limits.fact_ids`

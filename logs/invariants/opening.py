@@ -6,6 +6,7 @@ from tiltyard.messages.codec.upgrading import upgraded_state
 from tiltyard.messages.state import key_for
 
 from ..journal import Json
+from ..older.lines import upgraded
 from . import clocks, commands, instances, statuses, tags
 from .books import CombatantBook, Granted
 from .model import Invariant, Model
@@ -15,9 +16,10 @@ from .rulebook import ability_of, read_rules
 def opened(record: Json, header: Json) -> Model:
     """New books, for a header or for the record with which another engine takes the battle up."""
     model = Model()
-    read_rules(model, record.get("state", header)["rules"])
+    start = upgraded_state(record["state"]) if "state" in record else upgraded(header)
+    read_rules(model, start["rules"])
     if "state" in record:
-        _restore(model, record["state"], record["seq"])
+        _restore(model, start, record["seq"])
     return model
 
 
@@ -50,7 +52,7 @@ def _restore(model: Model, state: Json, seq: int) -> None:
     referee, record = state["referee"], {"seq": seq, "tick": state["tick"]}
     model.tick, model.over = state["tick"], "outcome" in state
     model.reordered, model.rolls = True, referee["rolls"]
-    model.sides, facts = set(referee["sides"]), upgraded_state(state)["ids"]["facts"]
+    model.sides, facts = set(referee["sides"]), state["ids"]["facts"]
     model.fact_ids = {key_for(each["command"]["id"]) for each in facts["latest"]}
     model.fact_ids.update(*(page["lines"] for page in facts["pages"]))
     model.planned = set(map(int, referee["plans"]))
@@ -76,6 +78,7 @@ def _restore_member(model: Model, member: Json, record: Json) -> None:
     who = model.combatants[record["who"]] = CombatantBook(saved["fighter"], *numbers)
     who.added, who.action, who.rolls = dict(saved["added"]), saved["action"], saved["rolls"]
     who.share = Fraction(*saved["share"]) if "share" in saved else None
+    who.revived = saved.get("revived", 0)
     who.dead = who.gone = not saved["alive"]
     who.shown, who.transitions = bridge["shown"], bridge["transitions"]
     who.sources = {tag: {None: None} for tag in saved["fixed"]}
@@ -104,6 +107,8 @@ def _restore_status(model: Model, saved: Json, state: Json, record: Json) -> Non
     about = saved["name"], saved["definition"], saved["created"], state["tick"], saved["stacks"]
     instance = Granted(number, owner, *about, saved.get("remaining"), saved.get("until"))
     instance.by, instance.duration = saved["origin"]["by"], saved.get("duration")
+    instance.latest, instance.caster_then = saved.get("taunt", 0), saved["origin"]["caster"]
+    instance.owner_then = saved.get("owner_then", {})
     instance.magnitude, instance.values = saved["magnitude"], saved["values"]
     instance.absorbed = state["members"][str(owner)]["combatant"]["absorbed"].get(str(number), 0)
     for place, use in state["referee"]["triggers"].get(str(number), {}).items():

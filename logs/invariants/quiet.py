@@ -67,7 +67,7 @@ def reach(model: Model, tick: int) -> None:
         sides.check_undecided(model, model.fall)
     if model.landings:
         landings.check_resolved(model)
-    if model.removed or model.superseded:
-        model.removed, model.superseded = {}, set()
+    if model.removed or model.superseded or model.redefined:
+        model.removed, model.superseded, model.redefined = {}, set(), set()
     while model.leaving:
         del model.combatants[model.leaving.pop()]

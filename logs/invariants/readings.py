@@ -1,6 +1,7 @@
 """What the books give an expression or the default formula to read."""
 
 import re
+from fractions import Fraction
 from typing import Any
 
 from tiltyard.messages.scalars import MAX_EXACT_INT, clamp
@@ -10,7 +11,14 @@ from . import tags
 from .books import CombatantBook, LandingBook
 from .expressions import Reader, Unknown, exact
 
+_FRACTION = re.compile(r"-?\d{1,40}(/\d{1,40})?")
+_TEXTS = ("event.via", "event.reason")
 _DICE = re.compile(r"(roll|chance)\s*\(")
+
+
+def as_number(told: Any) -> Any:
+    """A record has a fraction as a text."""
+    return Fraction(told) if isinstance(told, str) and _FRACTION.fullmatch(told) else told
 
 
 def of_combatant(who: CombatantBook, key: str, argument: str = "") -> int:
@@ -56,7 +64,7 @@ def reader(
         text = f'{word}("{arguments[0]}")' if arguments else word
         for table, written in (known, text), (told, text), (told, text.replace('"', "'")):
             if written in table:
-                return table[written]
+                return as_number(table[written]) if word not in _TEXTS else table[written]
         raise Unknown
 
     return read

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from tiltyard.messages.state import key_for
 
 from ..journal import Json
-from . import clocks, landings, triggers, turns
+from . import clocks, landings, sides, triggers, turns
 from .books import Granted, RoundBook
 from .model import Invariant, Model, on
 from .statuses import pays_in_settlements
 
 _GIVEN = ("created", "stacked", "extended", "refreshed")
 _WASTED = ("at_max_stack", "unknown_status", "wrong_side", "dead", "no_target", "too_many")
-_STOPPED = ("gated", "failed", "invalid")
+_STOPPED = ("gated", "failed", "invalid", "outdone")
 # By event: its part of a breakdown, and the fields that tell its lines apart.
 _LINES = {
     "grant": ("grants", "who", "status", "reason", "stacks"),
@@ -51,6 +51,25 @@ def _planned(model: Model, record: Json) -> None:
     model.planned.add(record["who"])
 
 
+@on("plan", "planned", "unknown_ability", "bad_target", since=3)
+def _judge_plan(model: Model, record: Json) -> None:
+    who, name, reason = model.combatants[record["who"]], record["ability"], "planned"
+    own, rows = who.fighter.get("abilities"), model.rules["statuses"].values()
+    if own is None:
+        reserved = [each.row["combo"] for each in model.abilities.values()]
+        reserved += (row.get("abilities", ()) for row in rows)
+        own = model.abilities.keys() - set().union(*reserved)
+    lent = (each.row.get("abilities", ()) for each in who.statuses.values())
+    if name not in model.abilities or not (name in own or any(name in each for each in lent)):
+        reason = "unknown_ability"
+    elif (number := record.get("target")) is not None:
+        target = None if number in model.leaving else model.combatants.get(number)
+        relation = target and ("ally" if target.side == who.side else "enemy")
+        if not relation or model.abilities[name].may_target not in (relation, "any"):
+            reason = "bad_target"
+    model.expect(Invariant.VERDICT_FOLLOWS, record, "reason", reason)
+
+
 @on("settlement", "began")
 def _began(model: Model, record: Json) -> None:
     if model.settling:
@@ -69,6 +88,43 @@ def _began(model: Model, record: Json) -> None:
         for happening in ("turn_start", "turn_end") if who.statuses else ():
             triggers.set_off(model, who, happening, record)
     model.owe("settlement", Invariant.PAYOUT_BEFORE_DECAY, record, "the round was never settled")
+
+
+@on("settlement", "began", since=3)
+def _may_be_decided(model: Model, record: Json) -> None:
+    if model.settling:
+        model.settling.decided = bool(sides.verdict(model))
+
+
+@on("grant", *_GIVEN, since=3, first=True)
+@on("payout", "paid", since=3, first=True)
+def _not_decided_at_first(model: Model, record: Json) -> None:
+    if model.settling and model.settling.decided:
+        model.fail(Invariant.VICTORY_IS_EARNED, record, "the round began with the battle decided")
+
+
+@on("trigger", "fired", "condition_unmet", "on_cooldown", since=3, first=True)
+@on("turn", "struck", "used", "lost", since=3, first=True)
+@on("countdown", "counted", since=3, first=True)
+@on("decay", "decayed", since=3, first=True)
+def _goes_on(model: Model, record: Json) -> None:
+    """No part of a turn begins once the battle is decided, and nor does the decay."""
+    round, part = model.settling, record.get("on") or record["event"]
+    if round and (record["event"] != "trigger" or part in ("turn_start", "turn_end")):
+        turn = record.get("who", 0), part
+        if turn != round.turn and sides.verdict(model):
+            model.fail(
+                Invariant.VICTORY_IS_EARNED, record, "the round goes on, though it is decided"
+            )
+        round.turn = turn
+        if round.restarted.intersection(record["instances"] if part == "countdown" else ()):
+            model.fail(Invariant.TURNS_COUNT_ONCE, record, "it counts the turn that restarted it")
+
+
+@on("settlement", "settled", since=3, first=True)
+def _may_have_stopped(model: Model, record: Json) -> None:
+    if model.settling:
+        model.settling.stopped = bool(sides.verdict(model))
 
 
 @on("payout", "paid", since=2)
@@ -154,7 +210,7 @@ def _decayed(model: Model, record: Json) -> None:
 
 @on("settlement", "settled", since=2)
 def _check_round(model: Model, record: Json) -> None:
-    for fact, reached in model.facts.items():
+    for fact, reached in () if model.settling and model.settling.decided else model.facts.items():
         if not reached:
             model.fail(Invariant.FACT_GRANTED_ONCE, record, f"the fact at {fact} came to no grant")
     if model.settling and "abridged" not in record:
@@ -163,7 +219,7 @@ def _check_round(model: Model, record: Json) -> None:
 
 @on("settlement", "settled")
 def _settled(model: Model, record: Json) -> None:
-    if not (model.settling and model.settling.decayed):
+    if not (model.settling and (model.settling.decayed or model.settling.stopped)):
         model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, "the round is settled with no decay")
     model.settling = None
     model.facts.clear()

@@ -22,7 +22,7 @@ def _claimed(model: Model, record: Json) -> None:
     model.fall = record
 
 
-def _verdict(model: Model) -> tuple[str, str | None] | None:
+def verdict(model: Model) -> tuple[str, str | None] | None:
     """The reason and the winner, if the battle is decided."""
     sides = model.claims
     if not sides:
@@ -51,20 +51,20 @@ def _ended(model: Model, record: Json) -> None:
 
 
 def _check_outcome(model: Model, record: Json) -> None:
-    verdict, winner = _verdict(model), record["winner"]
+    due, winner = verdict(model), record["winner"]
     if "answers" in record:
         chosen = model.unanswered[record["answers"]].get("winner")
-        verdict = ("won" if chosen else "stopped"), chosen
+        due = ("won" if chosen else "stopped"), chosen
     if winner is not None and winner not in model.rules["sides"]:
         model.fail(Invariant.SIDES_ARE_KEPT, record, f"the rules declare no side {winner}")
-    if model.over or verdict != (record["reason"], winner):
-        told = "it is over already" if model.over else f"the records say {verdict or 'it goes on'}"
+    if model.over or due != (record["reason"], winner):
+        told = "it is over already" if model.over else f"the records say {due or 'it goes on'}"
         model.fail(Invariant.VICTORY_IS_EARNED, record, f"the battle ends, but {told}")
 
 
 def check_undecided(model: Model, fall: Json) -> None:
     """The battle is quiet, so victory has been judged."""
-    if not model.over and _verdict(model):
+    if not model.over and verdict(model):
         model.fail(Invariant.VICTORY_IS_EARNED, fall, "this decides the battle, yet it goes on")
     model.fall = None
 

@@ -2,7 +2,7 @@
 
 from ..journal import Json
 from . import clocks, tags
-from .books import CLOCKS, Granted, HoldSource
+from .books import Granted, HoldSource, clock_of
 from .model import Invariant, Model, on
 
 _MERGED = ("stacked", "extended", "refreshed")
@@ -24,7 +24,7 @@ def _check_policy(model: Model, record: Json) -> None:
             merges
             and each.status == record["status"]
             and theirs
-            and _clock(each.row) == _clock(row)
+            and clock_of(each.row) == clock_of(row)
         ):
             reason = merges[-1 if each.stacks >= row["max_stack"] else 0]
             model.expect(Invariant.STACKS_WITHIN_CAP, record, "instance", each.number)
@@ -34,10 +34,6 @@ def _check_policy(model: Model, record: Json) -> None:
         model.fail(Invariant.DEAD_HOLD_NOTHING, record, "the dead are granted a status")
     if row.get("target_side", "any") not in ("any", who.side):
         model.fail(Invariant.SIDES_ARE_KEPT, record, f"it is not for the side {who.side}")
-
-
-def _clock(row: Json) -> list[bool]:
-    return [key in row for key in CLOCKS]
 
 
 @on("grant", "created")
@@ -98,6 +94,7 @@ def _merged(model: Model, record: Json) -> None:
 def _wind_again(model: Model, record: Json) -> None:
     instance, reason = model.statuses[record["instance"]], record["reason"]
     left, duration = instance.left(record["tick"]) or 0, instance.duration
+    left, instance.outdone = 0 if instance.outdone else left, False
     if reason == "stacked":
         model.expect(Invariant.CLOCK_IS_KEPT, record, "remaining", instance.left(record["tick"]))
     else:
@@ -115,12 +112,16 @@ def _take_grant(instance: Granted, record: Json) -> None:
 
 
 @on("grant", "created", *_MERGED, since=2)
-def _check_values(model: Model, record: Json) -> None:
+def _check_grant(model: Model, record: Json) -> None:
     instance = model.statuses[record["instance"]]
-    row, values = instance.row, instance.values
     if record["reason"] == "created":
-        tags.owe_holds(model, instance.source, row["holds"], record)
+        tags.owe_holds(model, instance.source, instance.row["holds"], record)
     model.expect(Invariant.CREDIT_IS_DUE, record, "issuer", record["origin"]["by"])
+    check_values(model, instance, record)
+
+
+def check_values(model: Model, instance: Granted, record: Json) -> None:
+    row, values = instance.row, instance.values
     if isinstance(magnitude := row.get("magnitude", 0), int):
         model.expect(Invariant.ATTRIBUTES_ADD_UP, record, "value", magnitude * instance.stacks)
     for modifier, value in zip(row.get("modifiers", ()), values, strict=True):
@@ -169,7 +170,9 @@ def owe_removal(
 
 @on("status_removed", "depleted", "died", "left", "battle_over", since=2)
 def _check_owed(model: Model, record: Json) -> None:
-    if ("status", record["instance"]) not in model.debts:
+    if ("status", record["instance"]) not in model.debts and record[
+        "instance"
+    ] not in model.redefined:
         reason = record["reason"]
         spent = reason == "depleted"
         invariant = Invariant.SHIELDS_ADD_UP if spent else Invariant.DEAD_HOLD_NOTHING

@@ -106,12 +106,11 @@ def take(model: Model, record: Json) -> None:
     if holder := model.holders.get(source):
         holder.holds.add((number, tag))
         ends = holder.ends
-    if ends is not None:
-        message = f"{source} still holds {tag} past its time"
-        key = "hold", number, source, tag
-        model.owe(key, Invariant.HOLD_FOLLOWS_SOURCE, record, message, ends)
-    elif not holder and source.startswith(_MORTAL):  # The news of its end may still be on the way.
-        _owe_release(model, number, source, tag, record)
+    _owe_expiry(model, record, ends)
+    if (
+        ends is None and not holder and source.startswith(_MORTAL)
+    ):  # The news of its end may still be on the way.
+        owe_release(model, number, source, tag, record)
     if who.dead:
         model.fail(Invariant.DEAD_HOLD_NOTHING, record, f"the dead take a hold of {tag}")
     elif who.gone:
@@ -125,6 +124,39 @@ def _unchanged(model: Model, record: Json) -> None:
     held = any(record["source"] in sources.get(tag, ()) for tag in among)
     if held != (record["reason"] == "already_held"):
         model.fail(Invariant.HOLD_FOLLOWS_SOURCE, record, f"it is not {record['reason']}")
+
+
+@on("hold", "already_held", since=3)
+def _held_again(model: Model, record: Json) -> None:
+    """It is never shortened. Only the host's own hold says here how long the second was."""
+    number, tag, source, until = record["who"], record["tag"], record["source"], record.get("until")
+    sources = model.combatants[number].sources.get(tag, {})
+    first = sources.get(source)
+    if asked := model.unanswered.get(record.get("answers", 0)):
+        second = asked.get("ticks")
+        model.expect(
+            Invariant.HOLD_FOLLOWS_SOURCE,
+            record,
+            "until",
+            first and second and max(first, record["tick"] + second),
+        )
+    if until is not None and (first is None or until < first):
+        model.fail(Invariant.HOLD_FOLLOWS_SOURCE, record, "taking it again makes it end sooner")
+    if source in sources and until != first:
+        sources[source] = until
+        if not model.combatants[number].gone:
+            model.pay(("hold", number, source, tag))
+            _owe_expiry(model, record, until)
+
+
+def _owe_expiry(model: Model, record: Json, ends: int | None) -> None:
+    if ends is not None:
+        source, tag = record["source"], record["tag"]
+        message, key = (
+            f"{source} still holds {tag} past its time",
+            ("hold", record["who"], source, tag),
+        )
+        model.owe(key, Invariant.HOLD_FOLLOWS_SOURCE, record, message, ends)
 
 
 @on("hold", "source_ended", since=2)
@@ -154,6 +186,8 @@ def _may_release(model: Model, record: Json, until: int | None) -> bool:
         case "source_ended" if source.startswith("@ability:"):
             owner, action = map(int, source.split(":")[1].split("."))
             return bool(record["tick"] >= model.combatants[owner].running[action].ends)
+        case "reloaded" if source.startswith("@status:"):
+            return record["tag"] not in model.statuses[int(source.split(":")[1])].row["holds"]
         case "expired":
             return until is not None and record["tick"] >= until
         case "released":
@@ -166,10 +200,10 @@ def _may_release(model: Model, record: Json, until: int | None) -> bool:
 
 def source_ended(model: Model, source: str, record: Json) -> None:
     for who, tag in model.holders.pop(source).holds:
-        _owe_release(model, who, source, tag, record)
+        owe_release(model, who, source, tag, record)
 
 
-def _owe_release(model: Model, who: int, source: str, tag: str, record: Json) -> None:
+def owe_release(model: Model, who: int, source: str, tag: str, record: Json) -> None:
     message = f"{source} has ended, but still holds {tag} on {who}"
     model.owe(("hold", who, source, tag), Invariant.HOLD_FOLLOWS_SOURCE, record, message)
 

@@ -71,6 +71,25 @@ def _excuse(model: Model, instance: Granted) -> None:
             model.awaited_triggers.pop((instance.number, place), None)
 
 
+@on("roster", "revived", since=3)
+def _revived(model: Model, record: Json) -> None:
+    """An extra life is not spent on a death that another has undone."""
+    for number, place in tuple(model.awaited_triggers):
+        instance = model.statuses.get(number) or model.removed[number]
+        trigger = _triggers(instance)[place]
+        if instance.who == record["who"] and trigger["on"] == "death" and "uses" in trigger:
+            del model.awaited_triggers[number, place]
+
+
+@on("trigger", "fired", since=3)
+def _spends_a_life(model: Model, record: Json) -> None:
+    instance = model.statuses.get(record["instance"]) or model.removed[record["instance"]]
+    if record["on"] == "death" and instance.number not in model.redefined:
+        undone = model.combatants[instance.who].revived > record["cause"]
+        if undone and "uses" in _triggers(instance)[record["trigger"]]:
+            model.fail(Invariant.TRIGGERS_FIRE, record, "its owner has been revived already")
+
+
 @on("trigger", "chain_limit", since=2)
 def _cut(model: Model, record: Json) -> None:
     """Once a chain has run out of steps, its other triggers are passed over with no record."""
@@ -84,6 +103,11 @@ def _judged(model: Model, record: Json) -> None:
         model.statuses.get(number) or model.removed[number],
         Invariant.TRIGGERS_FIRE,
     )
+    if instance.number in model.redefined:  # It may be of either definition.
+        model.awaited_triggers.pop((number, place), None)
+        if "times" in record:
+            instance.fired[place] = record["times"], record["ready"]
+        return
     trigger, (times, ready) = _triggers(instance)[place], instance.fired.get(place, _UNUSED)
     answered = model.awaited_triggers.pop((number, place), None)
     model.expect(Invariant.CREDIT_IS_DUE, record, "who", instance.who)

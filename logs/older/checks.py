@@ -1,11 +1,29 @@
-"""How the auditor holds revision 1 to the promises that it made, where today's are different.
+"""How the auditor holds an earlier revision to the promises that it made, where today's differ.
 
 The checks that are declared `since` a later revision are not run on its logs at all.
 """
 
-from ..invariants import proposals, quiet, rounds, snapshots
+from tiltyard.messages.codec.upgrading import floored
+
+from ..invariants import attributes, proposals, quiet, rounds, snapshots
 from ..invariants.model import Invariant, Model, on
 from ..journal import Json
+
+# ---- Revision 2
+
+
+@on("base", "changed", since=2, until=2, first=True)
+def _added_to(model: Model, record: Json) -> None:
+    """A base went on past its attribute's bounds."""
+    attributes.expect_added(model, record, record["amount"])
+
+
+@on("reload", "reloaded", since=2, until=2)
+def _terms_reloaded(model: Model, record: Json) -> None:
+    model.rules["damage"] = floored(model.rules["damage"])
+
+
+# ---- Revision 1
 
 
 def _come_to_quiet(model: Model, tick: int) -> None:

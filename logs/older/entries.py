@@ -1,4 +1,4 @@
-"""The decisions that today's engine would record, for those that its first revision did."""
+"""The decisions that today's engine would record, for those that an earlier revision did."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from attrs import evolve
 
 from tiltyard.messages import Modifies, Reason, Sheet
 from tiltyard.messages import decisions as d
+from tiltyard.messages.codec.upgrading import floored
 from tiltyard.messages.landings import Cause, Origin
 from tiltyard.messages.state import BattleState
 from tiltyard.messages.statuses import ARMOUR
@@ -14,20 +15,36 @@ from tiltyard.messages.statuses import ARMOUR
 from ..entries import Entry, given
 
 
-class FirstRevision:
-    """Show it every entry that revision 1 wrote, with the state that the earlier ones add up to."""
+class SecondRevision:
+    """Show it each entry of that revision, with the state that the earlier ones add up to."""
+
+    runs_past_its_length = False  # Whether an instance counted until its animation's finish.
+
+    def upgraded(self, entry: Entry, state: BattleState) -> Iterator[Entry]:
+        """Apply each of these to the state before asking for the next."""
+        match decision := entry.decision:
+            case d.Holding(Reason.ALREADY_HELD, who, source, tag):  # The first expiry stood.
+                holds = state.members[who].combatant.holds
+                first = (each.until for each in holds if (each.source, each.tag) == (source, tag))
+                entry = evolve(entry, decision=evolve(decision, until=next(first, None)))
+            case d.Reloading() if decision.damage:
+                entry = evolve(entry, decision=evolve(decision, damage=floored(decision.damage)))
+        yield entry
+
+
+class FirstRevision(SecondRevision):
+    runs_past_its_length = True
 
     def __init__(self) -> None:
         self._sides: dict[int, str] = {}  # of those who have left, too
 
     def upgraded(self, entry: Entry, state: BattleState) -> Iterator[Entry]:
-        """Apply each of these to the state before asking for the next."""
         match decision := entry.decision:
             case d.RosterChange(Reason.JOINED):
                 self._sides[given(decision.who)] = given(decision.fighter).side
             case d.Granting() if entry.accepted:
                 entry = evolve(entry, decision=self._with_origin(decision, entry, state))
-        yield entry
+        yield from super().upgraded(entry, state)
         if decision.reason is Reason.FAILED and getattr(decision, "kind", None) == "formula":
             # The die was rolled before the hook was asked, and its failure left no hit to say so.
             own = state.members[given(entry.who)].combatant
@@ -47,6 +64,11 @@ class FirstRevision:
         if grant.reason is Reason.STACKED:
             duration = state.pool.owned[given(grant.who)][given(grant.instance)].duration
         return evolve(grant, origin=origin, duration=duration)
+
+
+def upgrader_for(revision: int | None) -> SecondRevision | None:
+    kind = {1: FirstRevision, 2: SecondRevision}.get(revision or 0)
+    return kind() if kind else None
 
 
 def _armour(state: BattleState, who: int) -> d.AttributeChange:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from attrs import evolve
 
-from tiltyard.messages import Record
+from tiltyard.messages import Command, Record, Reload
+from tiltyard.messages.codec.upgrading import floored, with_floored_terms
 from tiltyard.messages.decisions import Picked
 
 from ..journal import Json
@@ -16,15 +17,23 @@ if TYPE_CHECKING:
 L = TypeVar("L", bound="Entry | Footer")
 
 FIRST_REVISION = 1
-
-# By event: the fields that a line must have today, with their values for a line that has none.
-_ADDED: dict[str, Json] = {"header": {"revision": FIRST_REVISION}, "snapshot": {"attributes": {}}}
+_ROUNDED_EVERY_TERM = (1, 2)
 
 
 def upgraded(line: Json) -> Json:
     """A line of any format, with the fields that today's must have. The line is not changed."""
-    added = _ADDED.get(line.get("event", ""))
-    return added | line if added else line
+    event = line.get("event")
+    if event == "header":
+        line = {"revision": FIRST_REVISION} | line
+        return with_floored_terms(line) if line["revision"] in _ROUNDED_EVERY_TERM else line
+    return {"attributes": {}} | line if event == "snapshot" else line
+
+
+def upgraded_command(command: Command, revision: int | None) -> Command:
+    """What to send today's engine for an input that a log of that revision has."""
+    if isinstance(command, Reload) and command.damage and revision in _ROUNDED_EVERY_TERM:
+        return evolve(command, damage=floored(command.damage))
+    return command
 
 
 def upgraded_rules(rules: Json) -> Json:

@@ -33,7 +33,7 @@ class Term:
 
     hits: int = 0
     nonzero: int = 0
-    total: int = 0
+    total: float = 0
 
 
 @define

@@ -1,6 +1,7 @@
 """Adding one battle's entries to a recap."""
 
 from collections.abc import Container, Iterator, Mapping
+from fractions import Fraction
 
 from attrs import Factory, define
 
@@ -263,11 +264,11 @@ def _add_to_source(source: SourceRecap, decision: d.Hit | d.Healing, other: str)
         term.hits += 1
         if value:
             term.nonzero += 1
-            term.total += value
+            term.total += float(Fraction(value)) if isinstance(value, str) else value
             yield "terms", name
 
 
-def _terms(hit: d.Hit) -> Mapping[str, int]:
+def _terms(hit: d.Hit) -> Mapping[str, int | str]:
     """A hit's terms by name: those of the `[damage]` table, or of the default formula."""
     if not isinstance(usual := hit.terms, Terms):
         return {name: value for name, value in (usual or {}).items() if name not in _HAVE_COLUMNS}

@@ -119,7 +119,8 @@ def _term(name: str, term: Term) -> str:
     """A term's mean. A term that is only ever 0 or 1, such as a crit, is counted instead."""
     if term.total == term.nonzero:
         return f"{name} {term.nonzero:,}/{term.hits:,}"
-    return f"mean {name} {term.total / term.hits:,.1f}".removesuffix(".0")
+    places = 1 if isinstance(term.total, int) else 2  # A multiplier of 0.75 is not one of 0.8.
+    return f"mean {name} {term.total / term.hits:,.{places}f}".rstrip("0").removesuffix(".")
 
 
 def _statuses(recap: Recap) -> Table:

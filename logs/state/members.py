@@ -111,8 +111,19 @@ class MemberBooks:
         pace = started.pace or USUAL_PACE
         own.next_action(ability)
         own.action = action
+        planned = Cause(started.planned) if started.planned else None
         own.running[action] = Instance(
-            action, name, ability, button, started.target, entry.tick, cause, stem, pace, own.unseen
+            action,
+            name,
+            ability,
+            button,
+            started.target,
+            entry.tick,
+            cause,
+            stem,
+            pace,
+            own.unseen,
+            planned,
         )
         self.provenance.set(self.who, Aspect.ABILITY, action)
         for resource, left in (started.after or {}).items():
@@ -124,9 +135,11 @@ class MemberBooks:
             self.provenance.set(self.who, Aspect.COOLDOWN, group)
 
     def shorten_cooldown(self, cut: CooldownChange) -> None:
-        self.member.combatant.cooldowns[cut.group] = CooldownState(
-            given(cut.ready), given(cut.full)
-        )
+        own = self.member.combatant
+        if cut.ready is not None:
+            own.cooldowns[cut.group] = CooldownState(cut.ready, given(cut.full))
+        if cut.ready_round is not None:
+            own.round_cooldowns[cut.group] = CooldownState(cut.ready_round, given(cut.full_round))
         self.provenance.set(self.who, Aspect.COOLDOWN, cut.group)
 
     def hold_early(self, proposal: Judgement) -> None:
@@ -190,6 +203,8 @@ class MemberBooks:
             )
             own.holds.append(held)
             self.provenance.set(self.who, Aspect.HOLD, key)
+        elif change.reason is Reason.ALREADY_HELD:
+            own.extend_hold(change.source, given(change.tag), change.until)
         elif change.reason is Reason.RELEASED:
             own.holds = [each for each in own.holds if (each.tag, each.source) != key]
             self.provenance.remove(self.who, Aspect.HOLD, key)

@@ -31,8 +31,7 @@ from tiltyard.messages.state import BattleState, Delayed, WaitingFact
 from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 
 from ..entries import Entry, Header, given
-from ..older.entries import FirstRevision
-from ..older.lines import FIRST_REVISION
+from ..older.entries import upgrader_for
 from .members import MemberBooks
 from .provenance import Aspect, Provenance
 from .statuses import ACCEPTED, StatusBooks
@@ -64,7 +63,7 @@ class Reconstruction:
         self.revision = revision
         self.leaving: list[int] = []
         self.waits_until = 0
-        self._first_revision = FirstRevision() if revision == FIRST_REVISION else None
+        self._older = upgrader_for(revision)
         self._members = {who: MemberBooks(who, each, known) for who, each in state.members.items()}
         self._statuses = StatusBooks(state, known)
         self._ids = None if self._light else IdMemory(state)
@@ -84,8 +83,8 @@ class Reconstruction:
             self._come_to_rest()
         self.state.records, self.state.tick = entry.seq + 1, entry.tick
         self.at_rest = entry.at_rest
-        if self._first_revision:
-            for each in self._first_revision.upgraded(entry, self.state):
+        if self._older:
+            for each in self._older.upgraded(entry, self.state):
                 self._apply(each)
         else:
             self._apply(entry)
@@ -120,7 +119,7 @@ class Reconstruction:
 
     def _outlast(self, who: int, up_to: int | None = None) -> None:
         """Those instances that are past their length stop counting, `up_to` an action."""
-        if self._first_revision:  # They ran on until their finish.
+        if self._older and self._older.runs_past_its_length:
             return
         member = self._members[who]
         for each in tuple(member.member.combatant.running.values()):
@@ -193,7 +192,10 @@ class Reconstruction:
                 if reason is Reason.QUEUED:
                     self._take_fact(entry)
             case d.Planning():
-                self._plan(entry)
+                if reason is Reason.PLANNED:
+                    self._plan(entry)
+            case d.Redefining():
+                self._statuses.redefine(decision)
             case d.Delay():
                 self._delay(decision, entry)
             case d.Granting():
@@ -294,11 +296,12 @@ class Reconstruction:
         plan = self._undecided[given(entry.answers)]
         if not isinstance(plan, Plan):
             raise ValueError(f"it takes a {plan.do} for a plan")
-        self.state.referee.plans[plan.who] = plan
+        referee = self.state.referee
+        referee.plans[plan.who], referee.planned[plan.who] = plan, Cause(entry.seq)
         self.provenance.set(plan.who, Aspect.PLAN)
 
     def _drop_plan(self, who: int) -> None:
-        if self.state.referee.plans.pop(who, None):
+        if self.state.referee.drop_plan(who):
             self.provenance.remove(who, Aspect.PLAN)
 
     # ---- The rules. A reload may overtake a message, so the newest entry that fits is meant.
@@ -370,6 +373,7 @@ class Reconstruction:
         elif change.reason is Reason.REVIVED:
             books = self._members[given(change.who)]
             books.set_alive(True)
+            books.member.combatant.revived = Cause(self.state.records - 1)
             books.set_health(given(change.health))
         elif change.reason is Reason.LEFT:
             who = self._members[given(change.who)].who

@@ -33,6 +33,7 @@ class LogEnding:
     """
 
     header: Header
+    revision: int | None  # of the engine that wrote its end
     proven: Rest
     later: tuple[Entry, ...]
     if_whole: Rest
@@ -74,7 +75,7 @@ def ending_of(lines: Iterable[Line]) -> LogEnding:
                 take(later)
     proven, unproven = rest(), tuple(later)
     take([*later[:-1], *(evolve(last, at_rest=True) for last in later[-1:])])
-    return LogEnding(header, proven, unproven, rest())
+    return LogEnding(header, rebuilt.revision, proven, unproven, rest())
 
 
 def standing(lines: Iterable[Line]) -> Iterator[Line]:

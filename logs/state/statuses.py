@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from attrs import define, evolve
 
 from tiltyard.messages import Reason, Status
-from tiltyard.messages.decisions import Granting, Hit, LayerLoss, Triggering
+from tiltyard.messages.decisions import Granting, Hit, LayerLoss, Redefining, Triggering
 from tiltyard.messages.evidence import Attribution
 from tiltyard.messages.state import BattleState, StatusInstance, TriggerUse
 
@@ -33,15 +33,30 @@ class StatusBooks:
         if grant.reason is not Reason.STACKED:
             instance = instance.with_left(grant.remaining, self.state.tick)
         source = grant.source, grant.cell, grant.reported, grant.issuer
-        self.state.pool.owned[who][number] = evolve(
+        if grant.redefined:
+            instance = self._redefined(instance)
+        if grant.renewed:
+            self.state.referee.renew_uses(number)
+        instance = evolve(
             instance.with_grant(Attribution(*source, grant.fact, grant.input, grant.via)),
             stacks=stacks,
             origin=given(grant.origin),
             duration=grant.duration,
             magnitude=given(grant.value) // stacks,
             values=grant.values or (),
+            owner_then=grant.owner_then,
         )
+        self.state.pool.owned[who][number] = self.state.pool.as_latest(instance)
         self.provenance.grant(who, number)
+
+    def redefine(self, new: Redefining) -> None:
+        instance = self._redefined(self.state.pool.owned[new.who][new.instance])
+        magnitude, values = new.value // instance.stacks, new.values or ()
+        self.keep(evolve(instance, magnitude=magnitude, values=values, owner_then=new.owner_then))
+
+    def _redefined(self, instance: StatusInstance) -> StatusInstance:
+        definition = given(instance.successor(self.state.rules.statuses[instance.name]))
+        return evolve(instance, definition=definition)
 
     def refill(self, who: int, number: int) -> None:
         if member := self.state.members.get(who):

@@ -19,6 +19,7 @@ from .text import printable
 _UNITS = {Unit.PERCENT: "%", Unit.FLAT: "", Unit.AC: " armour"}
 _AMOUNT, _USUAL, _DEALT = "amount", "usual", "dealt"
 _THROW = re.compile(r"(?P<call>(?P<kind>roll|chance)\s*\(.*\))(?: #\d+)?", re.DOTALL)
+_FRACTION = re.compile(r"-?\d+/\d+")
 _QUOTED = r"'[^']*'|\"[^\"]*\""
 
 
@@ -163,7 +164,7 @@ def modifiers_of(status: StatusInstance) -> Iterator[tuple[str, Contribution]]:
     """Each modifier of a status instance, with its attribute, as of the instance's latest grant."""
     part = partial(Contribution, status.name, status.number)
     for each, value in zip(status.definition.modifiers, status.values, strict=True):
-        yield each.attribute, part(each.operations[0][0], value, status.stacks, each.group)
+        yield each.attribute, part(each.operation, value, status.stacks, each.group)
     if status.definition.magnitude_attribute == ARMOUR:
         yield ARMOUR, part(Operation.ADD, status.magnitude, status.stacks)
 
@@ -275,7 +276,7 @@ def _apart(reads: Reads) -> tuple[dict[str, str], dict[str, list[int | str]]]:
         if throw := _THROW.fullmatch(key):
             throws.setdefault(throw["call"], []).append(value)
         elif isinstance(value, str):
-            values[key] = repr(value)
+            values[key] = f"({value})" if _FRACTION.fullmatch(value) else repr(value)
         else:
             values[key] = f"({value})" if value < 0 else str(value)
     return values, throws

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from tiltyard.messages import Reason, Record
 from tiltyard.messages import evidence as e
-from tiltyard.messages.decisions import Activation, Buffering, Miss, Turn
+from tiltyard.messages.decisions import Activation, Buffering, Miss, Planning, Turn
 
 from ..state import Aspect, Subject
 from .comparisons import AGAINST, FROM, NOT_IN, Check, cost, priorities
@@ -29,7 +29,12 @@ def blocked_in(record: Record) -> Iterator[Blocked]:
     """Each blocker in a record. For a turn, that includes those of the abilities it passed over."""
     who, now = record.who or 0, (record.tick, record.round)
     match record.decision:
-        case Activation(ability=what) | Buffering(ability=what) | Miss(effect=what):
+        case (
+            Activation(ability=what)
+            | Buffering(ability=what)
+            | Planning(ability=what)
+            | Miss(effect=what)
+        ):
             yield from (Blocked(who, what, each, *now) for each in record.blockers)
         case Turn(passed_over=passed_over):
             yield from (Blocked(who, "its turn", each, *now) for each in record.blockers)

@@ -79,7 +79,10 @@ def _template(decision: d.Decision) -> str:
         case d.Miss(Reason.CONDITION_UNMET, formula=str()):
             aim = "" if decision.who is None else " on {who}"
             return f"The {{effect}} of {{by}}'s {{via}} is skipped{aim}: {{formula}} does not hold."
-        case d.Planning(target=int()):
+        case d.CooldownChange(Reason.SHORTENED, rounds=int()):
+            both = "{amount} ticks and {rounds} rounds" if decision.amount else "{rounds} rounds"
+            return usual.replace("{amount} ticks", both)
+        case d.Planning(Reason.PLANNED, target=int()):
             return "{who} plans {ability} at {target}."
     return usual
 

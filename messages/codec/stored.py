@@ -191,7 +191,7 @@ def _number_or_text(value: object, _: object) -> Any:
 def _terms(terms: Any, _: object) -> Any:
     """A `[damage]` table's always have one of its two fixed names, and the default ones neither."""
     own = terms is not None and ("dealt" in terms or "miss" in terms)
-    kind: Any = Mapping[str, int] if own else evidence.Terms | None
+    kind: Any = evidence.Reads if own else evidence.Terms | None
     return _hook_for(kind)(terms, kind)
 
 
@@ -224,7 +224,7 @@ for _strict in (
     _for(_strict, lambda value, kind: read(kind, value))
 for _either in (int | str, int | str | None):
     _for(_either, _number_or_text)
-_for(evidence.Terms | Mapping[str, int] | None, _terms)
+_for(evidence.Terms | evidence.Reads | None, _terms)
 _for(CommandId, lambda value, kind: read(kind, value))
 _for(CommandId | None, lambda value, kind: None if value is None else read(kind, value))
 _for(Decision, _decision)

@@ -54,7 +54,7 @@ def _record(record: Record) -> Json:
     }
 
 
-def _terms(terms: Terms | Mapping[str, int] | None) -> Json | None:
+def _terms(terms: Terms | Reads | None) -> Json | None:
     """Every hit has them, and cattrs would look the union's member up each time."""
     if isinstance(terms, Terms):
         return to_json(terms)
@@ -95,7 +95,7 @@ _converter.register_unstructure_hook(Record, _record)
 _converter.register_unstructure_hook_func(_may_be_a_member, str)
 _converter.register_unstructure_hook_func(_is_plain, identity)
 _for(Reads, dict)
-_for(Terms | Mapping[str, int] | None, _terms)
+_for(Terms | Reads | None, _terms)
 _for(Cause, lambda cause: cause.seq)
 _for(LatestIds, lambda latest: [to_json(each) for each in latest.values()])
 _converter.register_unstructure_hook(bytes, lambda data: b64encode(data).decode())

@@ -1,0 +1,94 @@
+"""A permanent status follows its owner's attributes, and takes each new definition."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tiltyard.messages.scalars import MAX_INT
+from tiltyard.messages.statuses import MOST_SCALE
+
+from ..journal import Json
+from . import tags
+from .books import OPERATIONS, CombatantBook, Granted
+from .expressions import Unknown, number
+from .model import Model, on
+
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
+_WORD = re.compile(r"[^\s()+\-*/%<>=!,]+")
+
+
+def _words(formula: str) -> set[str]:
+    return set(_WORD.findall(_QUOTED.sub(" ", formula)))
+
+
+def _formulas(row: Json) -> Iterator[tuple[str, str]]:
+    """The attribute and the text of each modifier of a permanent status that is an expression."""
+    for modifier in row.get("modifiers", ()) if row.get("permanent") else ():
+        for key in OPERATIONS:
+            if isinstance(modifier.get(key), str):
+                yield modifier["attribute"], modifier[key]
+
+
+@on("header", since=3)
+@on("engine", "resumed", since=3)
+@on("reload", "reloaded", since=3)
+def _find_followers(model: Model, record: Json) -> None:
+    """A modifier follows if it reads an attribute, rolls no dice, and is in no cycle."""
+    declared = {"max_health": {}, "armour": {}, **model.rules["attributes"]}
+    needs = {
+        name: _words(row.get("formula", "")) & declared.keys() for name, row in declared.items()
+    }
+    reads = {}
+    for row in model.rules["statuses"].values():
+        for attribute, text in _formulas(row):
+            if not (words := _words(text)) & {"roll", "chance"}:
+                reads[attribute, text] = {w.partition(".")[2] for w in words} & declared.keys()
+                needs[attribute] |= reads[attribute, text]
+    for via in needs if reads else ():
+        for needed in needs.values():
+            if via in needed:
+                needed |= needs[via]
+    model.following = {
+        (attribute, text)
+        for (attribute, text), names in reads.items()
+        if names and not any(attribute in {name, *needs[name]} for name in names)
+    }
+
+
+def value_now(model: Model, who: CombatantBook, instance: Granted, place: int) -> int:
+    """One modifier's. Raises `Unknown` if its owner has a definition that the rules have lost."""
+    modifier, granted = instance.row["modifiers"][place], instance.values[place]
+    key = next(key for key in OPERATIONS if key in modifier)
+    if model.following is None or not (
+        instance.row.get("permanent") and isinstance(modifier[key], str)
+    ):
+        return granted
+    for each in who.statuses.values():
+        if {*_formulas(each.row)} - {*_formulas(model.rules["statuses"].get(each.status, {}))}:
+            raise Unknown
+    if (modifier["attribute"], modifier[key]) not in model.following:
+        return granted
+
+    def read(word: str, argument: str = "") -> Any:
+        root, _, name = word.partition(".")
+        of_owner = root == "target" or instance.by == instance.who
+        if of_owner and name in who.attributes:
+            return who.attributes[name]
+        sheet = instance.owner_then if of_owner else instance.caster_then
+        if name == "has":
+            return any(tags.answers(tag, argument) for tag in sheet["tags"])
+        if name == "layers":
+            return sheet["layers"].get(argument, 0)
+        numbers = sheet["resources"] | sheet["attributes"] | {"health": sheet["health"]}
+        if name not in numbers and name in model.rules["attributes"]:
+            raise Unknown
+        return numbers.get(name, 0)
+
+    try:
+        if not instance.owner_then:  # A stored battle may not know how its grant found the owner.
+            raise Unknown
+        return number(
+            modifier[key], read, *((0, MOST_SCALE) if key == "scale" else (-MAX_INT, MAX_INT))
+        )
+    except ArithmeticError:
+        return 0

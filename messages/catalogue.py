@@ -510,7 +510,8 @@ _declare(
         _yes(R.SHORTENED, "{by}'s {via} takes {amount} ticks off {who}'s cooldown of {group}."),
         _no(R.UNCHANGED, "{who}'s {group} is not cooling down, so {via} takes nothing off."),
     ),
-    public=None, own="who group amount ready full rounds", workings="", drawn=_lane(Lane.ACTIVATION),
+    public=None, own="who group amount ready full rounds", workings="",
+    drawn=_lane(Lane.ACTIVATION),
 )
 _declare(
     d.Claim,

@@ -61,7 +61,10 @@ class Settling:
             yield from self._turn(who, turns.get(who, _UNPLANNED), out)
             if self._is_decided():
                 return
-        yield from expire(self.context, mail.PoolDecay(), out)
+        yield from self._decay(out)
+
+    def _decay(self, out: Outbox) -> Steps:
+        return expire(self.context, mail.PoolDecay(), out)
 
     def _pay(self, out: Outbox) -> Steps:
         reply = yield from self.context.ask_pool(mail.PoolList(), out)

@@ -50,7 +50,7 @@ class Attributes:
         seq = explainer.known.set_by(Subject(self._who, Aspect.ATTRIBUTE, name))
         last = next((each.decision for each in explainer.entries(seq)), None)
         terms, judged = self._base(name), {}
-        present = list(self._modifiers(name))
+        present = list(self._modifiers(name, last))
         if isinstance(last, AttributeChange):
             judged = {evolve(each, outdone=None): each for each in last.modifiers}
             told = f"{equation(last)} (record {seq})"
@@ -82,8 +82,11 @@ class Attributes:
             ]
             text = f"Effects had added {added} to the base of {self._name}'s {name}"
             yield explainer.listed(text, seqs[::-1], "changes")
+        passives = self._passives(name)
         for part in parts:
             text = f"{self._name}'s {name} had {contribution(part)}"
+            if formula := passives.get(part.instance):
+                text += f", which is {formula}"
             text += ", which had not changed it" if part in idle else ""
             yield explainer.granted(text, part.instance)
 
@@ -106,16 +109,36 @@ class Attributes:
         return declared.formula if declared and _written(self._own, name) is None else None
 
     def _inputs(self, name: str) -> list[str]:
-        return names_in(self._formula(name) or "")
+        """The attributes that its formula reads, and those that its passives follow."""
+        read = (word for each in self._passives(name).values() for word in names_in(each))
+        own = [word.removeprefix("target.") for word in read]
+        return [*names_in(self._formula(name) or ""), *own]
+
+    def _passives(self, name: str) -> dict[int, str]:
+        """By instance, the expressions with which permanent statuses modify the attribute."""
+        return {
+            each.number: text.replace("caster.", "target.") if each.origin.by == self._who else text
+            for each in self._explainer.statuses(self._who)
+            if (
+                text := ", ".join(
+                    str(m.amount) for m in each.definition.passive_formulas if m.attribute == name
+                )
+            )
+        }
 
     def _base_changed(self, name: str) -> int:
         inputs = (Subject(self._who, Aspect.ATTRIBUTE, each) for each in self._inputs(name))
         subjects = Subject(self._who, Aspect.BASE, name), *inputs
         return max(self._explainer.known.set_by(each) or 0 for each in subjects)
 
-    def _modifiers(self, name: str) -> Iterator[Contribution]:
+    def _modifiers(self, name: str, last: object) -> Iterator[Contribution]:
+        """A passive may have followed its owner since its grant, so its `last` record tells it."""
+        recorded = last.modifiers if isinstance(last, AttributeChange) else ()
+        passives = self._passives(name)
         for each in self._explainer.statuses(self._who) if self._own.alive else ():
-            yield from (part for attribute, part in modifiers_of(each) if attribute == name)
+            granted = [part for attribute, part in modifiers_of(each) if attribute == name]
+            told = [evolve(p, outdone=None) for p in recorded if p.instance == each.number]
+            yield from told if told and each.number in passives else granted
 
 
 def _written(own: CombatantState, name: str) -> int | None:

@@ -156,9 +156,10 @@ class Claims:
         aims = (To.FRONTMOST, To.RANDOM_ENEMY, *(() if answers else (To.SINGLE,)))
         fired_with = effects_fired(explainer.log, fired, explainer.state.rules)
         if any(each.do == do and each.to in aims and not each.selector for each in fired_with):
-            had = f"{self._names.name(by)} had {taunts[-1].name}"
+            latest = max(taunts, key=lambda each: each.taunt or 0)
+            had = f"{self._names.name(by)} had {latest.name}"
             text = f"{had}, so what it aimed at one opponent went to {self._name}"
-            yield explainer.granted(text, taunts[-1].number)
+            yield explainer.granted(text, latest.number)
 
     def _missed_before(self, spared: d.Miss) -> Iterator[Statement]:
         log = self._explainer.log

@@ -13,7 +13,7 @@ def _successor(model: Model, instance: Granted) -> Json | None:
     own, row = instance.row, model.rules["statuses"].get(instance.status)
     if row is own or row is None or clock_of(row) != clock_of(own):
         return None
-    unseen = {"visible": None, "per_caster": None} if row["taunts"] else {"visible": None}
+    unseen = {"visible": None, "per_caster": None} if row.get("taunts") else {"visible": None}
     return None if row | unseen == own | unseen else row
 
 
@@ -23,7 +23,7 @@ def _successor(model: Model, instance: Granted) -> Json | None:
 def _keep_taunts_apart(model: Model, record: Json) -> None:
     rows = model.rules["statuses"].items()
     model.rules["statuses"] = {
-        name: row | {"per_caster": True} if row["taunts"] and not row["per_caster"] else row
+        name: row | {"per_caster": True} if row.get("taunts") and not row["per_caster"] else row
         for name, row in rows
     }
 
@@ -38,6 +38,8 @@ def _strength(row: Json, magnitude: int, values: list[int]) -> list[int]:
 
 @on("grant", "refreshed", "outdone", since=3, first=True)
 def _compare(model: Model, record: Json) -> None:
+    if record["instance"] not in model.combatants[record["who"]].statuses:
+        model.fail(Invariant.STACKS_WITHIN_CAP, record, "its instance is not on its owner")
     instance, outdone = model.statuses[record["instance"]], record["reason"] == "outdone"
     row, rule = instance.row, model.rules["statuses"][instance.status]
     successor = _successor(model, instance)

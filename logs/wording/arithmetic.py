@@ -173,7 +173,8 @@ def worth(status: StatusInstance) -> str:
     """A status's value and its modifiers in brief, such as `+30%` or `speed -20%, crit +5`."""
     unit, listed = status.definition.unit, len(status.definition.modifiers)
     modified = [f"{name} {_change(part)}" for name, part in modifiers_of(status)][:listed]
-    return ", ".join([_in_unit(status.value, unit), *modified] if unit else modified)
+    told = ", ".join([_in_unit(status.value, unit), *modified] if unit else modified)
+    return f"{told} when granted" if status.definition.passive_formulas else told
 
 
 def contribution(part: Contribution) -> str:

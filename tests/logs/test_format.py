@@ -31,7 +31,7 @@ def test_a_log_of_format_1_always_opens_audits_and_replays():
 
 def test_that_log_has_every_event_of_its_format():
     later = "attribute base claim cooldown countdown delay dice engine expression layer plan"
-    events = decisions.BY_EVENT.keys() - {"refusal", *later.split()}
+    events = decisions.BY_EVENT.keys() - {"refusal", "redefine", *later.split()}
     assert events <= {each["event"] for each in records_of(FORMAT_1)}
 
 

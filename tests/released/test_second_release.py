@@ -12,20 +12,63 @@ from kit import RULES
 
 from tiltyard.actors import SyncBattle, replay
 from tiltyard.actors.hosting import open_arena
+from tiltyard.actors.whatif import whatif
 from tiltyard.combat import read_state, reload_of
-from tiltyard.logs import LogError, LogReader, audit
+from tiltyard.logs import LogError, LogReader, audit, why
 from tiltyard.logs.inspector import inspect_log
 from tiltyard.messages import Fact, Look, Press, Settle, to_json
 
 HERE = Path(__file__).parent / "0.2.0"
 
 
-@pytest.mark.parametrize("log", sorted(HERE.glob("*.jsonl.gz")), ids=lambda log: log.name)
-def test_a_log_replays_record_for_record_and_passes_its_audit(log):
-    replayed, audited = replay(LogReader(log)), audit(log)
-    assert (replayed.difference, replayed.exact_from, replayed.finished) == (None, 0, True)
-    assert (audited.violations, audited.sealed) == ((), True)
+def unzipped(name):
+    return gzip.decompress((HERE / name).read_bytes())
+
+
+@pytest.mark.parametrize("log", sorted(HERE.rglob("*.jsonl.gz")), ids=lambda log: log.name)
+def test_a_log_opens_whole_and_passes_its_audit(log):
+    records, audited = list(LogReader(log)), audit(log)
+    assert len(records) == len(unzipped(log).splitlines())
+    assert (audited.violations, audited.sealed) == ((), log.parent.name != "arena")
     assert inspect_log(log).steps
+    assert why(log, max(each["seq"] for each in records if "reason" in each))
+
+
+def test_a_replay_differs_only_where_an_outcome_has_changed():
+    logs = sorted(HERE.rglob("*.jsonl.gz"))
+    differing = {each.name.partition(".")[0] for each in logs if replay(LogReader(each)).difference}
+    assert differing == {
+        *["a-bad-plan-is-refused-at-once", "a-recast-loses-no-turn", "a-refresh-renews-uses"],
+        *["a-reload-reaches-passives", "a-won-round-stops", "an-arrow-keeps-its-target"],
+        *["taunting-back", "two-extra-lives"],
+        "in-order-action_rpg",  # A taunt comes while a fireball is in the air.
+        "in-order-free_for_all",  # A delayed landing rolls for its target sooner.
+        # Another revision cannot follow a log's order of messages.
+        *(f"reordered-{each}" for each in ("action_rpg", "free_for_all", "turn_duel")),
+    }
+
+
+def test_a_what_if_keeps_the_rounding_of_the_stored_terms():
+    assert whatif(HERE / "logs" / "terms-are-exact.jsonl.gz").divergence is None
+
+
+def test_a_saved_state_keeps_the_rounding_of_its_terms_through_being_saved_again():
+    first = read_state(json.loads(unzipped("arena/unfinished.state.json.gz")))
+    for state in first, read_state(to_json(first)):
+        battle = SyncBattle(state)
+        battle.advance(40)
+        assert battle.send(Look(who=2)).decision.health == 67
+
+
+async def test_an_unfinished_battle_resumes_with_the_rounding_of_its_terms(tmp_path):
+    (log := tmp_path / "unfinished.jsonl").write_bytes(unzipped("arena/unfinished.jsonl.gz"))
+    for ticks in 1, 39:
+        async with open_arena(tmp_path) as arena:
+            assert (await arena.resume()).resumed == ("unfinished",)
+            await arena.get("unfinished").advance(ticks)
+            health = (await arena.get("unfinished").send(Look(who=2))).decision.health
+    assert health == 67
+    assert (replay(LogReader(log)).difference, audit(log).violations) == (None, ())
 
 
 def test_a_saved_state_keeps_its_ids_through_being_saved_again():

@@ -51,11 +51,12 @@ def test_modifiers_come_to_one_value(bout, modifiers, grants, power):
     assert fight.attribute("power") == power
 
 
-def test_a_value_is_clamped_and_its_base_is_not(bout):
-    fight = bout(wearing("add = -30", power="default = 90, max = 100"))
+def test_a_base_stops_at_its_bound_and_modifiers_do_not(bout):
+    fight = bout(wearing("add = -30", "add = 50", power="default = 90, max = 100"))
     fight.apply(effect("attribute", name="power", amount=30, to="self"))
-    fight.give("s0")
-    assert fight.told("attribute", "before", "after") == [(90, 100), (100, 90)]
+    fight.give("s1", "s0")
+    fight.apply(effect("remove", status="s1", to="self"))
+    assert fight.told("attribute", "before", "after") == [(90, 100), (100, 70)]
 
 
 def test_a_value_that_stays_the_same_leaves_no_record(bout):

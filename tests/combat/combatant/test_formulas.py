@@ -202,7 +202,7 @@ def test_markers_that_haste_puts_on_one_tick_land_in_the_order_of_their_times(bo
     assert fight.told("damage", "amount") == [1, 2]
 
 
-def test_a_term_is_rounded_down_and_worked_out_once_and_only_if_needed(bout):
+def test_a_term_is_exact_and_worked_out_once_and_only_if_needed(bout):
     rules = """
     [damage]
     dealt = "half * 2 + die - die if amount else unused"
@@ -213,7 +213,7 @@ def test_a_term_is_rounded_down_and_worked_out_once_and_only_if_needed(bout):
     fight = bout(rules)
     fight.apply(damage(7))
     terms = fight.log.one("damage")["terms"]
-    assert (terms["dealt"], sorted(terms)) == (6, ["dealt", "die", "half"])
+    assert (terms["dealt"], terms["half"], sorted(terms)) == (7, "7/2", ["dealt", "die", "half"])
 
 
 def test_a_table_judges_round_attacks_and_poison_and_never_heals(bout):

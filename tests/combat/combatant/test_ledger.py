@@ -23,7 +23,9 @@ class LedgerMachine(RuleBasedStateMachine):
     def hold(self, tag, source, ticks):
         answer = self.fight.send(Hold(tag=tag, source=source, ticks=ticks))
         assert answer.reason == ("already_held" if (tag, source) in self.holds else "held")
-        self.holds.setdefault((tag, source), ticks and self.now + ticks)
+        end = ticks and self.now + ticks
+        first = self.holds.get((tag, source), end)
+        self.holds[tag, source] = first and end and max(first, end)
 
     @rule(source=sources)
     def release(self, source):

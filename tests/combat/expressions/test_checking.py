@@ -41,7 +41,7 @@ NAMES = AllowedNames(
         ("()", 1, "is not a value"),
         ("min(1)", 1, "two or more"),
         ("abs(*raw)", 5, "is not a value"),
-        ("floor(raw)", 1, "x // 1"),
+        ("ceil(raw)", 1, "floor(x)"),
         ("chanse(5)", 1, "did you mean 'chance'"),
         ("\r\n caster.力量 + rae", 16, "did you mean 'raw'"),
         ("strength", 1, "did you mean 'caster.strength'"),

@@ -259,3 +259,38 @@ def test_a_status_whose_clock_never_lets_it_fire_is_noted(tiltyard):
         "statuses.brief.period: is past `duration_ticks`: one grant never pays",
         "statuses.gear.on_expiry: never fires: the status is permanent",
     ]
+
+
+def test_a_summons_own_tags_count_as_granted(tiltyard):
+    rules = 'fighters.imp.tags = ["demon.lesser"]\nabilities.banish.requires.all = ["demon"]\n'
+    spawn = '{ name = "m", at = 0, effects = [{ do = "spawn", fighter = "imp" }] }'
+    assert notes(tiltyard, f"{rules}abilities.call.markers = [{spawn}]") == []
+
+
+@pytest.mark.parametrize(
+    ("effects", "noted"),
+    [
+        ('{ do = "heal", amount = 1, to = "single" }', True),
+        ('{ do = "damage", amount = 1 }', True),
+        ('{ do = "heal", amount = 1, to = "self" }', False),
+        ('{ do = "revive", health = 1 }, { do = "damage", amount = 1 }', False),
+    ],
+)
+def test_an_effect_on_a_kill_that_can_only_reach_the_corpse_is_noted(tiltyard, effects, noted):
+    trigger = f'{{ on = "kill", effects = [{effects}] }}'
+    found = notes(tiltyard, f"statuses.s = {{ permanent = true, triggers = [{trigger}] }}")
+    assert ["only reach the corpse" in each for each in found] == [True] * noted
+
+
+@pytest.mark.parametrize(
+    ("add", "cause"),
+    [("target.wit + roll(1, 2)", "rolls dice"), ("target.power", "cycle"), ("target.sum", "cycle")],
+)
+def test_a_passive_that_cannot_follow_its_owner_is_noted(tiltyard, add, cause):
+    rules = f"""
+    attributes = {{ wit = {{}}, power = {{}}, sum = {{ formula = "wit + power" }} }}
+    statuses.s = {{ permanent = true, modifiers = [{{ attribute = "power", add = "{add}" }}] }}
+    """
+    [note] = [each for each in notes(tiltyard, rules) if "does not follow" in each]
+    assert note.startswith("statuses.s.modifiers[1].add: ")
+    assert cause in note

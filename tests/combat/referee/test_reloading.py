@@ -43,7 +43,7 @@ def test_a_swing_under_way_keeps_its_effects_and_meets_the_new_damage_table(bout
 def test_a_new_default_changes_whoever_has_no_base_of_its_own(bout):
     fight = bout(RULES, hero("rage"), goblin(attributes={"power": 1}))
     reload(fight, RULES.replace("default = 10", "default = 20").replace("add = 5", "add = 7"))
-    assert [fight.attribute("power", who) for who in (HERO, GOBLIN)] == [25, 1]
+    assert [fight.attribute("power", who) for who in (HERO, GOBLIN)] == [27, 1]
 
 
 def test_a_new_ability_is_everybodys_who_lists_none(bout):

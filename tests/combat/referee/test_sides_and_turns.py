@@ -128,11 +128,12 @@ def test_what_follows_a_revival_in_its_landing_reaches_the_revived(bout):
     assert (fight.health(THIRD), fight.statuses(THIRD)) == (35, [("burn", 1, 2)])
 
 
-def test_an_untargeted_projectile_finds_whoever_is_in_front_as_it_arrives(bout):
+def test_an_untargeted_projectile_stays_aimed_at_whoever_was_in_front_as_it_left(bout):
     fight = bout(RULES, hero(), goblin(), goblin(), hero())
     fight.press("bolt")
     fight.press("bolt", target=GOBLIN)
     fight.apply(damage(100))
+    fight.press("bolt")
     fight.do("leave")
     fight.wait(5)
     assert fight.told("damage", "by", "who", via="bolt", reason="dealt") == [(HERO, THIRD)]

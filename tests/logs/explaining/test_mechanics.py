@@ -1,9 +1,9 @@
 """`why` on the action RPG, whose hits come of attributes, gear and a `[damage]` table."""
 
-from kit import ROOT, Fight
+from kit import ROOT, Fight, rules_with
 
 from tiltyard.combat import load_rules
-from tiltyard.messages import Press
+from tiltyard.messages import Apply, Press, effects
 
 RULES = load_rules(ROOT / "examples" / "action_rpg" / "rules.toml")
 SWORD = [{"do": "grant", "status": "vampire_sword", "to": "self"}]
@@ -45,3 +45,19 @@ def test_a_burns_kill_reaches_the_press_that_cast_it(tiltyard, path):
     assert fight.log.find("damage")[-1]["via"] == "burn"
     for record in (fight.log.find("damage")[-1], fight.log.one("death")):
         assert f"t0 {cast.cause} mage#2 presses fireball." in told(tiltyard, path, record)
+
+
+def test_a_passive_is_shown_as_it_has_followed_its_owner(tiltyard, path):
+    rules = rules_with("""
+    attributes = { wit = { default = 20 }, power = {} }
+    [statuses]
+    scholar = { permanent = true, modifiers = [{ attribute = "power", add = "target.wit / 2" }] }
+    hat = { permanent = true, modifiers = [{ attribute = "wit", add = 40 }] }
+    """)
+    worn = [{"do": "grant", "status": each} for each in ("scholar", "hat")]
+    roster = {"name": "sage", "side": "hero", "on_spawn": worn}, {"name": "imp", "side": "enemy"}
+    with Fight(rules, roster, log=path) as fight:
+        fight.send(Apply(effects=(effects.Damage(amount="caster.power"),)))
+    lines = "\n".join(told(tiltyard, path, fight.log.one("damage")))
+    assert "sage#1's power had scholar +30, which is target.wit / 2" in lines
+    assert "sage#1's wit had hat +40" in lines

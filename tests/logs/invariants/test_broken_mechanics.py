@@ -5,7 +5,8 @@ from functools import cache, reduce
 from operator import getitem
 
 import pytest
-from kit import Fight, Log, rules_with
+from kit import CONFORMANCE, Fight, Log, rules_with
+from log_kit import records_of
 from melee_kit import ROSTER, TABLE, TOML, violations
 
 from tiltyard.logs.invariants import Invariant
@@ -117,6 +118,16 @@ def bump_term(name):
         edit(terms=terms | {name: terms[name] + 1})(log, at)
 
     return change
+
+
+def aimed_at(who):
+    return lambda log, at: edit(landing=log[at]["landing"] | {"aims": {"single": who}})(log, at)
+
+
+def decays_after(log, at):
+    """The round's statuses decay just before it is settled."""
+    end = log.index(log.find("settlement", "settled")[-1])
+    log.insert(end, log[at] | {"event": "decay", "reason": "decayed", "instances": 0, "removed": 0})
 
 
 def blocker(**fields):
@@ -449,6 +460,47 @@ BREAKS = {
         ("the number", "roster joined", 0, double),
     ],
 }
+# These are of the conformance scenario that each names.
+BREAKS_OF_OUTCOMES = [
+    (
+        "a-weak-grant-spoils-nothing",
+        "stronger_grant_stays",
+        "it offers",
+        "grant outdone",
+        1,
+        edit(value=60),
+    ),
+    (
+        "an-aim-is-at-one-life",
+        "aim_is_kept",
+        "has been revived",
+        "effect new_life",
+        0,
+        edit(reason="missed"),
+    ),
+    ("an-aim-is-at-one-life", "aim_is_kept", "should be aimed", "delay postponed", 0, aimed_at(1)),
+    ("a-reload-reaches-passives", "reload_reaches", "never took", "redefine reloaded", 0, drop),
+    ("a-reload-reaches-passives", "reload_reaches", "no reload", "redefine reloaded", 0, double),
+    ("a-passive-follows-its-owner", "attributes_add_up", "power", "attribute changed", 2, drop),
+    ("a-won-round-stops", "victory_is_earned", "goes on", "turn", 0, decays_after),
+    (
+        "a-bad-plan-is-refused-at-once",
+        "verdict_follows",
+        "its reason",
+        "plan unknown_ability",
+        0,
+        edit(reason="planned"),
+    ),
+    (
+        "a-second-stun-counts",
+        "hold_follows_source",
+        "sooner",
+        "hold already_held",
+        0,
+        edit(until=1),
+    ),
+    ("a-refresh-renews-uses", "triggers_fire", "renewed", "grant refreshed", 0, edit(renewed=None)),
+]
 BREAKS_OF_A_TABLE = [
     ("its amount is", "damage dealt", 0, bump("amount")),
     ("against its term `miss`", "damage dealt", 0, bump_term("miss")),
@@ -463,13 +515,21 @@ def test_the_logs_are_sound():
 
 
 def test_every_invariant_is_broken_here():
-    assert set(BREAKS) == set(Invariant)
+    assert {*BREAKS, *(each[1] for each in BREAKS_OF_OUTCOMES)} == set(Invariant)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case[1]}: {case[2]}")
 def test_one_change_is_caught(case):
-    toml, invariant, words, kind, which, change = case
-    log = Log(played(toml))
+    assert_caught(Log(played(case[0])), *case[1:])
+
+
+@pytest.mark.parametrize("case", BREAKS_OF_OUTCOMES, ids=lambda case: f"{case[0]}: {case[2]}")
+def test_an_unfair_outcome_is_caught(case, tiltyard, path):
+    assert tiltyard("run", CONFORMANCE / "outcomes" / f"{case[0]}.toml", "--log", path).code == 0
+    assert_caught(Log(records_of(path)), *case[1:])
+
+
+def assert_caught(log, invariant, words, kind, which, change):
     found = log.find(*kind.split())
     record = found[which] if isinstance(which, int) else next(r for r in found if which in r)
     change(log, log.index(record))

@@ -65,7 +65,7 @@ class Combatant:
     def due(self) -> int | None:
         state = self._vitals.state
         due = self._performer.due() if state.running or state.finishing else None
-        for held in state.holds:
+        for held in () if self.presses.over else state.holds:
             if held.until is not None and (due is None or held.until < due):
                 due = held.until
         return due

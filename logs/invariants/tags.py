@@ -213,3 +213,11 @@ def owe_releases(model: Model, who: int, record: Json) -> None:
         for source in filter(None, sources):
             message = f"{who} is gone, but {source} still holds {tag} on it"
             model.owe(("hold", who, source, tag), Invariant.DEAD_HOLD_NOTHING, record, message)
+
+
+@on("battle", "won", "drawn", "stopped", since=3)
+def _time_stands_still(model: Model, record: Json) -> None:
+    for number, who in model.combatants.items():
+        for tag, sources in who.sources.items():
+            for source in (each for each, until in sources.items() if until is not None):
+                model.pay(("hold", number, source, tag))

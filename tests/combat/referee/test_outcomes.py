@@ -301,3 +301,11 @@ def test_a_base_stops_at_its_lower_bound_too(bout):
     fight = bout("attributes.stage = { min = -6, max = 6 }")
     fight.apply(*(effect("attribute", name="stage", amount=n, to="self") for n in (-8, 2)))
     assert fight.attribute("stage") == -4
+
+
+def test_no_hold_expires_in_the_rest_of_a_wait_that_has_ended_the_battle(bout):
+    fight = bout(f'victory = "last_side"\n{AIMS}', hero(), goblin(health=10))
+    fight.do("hold", tag="slow", source="mud", ticks=15)
+    fight.press("cast")
+    fight.wait(20)
+    assert fight.told("hold", "reason") == ["held"]

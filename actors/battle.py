@@ -55,6 +55,7 @@ class Battle(BaseBattle):
         self._nursery = nursery
         self._tasks = ActorTasks(engine, nursery, self._wake, self._fail)
         self._pacing = Pacing(engine, pacer) if pacer else None
+        self._logs_the_time = False
         self._pace = self._pacing.pace if self._pacing else None
         self._backpressure = Backpressure(engine, self._pace, meter)
         self._turning = False
@@ -203,8 +204,9 @@ class Battle(BaseBattle):
         if pacing:
             pacing.release_due()
         may_enter = self._backpressure.lets_inputs_in(self._unwritten)
-        time_moves = not engine.outcome and (may_enter or not self._closing)
-        if pacing and time_moves and pacing.catch_up(for_inputs=may_enter):
+        to_now, self._logs_the_time = may_enter or self._logs_the_time, False
+        time_moves = not engine.outcome and (to_now or not self._closing)
+        if pacing and time_moves and pacing.catch_up(for_inputs=to_now):
             return True
         return may_enter and engine.admit()
 
@@ -286,6 +288,8 @@ async def run_battle(
                 await battle.wait_quiet()
                 yield battle
                 battle._closing = True  # or a busy sender, or the clock, could keep it from quiet
+                # Else it would resume at its last record's tick, which may be a hidden one's.
+                battle._logs_the_time = resumable and engine.state.has_secrets
                 battle._wake()  # in case it was standing still
                 await battle.wait_quiet()
             except BattleClosed:

@@ -251,16 +251,18 @@ class Projection:
         return lambda viewer: event if self._relation(viewer, owner).sees(visible) else None
 
     def _fires(self, entry: Entry, source: _Secret) -> None:
-        if source.name not in public_names(self._fold.state.rules):
+        """It stays as hidden as it began, even if a reload has made its name public."""
+        hidden = source.visible not in (None, Visible.ALL)
+        if hidden or source.name not in public_names(self._fold.state.rules):
             self._sources[entry.seq] = source
 
     def _knows_via(self, entry: Entry, viewer: int) -> bool:
         """Whether the viewer may be told which ability or status caused this record."""
         via, rules = getattr(entry.decision, "via", None), self._fold.state.rules
-        if via is None or via in public_names(rules):
-            return True
         source = self._sources.get(entry.cause or 0)
         if not source or source.name != via:
+            if via is None or via in public_names(rules):
+                return True
             # It was delayed. An ability is its caster's, but nothing says whose a status was.
             if via in rules.statuses or via not in rules.abilities:
                 return False
@@ -268,7 +270,8 @@ class Projection:
         return self._relation(viewer, source.owner).sees(source.visible)
 
     def _effect(self, entry: Entry, event: Json) -> Shown:
-        if "via" not in event or event["via"] in public_names(self._fold.state.rules):
+        public = "via" not in event or event["via"] in public_names(self._fold.state.rules)
+        if public and entry.cause not in self._sources:
             return event
         return lambda viewer: event if self._knows_via(entry, viewer) else _nameless(event)
 

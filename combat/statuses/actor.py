@@ -142,9 +142,8 @@ class PoolActor:
         return out.decide(LayerLoss(reason, *about, layers, left.stacks, left.left(out.now)))
 
     def _owners(self, changed: Iterable[StatusInstance]) -> dict[int, tuple[StatusInstance, ...]]:
-        return {
-            owner: self._pool.list(owner) for owner in dict.fromkeys(each.owner for each in changed)
-        }
+        """By spawn number, so that their order does not depend on hidden instances."""
+        return {owner: self._pool.list(owner) for owner in sorted({each.owner for each in changed})}
 
 
 def _takes(remove: effects.Remove, instance: StatusInstance) -> bool:

@@ -75,7 +75,8 @@ class EventHistory:
     def records_to_read(self, since: int, until: int) -> int:
         """About how many records `missed` will read: it must begin at a bookmark."""
         if (tick := tick_of(since)) is not None:
-            since = max((each.seq for each in self._bookmarks if each.state.tick < tick), default=0)
+            earlier = (each.seq for each in self._bookmarks if each.state.tick < tick)
+            since = max(earlier, default=self._past[0].seq if self._past else 0)
         starts = [each.seq for each in self._past] + [each.seq for each in self._bookmarks]
         start = max((each for each in starts if each <= since), default=0)
         return min(until - start, self._most_bytes // _USUAL_RECORD_BYTES + _RECORDS_PER_BOOKMARK)
@@ -99,12 +100,20 @@ class EventHistory:
         In a battle with `secrets`, `since` is not a record's `seq`, and says only its tick.
         """
         tick = tick_of(since) if since else 0
-        if secrets and tick is None:  # It is from before the battle had secrets.
-            return Missed([], True, until)
         try:
+            if secrets and tick is None:
+                return self._missed_since_no_secrets(who, since, until, log)
             return self._missed(who, since, until, tick if secrets else None, log)
         except _DAMAGE:
             return Missed([], True, until if secrets else since)
+
+    def _missed_since_no_secrets(self, who: int, since: int, until: int, log: IO[bytes]) -> Missed:
+        """`since` is a record's `seq`. If there were secrets by then, it would probe for them."""
+        projection = Projection(*self._bookmark(since := min(since, until), log))
+        projection.events((each for _, each in _entries(log, projection.seq, since)), ())
+        if projection.has_secrets:
+            return Missed([], True, until)
+        return self._missed(who, since, until, None, log)
 
     def _missed(self, who: int, since: int, until: int, tick: int | None, log: IO[bytes]) -> Missed:
         # It is rounded, so that where the events begin does not measure hidden records.

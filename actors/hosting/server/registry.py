@@ -85,21 +85,27 @@ class Registry:
                 battle = await self.arena.open(id, rules or self._rules, roster, **options)
             except StorageFull:
                 raise Refused(Code.FULL, "the server's disk is nearly full") from None
-        # Make the room now, so that a first snapshot's `seq` is of a tick that the log has.
-        if battle.rules.secrets:
-            self.room(id)
+        self._number_events(id)
         return battle
 
     async def wake(self, id: str, hooks: Hooks | None = None) -> Battle:
         with self._slot(id):
             battle = await self.arena.wake(id, with_hosts_meta(hooks or self._hooks))
         self.unresumed.discard(id)
+        self._number_events(id)
         return battle
 
     async def resume(self) -> Recovery:
         recovery = await self.arena.resume(with_hosts_meta(self._hooks))
         self.unresumed.update(recovery.failed)
+        for id in recovery.resumed:
+            self._number_events(id)
         return recovery
+
+    def _number_events(self, id: str) -> None:
+        """With secrets, make the room now: a first snapshot's `seq` must be of a logged tick."""
+        if (battle := self.arena.get(id)) and battle.rules.secrets:
+            self.room(id)
 
     def keep_awake(self, battle: Battle) -> Battle:
         """Never put this battle to sleep, as code in this process may send to it at any time."""

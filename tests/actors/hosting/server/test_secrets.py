@@ -1,6 +1,7 @@
 """What a rival's socket is sent does not depend on which hidden ability or status was used."""
 
 import pytest
+import trio.testing
 from actors.hosting.server.harness import hosting, playing, serving
 
 from tiltyard.combat import read_rules
@@ -108,3 +109,61 @@ async def test_numbers_go_on_rising_when_a_reload_brings_secrets_and_takes_them_
     seqs = [each["seq"] for each in rival.events]
     assert seqs == sorted(set(seqs))
     assert len(seqs) == 9
+
+
+async def passes(clock, seconds):
+    for _ in range(seconds * 20):
+        clock.jump(0.05)
+        await trio.testing.wait_all_tasks_blocked(0.002)
+
+
+async def test_a_battle_wakes_at_a_tick_that_no_hidden_record_chose(tmp_path, mock_clock):
+    async with serving(tmp_path, rules=RULES) as server:
+        token = server.token(battle := await server.open("b", ROSTER), 2)
+        await battle.send(Press(who=1, ability="cloak"))
+        await passes(mock_clock, 1)
+    async with serving(tmp_path, rules=RULES) as server, playing(server.port, token) as rival:
+        assert rival.greeting["tick"] == 60
+
+
+async def test_a_first_snapshot_after_a_restart_misses_nothing_later(tmp_path, mock_clock):
+    async with serving(tmp_path, rules=RULES) as server:
+        token = server.token(await server.open("b", ROSTER), 2)
+    async with serving(tmp_path, rules=RULES) as server:
+        await passes(mock_clock, 1)
+        async with playing(server.port, token) as rival:
+            since = rival.greeting["seq"]
+    async with serving(tmp_path, rules=RULES) as server:
+        async with hosting(server.port) as host:
+            await host.ask("press", who=1, ability="bind")
+        async with playing(server.port, token, since=since) as rival:
+            assert [each["health"] for each in rival.events if each["event"] == "damage"] == [97]
+
+
+async def test_one_who_was_away_as_the_first_secret_came_misses_nothing(tmp_path, mock_clock):
+    async with serving(tmp_path, rules=read_rules({"abilities": {"wave": {}}})) as server:
+        battle = await server.open("b", [each | {"abilities": ["wave"]} for each in ROSTER])
+        async with playing(server.port, token := server.token(battle, 2)) as rival:
+            since = rival.greeting["seq"]
+        wave = Press(who=1, ability="wave")
+        for command in wave, Reload(abilities={"feint": HIDDEN}), wave:
+            last = (await battle.send(command)).seq
+        async with playing(server.port, token, since=since) as rival:
+            starts = [each for each in rival.events if each["reason"] == "started"]
+            assert (len(starts), rival.greeting["gap"]) == (2, False)
+        async with playing(server.port, token, since=last - 1) as prying:
+            assert (prying.events, prying.greeting["gap"]) == ([], True)
+
+
+async def test_a_reload_that_shows_an_ability_does_not_name_one_that_began_hidden(
+    tmp_path, mock_clock
+):
+    stab = fires({"do": "damage", "amount": 3}, at=9)
+    async with serving(tmp_path, rules=read_rules({"abilities": {"a": stab | HIDDEN}})) as server:
+        battle = await server.open("b", [each | {"abilities": ["a"]} for each in ROSTER])
+        async with playing(server.port, server.token(battle, 2)) as rival:
+            await battle.send(Press(who=1, ability="a"))
+            await battle.send(Reload(abilities={"a": {"visible": "all"}}))
+            await passes(mock_clock, 1)
+            await rival.ask("look")
+    assert ["via" in each for each in rival.events if each["event"] == "damage"] == [False]

@@ -62,6 +62,9 @@ class InputBuffer:
         """Attach to a window or move its phase forward, never back. None if it is past."""
         state = self.state
         if window.action <= state.passed:
+            # Its closing may come just after its end, while a press waits to be released.
+            if state.window and state.window == evolve(window, phase=Phase.IN_WINDOW):
+                state.window = window
             return None
         if state.window is None:
             out.send(

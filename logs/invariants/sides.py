@@ -45,8 +45,10 @@ def _ends_everything(model: Model, record: Json) -> None:
 
 @on("battle", "won", "drawn", "stopped")
 def _ended(model: Model, record: Json) -> None:
-    while model.delayed:
-        model.pay(("delay", model.delayed.popitem()[0]))
+    for seq, (due, _) in tuple(model.delayed.items()):
+        model.pay(("delay", seq))
+        if due > record["tick"] or not model.disturbed:  # One that is late may still be on its way.
+            del model.delayed[seq]
     model.over = True
 
 

@@ -26,10 +26,10 @@ def replacing(path: str | os.PathLike[str], opening: str) -> Iterator[TextIO]:
     path = Path(path)
     if path.name.endswith(SUFFIXES):
         raise LogError(f"{path}: is named like a log; choose another name")
-    if path.exists() and not _starts_with(path, opening.encode()):
-        raise LogError(f"{path}: already holds something else; choose another name")
-    draft = path.with_name(f".{token_hex(8)}.part")
+    draft = path.parent / f".{token_hex(8)}.part"
     try:
+        if path.exists() and not _starts_with(path, opening.encode()):
+            raise LogError(f"{path}: already holds something else; choose another name")
         with open(draft, "x", encoding="utf-8", opener=owner_only) as file:
             yield file
         draft.replace(path)

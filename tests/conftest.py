@@ -49,9 +49,9 @@ def _every_reason(request):
         return
     reached, put = set(), Recorder.put
 
-    def noting(recorder, actor, cause, decision, extra):
+    def noting(recorder, actor, cause, decision, *rest):
         reached.add((getattr(decision, "under", decision.event), decision.reason))
-        put(recorder, actor, cause, decision, extra)
+        put(recorder, actor, cause, decision, *rest)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Recorder, "put", noting)

@@ -183,12 +183,6 @@ def _count_down(model: Model, instances: Iterable[Granted], record: Json) -> Non
             clocks.owe_expiry(model, each, record)
 
 
-@on("decay", "decayed", since=2)
-def _turns_are_over(model: Model, record: Json) -> None:
-    if model.settling and not (model.settling.decayed or model.over):
-        turns.check_all_acted(model, model.settling, record)
-
-
 @on("decay", "decayed")
 def _decayed(model: Model, record: Json) -> None:
     round = model.settling
@@ -206,6 +200,12 @@ def _decayed(model: Model, record: Json) -> None:
     decaying = [each for each in model.statuses.values() if "duration_settlements" in each.row]
     model.expect(Invariant.PAYOUT_BEFORE_DECAY, record, "instances", len(decaying))
     _count_down(model, decaying, record)
+
+
+@on("decay", "decayed", since=2)
+def _turns_are_over(model: Model, record: Json) -> None:
+    if model.settling and not model.over:
+        turns.check_all_acted(model, model.settling, record)
 
 
 @on("settlement", "settled", since=2)

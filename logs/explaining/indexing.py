@@ -91,8 +91,8 @@ class IndexedLog:
         rebuilt = self._rebuilt
         earlier_seqs = range(rebuilt.state.records, seq)
         # An older log shows a rest only by the next line, so that is read too.
-        seqs = range(earlier_seqs.start, min(seq + 1, self.seqs.stop))
-        entries = with_rests(map(self._read, seqs), self.header.format)
+        lines = map(self.written, range(earlier_seqs.start, min(seq + 1, self.seqs.stop)))
+        entries = with_rests(map(read_entry, lines), self.header.format)
         for earlier in earlier_seqs:
             try:
                 rebuilt.follow(next(entries))
@@ -100,13 +100,6 @@ class IndexedLog:
                 with self.reader.blaming(earlier):
                     raise
         return rebuilt
-
-    def _read(self, seq: int) -> Entry:
-        try:
-            return read_entry(self.written(seq))
-        except Exception:
-            with self.reader.blaming(seq):
-                raise
 
     def _index(self, seq: int) -> int:
         """A record's place in the log. The header is at 0, even if `seqs` starts after 1."""

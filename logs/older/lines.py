@@ -55,12 +55,15 @@ def with_rests(lines: Iterable[L], format: int = 1) -> Iterator[L]:
         yield from lines
         return
     last = None
-    for line in lines:
-        if last:
-            yield evolve(last, at_rest=True) if _rested(last, line) else last  # type: ignore[arg-type]
-        last = line
-    if last:
-        yield last
+    try:
+        for line in lines:
+            if last:
+                yield evolve(last, at_rest=True) if _rested(last, line) else last  # type: ignore[arg-type]
+            last = line
+    except Exception:  # A damaged line is raised only once the caller has come as far as that.
+        yield from [last] if last else []
+        raise
+    yield from [last] if last else []
 
 
 def _rested(last: "Entry | Footer", line: "Entry | Footer") -> bool:

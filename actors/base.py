@@ -105,6 +105,12 @@ class BaseBattle(ABC):
         return tuple(self._engine.directory.members)
 
     @property
+    def open_turn(self) -> int | None:
+        """The combatant whose turn is open, if a settlement is waiting for one."""
+        turn = self._engine.state.referee.open_turn
+        return turn.who if turn else None
+
+    @property
     def next_due(self) -> int | None:
         """The next tick at which anything happens by itself, such as a marker or an expiry."""
         return self._engine.alarms.next_due()

@@ -1,6 +1,6 @@
 """One combatant's player: a bot, or one of a load test's many."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from random import Random
 from typing import Unpack
@@ -29,13 +29,25 @@ class Player(Client):
     def round_trip_seconds(self) -> float:
         return self._session.clock.round_trip
 
-    def press(self, ability: str, target: int | None = None, *, at: int | None = None) -> Pending:
+    def press(
+        self,
+        ability: str,
+        target: int | None = None,
+        *,
+        params: Mapping[str, int] | None = None,
+        at: int | None = None,
+    ) -> Pending:
         """Press at the tick that is shown now, or `at` one up to a second ahead."""
         self._pause.cancel()
-        return Pending(self, self._session.press(ability, target, at, anyio.current_time()))
+        return Pending(self, self._session.press(ability, target, params, at, anyio.current_time()))
 
-    def plan(self, ability: str, target: int | None = None) -> Pending:
-        return self.send("plan", ability=ability, target=target)
+    def plan(
+        self, ability: str, target: int | None = None, *, params: Mapping[str, int] | None = None
+    ) -> Pending:
+        return self.send("plan", ability=ability, target=target, params=params and dict(params))
+
+    def end_turn(self) -> Pending:
+        return self.send("end_turn")
 
     async def look(self, target: int | None = None) -> Own:
         """A fresh `you`, whose buttons say what a press at this target would come to."""

@@ -1,9 +1,9 @@
 """The rules, their loading and the bundled content. No I/O at play, no clock, no trio."""
 
-from .combatant.damage import default_damage
 from .combatant.presses import Option
+from .combatant.terms import default_damage
 from .dice import Dice
-from .hooks import Blow, EffectRequest, HookRequest, Hooks, Selection
+from .hooks import Blow, Check, EffectRequest, HookRequest, Hooks, Selection
 from .loading.checks import read_rules
 from .loading.saved import read_state
 from .loading.sources import bundled_rules, load_rules
@@ -11,6 +11,7 @@ from .referee.reloading import reload_of
 
 __all__ = [
     "Blow",
+    "Check",
     "Dice",
     "EffectRequest",
     "HookRequest",

@@ -1,10 +1,11 @@
-"""The host's own code: custom effects, selectors and a damage formula.
+"""The host's own code: custom effects, selectors, a damage formula and checks of a press.
 
 A hook is a plain synchronous callable. Its answer is checked and recorded, so a replay needs no
 host code, and one that raises or returns nonsense costs only the effect that asked.
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
 from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction
 from itertools import islice
 from traceback import format_exception_only
@@ -16,24 +17,27 @@ from attrs import define, evolve, field, frozen
 from tiltyard.messages import BadInput, BattleState, Problem, Reason, Rules, Sheet, read, to_json
 from tiltyard.messages.decisions import HookCall
 from tiltyard.messages.effects import Custom, Effect, Effects
-from tiltyard.messages.evidence import StatusLine, Terms
+from tiltyard.messages.evidence import Reads, StatusLine, Terms
 from tiltyard.messages.landings import Origin
 from tiltyard.messages.problems import unknown
-from tiltyard.messages.scalars import Amount, Between, Positive
+from tiltyard.messages.scalars import Amount, Between, Positive, Spelling
 
 from .dice import Dice
 from .loading.checks import applied_problems, effect_problems
 from .outbox import Outbox
+from .situation import as_number
 
 _MOST_SELECTED = 4096
 _Selected = Annotated[tuple[Positive, ...], Between(0, _MOST_SELECTED)]
+_Why = Annotated[str, Spelling(256)] | None
 
 
 @frozen(kw_only=True)
 class HookRequest:
     """What every hook is told: its `battle`'s id and `meta`, and `by` whom the effect is.
 
-    `caster` is that combatant as it fired the effect. The `dice` derive from the battle's seed.
+    `caster` is that combatant as it fired the effect. `values` are those of the use of an ability
+    that the hook serves, with its params.
     """
 
     battle: str
@@ -42,11 +46,26 @@ class HookRequest:
     by: int
     via: str
     caster: Sheet
+    values: Mapping[str, int | Fraction]
+
+
+@frozen(kw_only=True)
+class Check(HookRequest):
+    """Asks whether a press of `ability` may go ahead. None says yes, and a short text why not."""
+
+    ability: str
+    target: int | None
+
+
+@frozen(kw_only=True)
+class RequestWithDice(HookRequest):
+    """The `dice` derive from the battle's seed."""
+
     dice: Dice
 
 
 @frozen(kw_only=True)
-class Selection(HookRequest):
+class Selection(RequestWithDice):
     """Asks whom an effect reaches. `target` is whom the press named; the rest are the living."""
 
     side: str
@@ -56,7 +75,7 @@ class Selection(HookRequest):
 
 
 @frozen(kw_only=True)
-class EffectRequest(HookRequest):
+class EffectRequest(RequestWithDice):
     """Asks what a custom effect does to `who`, whose state the other fields are."""
 
     who: int
@@ -70,7 +89,7 @@ class EffectRequest(HookRequest):
 
 
 @frozen(kw_only=True)
-class Blow(HookRequest):
+class Blow(RequestWithDice):
     """Asks how much a hit on `who` comes to. `default_damage(blow.terms)` is the usual answer."""
 
     who: int
@@ -90,13 +109,14 @@ class Hooks:
     effects: Mapping[str, Callable[[EffectRequest], Iterable[Effect]]] = field(factory=dict)
     selectors: Mapping[str, Callable[[Selection], Iterable[int]]] = field(factory=dict)
     formulas: Mapping[str, Callable[[Blow], int]] = field(factory=dict)
+    checks: Mapping[str, Callable[[Check], str | None]] = field(factory=dict)
     copy: "Callable[[], Hooks] | None" = None
 
     def forked(self) -> "Hooks":
         return self.copy() if self.copy else self
 
     def of_kind(self, kind: str) -> Mapping[str, Callable[[Any], Any]]:
-        """`kind` is `effect`, `selector` or `formula`."""
+        """`kind` is `effect`, `selector`, `formula` or `check`."""
         table: Mapping[str, Callable[[Any], Any]] = getattr(self, f"{kind}s")
         return table
 
@@ -122,7 +142,7 @@ def _own_copy(value: Any) -> Any:
 
 @define
 class HookCaller:
-    """The referee sees to it that one actor at a time calls hooks, in the order of the tick.
+    """The referee sees to it that hooks are called in the order of the tick, but for checks.
 
     `on_failure` is given the record of a hook that has failed, and its exception. In a replay the
     answers are `recorded`, until the log runs out. `on_call` sees each request before that.
@@ -205,6 +225,23 @@ class HookCaller:
         )
         return self.call("formula", name, blow, who, lambda answer: read(Amount, answer), out)
 
+    def check(
+        self,
+        name: str,
+        by: int,
+        caster: Sheet,
+        ability: str,
+        target: int | None,
+        values: Reads | None,
+        out: Outbox,
+    ) -> str | None:
+        """Why not, or an empty text if the press may go ahead. None if the hook has failed."""
+        request = Check(
+            ability=ability, target=target, **self._about(by, ability, caster, values, out)
+        )
+        why, _ = self.call("check", name, request, by, lambda said: read(_Why, said) or "", out)
+        return None if why is None else str(why)
+
     def lacks(self, kind: str, name: str, out: Outbox) -> str | None:
         """Why a hook that new rules name cannot be called. It is recorded, for a replay."""
         if record := self.recorded and self.recorded(kind, name, None):
@@ -227,7 +264,7 @@ class HookCaller:
         out: Outbox,
     ) -> tuple[Any, Outbox]:
         """A hook's checked answer, or None if it failed; and the record of either, as a cause."""
-        self.battle.hook_calls += 1
+        self.battle.hook_calls += kind != "check"  # The count seeds dice, and checks have no order.
         if self.on_call:
             self.on_call(request)
         record = self.recorded(kind, name, who) if self.recorded else None
@@ -241,6 +278,7 @@ class HookCaller:
             return None, out.decide(failure)
         plain = [to_json(each) for each in answer] if kind == "effect" else answer
         plain = list(plain) if isinstance(plain, tuple) else plain
+        plain = None if plain == "" else plain
         return answer, out.decide(HookCall(Reason.ANSWERED, who, kind, name, plain))
 
     def _find(self, kind: str, name: str) -> Callable[[Any], Any]:
@@ -250,18 +288,23 @@ class HookCaller:
 
     def _common(self, origin: Origin, out: Outbox) -> dict[str, Any]:
         """Each call has dice of its own, so that what one rolls changes no other roll."""
-        battle, caster = self.battle, origin.caster
+        dice = Dice(self.battle.seed, f"hook:{self.battle.hook_calls + 1}")
+        return self._about(origin.by, origin.via, origin.doer, origin.served, out) | {"dice": dice}
+
+    def _about(
+        self, by: int, via: str, caster: Sheet, values: Reads | None, out: Outbox
+    ) -> dict[str, Any]:
         return {
-            "battle": battle.id,
-            "meta": _own_copy(battle.meta),
+            "battle": self.battle.id,
+            "meta": _own_copy(self.battle.meta),
             "tick": out.now,
-            "by": origin.by,
-            "via": origin.via,
+            "by": by,
+            "via": via,
             "caster": evolve(
                 caster,
                 attributes=dict(caster.attributes),
                 resources=dict(caster.resources),
                 layers=dict(caster.layers),
             ),
-            "dice": Dice(battle.seed, f"hook:{battle.hook_calls + 1}"),
+            "values": {name: as_number(each) for name, each in (values or {}).items()},
         }

@@ -106,7 +106,9 @@ def values_now(
     own = instance.origin.by == instance.owner
     then = instance.owner_then or (instance.origin.caster if own else None)
     owner = evolve(then or Sheet(), attributes={**(then.attributes if then else {}), **attributes})
-    situation = Situation(rules, _NEVER_ROLLED, owner if own else instance.origin.caster, owner)
+    situation = Situation(
+        rules, _NEVER_ROLLED, owner if own else instance.origin.caster, owner, by=instance.origin.by
+    )
     status = instance.definition
     for modifier, value in zip(status.modifiers, instance.values, strict=True):
         follows = status.permanent and modifier in following and only in (None, modifier.attribute)

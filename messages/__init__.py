@@ -14,6 +14,7 @@ from .commands import (
     Cancel,
     Command,
     End,
+    EndTurn,
     Fact,
     Fix,
     Hold,
@@ -41,6 +42,7 @@ from .scalars import Phase, Side, To, Visible
 from .state import BattleState
 from .statuses import (
     AttributeModifier,
+    Before,
     Expires,
     Modifies,
     On,
@@ -61,10 +63,12 @@ __all__ = [
     "AttributeModifier",
     "BadInput",
     "BattleState",
+    "Before",
     "Cancel",
     "Command",
     "Condition",
     "End",
+    "EndTurn",
     "Expires",
     "Explanation",
     "Fact",

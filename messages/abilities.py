@@ -3,18 +3,33 @@
 from collections.abc import Mapping
 from enum import StrEnum
 from functools import cached_property, lru_cache
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from attrs import field, frozen
 
 from . import effects
 from .effects import Condition, Effect, Effects
 from .freezing import deeply
-from .scalars import Amount, Between, Formula, Name, Names, Positive, Tags, Ticks, Visible
+from .scalars import (
+    Amount,
+    Between,
+    CheckHook,
+    Formula,
+    Name,
+    Names,
+    Number,
+    Positive,
+    Tags,
+    Ticks,
+    Visible,
+)
 
 WINDOW_OPEN = "window_open"
 WINDOW_CLOSE = "window_close"
 USUAL_PACE = 100
+
+Bounds: TypeAlias = Annotated[tuple[Number, ...], Between(2, 2)]
+ValueFormulas: TypeAlias = Annotated[Mapping[Name, Number | Formula], Between(0, 64)]
 
 
 class MayTarget(StrEnum):
@@ -71,6 +86,14 @@ class Ability:
     """Held on its owner while it runs."""
     requires: Condition | None = None
     """What must be true of its owner for it to start."""
+    if_: Formula | None = None
+    """It starts only if this holds."""
+    check: CheckHook | None = None
+    """The host's check hook, which is asked last and may veto a press: range, line of sight."""
+    params: Annotated[Mapping[Name, Bounds], Between(0, 16)] | None = None
+    """Whole numbers that a press may give, each with its lowest and its highest: an aim."""
+    values: ValueFormulas | None = None
+    """Worked out when a press is judged, and kept by that use. They replace the rules' own."""
     may_target: MayTarget | None = None
     """Whom a press may name; `ally` includes the owner. By default its effects decide."""
     window: Annotated[tuple[Ticks, ...], Between(2, 2)] | None = None

@@ -77,6 +77,7 @@ _RELEASE = "The buffer releases the press once, when the instance ends."
 _DECAY = "The pool removes the instance when it decays to zero."
 _UNHOLD = "The owner releases the tags that the instance held."
 _OVER = "Combatants end their instances, and the pool empties."
+_GOES_ON = "Its `turn_end` triggers fire, and the settlement goes on."
 _STANDS = "Nobody: any earlier plan stands."
 _DEPART = "The combatant ends its instances and holds; the pool removes its statuses."
 
@@ -174,6 +175,14 @@ _declare(
         _no(R.BAD_TARGET, "{who} cannot aim {ability} at {target}.",
             rule="A named target must be in the battle, alive, and on a side that the "
                  "ability may name."),
+        _no(R.NOT_YOUR_TURN, "{who} cannot start {ability}: its turn is not open.",
+            rule="A combatant with `open_turn` may press only while its turn is open."),
+        _no(R.BAD_PARAMS, "{who} cannot start {ability} with those params.",
+            rule="A press may give only the ability's params, each within its bounds."),
+        _no(R.CONDITION_UNMET, "{who} cannot start {ability}: its `if` does not hold.",
+            rule="An ability starts only if its `if` holds."),
+        _no(R.VETOED, "{who} cannot start {ability}: the host's check vetoes it.",
+            rule="Once every other check has passed, the ability's `check` hook is asked."),
         _no(R.FAILED, "{who} cannot start {ability}: one of its expressions has no value."),
         _no(R.TOO_MANY, "{who} cannot start {ability}: too many instances are running."),
     ),
@@ -183,8 +192,8 @@ _declare(
         _no(R.DEAD, "{who} is dead and cannot start {ability}."),
     ),
     public="who ability action target clip timeline",
-    own="who ability action target clip timeline button blockers after pace cooldown",
-    workings="priority phase button blockers before planned",
+    own="who ability action target clip timeline button blockers after pace cooldown values",
+    workings="priority phase button blockers before planned reads",
     drawn=_lane(Lane.ACTIVATION),
 )
 _declare(
@@ -393,7 +402,7 @@ _declare(
     ),
     public="who by via amount absorbed shields health types periodic",
     own=None,
-    workings="terms layers usual formula reads seen",
+    workings="terms layers usual formula reads seen changes",
     drawn=_lane(Lane.HEALTH),
 )
 _declare(
@@ -405,7 +414,7 @@ _declare(
     ),
     public="who by via amount health",
     own=None,
-    workings="formula reads overheal",
+    workings="formula reads overheal terms term_reads",
     drawn=_lane(Lane.HEALTH),
 )
 _declare(
@@ -427,6 +436,12 @@ _declare(
         _no(R.FAILED, "The {effect} of {by}'s {via} cannot be worked out: {formula} {error}."),
         _no(R.ALIVE, "The {effect} of {by}'s {via} finds {who} alive."),
         _no(R.DEAD, "The {effect} of {by}'s {via} finds {who} dead."),
+        _no(R.NOT_A_SUMMON, "{by}'s {via} cannot send {who} away: it is no summon."),
+    ),
+    *_by(
+        "combat.combatant.guards.Guards.ask",
+        _no(R.PREVENTED, "{who}'s {status} prevents the {effect} of {by}'s {via}.",
+            rule="A trigger that comes `before` an effect may cancel it, or a whole landing."),
     ),
     *_by(
         "combat.referee.landings.Resolution.land",
@@ -435,9 +450,12 @@ _declare(
             rule="A press, a plan or a delayed landing does not reach a target that has been "
                  "revived since it was named or chosen."),
         _no(R.MISSED, "{who} is spared the {effect} of {by}'s {via}, which has missed."),
+        _no(R.CHAIN_LIMIT, "The other repeats of the {effect} of {by}'s {via} are dropped.",
+            rule="Each repeat at each target is one of a landing's 16,384 steps."),
         _no(R.BATTLE_OVER, "The {effect} of {by}'s {via} comes after the battle's end."),
     ),
-    public=None, own="who by via effect", workings="blockers formula reads error", drawn=None,
+    public=None, own="who by via effect status", workings="blockers formula reads error",
+    drawn=None,
 )
 _declare(
     d.Triggering,
@@ -588,6 +606,7 @@ _declare(
         _no(R.OUTDONE, "A grant of {status} is wasted: {who} has a stronger one.",
             rule="A refresh of a status with one layer is wasted if it is weaker: by its shield "
                  "or magnitude, and then by each modifier."),
+        _no(R.PREVENTED, "A grant of {status} is wasted: a trigger of {who}'s prevents it."),
         _no(R.UNKNOWN_STATUS, "The table has no status {status}."),
         _no(R.WRONG_SIDE, "{status} is not for {who}'s side."),
         _no(R.DEAD, "{who} is dead and cannot be granted {status}."),
@@ -672,6 +691,8 @@ _declare(
         "combat.referee.settlement.take_plan",
         _yes(R.PLANNED, "{who} plans {ability}.", "Its next turn judges that as a press."),
         _no(R.UNKNOWN_ABILITY, "{who} has no ability {ability} to plan.", _STANDS),
+        _no(R.NOT_YOUR_TURN, "{who} has open turns, and so cannot plan {ability}.", _STANDS),
+        _no(R.BAD_PARAMS, "{who} cannot plan {ability} with those params.", _STANDS),
         _no(R.BAD_TARGET, "{who} cannot plan to aim {ability} at {target}.", _STANDS,
             rule="A plan's target must be in the battle, and on a side that the ability may name."),
     ),
@@ -690,7 +711,22 @@ _declare(
             rule="A turn is lost if the rules' `turn_requires` is not met, or what it was meant "
                  "for cannot start. It still counts, and fires its triggers."),
     ),
-    public="who ability", own=None, workings="passed_over blockers", drawn=_lane(Lane.ACTIVATION),
+    *_by(
+        "combat.referee.settlement.Settling._open",
+        _yes(R.OPENED, "{who}'s turn opens.", "The settlement waits until it ends."),
+    ),
+    *_by(
+        "combat.referee.settlement.end_turn",
+        _yes(R.ENDED, "{who}'s turn ends.", _GOES_ON,
+             rule="An open turn ends on `end_turn`, or when its owner dies or leaves."),
+        _yes(R.TIMED_OUT, "{who}'s turn times out.", _GOES_ON,
+             rule="An open turn lasts at most the rules' `turn_ticks`."),
+        _no(R.NOT_YOUR_TURN, "{who} has no open turn to end."),
+    ),
+    public="who ability until",
+    own="who",
+    workings="passed_over blockers counting next",
+    drawn=_mark(Lane.ACTIVATION),
 )
 _declare(
     d.Settlement,
@@ -700,6 +736,8 @@ _declare(
              "The referee grants, pays, runs the turns and decays; other requests wait."),
         _yes(R.SETTLED, "Round {round} is settled.",
              rule="Once the battle is decided, the rest of the round is skipped."),
+        _yes(R.WAITING, "Round {round} waits for an open turn.", "Its owner ends the turn."),
+        _no(R.TURN_OPEN, "Round {round} is still waiting for an open turn."),
     ),
     public="", own=None, workings="breakdown", drawn=None,
 )

@@ -15,6 +15,7 @@ from .scalars import (
     Name,
     Number,
     Opaque,
+    Params,
     SideName,
     SomeTicks,
     SourceName,
@@ -55,6 +56,7 @@ class Press(About):
     event = "activation"
     ability: Name
     target: Number | None = None
+    params: Params | None = None
 
 
 @frozen(kw_only=True)
@@ -64,6 +66,15 @@ class Plan(About):
     do = event = "plan"
     ability: Name
     target: Number | None = None
+    params: Params | None = None
+
+
+@frozen(kw_only=True)
+class EndTurn(About):
+    """End one's open turn, so that the settlement goes on."""
+
+    do = "end_turn"
+    event = "turn"
 
 
 @frozen(kw_only=True)
@@ -223,7 +234,7 @@ class Spawn(Input):
 
 @frozen(kw_only=True)
 class Settle(Input):
-    """Settle the round. The answer is its breakdown."""
+    """Settle the round. The answer is its breakdown, as far as any open turn."""
 
     do = "settle"
     event = "settlement"
@@ -245,6 +256,9 @@ class Reload(Input):
     attributes: Mapping[Name, Fields] | None = None
     fighters: Mapping[Name, Fields] | None = None
     damage: Fields | None = None
+    healing: Fields | None = None
+    values: Fields | None = None
+    tables: Fields | None = None
     settings: Fields | None = None
     whole: bool = False
 
@@ -271,7 +285,7 @@ Listening: TypeAlias = Subscribe | Unsubscribe | ListenerRaised
 Proposal: TypeAlias = ProposeMarker | ProposeFinish
 Tagging: TypeAlias = Hold | Release | Fix | Unfix
 CombatantCommand: TypeAlias = Press | Cancel | Interrupt | Apply | Tagging | Listening
-RefereeCommand: TypeAlias = Fact | Plan | Spawn | Leave | Settle | Reload | End
+RefereeCommand: TypeAlias = Fact | Plan | EndTurn | Spawn | Leave | Settle | Reload | End
 Command: TypeAlias = CombatantCommand | Proposal | Look | RefereeCommand | Wait
 # What a scenario or a remote host may send as data: all but the clock and the listeners' own.
 Order: TypeAlias = Press | Cancel | Interrupt | Apply | Tagging | Proposal | Look | RefereeCommand

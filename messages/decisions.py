@@ -14,6 +14,7 @@ from .definitions import Attribute, Fighter, Rules, Summon
 from .evidence import (
     Attribution,
     Blocker,
+    Change,
     Contribution,
     Holder,
     Modifier,
@@ -68,6 +69,7 @@ class Activation(Decision):
     `button` is what was pressed, where a combo made another ability of it. `before` and `after` are
     the resources that it cost. `pace` and `cooldown` are what the ability's keys came to, if they
     had to be worked out. `planned` is the `seq` of the `plan` record that named its target.
+    `values` are those of this use, with its params, and `reads` has what each of them read.
     """
 
     event = "activation"
@@ -84,6 +86,8 @@ class Activation(Decision):
     pace: int | None = None
     cooldown: int | None = None
     planned: int | None = None
+    values: Reads | None = None
+    reads: Mapping[str, Reads] | None = None
 
 
 @frozen
@@ -241,7 +245,8 @@ class Hit(Decision):
     Under a `[damage]` table, `terms` are its own and `usual` has the default formula's, if those
     were needed. A term that is not whole is a text, such as `"3/4"`. `reads` has what each term
     read and rolled, and under `amount` what the effect's own `formula` did. `layers` are those of
-    a status that dealt it. The caster was read as of the record `seen`.
+    a status that dealt it. The caster was read as of the record `seen`. `changes` are those of
+    triggers that came before it. A hit that was passed on has no `terms`.
     """
 
     event = "damage"
@@ -261,12 +266,13 @@ class Hit(Decision):
     formula: str | None = None
     reads: Mapping[str, Reads] | None = None
     seen: int | None = None
+    changes: tuple[Change, ...] | None = None
 
 
 @frozen
 class Healing(Decision):
     """`amount` was gained, and `overheal` found no room. `formula` is their sum's expression, with
-    what that `reads`.
+    what that `reads`. Under a `[healing]` table it has `terms`, and what those read.
     """
 
     event = "heal"
@@ -279,6 +285,8 @@ class Healing(Decision):
     formula: str | None = None
     reads: Reads | None = None
     overheal: int | None = None
+    terms: Reads | None = None
+    term_reads: Mapping[str, Reads] | None = None
 
 
 @frozen
@@ -386,6 +394,7 @@ class Miss(Decision):
     """An effect that did not take place. `via` is the ability or status that fired it.
 
     `formula` is its `if` that did not hold, with what that `reads`, or the one with the `error`.
+    `status` is what has prevented it.
     """
 
     event = "effect"
@@ -397,14 +406,17 @@ class Miss(Decision):
     formula: str | None = None
     reads: Reads | None = None
     error: str | None = None
+    status: str | None = None
 
 
 @frozen
 class Triggering(Decision):
-    """`on` is the trigger's own, or `damaged` or `expiry` for a shorthand, or `spawn`.
+    """`on` is the trigger's own, or such as `before_damage`, or `damaged` or `expiry` for a
+    shorthand, or `spawn`.
 
     `trigger` is its place among its status's, from 0. `reads` is what its `if` read. One that
-    counts has now fired so many `times`, and is `ready` again at that tick.
+    counts has now fired so many `times`, and is `ready` again at that tick. One that came before
+    has made an `amount` of what `was`, or has `cancelled` it.
     """
 
     event = "trigger"
@@ -418,6 +430,9 @@ class Triggering(Decision):
     reads: Reads | None = None
     times: int | None = None
     ready: int | None = None
+    was: int | None = None
+    amount: int | None = None
+    cancelled: bool | None = None
 
 
 @frozen
@@ -433,7 +448,7 @@ class Applied(Decision):
 class HookCall(Decision):
     """What a hook answered, so that a replay needs no host code.
 
-    Its `kind` is `effect`, `selector` or `formula`.
+    Its `kind` is `effect`, `selector`, `formula` or `check`.
     """
 
     event = "hook"
@@ -472,7 +487,7 @@ class Granting(Decision):
     payouts, with the caster as it was. It names its `clock` if that counts ticks or turns.
     `owner_then` is the owner as a permanent status's expressions saw it. A refresh says if it has
     `renewed` any uses, or `redefined` the instance as the rules now have it. One that is outdone
-    has the `value` and `values` that it offered.
+    has the `value` and `values` that it offered. `layers` were asked for, if not one.
     """
 
     event = "grant"
@@ -500,6 +515,12 @@ class Granting(Decision):
     owner_then: Sheet | None = None
     renewed: bool | None = None
     redefined: bool | None = None
+    layers: int | None = None
+
+    @property
+    def restarts(self) -> bool:
+        """Whether it starts the clock of an instance again."""
+        return self.reason is Reason.REFRESHED and self.remaining == self.duration
 
     def as_line(self) -> "Granting":
         """As a round's breakdown lists it."""
@@ -590,7 +611,9 @@ class Decay(Decision):
 class Turn(Decision):
     """`passed_over` has the blockers of each ability that could not start.
 
-    `blockers` is how the combatant failed the rules' `turn_requires`.
+    `blockers` is how the combatant failed the rules' `turn_requires`. A turn that opens times out
+    at the tick `until`. The instances that are `counting` will count it, and those who are `next`
+    have their turns after it.
     """
 
     event = "turn"
@@ -598,6 +621,9 @@ class Turn(Decision):
     ability: str | None = None
     passed_over: Mapping[str, tuple[Blocker, ...]] | None = None
     blockers: tuple[Blocker, ...] | None = None
+    until: int | None = None
+    counting: tuple[int, ...] | None = None
+    next: tuple[int, ...] | None = None
 
 
 @frozen
@@ -621,7 +647,7 @@ class Breakdown:
 
 @frozen
 class Settlement(Decision):
-    """Of so many `facts`. Once settled, it has the `breakdown`."""
+    """Of so many `facts`. It has the `breakdown` once it is settled, or first has to wait."""
 
     event = "settlement"
     facts: int
@@ -644,6 +670,9 @@ class Reloading(Decision):
     fighters: Mapping[str, Summon | None] | None = None
     damage: Mapping[str, int | str | None] | None = None
     resources: tuple[str, ...] | None = None
+    healing: Mapping[str, int | str | None] | None = None
+    values: Mapping[str, int | str | None] | None = None
+    tables: Mapping[str, Any] | None = None
 
     def applied_to(self, rules: Rules) -> Rules:
         """The rules that are in force after this. Entries keep their places; new ones go last."""
@@ -654,6 +683,9 @@ class Reloading(Decision):
             ("attributes", self.attributes),
             ("fighters", self.fighters),
             ("damage", self.damage),
+            ("healing", self.healing),
+            ("values", self.values),
+            ("tables", self.tables),
         ):
             table = {**getattr(rules, key), **(entries or {})}
             changes[key] = {name: each for name, each in table.items() if each is not None}
@@ -664,7 +696,7 @@ class Reloading(Decision):
 class RosterChange(Decision):
     """A newcomer's `fighter`, with the `health` and `attributes` that it starts with.
 
-    A summons or a revival is `by` somebody.
+    A summons, a revival or the effect `leave` is `by` somebody.
     """
 
     event = "roster"

@@ -8,10 +8,11 @@ from typing import Annotated, Any, TypeAlias
 import attrs
 from attrs import field, frozen
 
-from .abilities import Ability
+from .abilities import Ability, ValueFormulas
 from .effects import Condition, Effects
 from .freezing import FrozenTable, deeply
 from .scalars import (
+    MAX_RULES_BYTES,
     Amount,
     Between,
     Formula,
@@ -19,6 +20,7 @@ from .scalars import (
     Name,
     Names,
     Number,
+    Opaque,
     Positive,
     Side,
     SideName,
@@ -27,10 +29,14 @@ from .scalars import (
     TermFormula,
     Ticks,
 )
-from .statuses import Status
+from .statuses import ARMOUR, MAX_HEALTH, Status
 
 Amounts: TypeAlias = Annotated[Mapping[Name, Amount], Between(0, 32)]
 
+TermFormulas: TypeAlias = Annotated[Mapping[Name, Number | TermFormula], Between(0, 64)]
+Table: TypeAlias = Annotated[
+    Any, Opaque(MAX_RULES_BYTES, most_deep=4)
+]  # The loader checks its shape.
 SKILL = "skill"
 
 
@@ -85,6 +91,8 @@ class FighterTraits:
     server's player may then press only what is lent."""
     turn: Names = ()
     """In place of `round_attack`: in each settlement it uses the first of these that can start."""
+    open_turn: bool | None = None
+    """A settlement waits at its turn, while it presses as often as it likes, until `end_turn`."""
     on_spawn: Effects = ()
     """Fired when it joins."""
     meta: Meta = None
@@ -109,8 +117,14 @@ class Fighter(FighterTraits):
 class Summon(FighterTraits):
     """A combatant that the effect `spawn` adds. Its name is its key in the rules."""
 
-    def fighter(self, name: str, side: str) -> Fighter:
-        return Fighter(name=name, side=side, **attrs.asdict(self, recurse=False))
+    def fighter(self, name: str, side: str, bases: Mapping[str, int] = _NONE) -> Fighter:
+        """With its own `max_health` among the `bases`, it joins at that health."""
+        traits, others = attrs.asdict(self, recurse=False), dict(bases)
+        if MAX_HEALTH in others:
+            traits["health"] = traits[MAX_HEALTH] = max(1, others.pop(MAX_HEALTH))
+        traits[ARMOUR] = others.pop(ARMOUR, self.armour)
+        traits["attributes"] = FrozenTable({**self.attributes, **others})
+        return Fighter(name=name, side=side, **traits)
 
 
 class Victory(StrEnum):
@@ -167,9 +181,11 @@ class Rules:
     gate: Condition | None = None
     """A target that fails it takes no damage, and no effect at all from an opponent."""
     turn_order: Formula | None = None
-    """Read of each `caster`. In a settlement the highest goes first."""
+    """Read of each `caster` and its planned `ability`. In a settlement the highest goes first."""
     turn_requires: Condition | None = None
     """A combatant that fails it loses its turn."""
+    turn_ticks: Ticks = 0
+    """An open turn times out after so many ticks. With 0, never."""
     damage_formula: Name | None = None
     """The host's formula hook, in place of the default formula."""
     resources: Names = ()
@@ -178,8 +194,14 @@ class Rules:
     """How much of each thing a battle keeps."""
     attributes: Annotated[Mapping[Name, Attribute], Between(0, 256)] = field(factory=dict)
     """The numbers that every combatant has."""
-    damage: Annotated[Mapping[Name, Number | TermFormula], Between(0, 64)] = field(factory=dict)
+    damage: TermFormulas = field(factory=dict)
     """The terms of a hit, in place of the default formula."""
+    healing: TermFormulas = field(factory=dict)
+    """The terms of a heal."""
+    values: ValueFormulas = field(factory=dict)
+    """The values of every ability that does not give its own."""
+    tables: Annotated[Mapping[Name, Table], Between(0, 256)] = field(factory=dict)
+    """For expressions to look up: lists of numbers, lists of such lists, or named numbers."""
     abilities: Annotated[Mapping[Name, Ability], Between(0, 4096)] = field(factory=dict)
     """What combatants can start."""
     statuses: Annotated[Mapping[Name, Status], Between(0, 4096)] = field(factory=dict)

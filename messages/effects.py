@@ -4,12 +4,15 @@ The annotations say what each key allows and what it means. The loader, the sche
 tables and chaos all work from them, so an effect's keys are declared only here.
 """
 
+from collections.abc import Iterator, Mapping
 from typing import Annotated, ClassVar, TypeAlias
 
 from attrs import astuple, evolve, frozen
 
 from .freezing import deeply
 from .scalars import (
+    MAX_LAYERS,
+    MAX_TIMES,
     Amount,
     AttributeName,
     Between,
@@ -19,6 +22,7 @@ from .scalars import (
     Formula,
     Layers,
     Meta,
+    Name,
     Number,
     Percent,
     Positive,
@@ -56,13 +60,23 @@ class Aimed:
 
     to: To = To.SINGLE
     """Whom it reaches, among the living, or for `revive` the dead. Allies include oneself, and
-    `caster` is a status's caster."""
+    `caster` is a status's caster. `summons` are one's own, and `summoner` is one's own."""
     selector: SelectorHook | None = None
     """The host's selector hook, which picks the targets in place of `to`."""
     when: Condition | None = None
     """A target that fails it is passed over."""
     if_: Formula | None = None
     """A target for which it does not hold is passed over."""
+    times: Annotated[int, Between(0, MAX_TIMES)] | Formula | None = None
+    """It goes as if it had been written so many times. It cannot read `target`."""
+    best: Number | Formula | None = None
+    """It reaches its targets in this order, highest first. Its `amount` may then read `place`."""
+    limit: Amount | Formula | None = None
+    """It reaches only so many of those who meet `when` and `if`, the `best` first."""
+
+    @property
+    def chooses(self) -> bool:
+        return self.best is not None or self.limit is not None
 
     @property
     def single(self) -> bool:
@@ -120,21 +134,29 @@ class Interrupt(Aimed):
 
 @frozen(kw_only=True)
 class Grant(Aimed):
-    """Grant a status at once. `duration` replaces its own, in the unit of its clock."""
+    """Grant a status at once, or so many `layers` of it.
+
+    `duration` replaces its own, in the unit of its clock. If either comes to 0, nothing is granted.
+    """
 
     do: ClassVar[str] = "grant"
     status: StatusName
-    duration: SomeTicks | None = None
+    duration: SomeTicks | Formula | None = None
+    layers: Annotated[int, Between(0, MAX_LAYERS)] | Formula | None = None
 
 
 @frozen(kw_only=True)
 class Remove(Aimed):
-    """Dispel every instance of a `status` or of a `kind`, or only so many `layers` of each."""
+    """Dispel every instance of a `status` or of a `kind`, or only so many `layers` of each.
+
+    With `mine`, it takes only those whose caster is the one who fires this effect.
+    """
 
     do: ClassVar[str] = "remove"
     status: StatusName | None = None
     kind: Tag | None = None
     layers: Layers | None = None
+    mine: bool | None = None
 
 
 @frozen(kw_only=True)
@@ -173,13 +195,25 @@ class Revive(Aimed):
     health: Positive | Formula
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, field_transformer=deeply)
 class Spawn(Aimed):
-    """Add one of the rules' `fighters`, on the caster's side. It has no target."""
+    """Add one of the rules' `fighters` on the caster's side, with these `attributes` as bases.
+
+    It has no target.
+    """
 
     do: ClassVar[str] = "spawn"
     to: To = To.SELF
     fighter: FighterName
+    attributes: Annotated[Mapping[Name, Number | Formula], Between(0, 256)] | None = None
+
+
+@frozen(kw_only=True)
+class Leave(Aimed):
+    """Take a summon, living or dead, out of the battle. That is no death."""
+
+    do: ClassVar[str] = "leave"
+    to: To = To.SELF
 
 
 @frozen(kw_only=True)
@@ -215,6 +249,7 @@ Targeted: TypeAlias = (
     | Attribute
     | Cooldown
     | Revive
+    | Leave
     | End
     | Custom
 )
@@ -228,10 +263,20 @@ def is_sustained(effect: Effect) -> bool:
 
 
 def sees_caster(effect: Effect) -> bool:
-    """Hits, hooks and what lasts are given their caster; the rest read it only by name."""
-    if effect.selector or isinstance(effect, Damage | Grant | Spawn | Custom):
-        return True
-    return any(isinstance(key, str) and "caster" in key for key in astuple(effect, recurse=False))
+    """Hooks, triggers and what lasts are given their caster; the rest read it only by name."""
+    given = isinstance(effect, Damage | Heal | Grant | Attribute | Spawn | Custom)
+    return bool(given or effect.selector) or mentions(effect, "caster")
+
+
+def mentions(effect: Effect, *words: str) -> bool:
+    """False if none of its expressions can have any of these words."""
+    return any(word in text for text in _texts(effect) for word in words)
+
+
+def _texts(effect: Effect) -> Iterator[str]:
+    keys = astuple(effect, recurse=False)
+    bases = effect.attributes.values() if isinstance(effect, Spawn) and effect.attributes else ()
+    return (each for each in (*keys, *bases) if isinstance(each, str))
 
 
 def untargeted(fired: tuple[Effect, ...], *, for_an_ally: bool = False) -> tuple[Effect, ...]:

@@ -7,7 +7,11 @@ from attrs import frozen
 
 from .reasons import Reason
 from .scalars import CommandId
-from .statuses import Modifies, Operation, StatusClock, Unit
+from .statuses import Before, Modifies, Operation, StatusClock, Unit
+
+# What an expression read and rolled, by the text of each: `caster.crit`, `chance(caster.crit)`.
+# Terms and values have the same form. A number that is not whole is a text, such as "3/4".
+Reads: TypeAlias = Mapping[str, int | str]
 
 
 @frozen
@@ -98,8 +102,36 @@ class Incalculable:
 
 
 @frozen
+class BadParam:
+    """The press gave a param that the ability lacks, or a `value` outside its `bounds`."""
+
+    name: str
+    value: int
+    bounds: tuple[int, ...] | None
+    reason: Reason = Reason.BAD_PARAMS
+
+
+@frozen
+class IfUnmet:
+    """The ability's `if`, and what that `reads`."""
+
+    formula: str
+    reads: Reads
+    reason: Reason = Reason.CONDITION_UNMET
+
+
+@frozen
+class Vetoed:
+    """The host's check hook has said `why` not."""
+
+    hook: str
+    why: str
+    reason: Reason = Reason.VETOED
+
+
+@frozen
 class Unable:
-    """The combatant is `dead`, or it is an `unknown_ability`: there was nothing to compare."""
+    """It is `dead`, `not_your_turn` or an `unknown_ability`: there was nothing to compare."""
 
     reason: Reason
 
@@ -113,6 +145,9 @@ Blocker = (
     | BadTarget
     | Crowded
     | Incalculable
+    | BadParam
+    | IfUnmet
+    | Vetoed
     | Unable
 )
 
@@ -158,8 +193,15 @@ class Contribution:
     outdone: bool | None = None
 
 
-# What an expression read and rolled, by the text of each: `caster.crit`, `chance(caster.crit)`.
-Reads: TypeAlias = Mapping[str, int | str]
+@frozen
+class Change:
+    """A trigger that came `before` has changed an amount from what it `was` to another."""
+
+    status: str
+    instance: int
+    before: Before
+    was: int
+    to: int
 
 
 @frozen

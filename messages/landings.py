@@ -6,7 +6,7 @@ from typing import TypeAlias
 from attrs import define, frozen
 
 from .effects import Effects
-from .evidence import Modifier
+from .evidence import Modifier, Reads
 from .freezing import FrozenTable
 from .reasons import Reason
 from .scalars import SideName
@@ -31,14 +31,28 @@ class Cause:
 
 
 @frozen
+class Worn:
+    """One status instance on a sheet. It has so much `remaining`, or 0 if it is permanent."""
+
+    status: str
+    caster: int
+    layers: int
+    remaining: int
+
+
+@frozen
 class Sheet:
-    """One combatant at one moment, as expressions and hooks see it. `layers` goes by status."""
+    """One combatant at one moment, as expressions and hooks see it. `layers` goes by status.
+
+    It lists its `instances` only where an expression may ask about them.
+    """
 
     health: int = 0
     attributes: Mapping[str, int] = FrozenTable()
     resources: Mapping[str, int] = FrozenTable()
     tags: tuple[str, ...] = ()
     layers: Mapping[str, int] = FrozenTable()
+    instances: tuple[Worn, ...] | None = None
 
     @property
     def max_health(self) -> int:
@@ -59,7 +73,7 @@ class Output:
 
 @frozen
 class Event:
-    """What set a trigger off, as its expressions read it."""
+    """What set a trigger off, as its expressions read it. `values` are those of its `ability`."""
 
     via: str = ""
     amount: int = 0
@@ -68,6 +82,10 @@ class Event:
     types: tuple[str, ...] = ()
     terms: Mapping[str, int | str] = FrozenTable()  # with a fraction as its text
     reason: Reason | None = None
+    values: Reads | None = None
+    status: str | None = None
+    name: str | None = None
+    hits: int | None = None
 
 
 @frozen
@@ -90,7 +108,9 @@ class Origin:
     """Where some effects come from: `by` whom, and `via` which ability or status.
 
     `caster` is that combatant as of the record `seen`. `stem` is the input that it all goes back
-    to, which decides the landing's turn. `action` is the instance, if a marker fired them.
+    to, which decides the landing's turn. `action` is the instance, if a marker fired them, and
+    `values` are that use's. A trigger's effects may know its `owner`. If they are the `other` one's
+    doing, `by` is that one, and `caster` is still the owner. `place` counts an effect's targets.
     """
 
     by: int
@@ -105,6 +125,20 @@ class Origin:
     event: Event | None = None
     periodic: bool | None = None
     layers: int | None = None
+    values: Reads | None = None
+    owner: Sheet | None = None
+    other: Sheet | None = None
+    place: int | None = None
+
+    @property
+    def served(self) -> Reads | None:
+        """The values of the use that fired these effects, or that their trigger answers."""
+        return self.event.values if self.event else self.values
+
+    @property
+    def doer(self) -> Sheet:
+        """The one whom they are `by`."""
+        return self.other or self.caster
 
 
 @frozen

@@ -13,12 +13,12 @@ from .commands import CombatantCommand, Command, Look, Plan, Press, Proposal
 from .decisions import Granting, Healing, Hit, Removal, Turn
 from .definitions import Rules
 from .effects import Effect, OnStatuses, Targeted
-from .evidence import Attribution, Blocker
-from .landings import Cause, Origin, Sheet
+from .evidence import Attribution, Blocker, Reads
+from .landings import Cause, Event, Origin, Sheet
 from .landings import Landing as Landing
 from .reasons import Reason
 from .scalars import Phase
-from .state import Queued, StatusInstance
+from .state import Queued, StatusInstance, TriggerUse
 from .state import Window as Window
 from .statuses import Status
 
@@ -48,11 +48,20 @@ class Statuses:
 
 
 @frozen
+class Guard:
+    """A trigger that comes `before`, at its `place` in an instance, and its `use` so far."""
+
+    instance: StatusInstance
+    place: int
+    use: TriggerUse
+
+
+@frozen
 class Deliver:
     """One effect for one target. A plain hit or heal is told of only if a `report` is asked for.
 
     `lapsed` says that the instance which would sustain a hold has ended. A `fact`'s grant is
-    refused by the pool, so that it shows in the breakdown.
+    refused by the pool, so that it shows in the breakdown. The target asks its `guards` in order.
     """
 
     effect: Targeted
@@ -60,6 +69,7 @@ class Deliver:
     report: bool = False
     lapsed: bool = False
     fact: Attribution | None = None
+    guards: tuple[Guard, ...] = ()
 
 
 @frozen
@@ -71,7 +81,10 @@ class SourceEnded:
 
 @frozen
 class Describe:
-    """Answer with a `Described`."""
+    """Answer with a `Described`: with its `instances` if asked, and the values of any `plan`."""
+
+    instances: bool = False
+    plan: Plan | None = None
 
 
 @frozen
@@ -121,6 +134,11 @@ class TakeTurn:
 
     plan: Plan | None
     planned: Cause | None = None
+
+
+@frozen
+class TurnOver:
+    """Its open turn has ended."""
 
 
 @frozen
@@ -190,6 +208,7 @@ class Started:
     ability: str
     target: int | None
     stem: Cause
+    values: Reads | None = None
 
 
 @frozen
@@ -219,6 +238,35 @@ class Quiet:
 
 
 # ---- To the referee: a combatant's one reply to a `Deliver`, a `Describe` or a `TakeTurn`
+
+
+@frozen
+class Interception:
+    """A `guard` has fired on an `event`, as the record `cause` says. `use` is its new count."""
+
+    guard: Guard
+    event: Event
+    owner: Sheet
+    use: TriggerUse
+    cause: Cause
+
+
+@frozen
+class Intercepted:
+    """What a target's guards did. It comes beside any other reply.
+
+    `landing` says that those before a landing were asked, and `spared_by` names one that cancelled.
+    """
+
+    who: int
+    fired: tuple[Interception, ...]
+    landing: bool
+    spared_by: str | None
+
+
+@frozen
+class Leaves:
+    who: int
 
 
 @frozen
@@ -264,6 +312,7 @@ class AskGrant:
     values: tuple[int, ...] = ()
     owner_then: Sheet | None = None
     stronger: bool = False  # than the instance that it refreshes, whose clock it then replaces
+    layers: int = 1
 
 
 @frozen
@@ -272,6 +321,7 @@ class ChangeStatuses:
 
     who: int
     effect: OnStatuses
+    by: int
 
 
 @frozen
@@ -286,12 +336,18 @@ class Replaced:
 class Described:
     who: int
     sheet: Sheet
+    values: Reads | None = None
 
 
 @frozen
 class TurnTaken:
     who: int
     turn: Turn
+
+
+@frozen
+class TurnOpens:
+    who: int
 
 
 @frozen
@@ -380,6 +436,7 @@ ToCombatant: TypeAlias = (
     | JudgeNow
     | Looking
     | TakeTurn
+    | TurnOver
     | Dismiss
 )
 ToBuffer: TypeAlias = Window | WindowPress | InstanceEnded | ReleaseNow | Look
@@ -395,8 +452,18 @@ ToPool: TypeAlias = (
     | Redefine
     | PoolEnd
 )
-Result: TypeAlias = Struck | Healed | Revived | Claimed | AskGrant | ChangeStatuses | Replaced
-Reply: TypeAlias = Result | Described | TurnTaken | TurnWaits | Redefine | PoolReply
+Result: TypeAlias = (
+    Intercepted
+    | Leaves
+    | Struck
+    | Healed
+    | Revived
+    | Claimed
+    | AskGrant
+    | ChangeStatuses
+    | Replaced
+)
+Reply: TypeAlias = Result | Described | TurnTaken | TurnOpens | TurnWaits | Redefine | PoolReply
 Work: TypeAlias = Landing | Started | PressWaits
 ToReferee: TypeAlias = Work | Reply | ReadyToRelease | SustainerEnded | Due | Quiet | Command
 Message: TypeAlias = ToCombatant | ToBuffer | ToBridge | ToPool | ToReferee

@@ -1,6 +1,7 @@
 """The small types that definitions and commands are made of, each with the values it allows."""
 
 import re
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import Annotated, Any, TypeAlias
 
@@ -9,6 +10,8 @@ from attrs import frozen
 MAX_INT = 2**31 - 1
 MAX_EXACT_INT = 2**53 - 1  # past this, a JavaScript or Godot client rounds
 MAX_TICKS = 10_000_000
+MAX_LAYERS = 999
+MAX_TIMES = 256
 MAX_META_BYTES = 4096
 MAX_RULES_BYTES = 12 * 2**20  # as JSON, so that a log's reader takes the line that holds them
 
@@ -32,6 +35,7 @@ class Means(StrEnum):
     COOLDOWN_GROUP = "cooldown group"
     SELECTOR_HOOK = "selector hook"
     EFFECT_HOOK = "effect hook"
+    CHECK_HOOK = "check hook"
 
 
 @frozen
@@ -63,7 +67,7 @@ Positive: TypeAlias = Annotated[int, Between(1, MAX_INT)]
 Percent: TypeAlias = Annotated[int, Between(0, 100)]
 Ticks: TypeAlias = Annotated[int, Between(0, MAX_TICKS)]
 SomeTicks: TypeAlias = Annotated[int, Between(1, MAX_TICKS)]
-Layers: TypeAlias = Annotated[int, Between(1, 999)]
+Layers: TypeAlias = Annotated[int, Between(1, MAX_LAYERS)]
 Seed: TypeAlias = Annotated[int, Between(-MAX_EXACT_INT, MAX_EXACT_INT)]
 
 Name: TypeAlias = Annotated[str, Spelling(128)]
@@ -95,6 +99,8 @@ FighterName: TypeAlias = Annotated[str, Spelling(128, means=Means.FIGHTER)]
 CooldownGroup: TypeAlias = Annotated[str, Spelling(128, means=Means.COOLDOWN_GROUP)]
 SelectorHook: TypeAlias = Annotated[str, Spelling(128, means=Means.SELECTOR_HOOK)]
 EffectHook: TypeAlias = Annotated[str, Spelling(128, means=Means.EFFECT_HOOK)]
+CheckHook: TypeAlias = Annotated[str, Spelling(128, means=Means.CHECK_HOOK)]
+Params: TypeAlias = Annotated[Mapping[Name, Number], Between(0, 16)]
 CommandId: TypeAlias = Name | Seed
 Meta: TypeAlias = Annotated[Any, Opaque(MAX_META_BYTES)]
 
@@ -128,6 +134,8 @@ class To(StrEnum):
     ALL_ALLIES = "all_allies"
     RANDOM_ENEMY = "random_enemy"
     CASTER = "caster"
+    SUMMONS = "summons"
+    SUMMONER = "summoner"
 
 
 class Visible(StrEnum):

@@ -5,7 +5,7 @@ be derived, such as the actors' alarms, is left out. The few methods keep books 
 nothing, so that the rules and the readers of logs can share them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -15,7 +15,7 @@ from .abilities import USUAL_PACE, Ability, Cue
 from .commands import About, Command, Fact, Plan, Press
 from .decisions import Granting, Outcome
 from .definitions import Fighter, Rules
-from .evidence import Attribution, StatusLine
+from .evidence import Attribution, Reads, StatusLine
 from .landings import Cause, Landing, Origin, Sheet
 from .reasons import Reason
 from .records import Record
@@ -79,6 +79,7 @@ class Instance:
     pace: int = USUAL_PACE
     unseen: Unseen | None = None  # of its owner's actions, up to this one
     planned: Cause | None = None  # the `plan` record, if one named its target
+    values: Reads | None = None
     landed: int = 0
     early: tuple[int, ...] = ()
     listeners: dict[str, bool] = Factory(dict)
@@ -381,6 +382,22 @@ class TriggerUse:
 
 
 @define
+class OpenTurn:
+    """The turn that a settlement of so many `facts` waits for, and its `turn` record.
+
+    It times out at the tick `until`. The turns of those who are `next` follow. The instances that
+    are `counting` will count it.
+    """
+
+    who: int
+    until: int | None
+    next: tuple[int, ...]
+    counting: list[int]
+    facts: int
+    cause: Cause
+
+
+@define
 class RefereeState:
     """`sides` have been in the battle. `delayed` is in the order that they are due and were made.
 
@@ -397,6 +414,7 @@ class RefereeState:
     facts: list[WaitingFact] = Factory(list)
     grants: list[Granting] = Factory(list)
     earlier_grants: int = 0
+    open_turn: OpenTurn | None = None
 
     def renew_uses(self, instance: int) -> None:
         """Its triggers' cooldowns run on."""
@@ -406,6 +424,17 @@ class RefereeState:
     def drop_plan(self, who: int) -> Plan | None:
         self.planned.pop(who, None)
         return self.plans.pop(who, None)
+
+    def take_plans(self, of: Iterable[int]) -> dict[int, tuple[Plan, Cause | None]]:
+        """Take out the plans of these combatants, each with its record, for their turns."""
+        whose = [who for who in of if who in self.plans]
+        return {who: (self.plans.pop(who), self.planned.pop(who, None)) for who in whose}
+
+    def put_back(self, plans: Mapping[int, tuple[Plan, Cause | None]], of: Iterable[int]) -> None:
+        """While a settlement waits, those whose turns are yet to come may plan again."""
+        for who in sorted(plans.keys() & set(of)):
+            self.plans[who], cause = plans[who]
+            self.planned |= {who: cause} if cause else {}
 
     def note_grant(self, grant: Granting) -> None:
         self.grants.append(grant.as_line())

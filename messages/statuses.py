@@ -2,11 +2,11 @@
 
 from enum import StrEnum
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from attrs import frozen
 
-from .effects import Effects, sees_caster
+from .effects import Effects, mentions, sees_caster
 from .freezing import deeply
 from .scalars import (
     Between,
@@ -133,14 +133,45 @@ class On(StrEnum):
     TURN_START = "turn_start"
     TURN_END = "turn_end"
     REMOVED = "removed"
+    LANDED = "landed"
+    ROUND_END = "round_end"
+
+
+class Before(StrEnum):
+    """What is about to happen to a status's owner. For one hit, the first three come in order."""
+
+    LANDING = "landing"
+    DAMAGE = "damage"
+    LOSS = "loss"
+    GRANT = "grant"
+    ATTRIBUTE = "attribute"
+
+
+class By(StrEnum):
+    """Whose doing a trigger's effects are, where that is not as usual."""
+
+    OTHER = "other"
+
+
+Moment: TypeAlias = On | Before
 
 
 @frozen(kw_only=True, slots=False, field_transformer=deeply)
 class Trigger:
-    """Effects that a status fires `on` something that happens to its owner."""
+    """What a status does `on` something that has happened to its owner, or `before` it does."""
 
-    on: On
-    """What happens to the owner."""
+    on: On | None = None
+    """What has happened to the owner. A trigger has either this or `before`."""
+    before: Before | None = None
+    """What is about to happen to the owner, which it may change."""
+    amount: Number | Formula | None = None
+    """With `before`: it replaces `event.amount`."""
+    cancel: bool | None = None
+    """With `before`: it stops what was about to happen."""
+    order: Number | None = None
+    """Of those that answer one effect on one target, the lowest goes first. By default 0."""
+    by: By | None = None
+    """Its effects are the other one's doing. Their damage passes a hit on, with no formula."""
     if_: Formula | None = None
     """It fires only if this holds."""
     cooldown: SomeTicks | None = None
@@ -153,6 +184,20 @@ class Trigger:
     """It may fire on what it set off itself."""
     effects: Effects = ()
     """What it fires, in order."""
+
+    @cached_property
+    def moment(self) -> Moment:
+        return self.before or self.on or On.HURT  # Sound rules have exactly one of the two.
+
+    @cached_property
+    def name(self) -> str:
+        """As the log has it."""
+        return f"before_{self.before}" if self.before else str(self.on)
+
+    @cached_property
+    def sees_owner(self) -> bool:
+        named = "owner" in f"{self.if_} {self.delay}"
+        return named or any(mentions(each, "owner") for each in self.effects)
 
     @cached_property
     def sees_caster(self) -> bool:
@@ -288,13 +333,13 @@ class Status:
             (DAMAGED, Trigger(on=On.HURT, chains=True, effects=self.on_damaged)),
             (EXPIRY, Trigger(on=On.REMOVED, chains=True, effects=self.on_expiry)),
         )
-        written = ((each.on.value, each) for each in self.triggers)
+        written = ((each.name, each) for each in self.triggers)
         return *written, *((name, each) for name, each in shorthands if each.effects)
 
     @cached_property
-    def triggers_on(self) -> frozenset[On]:
+    def triggers_on(self) -> frozenset[Moment]:
         """Each thing that one of its triggers fires on."""
-        return frozenset(each.on for _, each in self.all_triggers)
+        return frozenset(each.moment for _, each in self.all_triggers)
 
     def row(self, effect_id: str) -> StatusRow:
         """Its row, with the defaults filled in."""

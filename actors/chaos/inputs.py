@@ -54,13 +54,36 @@ _KINDS_OF_EFFECT = (*GENERATED_EFFECTS, *[effects.Grant] * 3, effects.Remove, ef
 def press(pick: Picker, who: int | None = None) -> commands.Press:
     who = who or pick.who()
     button = pick.button(who)
-    return commands.Press(who=who, ability=button, target=pick.target(button))
+    return commands.Press(
+        who=who, ability=button, target=pick.target(button), params=_params(pick, button)
+    )
 
 
 def plan(pick: Picker) -> commands.Plan:
     who = pick.anybody()
     button = pick.button(who)
-    return commands.Plan(who=who, ability=button, target=pick.target(button))
+    return commands.Plan(
+        who=who, ability=button, target=pick.target(button), params=_params(pick, button)
+    )
+
+
+def _params(pick: Picker, button: str) -> dict[str, int] | None:
+    """Each is left out, at a bound, between them, or rarely just outside."""
+    dice, ability = pick.dice, pick.rules.abilities.get(button)
+    if not (ability and ability.params):
+        return None
+    return {
+        name: max(-MAX_INT, low - 1)
+        if pick.rarely()
+        else dice.choice((low, high, dice.randint(low, high)))
+        for name, (low, high) in ability.params.items()
+        if dice.random() < 0.8
+    }
+
+
+def end_turn(pick: Picker) -> commands.EndTurn:
+    who = pick.scene.open_turn
+    return commands.EndTurn(who=who if who and not pick.rarely() else pick.anybody())
 
 
 def wait(pick: Picker) -> commands.Wait:
@@ -254,6 +277,7 @@ _USUAL: dict[str, tuple[float, Callable[[Picker], Input]]] = {
     "cancel": (3, cancel),
     "wait": (16, wait),
     "settle": (3, settle),
+    "end_turn": (5, end_turn),
     "fact": (5, fact),
     "interrupt": (3, interrupt),
     "hold": (5, hold),
@@ -288,7 +312,8 @@ class Generator:
         """Steps without end, for a battle that is to last about `length` of them."""
         pick, kinds = self._pick, self._kinds
         dice, scene = pick.dice, pick.scene
-        drawn = [kind for kind in kinds if _weight(kind)]
+        turns_open = any(each.open_turn for each in (*pick.roster, *pick.rules.fighters.values()))
+        drawn = [kind for kind in kinds if _weight(kind) and (turns_open or kind != "end_turn")]
         # Each run has its own mix of inputs, which reaches cases that one fixed mix would miss.
         weights = [_weight(kind) * dice.choice((0.2, 1, 1, 3)) for kind in drawn]
         ends_at = length - dice.randint(1, 8) if "end" in kinds and dice.random() < 0.15 else None

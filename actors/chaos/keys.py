@@ -20,15 +20,23 @@ OF_THE_CASTER = ("caster.health / 7", "caster.max_health % 9", "12 // (caster.he
 _ROLLED = ("roll(0, 12)", "9 if chance(50) else -9", "target.health / 3", "chance(50)")
 _FAILING = ("1 / (caster.health - caster.health)", " * ".join(["2147483647"] * 5))
 
-# `selector` and `Custom` name hooks, which may assume that they are called only where the rules
-# name them. `End` would cut the run short, so only `finish_off` sends it.
-_NEVER = ("selector",)
+# `selector`, `check` and `Custom` name hooks, which may assume that they are called only where the
+# rules name them. `End` would cut the run short, so only `finish_off` sends it.
+_NEVER = ("selector", "check")
 GENERATED_EFFECTS = tuple(
     kind for kind in get_args(effects.Effect) if kind not in (effects.Custom, effects.End)
 )
 # How often an optional key is given. A condition keeps most effects from taking place.
 _USUAL_SHARE = 0.4
-_SHARES = {"to": 1, "if_": 0.1, "when": 0.05}
+_SHARES = {
+    "to": 1,
+    "if_": 0.1,
+    "when": 0.05,
+    "times": 0.1,
+    "best": 0.07,
+    "limit": 0.07,
+    "attributes": 0.1,
+}
 
 
 def any_entry(kind: type, pick: Picker) -> dict[str, Any]:
@@ -43,7 +51,7 @@ def any_entry(kind: type, pick: Picker) -> dict[str, Any]:
 
 def any_key(kind: type, pick: Picker) -> dict[str, Any]:
     """A table with one key of this class, as a reload changes it."""
-    field = pick.dice.choice(attrs.fields(kind))
+    field = pick.dice.choice([each for each in attrs.fields(kind) if each.name not in _NEVER])
     return {key_of(field.name): any_value(field.type, pick)}
 
 
@@ -100,5 +108,5 @@ def _meaning(means: Means, pick: Picker) -> str:
             return pick.name(rules.fighters)
         case Means.COOLDOWN_GROUP:
             return pick.name(each.cooldown_group or name for name, each in rules.abilities.items())
-        case Means.SELECTOR_HOOK | Means.EFFECT_HOOK:
+        case Means.SELECTOR_HOOK | Means.EFFECT_HOOK | Means.CHECK_HOOK:
             raise TypeError("chaos names no hook")

@@ -76,6 +76,7 @@ class Scene:
 
     def __init__(self, rules: Rules, roster: Sequence[Fighter]) -> None:
         self.tick = 0
+        self.open_turn: int | None = None
         self.spawned = len(roster)
         self.fighters = dict(enumerate(roster, start=1))
         self.running: dict[tuple[int, int], SceneInstance] = {}
@@ -94,6 +95,7 @@ class Scene:
             if record["event"] in (Activation.event, Hit.event):
                 self._notice(read_entry(record))
         state, self.tick, self._seen = battle._engine.state, battle.tick, len(records)
+        self.open_turn = battle.open_turn
         living = [each.combatant for each in state.members.values() if each.combatant.alive]
         fighters = {each.who: each.fighter for each in living}
         for who, fighter in self.fighters.items():

@@ -10,7 +10,16 @@ from tiltyard.combat.input.buffer import InputBuffer
 from tiltyard.combat.outbox import Actor, Clock, Envelope, Outbox, Products
 from tiltyard.combat.referee.actor import Referee
 from tiltyard.combat.statuses.actor import PoolActor
-from tiltyard.messages import Command, Fact, Leave, Look, Plan, ProposeFinish, ProposeMarker
+from tiltyard.messages import (
+    Command,
+    EndTurn,
+    Fact,
+    Leave,
+    Look,
+    Plan,
+    ProposeFinish,
+    ProposeMarker,
+)
 from tiltyard.messages.commands import About
 from tiltyard.messages.mail import Lineup
 from tiltyard.messages.state import BattleState, Member
@@ -61,7 +70,7 @@ class Directory:
         self.recipients: dict[str, Recipient] = {}
         self.members: dict[int, MemberActors] = {}
         self.departed: dict[int, MemberActors] = {}
-        self.referee = Referee(state, hooks)
+        self.referee = Referee(state, hooks, clock)
         self._state = state
         self._products = Products(clock)  # Handlers never overlap, so they can share it.
         self._hooks = hooks
@@ -75,7 +84,7 @@ class Directory:
         who = member.combatant.who
         self._state.members[who] = member
         actors = self.members[who] = MemberActors(
-            Combatant(member, lineup, self._state, self._hooks),
+            Combatant(member, lineup, self._state, self._hooks, self._products.clock),
             InputBuffer(who, member.buffer),
             AnimationBridge(who, member.combatant.fighter.animation, member.bridge),
         )
@@ -96,7 +105,7 @@ class Directory:
     @staticmethod
     def entrance(command: Command, subject: int) -> str:
         """The actor that a command goes to first."""
-        if not subject or type(command) in (Fact, Plan, Leave):
+        if not subject or type(command) in (Fact, Plan, EndTurn, Leave):
             return REFEREE
         return address(_ENTRANCES.get(type(command), "combatant"), subject)
 

@@ -75,6 +75,10 @@ class Battle:
         return self._battle.time
 
     @property
+    def open_turn(self) -> int | None:
+        return self._battle.open_turn
+
+    @property
     def next_due(self) -> int | None:
         return self._battle.next_due
 

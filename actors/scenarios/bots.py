@@ -89,10 +89,10 @@ def _buttons_by_name(combatants: tuple[Fighter, ...], rules: Rules) -> dict[str,
 
 def _formulas(bot: Bot, place: Place) -> Formulas:
     if isinstance(bot.reaction, str):
-        yield (*place, "reaction"), bot.reaction, Sees.CASTER
+        yield (*place, "reaction"), bot.reaction, Sees.CASTER | Sees.BATTLE | Sees.DICE
     for index, action in entries(bot.actions):
         if isinstance(action.if_, str):
-            yield (*place, "actions", index, "if"), action.if_, Sees.TARGET
+            yield (*place, "actions", index, "if"), action.if_, Sees.EFFECT & ~Sees.ABILITY
 
 
 def _action_problems(

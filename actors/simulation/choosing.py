@@ -1,6 +1,6 @@
 """How a bot chooses what to do: by its list of actions, or by a policy in Python."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias, TypeVar, assert_never
 
 from attrs import frozen
@@ -8,6 +8,7 @@ from attrs import frozen
 from tiltyard.combat import Option
 from tiltyard.combat.dice import Dice
 from tiltyard.combat.hooks import describe_error
+from tiltyard.combat.outbox import Clock
 from tiltyard.combat.situation import NoValue, Situation
 from tiltyard.messages import Ability, BadInput, Fighter, MayTarget, Problem, Rules, Sheet
 from tiltyard.messages.decisions import Snapshot
@@ -25,10 +26,11 @@ T = TypeVar("T")
 
 @frozen
 class Choice:
-    """A button, and the spawn number of its target."""
+    """A button, the spawn number of its target, and its params."""
 
     ability: str
     target: int | None = None
+    params: Mapping[str, int] | None = None
 
 
 class BotView:
@@ -67,7 +69,8 @@ Policy: TypeAlias = Callable[[BotView], Choice | str | None]
 
 def bots_dice(seed: int, battle: SyncBattle, purpose: int | str) -> Dice:
     """Dice for this moment alone, so that how often a bot has looked before changes no roll."""
-    return Dice(seed, f"bots/{purpose}/{battle.round}/{battle.tick}")
+    within_a_turn = f"/{battle.statistics().records}" if battle.open_turn else ""
+    return Dice(seed, f"bots/{purpose}/{battle.round}/{battle.tick}{within_a_turn}")
 
 
 def shuffled(items: Sequence[T], dice: Dice) -> list[T]:
@@ -237,4 +240,8 @@ class Chooser:
 
     def _situation(self, dice: Dice, target: int) -> Situation:
         battle = self._battle
-        return Situation(battle.rules, dice, battle.sheet(self.who), battle.sheet(target))
+        sheets, clock = (
+            (battle.sheet(self.who), battle.sheet(target)),
+            Clock(battle.tick, battle.round),
+        )
+        return Situation(battle.rules, dice, *sheets, clock, self.who)

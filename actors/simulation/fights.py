@@ -9,10 +9,10 @@ import os
 from collections.abc import Iterator
 from enum import StrEnum
 
-from attrs import frozen
+from attrs import asdict, frozen
 
 from tiltyard.combat import Hooks
-from tiltyard.messages import Command, Plan, Press, Settle, Wait
+from tiltyard.messages import Command, EndTurn, Plan, Press, Settle, Wait
 
 from ..scenarios.bots import Bot
 from ..scenarios.files import Scenario
@@ -23,6 +23,7 @@ from .variants import Variant
 
 MAX_TICKS = 18_000
 MAX_ROUNDS = 200
+MOST_PRESSES_A_TURN = 64
 
 _PLAIN = Bot()
 _SETTLE = Settle()
@@ -50,7 +51,7 @@ def in_turns(scenario: Scenario) -> bool:
     return not rules.round_ticks and bool(
         rules.turn_order
         or rules.turn_requires
-        or any(each.turn or each.round_attack for each in scenario.combatants)
+        or any(each.turn or each.round_attack or each.open_turn for each in scenario.combatants)
         or any(each.plans for each in scenario.bots.values())
     )
 
@@ -95,6 +96,7 @@ class Fighting:
         while not battle.outcome and rounds < max_rounds and battle.tick < max_ticks:
             self._send(list(self._plans()))
             self._send([_SETTLE])
+            self._play_open_turns()
             rounds += 1
             while not battle.outcome and battle.tick < max_ticks and battle.is_playing_out():
                 self._advance_to(max_ticks)
@@ -112,7 +114,20 @@ class Fighting:
                 bots = self._bots(planning=False)
             if not battle.outcome:
                 self._advance_to(min([max_ticks, *self._next_looks(bots, bool(commands))]))
+                self._play_open_turns()
         return battle.tick
+
+    def _play_open_turns(self) -> None:
+        """Each presses until its bot chooses nothing, and then ends its turn."""
+        battle = self._battle
+        while who := battle.open_turn:
+            for _ in range(MOST_PRESSES_A_TURN):
+                chooser = self._choosers[who]
+                if battle.open_turn != who or not (chooser and (choice := chooser.choose())):
+                    break
+                self._send([Press(who=who, **asdict(choice))])
+            if battle.open_turn == who:
+                self._send([EndTurn(who=who)])
 
     def _presses(self, bots: list[Chooser]) -> list[Command]:
         now, reacting = self._battle.tick, self._reacting
@@ -123,13 +138,13 @@ class Fighting:
                 reacting[who] = now + chooser.reaction(), choice
             if who in reacting and reacting[who][0] <= now:
                 _, choice = reacting.pop(who)
-                presses.append(Press(who=who, ability=choice.ability, target=choice.target))
+                presses.append(Press(who=who, **asdict(choice)))
         return presses
 
     def _plans(self) -> Iterator[Command]:
         for chooser in self._bots(planning=True):
             if choice := chooser.choose():
-                yield Plan(who=chooser.who, ability=choice.ability, target=choice.target)
+                yield Plan(who=chooser.who, **asdict(choice))
 
     def _next_looks(self, bots: list[Chooser], changed: bool) -> Iterator[int]:
         """The future ticks at which a bot may act, even if nothing happens in the meantime."""
@@ -148,7 +163,10 @@ class Fighting:
         return [
             chooser
             for who, chooser in self._choosers.items()
-            if chooser and (who in planners) == planning and is_alive(who)
+            if chooser
+            and (who in planners) == planning
+            and is_alive(who)
+            and not self._board.fighters[who].open_turn
         ]
 
     def _send(self, commands: list[Command]) -> None:

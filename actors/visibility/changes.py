@@ -14,7 +14,7 @@ from tiltyard.logs.state import Aspect, Reconstruction
 from tiltyard.messages import to_json
 
 from .secrecy import Relation
-from .views import COMBATANT_PARTS, OWN_PARTS, Part, Sight
+from .views import COMBATANT_PARTS, OWN_PARTS, Part, Sight, TurnView
 
 
 def _by_aspect(parts: Mapping[str, Part]) -> dict[Aspect, tuple[str, ...]]:
@@ -60,7 +60,9 @@ class Changes:
             for who in self._sent:
                 self._look(who, tuple(COMBATANT_PARTS), tuple(OWN_PARTS), change)
         for who, aspect, _ in changed:
-            if who in fold.leaving:
+            if aspect is Aspect.TURN:
+                change.battle["turn"] = _as_json(TurnView.of(state))
+            elif who in fold.leaving:
                 if self._sent.pop(who, None):
                     del self._sent_own[who]
                     change.combatants[who] = None

@@ -35,7 +35,7 @@ STATE_EVENT = "state"
 _OUTSIDER = -1  # the number of no combatant
 
 # A command that found nobody to judge it is told to its combatant, if it is one that players send.
-_REFUSALS_SHOWN = frozenset({"activation", "animation", "plan"})
+_REFUSALS_SHOWN = frozenset({"activation", "animation", "plan", "turn"})
 # These give no event, change nothing that is seen, and are too common to be asked.
 _SILENT = frozenset({d.Entered, d.Rolling, d.Picked})
 
@@ -178,6 +178,8 @@ class Projection:
                 return self._idle(entry, decision)
             case d.Hit() if decision.reason is not Reason.DEAD:
                 return self._hit(entry, decision)
+            case d.Miss(Reason.PREVENTED):
+                return self._prevented(entry, decision)
             case d.Holding() | d.Fixing():
                 return self._hold(entry, decision)
             case d.TagEdge():
@@ -375,6 +377,19 @@ class Projection:
             if seen:
                 event |= {"absorbed": absorbed, "shields": seen}
             return event if self._knows_via(entry, viewer) else _nameless(event)
+
+        return shown
+
+    def _prevented(self, entry: Entry, miss: d.Miss) -> Shown:
+        """Everybody is told, but only those who may see the status are told its name."""
+        event, who = own_fields(entry), given(miss.who)
+        owned = (*self._fold.state.pool.owned.get(who, {}).values(), *self._removed.values())
+        alike = [each for each in owned if (each.owner, each.name) == (who, miss.status)]
+
+        def shown(viewer: int) -> Json | IfChanged:
+            seen = all(self._relation(viewer, who).sees(each.definition.visible) for each in alike)
+            told = event if seen else {key: event[key] for key in event if key != "status"}
+            return told if self._knows_via(entry, viewer) else _nameless(told)
 
         return shown
 

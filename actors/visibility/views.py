@@ -114,6 +114,26 @@ class Recharge:
 
 
 @frozen
+class PlanView:
+    ability: str
+    target: int | None
+    params: Mapping[str, int]
+
+
+@frozen
+class TurnView:
+    """The turn that is open. It times out at the tick `until`, if it ever does."""
+
+    who: int
+    until: int | None
+
+    @classmethod
+    def of(cls, battle: BattleState) -> Self | None:
+        turn = battle.referee.open_turn
+        return cls(turn.who, turn.until) if turn else None
+
+
+@frozen
 class OwnView:
     """What only a combatant itself may know."""
 
@@ -125,6 +145,7 @@ class OwnView:
     buttons: tuple[ButtonView, ...]
     attributes: Mapping[str, int]
     cooldowns: Mapping[str, Recharge]
+    plan: PlanView | None
 
 
 @frozen
@@ -135,6 +156,7 @@ class VisibleState:
     tick: int
     round: int
     tick_rate: int
+    turn: TurnView | None
     you: OwnView
     combatants: tuple[CombatantView, ...]
 
@@ -211,6 +233,11 @@ def _queued(sight: Sight) -> tuple[str, ...]:
     return (queued.ability,) if queued else ()
 
 
+def _plan(sight: Sight) -> PlanView | None:
+    plan = sight.battle.referee.plans.get(sight.member.combatant.who)
+    return PlanView(plan.ability, plan.target, dict(plan.params or {})) if plan else None
+
+
 def _cooldowns(sight: Sight) -> dict[str, Recharge]:
     own, unused, both = sight.member.combatant, CooldownState(), {}
     for group in {**own.cooldowns, **own.round_cooldowns}:
@@ -241,6 +268,7 @@ OWN_PARTS = {
         lambda sight: _attributes(sight, sight.battle.rules.attributes), Aspect.ATTRIBUTE
     ),
     "cooldowns": Part(_cooldowns, Aspect.COOLDOWN),
+    "plan": Part(_plan, Aspect.PLAN),
 }
 
 
@@ -259,6 +287,7 @@ def visible_state(battle: BaseBattle, who: int) -> VisibleState:
         tick=tick,
         round=battle.round,
         tick_rate=battle.rules.tick_rate,
+        turn=TurnView.of(state),
         you=you,
         combatants=tuple(_combatant(sight, tick) for sight in sights),
     )

@@ -5,7 +5,7 @@ from collections import deque
 from attrs import evolve, frozen
 
 from tiltyard.combat import Dice, Hooks
-from tiltyard.combat.hooks import HookRequest
+from tiltyard.combat.hooks import HookRequest, RequestWithDice
 from tiltyard.combat.loading.checks import applied_problems
 from tiltyard.logs.journal import Json
 from tiltyard.messages import read
@@ -64,7 +64,9 @@ class Witness:
         self._finished = True
 
     def _hear(self, request: HookRequest) -> None:
-        self._request = evolve(request, dice=_ANY_DICE)
+        self._request = (
+            evolve(request, dice=_ANY_DICE) if isinstance(request, RequestWithDice) else request
+        )
 
     def _question(self, history: History, kind: str, name: str) -> _Question:
         assert self._request
@@ -103,15 +105,23 @@ class Witness:
         question, now = self._question(self._would_be, kind, name), self._would_be.engine.clock.tick
         if self._hooks.copy:
             return self._ask_the_host(kind, name, who, now)
+        if kind == "check":  # These have no number, so any of this tick may be the same.
+            while not was.over and was.engine.clock.tick <= now:
+                was.advance()
+            same = (
+                call
+                for asked, call in answered
+                if asked.request == question.request and asked.name == name
+            )
+            return next(same, None) or self._ask_the_host(kind, name, who, now)
         while not was.over and was.engine.clock.tick <= now:
             on_record = not self._asked or self._asked[0].number > question.number
             if on_record and was.engine.state.hook_calls >= question.number:
                 break
             was.advance()
-        while answered and answered[0][0].number < question.number:
-            answered.popleft()
-        if answered and answered[0][0] == question and self._is_allowed(answered[0][1]):
-            return answered[0][1]
+        for asked, call in answered:
+            if asked == question and self._is_allowed(call):
+                return call
         return self._ask_the_host(kind, name, who, now)
 
     def _is_allowed(self, call: Json) -> bool:

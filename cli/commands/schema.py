@@ -33,11 +33,16 @@ def schema(
 
 
 def _rules_schema() -> Json:
-    """`Rules`, and what only a file has: a `status_table`, whose rows complete the statuses."""
+    """`Rules`, and what only a file has: `include`, and a `status_table` of rows to complete."""
     rules = _unwrapped(Rules)
     rules["properties"]["status_table"] = {
         "description": "A Godot `.tres` file of status rows, relative to this file.",
         "type": "string",
+    }
+    rules["properties"]["include"] = {
+        "description": "Paths or globs, relative to this file, of files with parts of the rules.",
+        "type": "array",
+        "items": {"type": "string"},
     }
     clocks = ("duration_settlements", "duration_ticks", "duration_turns", "permanent")
     complete = {

@@ -6,7 +6,7 @@ import { Line } from "./line.js";
 import { Deferred, Requests } from "./requests.js";
 import { State } from "./state.js";
 
-/** @import {BattleEvent, Connection, Notices, Options, Own, Pending} from "./types.js" */
+/** @import {BattleEvent, Connection, Notices, Options, Own, Params, Pending} from "./types.js" */
 
 // After any other error that closes the connection, coming back may help.
 const FINAL = new Set([
@@ -92,17 +92,21 @@ export class Player {
     return this.#known;
   }
 
-  /** @param {string} ability @param {{target?: number | null, at?: number}} [options] */
-  press(ability, { target, at } = {}) {
+  /** @param {string} ability @param {{target?: number | null, params?: Params, at?: number}} [options] */
+  press(ability, { target, params, at } = {}) {
     const stamped = at === undefined && this.connection === "connected";
     // Never less than the last, or it would overtake that one.
     if (stamped) at = this.#visit.stamp = Math.max(this.#visit.stamp, Math.floor(this.tick));
-    return this.#ask("press", { ability, target, at }, stamped);
+    return this.#ask("press", { ability, target, params, at }, stamped);
   }
 
-  /** @param {string} ability @param {{target?: number | null}} [options] */
-  plan(ability, { target } = {}) {
-    return this.#ask("plan", { ability, target });
+  /** @param {string} ability @param {{target?: number | null, params?: Params}} [options] */
+  plan(ability, { target, params } = {}) {
+    return this.#ask("plan", { ability, target, params });
+  }
+
+  endTurn() {
+    return this.#ask("end_turn", {});
   }
 
   /** @param {string} verb @param {Record<string, unknown>} [fields] */

@@ -1,13 +1,14 @@
 // What a player knows of the battle: a snapshot, with the changes of each later event.
 
-/** @import {BattleEvent, Combatant, Own} from "./types.js" */
+/** @import {BattleEvent, Combatant, Own, Turn} from "./types.js" */
 
 export class State {
   /** @param {any} snapshot */
-  constructor({ type, gap, tick, combatants, seq, round, tick_rate, you, ...others }) {
+  constructor({ type, gap, tick, combatants, seq, round, tick_rate, turn, you, ...others }) {
     /** @type {number} */ this.seq = seq;
     /** @type {number} */ this.round = round;
     /** @type {number} */ this.tick_rate = tick_rate;
+    /** @type {Turn | null} */ this.turn = turn;
     /** @type {Own} */ this.you = you;
     /** @type {Map<number, Combatant>} */ this.combatants = new Map();
     Object.assign(this, others);

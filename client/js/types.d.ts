@@ -16,8 +16,9 @@ export class Player {
   /** How often it came back to find that some events could no longer be told. */
   readonly gaps: number;
   /** Press at the tick that is shown now, or `at` one up to a second ahead. */
-  press(ability: string, options?: { target?: number | null; at?: number }): Pending;
-  plan(ability: string, options?: { target?: number | null }): Pending;
+  press(ability: string, options?: { target?: number | null; params?: Params; at?: number }): Pending;
+  plan(ability: string, options?: { target?: number | null; params?: Params }): Pending;
+  endTurn(): Pending;
   /** Send any command of the protocol. It gets an id, and is sent until it is answered. */
   send(verb: string, fields?: Record<string, unknown>): Pending;
   /** A fresh `you`, whose buttons say what a press at this target would come to. */
@@ -102,6 +103,7 @@ export interface State {
   seq: number;
   round: number;
   tick_rate: number;
+  turn: Turn | null;
   you: Own;
   readonly me: Combatant;
   combatants: Map<number, Combatant>;
@@ -156,6 +158,16 @@ export interface Own {
   phase: string;
   queued: string[];
   buttons: Button[];
+  plan: { ability: string; target: number | null; params: Params } | null;
+}
+
+/** The whole numbers that a press gives, by the names of the ability's `params`. */
+export type Params = Record<string, number>;
+
+/** The turn that is open. It times out at the tick `until`, if it ever does. */
+export interface Turn {
+  who: number;
+  until: number | null;
 }
 
 /** One charge is `ready` at that tick, and all are at `full`; and the same in rounds. */

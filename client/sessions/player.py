@@ -1,7 +1,7 @@
 """A player's session: its place in the stream of events, its clock, and the server's rate."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Unpack
 
@@ -55,11 +55,20 @@ class PlayerSession(Session):
         for request in self._requests.values():
             request.unstamp()
 
-    def press(self, ability: str, target: int | None, at: int | None, now: float) -> Request:
+    def press(
+        self,
+        ability: str,
+        target: int | None,
+        params: Mapping[str, int] | None,
+        at: int | None,
+        now: float,
+    ) -> Request:
         if stamped := at is None and self.connection is Connection.CONNECTED:
             # Never stamp a press earlier than the last one, or it would overtake that press.
             at = self._stamp = max(self._stamp, math.floor(self.clock.tick(now)))
-        request = self.request("press", ability=ability, target=target, at=at)
+        request = self.request(
+            "press", ability=ability, target=target, params=params and dict(params), at=at
+        )
         request.stamped = stamped
         return request
 

@@ -86,6 +86,21 @@ class Button:
 
 
 @define
+class SeenPlan:
+    ability: str
+    target: int | None
+    params: dict[str, int]
+
+
+@define
+class SeenTurn:
+    """The turn that is open. It times out at the tick `until`, if it ever does."""
+
+    who: int
+    until: int | None
+
+
+@define
 class Own:
     who: int
     attributes: dict[str, int]
@@ -95,6 +110,7 @@ class Own:
     phase: str
     queued: list[str]
     buttons: list[Button]
+    plan: SeenPlan | None
 
 
 @define
@@ -104,6 +120,7 @@ class State:
     seq: int = field(eq=False)
     round: int
     tick_rate: int
+    turn: SeenTurn | None
     you: Own
     combatants: dict[int, SeenCombatant]
 

@@ -2,6 +2,8 @@
 
 from typing import assert_never
 
+from attrs import evolve
+
 from tiltyard.messages import (
     Apply,
     Cancel,
@@ -32,7 +34,8 @@ from tiltyard.messages.state import BattleState, Member
 from ..addresses import REFEREE
 from ..hooks import HookCaller
 from ..loading.checks import applied_problems
-from ..outbox import Outbox
+from ..loading.formulas import fires_on_instances
+from ..outbox import Clock, Outbox
 from . import grants
 from .arbitration import Arbiter
 from .hits import Hits
@@ -49,15 +52,22 @@ class Combatant:
     __slots__ = ("_arbiter", "_holds", "_life", "_performer", "_pipeline", "_vitals", "presses")
 
     def __init__(
-        self, member: Member, lineup: mail.Lineup, battle: BattleState, hooks: HookCaller
+        self,
+        member: Member,
+        lineup: mail.Lineup,
+        battle: BattleState,
+        hooks: HookCaller,
+        clock: Clock,
     ) -> None:
         state, rules = member.combatant, battle.rules
         statuses = tuple(battle.pool.owned.get(state.who, {}).values())
         holds = self._holds = Holds(state, rules.limits.holds)
-        vitals = self._vitals = Vitals(state, statuses, holds.ledger, rules, battle.seed)
+        vitals = self._vitals = Vitals(state, statuses, holds.ledger, rules, battle.seed, clock)
         performer = self._performer = Performer(vitals, holds, member.buffer.window)
         life = self._life = Life(vitals, holds, performer)
-        self._arbiter = Arbiter(vitals, performer.cooldowns, lineup)
+        turn = battle.referee.open_turn
+        out_of_turn = bool(state.fighter.open_turn) and not (turn and turn.who == state.who)
+        self._arbiter = Arbiter(vitals, performer.cooldowns, lineup, hooks, out_of_turn)
         self.presses = Presses(vitals, performer, self._arbiter, battle.outcome is not None)
         self._pipeline = Pipeline(hooks, vitals, holds, performer, life, Hits(hooks, vitals, life))
 
@@ -84,7 +94,7 @@ class Combatant:
             case mail.Statuses():
                 self._life.take_statuses(message, out)
             case mail.Describe():
-                out.send(REFEREE, mail.Described(vitals.who, vitals.sheet()))
+                out.send(REFEREE, self._described(message))
             case mail.Detached():
                 self.presses.detached(message, out)
             case mail.JudgeNow():
@@ -97,8 +107,10 @@ class Combatant:
                 self._arbiter.lineup = message
             case mail.TakeTurn():
                 Turns(vitals, performer, self._arbiter, self.presses).take(message, out)
+            case mail.TurnOver():
+                self._arbiter.out_of_turn = True
             case mail.NewRules():
-                vitals.rules = message.rules
+                vitals.follow(message.rules)
                 vitals.update_attributes(out)
             case mail.Redefine():
                 out.send(REFEREE, grants.redefined(message, vitals, out))
@@ -153,11 +165,19 @@ class Combatant:
             return
         applied = out.answer(Applied(Reason.FIRED, who))
         origin = self._performer.origin("apply", out.stem, applied)
+        if fires_on_instances(fired):
+            origin = evolve(origin, caster=self.sheet())
         fired = effects.untargeted(fired) if apply.target is None else fired
         self._performer.fire(mail.Landing(fired, origin, apply.target), applied)
 
+    def _described(self, asked: mail.Describe) -> mail.Described:
+        vitals, plan = self._vitals, asked.plan
+        planned = self.presses.attempt(plan.ability, params=plan.params) if plan else None
+        values = planned.values if planned else None
+        return mail.Described(vitals.who, vitals.sheet(asked.instances), values)
+
     def sheet(self) -> Sheet:
-        return self._vitals.sheet()
+        return self._vitals.sheet(instances=True)
 
     def snapshot(self, looking: mail.Looking, now: int) -> Snapshot:
         vitals, state, ledger = self._vitals, self._vitals.state, self._holds.ledger

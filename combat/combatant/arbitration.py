@@ -1,84 +1,71 @@
-"""The checks of direct activation and of a forced interrupt. Nothing here has a side effect."""
+"""The checks of direct activation and of a forced interrupt. Only `veto` has a side effect."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
-from attrs import define, field, frozen
+from attrs import define, evolve
 
 from tiltyard.messages import Ability, Fighter, Interrupt, MayTarget, Reason, Rules, effects
-from tiltyard.messages.abilities import USUAL_PACE
 from tiltyard.messages.evidence import (
     BadTarget,
     Blocker,
     Crowded,
     Incalculable,
     Outranked,
+    Unable,
     Unaffordable,
+    Vetoed,
 )
 from tiltyard.messages.landings import NOBODY
 from tiltyard.messages.mail import Lineup
-from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
 from tiltyard.messages.state import Instance, StatusInstance
 
-from ..situation import NoValue
+from ..hooks import HookCaller
+from ..outbox import Outbox
+from .attempts import Attempt, bad_param, fixed_attempts, work_out
 from .conditions import unmet
 from .cooldowns import Cooldowns
 from .holds import ability_source
 from .vitals import Vitals
 
-
-@frozen
-class Attempt:
-    """An ability, and what its own keys come to for this combatant now.
-
-    If one of them is `incalculable`, it cannot start, and all are left at nothing.
-    """
-
-    name: str
-    ability: Ability
-    cost: Mapping[str, int]
-    cooldown: int = 0
-    pace: int = USUAL_PACE
-    incalculable: Incalculable | None = None
-    group: str = field(init=False)
-
-    @group.default
-    def _group(self) -> str:
-        return self.ability.cooldown_group or self.name
-
-
-@lru_cache(maxsize=64)
-def _fixed_attempts(rules: Rules) -> Mapping[str, Attempt]:
-    """Those of the abilities that have no expression of their own are the same for everybody."""
-    fixed = {}
-    for name, each in rules.abilities.items():
-        cost = {of: amount for of, amount in each.cost.items() if isinstance(amount, int)}
-        cooldown, pace = each.cooldown, each.pace or USUAL_PACE
-        if cost == each.cost and isinstance(cooldown, int) and isinstance(pace, int):
-            fixed[name] = Attempt(name, each, cost, cooldown, pace)
-    return fixed
+_NOT_ITS_TURN = Unable(Reason.NOT_YOUR_TURN)
 
 
 @define
 class Arbiter:
+    """`out_of_turn` is true for a combatant with open turns, but for while one is open."""
+
     vitals: Vitals
     cooldowns: Cooldowns
     lineup: Lineup
+    hooks: HookCaller
+    out_of_turn: bool
 
-    def attempt(self, name: str) -> Attempt:
-        if fixed := _fixed_attempts(self.vitals.rules).get(name):
+    def attempt(
+        self, name: str, params: Mapping[str, int] | None = None, gone: Instance | None = None
+    ) -> Attempt:
+        """With `gone`, it is worked out as if that instance held no tags."""
+        vitals = self.vitals
+        if params and (bad := bad_param(ability := vitals.rules.abilities[name], params)):
+            return Attempt(name, ability, {}, blockers=(bad,))
+        if fixed := fixed_attempts(vitals.rules).get(name):
             return fixed
-        ability = self.vitals.rules.abilities[name]
-        situation, key = self.vitals.as_caster(), "cost"
-        try:
-            cost = {of: situation.number(each, 0, MAX_INT) for of, each in ability.cost.items()}
-            key = "cooldown"
-            cooldown = situation.number(ability.cooldown, 0, MAX_TICKS)
-            key = "pace"
-            pace = situation.number(ability.pace or USUAL_PACE, 1, MAX_INT)
-        except NoValue as missing:
-            return Attempt(name, ability, {}, incalculable=Incalculable(key, missing.error))
-        return Attempt(name, ability, cost, cooldown, pace)
+        situation = vitals.as_caster()
+        if gone:
+            tags = vitals.ledger.tags(ability_source(vitals.who, gone.action, gone.name))
+            situation.caster = evolve(situation.caster, tags=tags)
+        return work_out(name, params, situation)
+
+    def veto(self, attempt: Attempt, target: int | None, out: Outbox) -> tuple[Blocker, ...]:
+        """Ask the host's check, for a real press that has passed every other."""
+        if not (hook := attempt.ability.check):
+            return ()
+        vitals = self.vitals
+        why = self.hooks.check(
+            hook, vitals.who, vitals.sheet(), attempt.name, target, attempt.values, out
+        )
+        if why is None:
+            return (Incalculable("check", "has a hook that fails"),)
+        return (Vetoed(hook, why),) if why else ()
 
     def blockers(
         self,
@@ -94,10 +81,13 @@ class Arbiter:
         """
         ability, running = attempt.ability, self.vitals.state.running
         without = ability_source(self.vitals.who, gone.action, gone.name) if gone else None
+        if attempt.blockers and attempt.blockers[0].reason is Reason.BAD_PARAMS:
+            return (_NOT_ITS_TURN,) * self.out_of_turn + attempt.blockers
         found = (
+            _NOT_ITS_TURN if self.out_of_turn else None,
             self._outranked(ability.priority) if running and not gone else None,
             *unmet(ability.requires, self.vitals, without),
-            attempt.incalculable,
+            *attempt.blockers,
             self._unaffordable(attempt.cost) if attempt.cost else None,
             self.cooldowns.blocker(attempt.group, tick, round),
             self._nobody_to_revive(ability) if target is None and ability.revives else None,

@@ -6,6 +6,7 @@ value = (base + each `add`) x (100 + each `percent`) / 100 x each `scale` / 100
 import decimal
 from collections.abc import Iterable, Mapping, Sequence
 from math import floor, prod
+from typing import Any
 
 from attrs import define, evolve, frozen
 
@@ -66,7 +67,7 @@ def evaluate(
     rules: Rules, fighter: Fighter, added: Mapping[str, int], statuses: Sequence[StatusInstance]
 ) -> dict[str, Valued]:
     """Every attribute, each after those that its formula and its modifiers read."""
-    values, modifiers = _Values({}), contributions(statuses)
+    values, modifiers = _Values({}, rules), contributions(statuses)
     passives = [each for each in statuses if each.definition.passive_formulas]
     order = dependencies(rules, passives)
     followed = {m.attribute for each in passives for m in each.definition.passive_formulas}
@@ -183,15 +184,19 @@ def _value(attribute: Attribute, base: int, parts: Sequence[Contribution]) -> in
 
 @define
 class _Values:
-    """What a formula sees: other attributes, and no queries or dice."""
+    """What a formula sees: other attributes and the tables, and no queries or dice."""
 
     known: dict[str, Valued]
+    rules: Rules
 
     def read(self, name: str) -> int:
         return self.known[name].value
 
     def query(self, name: str, argument: str) -> int:
         raise Failed(f"cannot ask {name}")
+
+    def table(self, name: str) -> Any:
+        return self.rules.tables.get(name)
 
     def roll(self, low: int, high: int) -> int:
         raise Failed("cannot roll")

@@ -1,6 +1,6 @@
 """Judging a `Condition`: `requires`, `when`, and the rules' `gate` and `turn_requires`."""
 
-from tiltyard.messages import Condition
+from tiltyard.messages import Condition, Sheet
 from tiltyard.messages.evidence import Blocker, HealthForbids, TagsForbid
 from tiltyard.messages.state import CombatantState
 
@@ -21,6 +21,17 @@ def unmet(
     return tuple(filter(None, found))
 
 
+def is_met(condition: Condition | None, sheet: Sheet) -> bool:
+    """The same, for one who has only a sheet of the combatant."""
+    if condition is None:
+        return True
+    has_any = not condition.any or any(map(sheet.has, condition.any))
+    tags = (
+        has_any and all(map(sheet.has, condition.all)) and not any(map(sheet.has, condition.none))
+    )
+    return tags and not _health_forbids(condition, sheet)
+
+
 def _tags_forbid(condition: Condition, ledger: Ledger, without: str | None) -> TagsForbid | None:
     if not (condition.all or condition.any or ledger.fixed or ledger.holds):
         return None
@@ -34,7 +45,7 @@ def _tags_forbid(condition: Condition, ledger: Ledger, without: str | None) -> T
     return TagsForbid(tuple(missing), () if has_any else condition.any, tuple(forbidden))
 
 
-def _health_forbids(condition: Condition, state: CombatantState) -> HealthForbids | None:
+def _health_forbids(condition: Condition, state: CombatantState | Sheet) -> HealthForbids | None:
     below, at_least = condition.health_below, condition.health_at_least
     scaled = state.health * 100
     too_high = below is not None and scaled >= below * state.max_health

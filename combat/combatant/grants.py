@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from tiltyard.messages import Modifies, Reason, StackPolicy, Status, TargetSide, effects
+from tiltyard.messages import Before, Modifies, Reason, StackPolicy, Status, TargetSide, effects
 from tiltyard.messages.definitions import SKILL
 from tiltyard.messages.evidence import Attribution
-from tiltyard.messages.landings import Chain, Origin, Sheet
+from tiltyard.messages.landings import Chain, Event, Origin, Sheet
 from tiltyard.messages.mail import AskGrant, Deliver, Redefine
+from tiltyard.messages.scalars import MAX_LAYERS, MAX_TICKS
 from tiltyard.messages.state import StatusInstance
 from tiltyard.messages.statuses import MOST_FLAT, MOST_SETTLEMENTS, Operation
 
@@ -16,23 +17,39 @@ from ..outbox import Outbox
 from ..passives import bounds_of, dependencies, values_now
 from ..situation import Situation
 from ..statuses.pool import merges_into
+from .guards import Guards
 from .vitals import Vitals
 
 
-def asked(
-    grant: effects.Grant,
-    delivery: Deliver,
-    owner: Vitals,
-    round: int,
-    refusal: Reason | None = None,
-) -> AskGrant:
-    """What to ask of the pool. Raises `NoValue`."""
+def wasted(grant: effects.Grant, delivery: Deliver, owner: Vitals, why: Reason | None) -> AskGrant:
+    """A grant with none of its numbers, for the pool to refuse."""
     cast, definition = delivery.origin, owner.rules.statuses.get(grant.status)
-    attribution = delivery.fact or Attribution(SKILL, None, round, cast.by, via=cast.via)
-    refusal = refusal or _refusal(grant, definition, owner)
-    ask = AskGrant(owner.who, grant.status, definition, grant.duration, attribution, cast, refusal)
-    if refusal or definition is None:
+    source = delivery.fact or Attribution(SKILL, None, owner.clock.round, cast.by, via=cast.via)
+    return AskGrant(owner.who, grant.status, definition, None, source, cast, why)
+
+
+def asked(
+    grant: effects.Grant, delivery: Deliver, owner: Vitals, guards: Guards | None, out: Outbox
+) -> AskGrant | None:
+    """What to ask of the pool, unless it comes to nothing. Raises `NoValue` or `Prevented`."""
+    cast, definition = delivery.origin, owner.rules.statuses.get(grant.status)
+    ask = wasted(grant, delivery, owner, _refusal(grant, definition, owner))
+    if ask.refusal or definition is None:
         return ask
+    longest = MOST_SETTLEMENTS if definition.is_table_row else MAX_TICKS
+    duration, layers = grant.duration or definition.duration, grant.layers
+    if isinstance(duration, str):
+        duration = owner.as_target(cast).number(duration, 0, longest)
+    if isinstance(layers, str):
+        layers = owner.as_target(cast).number(layers, 0, MAX_LAYERS)
+    if 0 in (duration, layers):
+        return None
+    if guards:
+        lasts, longest = (0, 0) if definition.permanent else (duration or 0, longest)
+        event = Event(
+            cast.via, lasts, 0, bool(cast.periodic), definition.kinds, status=grant.status
+        )
+        duration = guards.ask(Before.GRANT, event, out, 0, longest)
     into = merges_into(owner.statuses, grant.status, definition, cast.by)
     situation = _without(into, cast, owner)
     kept = into.definition if into else definition
@@ -45,13 +62,15 @@ def asked(
         cast.by,
         cast.side,
         grant.status,
-        owner.sheet() if cast.by == owner.who else cast.caster,
+        owner.sheet() if cast.by == owner.who else cast.doer,
         cast.seen,
         cast.stem,
         chain=Chain(triggers=cast.chain.triggers) if cast.chain and cast.chain.triggers else None,
         periodic=True,
     )
-    ask = evolve(ask, origin=payer, magnitude=magnitude, values=values)
+    ask = evolve(
+        ask, duration=duration, layers=layers or 1, origin=payer, magnitude=magnitude, values=values
+    )
     if kept.passive_formulas:
         ask = evolve(ask, owner_then=situation.target)
     if into and kept is into.definition and _keeps_the_stronger(definition):
@@ -82,7 +101,11 @@ def _refusal(grant: effects.Grant, definition: Status | None, owner: Vitals) -> 
         return None
     if definition.target_side not in (None, TargetSide.ANY, owner.state.fighter.side):
         return Reason.WRONG_SIDE
-    if definition.is_table_row and (grant.duration or 0) > MOST_SETTLEMENTS:
+    if (
+        definition.is_table_row
+        and isinstance(grant.duration, int)
+        and grant.duration > MOST_SETTLEMENTS
+    ):
         return Reason.INVALID
     return None
 
@@ -94,8 +117,8 @@ def _without(instance: StatusInstance | None, cast: Origin, owner: Vitals) -> Si
         target = owner.sheet_with(tuple(e for e in owner.statuses if e.number != instance.number))
     else:
         target = owner.sheet()
-    caster = target if cast.by == owner.who else cast.caster
-    return Situation(owner.rules, owner.dice, caster, target)
+    caster = target if cast.by == owner.who else cast.doer
+    return Situation(owner.rules, owner.dice, caster, target, owner.clock, cast.by)
 
 
 # ---- Which of two grants is the stronger

@@ -1,10 +1,11 @@
-"""Damage at its target: the formula, then shields, then health, then death."""
+"""Damage at its target: the formula, shields, health and death, with triggers in between."""
 
-from attrs import define
+from attrs import define, evolve
 
-from tiltyard.messages import Reason, effects
+from tiltyard.messages import Before, Reason, effects
 from tiltyard.messages.decisions import Hit
 from tiltyard.messages.evidence import Terms
+from tiltyard.messages.landings import Event
 from tiltyard.messages.mail import Deliver, Struck
 from tiltyard.messages.scalars import MAX_INT
 
@@ -12,8 +13,9 @@ from ..addresses import REFEREE
 from ..hooks import HookCaller
 from ..outbox import Outbox
 from ..situation import Seen
-from .damage import DamageTable, default_damage, usual_terms
+from .guards import Guards
 from .life import Life
+from .terms import TermTable, default_damage, usual_terms
 from .vitals import Vitals
 
 
@@ -23,8 +25,10 @@ class Hits:
     vitals: Vitals
     life: Life
 
-    def take(self, damage: effects.Damage, delivery: Deliver, out: Outbox) -> None:
-        """Raises `NoValue`."""
+    def take(
+        self, damage: effects.Damage, delivery: Deliver, guards: Guards | None, out: Outbox
+    ) -> None:
+        """Raises `NoValue` or `Prevented`."""
         vitals, origin, state = self.vitals, delivery.origin, self.vitals.state
         about, before = (vitals.who, origin.by, origin.via), state.health
         if not state.alive:
@@ -33,10 +37,12 @@ class Hits:
         seen: Seen = {}
         base = vitals.amount(damage.amount, 0, MAX_INT, origin, seen)
         table = None
-        terms: Terms | Seen
-        if vitals.rules.damage:
-            situation = vitals.as_target(origin.caster, origin.event)
-            table = DamageTable(base, damage.types, origin, vitals, situation)
+        terms: Terms | Seen | None
+        amount: int | None
+        if origin.other:  # It is passed on, and has been through the formula once.
+            amount, terms = base, None
+        elif vitals.rules.damage:
+            table = TermTable(vitals.rules.damage, base, damage.types, origin, vitals)
             amount, terms = table.dealt(), table.recorded()
         else:
             terms = usual_terms(base, origin, vitals)
@@ -47,12 +53,20 @@ class Hits:
                 )
                 if amount is None:
                     return
+        if guards and amount is not None:
+            told = terms if isinstance(terms, dict) else {}
+            event = Event(origin.via, amount, 0, bool(origin.periodic), damage.types, told)
+            amount = guards.ask(Before.DAMAGE, event, out)
+        if isinstance(terms, Terms):
             state.rolls += terms.die is not None  # which this hit's record counts
         shields, spent = (
             vitals.absorb(amount) if vitals.shields and amount is not None else ((), ())
         )
         absorbed = sum(shield.value for shield in shields) if shields else 0
-        state.set_health(max(0, before - (amount or 0) + absorbed))
+        loss = (amount or 0) - absorbed
+        if guards and loss:
+            loss = guards.ask(Before.LOSS, evolve(event, amount=loss), out)
+        state.set_health(max(0, before - loss))
         formula = damage.amount if isinstance(damage.amount, str) else None
         reads = ({"amount": seen} if seen else {}) | (table.reads if table else {})
         hit = Hit(
@@ -71,6 +85,7 @@ class Hits:
             formula,
             reads or None,
             origin.seen.seq if table or formula else None,
+            (guards.changes or None) if guards else None,
         )
         dealt = out.decide(hit)
         if state.health == 0:

@@ -23,11 +23,11 @@ class Ledger:
         """Whether exactly this tag is fixed or held."""
         return tag in self.fixed or any(each.tag == tag for each in self.holds)
 
-    def tags(self) -> tuple[str, ...]:
-        """Every effective tag."""
+    def tags(self, without: str | None = None) -> tuple[str, ...]:
+        """Every effective tag, leaving out the holds of the source `without`."""
         if not (self.fixed or self.holds):
             return ()
-        return tuple(sorted({*self.fixed, *(each.tag for each in self.holds)}))
+        return tuple(sorted({*self.fixed, *(e.tag for e in self.holds if e.source != without)}))
 
     def matching(self, query: str, *, without: str | None = None) -> list[Holder]:
         """Every line that satisfies `query`, leaving out those of the source `without`."""

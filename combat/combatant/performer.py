@@ -22,7 +22,8 @@ from tiltyard.messages.state import Instance, Window
 
 from ..addresses import REFEREE, address
 from ..outbox import Outbox, Role
-from .arbitration import Attempt, judge_interrupt
+from .arbitration import judge_interrupt
+from .attempts import Attempt
 from .cooldowns import Cooldowns
 from .holds import Holds, ability_source
 from .proposals import judge_proposal
@@ -65,10 +66,12 @@ class Performer:
             self._fired_in = out.idle_count
         out.send(REFEREE, work)
 
-    def origin(self, via: str, stem: Cause, out: Outbox, action: int | None = None) -> Origin:
-        """This combatant as it is now, as the source of some effects."""
+    def origin(self, via: str, stem: Cause, out: Outbox, of: Instance | None = None) -> Origin:
+        """This combatant as it is now, as the source of some effects, perhaps `of` an instance."""
         vitals, side = self._vitals, self._state.fighter.side
-        return Origin(self._who, side, via, vitals.sheet(), out.cause, stem, action, vitals.output)
+        source = self._who, side, via, vitals.sheet(), out.cause, stem
+        action, values = (of.action, of.values) if of else (None, None)
+        return Origin(*source, action, vitals.output, values=values)
 
     def may_be_unresolved(self, out: Outbox) -> bool:
         """Whether it has fired anything since the battle last had nothing to resolve."""
@@ -102,6 +105,8 @@ class Performer:
                 pace=None if attempt.pace == USUAL_PACE else attempt.pace,
                 cooldown=attempt.cooldown if isinstance(ability.cooldown, str) else None,
                 planned=planned.seq if planned else None,
+                values=attempt.values,
+                reads=attempt.reads,
             )
         )
         instance = state.running[action] = Instance(
@@ -116,6 +121,7 @@ class Performer:
             attempt.pace,
             state.unseen,
             planned,
+            attempt.values,
         )
         for tag in ability.holds:
             self._holds.take(
@@ -125,7 +131,7 @@ class Performer:
             if other.ability.priority < ability.priority:
                 self.end(other, Reason.PREEMPTED, started, successor=action)
         if self._vitals.triggers_on_starts:
-            self.fire(mail.Started(self._who, name, target, instance.stem), started)
+            self.fire(mail.Started(self._who, name, target, instance.stem, attempt.values), started)
         self._land_due(instance, started)
         ends = instance.ends if ability.ticks and not ability.hidden else None
         show = mail.Show(action, instance.clip, True, ends, tuple(state.running))
@@ -281,11 +287,11 @@ class Performer:
             return
         marker, untargeted = ability.landings[name]
         if marker.effects:
-            origin = self.origin(instance.name, instance.stem, landed, instance.action)
+            origin = self.origin(instance.name, instance.stem, landed, instance)
             fired = untargeted if instance.target is None else marker.effects
             delay = marker.delay
             if isinstance(delay, str):
-                delay = self._vitals.as_caster().number_or_zero(
+                delay = self._vitals.as_caster(instance.values).number_or_zero(
                     delay, 0, MAX_TICKS, self._who, landed
                 )
             named = None

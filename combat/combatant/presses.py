@@ -1,19 +1,24 @@
 """Which track a press takes, and what a press would come to if it were made now."""
 
+from collections.abc import Mapping
+
 from attrs import frozen
 
 from tiltyard.messages import Phase, Press, Reason
 from tiltyard.messages.decisions import QUEUEING, Activation
 from tiltyard.messages.evidence import Blocker, Unable
 from tiltyard.messages.mail import Detached, PressWaits, WindowPress
-from tiltyard.messages.state import BufferState
+from tiltyard.messages.state import BufferState, Instance
 
 from ..addresses import REFEREE, address
 from ..input.window import judge
-from ..outbox import Outbox
-from .arbitration import Arbiter, Attempt, buttons_of
+from ..outbox import Clock, Outbox
+from .arbitration import Arbiter, buttons_of
+from .attempts import Attempt
 from .performer import Performer
 from .vitals import Vitals
+
+_REFUSED_AT_ONCE = Reason.NOT_YOUR_TURN, Reason.BAD_PARAMS  # even in an input window
 
 
 @frozen
@@ -61,19 +66,26 @@ class Presses:
 
     def judge(self, press: Press, out: Outbox, meant: str | None = None) -> None:
         """Send a press to direct activation or to the buffer. A released one is `meant` already."""
-        state, window = self._vitals.state, self._performer.window
+        state, window, arbiter = self._vitals.state, self._performer.window, self._arbiter
+        current = state.running.get(window.action) if window else None
         if state.finishing:
             self._performer.stop_waiting(out)
         if self.over:
             out.refuse(press, Reason.BATTLE_OVER)
         elif not state.alive:
             self.refuse_unable(Reason.DEAD, meant or press.ability, out)
-        elif not (attempt := self.attempt(press.ability, meant)):
-            self.refuse_unable(Reason.UNKNOWN_ABILITY, press.ability, out)
+        elif not (attempt := self.attempt(press.ability, meant, press.params, current)):
+            reason = Reason.NOT_YOUR_TURN if arbiter.out_of_turn else Reason.UNKNOWN_ABILITY
+            self.refuse_unable(reason, press.ability, out)
         elif window is None:
             self._activate(attempt, press, out)
-        elif current := state.running.get(window.action):
-            blockers = self._arbiter.blockers(attempt, press.target, out.now, out.round, current)
+        elif current:
+            blockers = arbiter.blockers(attempt, press.target, out.now, out.round, current)
+            if blockers and blockers[0].reason in _REFUSED_AT_ONCE:
+                self.refuse(attempt, press.ability, press.target, blockers, out)
+                return
+            if window.phase is not Phase.IN_WINDOW or attempt.ability.priority > window.priority:
+                blockers = blockers or arbiter.veto(attempt, press.target, out)
             forwarded = WindowPress(window, press, attempt.name, attempt.ability.priority, blockers)
             out.forward(address("buffer", state.who), forwarded)
         else:  # The instance has ended, and a press that the buffer may hold has first claim.
@@ -90,18 +102,31 @@ class Presses:
     def options(
         self, target: int | None, tick: int, round: int, buffer: BufferState
     ) -> dict[str, Option]:
-        """The dry run: each button's fate by the same checks and table that a press would meet."""
+        """The dry run: each button's fate by the same checks and table that a press would meet.
+
+        It gives no params, and asks no check hook. `tick` may be ahead of the battle's clock.
+        """
+        vitals, clock = self._vitals, self._vitals.clock
+        vitals.clock = Clock(tick, round)
+        try:
+            return self._options(target, tick, round, buffer)
+        finally:
+            vitals.clock = clock
+
+    def _options(
+        self, target: int | None, tick: int, round: int, buffer: BufferState
+    ) -> dict[str, Option]:
         state, window = self._vitals.state, buffer.window
         current = state.running.get(window.action) if window else None
         options = {}
         for button in self._buttons():
-            attempt = self._arbiter.attempt(self._meaning(button))
+            attempt = self._arbiter.attempt(self._meaning(button), gone=current)
             blockers = self._arbiter.blockers(attempt, target, tick, round, gone=current)
             if self.over:
                 reason, blockers = Reason.BATTLE_OVER, ()
             elif not state.alive:
                 reason, blockers = Reason.DEAD, (Unable(Reason.DEAD),)
-            elif window and current:
+            elif window and current and not self._arbiter.out_of_turn:
                 priority = attempt.ability.priority
                 reason = judge(window, buffer.queued, priority, could_start=not blockers)
             else:
@@ -114,11 +139,17 @@ class Presses:
             )
         return options
 
-    def attempt(self, button: str, meant: str | None = None) -> Attempt | None:
+    def attempt(
+        self,
+        button: str,
+        meant: str | None = None,
+        params: Mapping[str, int] | None = None,
+        gone: Instance | None = None,
+    ) -> Attempt | None:
         """What a button means now. None if the combatant has no such button."""
         if button not in self._buttons() or (meant and meant not in self._vitals.rules.abilities):
             return None
-        return self._arbiter.attempt(meant or self._meaning(button))
+        return self._arbiter.attempt(meant or self._meaning(button), params, gone)
 
     def refuse(
         self,
@@ -156,7 +187,8 @@ class Presses:
         return button
 
     def _activate(self, attempt: Attempt, press: Press, out: Outbox) -> None:
-        if blockers := self._arbiter.blockers(attempt, press.target, out.now, out.round):
+        blockers = self._arbiter.blockers(attempt, press.target, out.now, out.round)
+        if blockers := blockers or self._arbiter.veto(attempt, press.target, out):
             self.refuse(attempt, press.ability, press.target, blockers, out)
         else:
             self._performer.start(attempt, press.ability, press.target, out)

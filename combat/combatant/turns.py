@@ -1,4 +1,4 @@
-"""What a combatant does with its turn: its plan, or else its list, or else its round attack."""
+"""What a combatant does with its turn: it opens, or has a plan, a list or a round attack."""
 
 from attrs import define
 
@@ -6,11 +6,12 @@ from tiltyard.messages import Plan, Reason, effects
 from tiltyard.messages.decisions import Turn
 from tiltyard.messages.evidence import Blocker, Outranked, Unable
 from tiltyard.messages.landings import Cause
-from tiltyard.messages.mail import Landing, TakeTurn, TurnTaken, TurnWaits
+from tiltyard.messages.mail import Landing, TakeTurn, TurnOpens, TurnTaken, TurnWaits
 
 from ..addresses import REFEREE
 from ..outbox import Outbox
-from .arbitration import Arbiter, Attempt
+from .arbitration import Arbiter
+from .attempts import Attempt
 from .conditions import unmet
 from .performer import Performer
 from .presses import Presses
@@ -33,6 +34,9 @@ class Turns:
             out.send(REFEREE, TurnWaits(who))
         elif blockers := unmet(self.vitals.rules.turn_requires, self.vitals):
             self._report(Turn(Reason.LOST, who, blockers=blockers), out)
+        elif fighter.open_turn:
+            self.arbiter.out_of_turn = False
+            out.send(REFEREE, TurnOpens(who))
         elif plan:
             self._follow(plan, order.planned, out)
         elif fighter.turn:
@@ -46,7 +50,7 @@ class Turns:
 
     def _follow(self, plan: Plan, planned: Cause | None, out: Outbox) -> None:
         blockers: tuple[Blocker, ...]
-        if not (attempt := self.presses.attempt(plan.ability)):
+        if not (attempt := self.presses.attempt(plan.ability, params=plan.params)):
             blockers = (Unable(Reason.UNKNOWN_ABILITY),)
             refused = self.presses.refuse_unable(Reason.UNKNOWN_ABILITY, plan.ability, out)
         elif blockers := self._blockers(attempt, plan.target, out):
@@ -86,7 +90,7 @@ class Turns:
         if not blockers and (window := self.performer.window):
             priority = attempt.ability.priority
             return (Outranked(window.ability, window.action, window.priority, priority),)
-        return blockers
+        return blockers or self.arbiter.veto(attempt, target, out)
 
     @staticmethod
     def _report(turn: Turn, out: Outbox) -> Outbox:

@@ -7,15 +7,16 @@ from attrs import evolve
 
 from tiltyard.messages import Modifies, On, Reason, Rules, Sheet
 from tiltyard.messages.decisions import AttributeChange, Rolling
-from tiltyard.messages.evidence import Modifier, StatusLine
+from tiltyard.messages.evidence import Modifier, Reads, StatusLine
 from tiltyard.messages.freezing import FrozenTable
-from tiltyard.messages.landings import Event, Origin, Output
+from tiltyard.messages.landings import Origin, Output, Worn
 from tiltyard.messages.scalars import clamp
 from tiltyard.messages.state import CombatantState, StatusInstance
 from tiltyard.messages.statuses import DEFENCE, FLAT_OUTPUT, MAX_HEALTH, OUTPUT
 
 from ..dice import Dice
-from ..outbox import Outbox
+from ..loading.formulas import reads_instances
+from ..outbox import Clock, Outbox
 from ..situation import Seen, Situation, miscalculated
 from .attributes import Valued, built_in, contributions, evaluate, health_at
 from .ledger import Ledger
@@ -41,10 +42,12 @@ class Vitals:
     __slots__ = (
         "_layers",
         "active",
+        "clock",
         "defence",
         "dice",
         "guard",
         "ledger",
+        "lists_instances",
         "output",
         "rules",
         "shields",
@@ -61,13 +64,18 @@ class Vitals:
         ledger: Ledger,
         rules: Rules,
         seed: int,
+        clock: Clock,
     ) -> None:
         self.who = state.who
         self.state = state
         self.ledger = ledger
-        self.rules = rules
+        self.clock = clock
+        self.follow(rules)
         self.dice = Dice(seed, state.who, state.rolls)
         self.set_statuses(statuses, awake=state.alive)
+
+    def follow(self, rules: Rules) -> None:
+        self.rules, self.lists_instances = rules, reads_instances(rules)
 
     def set_statuses(self, statuses: tuple[StatusInstance, ...], *, awake: bool) -> None:
         self.statuses = statuses
@@ -119,21 +127,29 @@ class Vitals:
         room = bound - self._evaluate(self.active)[name].base
         return clamp(room, 0, amount) if amount > 0 else clamp(room, amount, 0)
 
-    def sheet(self) -> Sheet:
-        state = self.state
+    def sheet(self, instances: bool = False) -> Sheet:
+        """It lists its `instances` if asked to, or if the rules ask about them."""
+        state, worn = self.state, None
         attributes, resources = state.attributes.copy(), state.resources.copy()
-        return Sheet(state.health, attributes, resources, self.ledger.tags(), self._layers)
+        if instances or self.lists_instances:
+            now = self.clock.tick
+            worn = tuple(Worn(e.name, e.origin.by, e.stacks, e.left(now) or 0) for e in self.active)
+        return Sheet(state.health, attributes, resources, self.ledger.tags(), self._layers, worn)
 
     def sheet_with(self, statuses: tuple[StatusInstance, ...]) -> Sheet:
         """As it would be with the modifiers of these statuses, in place of the active ones'."""
         attributes = {name: each.value for name, each in self._evaluate(statuses).items()}
         return evolve(self.sheet(), attributes=attributes)
 
-    def as_caster(self) -> Situation:
-        return Situation(self.rules, self.dice, self.sheet())
+    def as_caster(self, values: Reads | None = None) -> Situation:
+        return Situation(
+            self.rules, self.dice, self.sheet(), clock=self.clock, by=self.who, values=values
+        )
 
-    def as_target(self, caster: Sheet, event: Event | None) -> Situation:
-        return Situation(self.rules, self.dice, caster, self.sheet(), event)
+    def as_target(self, origin: Origin) -> Situation:
+        situation = Situation.of(origin, self.rules, self.dice, self.clock)
+        situation.target = self.sheet(origin.caster.instances is not None)
+        return situation
 
     def amount(
         self, key: int | str, low: int, high: int, origin: Origin, seen: Seen | None = None
@@ -142,9 +158,10 @@ class Vitals:
         layers = origin.layers or 1
         if isinstance(key, int):
             return clamp(key * layers, low, high)
-        situation = Situation(self.rules, self.dice, origin.caster, event=origin.event)
         if "target" in key:
-            situation.target = self.sheet()
+            situation = self.as_target(origin)
+        else:
+            situation = Situation.of(origin, self.rules, self.dice, self.clock)
         return situation.number(key, low, high, seen, layers)
 
     def pay(self, cost: Mapping[str, int]) -> tuple[dict[str, int], dict[str, int]]:

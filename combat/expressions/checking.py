@@ -16,6 +16,7 @@ from tiltyard.combat.expressions.syntax import (
     ParsedText,
     Unreadable,
     chain,
+    indexed,
     is_floored,
     parse,
 )
@@ -86,6 +87,10 @@ class _Checker:
                 return self._call(node)
             case ast.Call():
                 self._fault(node, f"'*' is missing between {self._shown(node.func)} and '('")
+            case ast.Subscript():
+                return self._lookup(*indexed(node))
+            case ast.List():
+                self._fault(node, "'[' only follows a table's name; use round brackets")
             case ast.Tuple(elts=[_, *_]):
                 self._fault(node, "a comma only parts arguments; remove it, or write '.' as in 1.5")
                 return node.elts
@@ -99,6 +104,8 @@ class _Checker:
             return
         if name in names.queries:
             self._fault(node, f"{quote(name)} takes one text in quotes, as in {name}('name')")
+        elif name in names.tables:
+            self._fault(node, f"{quote(name)} is a table; look a number up, as in {name}[0]")
         elif name in FUNCTIONS:
             self._fault(node, f"{quote(name)} takes {FUNCTIONS[name][1]}")
         else:
@@ -126,6 +133,20 @@ class _Checker:
             known = [*FUNCTIONS, *names.queries]
             self._unknown(node, lambda: unknown_name("function", name, known, names))
         return [each for each in node.args if not self._is_text(each)]
+
+    def _lookup(self, table: ast.expr, indices: list[ast.expr]) -> list[ast.expr]:
+        name, tables = self.source.written(table), self.names.tables
+        if not isinstance(table, ast.Name) or name not in tables:
+            self._unknown(table, lambda: unknown("table", name, sorted(tables)))
+        elif isinstance(shape := tables[name], int):
+            if len(indices) != shape:
+                self._fault(table, f"{quote(name)} is read as {name}{'[0]' * shape}")
+            return indices
+        elif shape is not None:
+            if len(indices) > 1 or not self._is_text(indices[0]):
+                self._fault(table, f"{quote(name)} takes one text in quotes, as in {name}['name']")
+            self._among(indices[0], "key", shape)
+        return [each for each in indices if not self._is_text(each)]
 
     def _query(self, node: ast.Call, name: str) -> None:
         argument = self.source.quoted(node.args[0]) if len(node.args) == 1 else None

@@ -2,7 +2,8 @@
 
 import ast
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from fractions import Fraction
 from functools import lru_cache
 from itertools import product
 from math import floor
@@ -11,7 +12,7 @@ from typing import Any, Protocol, TypeAlias
 from attrs import Factory, define, field, frozen
 
 from tiltyard.combat.expressions.arithmetic import Failed, Number, bounded, divide, literal
-from tiltyard.combat.expressions.syntax import ParsedText, chain, parse
+from tiltyard.combat.expressions.syntax import ParsedText, chain, indexed, parse
 
 
 class Scope(Protocol):
@@ -22,6 +23,9 @@ class Scope(Protocol):
 
     def query(self, name: str, argument: str) -> int:
         """The answer to a query, such as ("target.layers", "burn")."""
+
+    def table(self, name: str) -> Any:
+        """One of the rules' tables, or None if a reload has taken it away."""
 
     def roll(self, low: int, high: int) -> int:
         """A whole number from `low` to `high`, both included. The range may pass 2^128."""
@@ -154,6 +158,9 @@ class _Builder:
             case ast.IfExp():
                 test, then, otherwise = map(self.build, (node.test, node.body, node.orelse))
                 return lambda scope, seen: (then if test(scope, seen) else otherwise)(scope, seen)
+            case ast.Subscript():
+                table, indices = indexed(node)
+                return _lookup(self.source.written(table), [*map(self.build, indices)], written)
             case ast.Call():
                 return self._call(node, written)
         raise ValueError(f"{written!r} has not been checked for faults")
@@ -201,6 +208,28 @@ def _query(name: str, argument: str, written: str) -> _Run:
         if seen is not None:
             seen[written] = _noted(value)
         return bounded(value)
+
+    return run
+
+
+def _lookup(name: str, indices: list[_Run], written: str) -> _Run:
+    def run(scope: Scope, seen: Seen | None) -> Number:
+        found = scope.table(name)
+        for each in indices:
+            index = each(scope, seen)
+            if (
+                isinstance(found, tuple) and isinstance(index, int) and 0 <= index < len(found)
+            ) or (isinstance(found, Mapping) and index in found):
+                found = found[index]
+            else:
+                raise Failed(f"finds nothing at {index} in {name}")
+        if not isinstance(found, int | float):  # A reload has changed its shape.
+            raise Failed(f"finds no number in {name}")
+        # The shortest text of a float is the decimal that was written.
+        value = found if isinstance(found, int) else bounded(Fraction(repr(found)))
+        if seen is not None:
+            seen[written] = _noted(value)
+        return value
 
     return run
 

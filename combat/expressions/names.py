@@ -17,6 +17,8 @@ class AllowedNames:
     texts: Mapping[str, Collection[str] | None] = field(factory=dict)
     # Each query, with the arguments that it knows, or None for any well-formed tag.
     queries: Mapping[str, Collection[str] | None] = field(factory=dict)
+    # Each table, with its keys or with how many indices it takes. None for one of any shape.
+    tables: Mapping[str, Collection[str] | int | None] = field(factory=dict)
     dice: bool = True
     # By root, what to say of a name under it that is like no known one.
     advice: Mapping[str, str] = field(factory=dict)

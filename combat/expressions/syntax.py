@@ -27,7 +27,7 @@ _TOKEN = re.compile(
     | (?P<keyword> (?: and | or | not | if | else | True | False ) \b )
     | (?P<foreign> (?: in | is ) \b | \*\* | && | \|\| | <> | << | >> | =[<>] | [=!]== | \#.* )
     | (?P<name>    [A-Za-z_] [A-Za-z0-9_]* (?: \.[A-Za-z0-9_]+ )* )
-    | (?P<sign>    // | [=!<>]= | [-+*/%<>(),] )
+    | (?P<sign>    // | [=!<>]= | [-+*/%<>(),\[\]] )
     | (?P<other>   . )
     """,
     re.VERBOSE,
@@ -47,7 +47,7 @@ _ADVICE = {
         ("! ~", "write 'not'"),
         ("? :", "write 'a if condition else b'"),
         ("in", "compare with '==', and join with 'or'"),
-        ("[ ] { } 【 】", "use round brackets"),
+        ("{ } 【 】", "use round brackets, or square ones after a table"),
         (". 。", "write a name as in 'caster.health', with a plain dot and no blanks"),
         ("\N{MULTIPLICATION SIGN}", "write '*'"),
         ("\N{DIVISION SIGN}", "write '/'"),
@@ -132,6 +132,15 @@ def chain(node: ast.expr) -> tuple[ast.expr, list[tuple[ast.operator, ast.expr]]
     return node, steps[::-1]
 
 
+def indexed(node: ast.expr) -> tuple[ast.expr, list[ast.expr]]:
+    """`chart[a][b]` as its table and its indices."""
+    indices = []
+    while isinstance(node, ast.Subscript):
+        indices.append(node.slice)
+        node = node.value
+    return node, indices[::-1]
+
+
 def _stand_in(text: str) -> str:
     shape = "".join("_" if not c.isascii() and f"_{c}".isidentifier() else c for c in text)
     parts: list[str] = []
@@ -146,8 +155,8 @@ def _stand_in(text: str) -> str:
         if after_operand and kind in _OPERANDS:
             causes.append(f"an operator or a comma is missing before {quote(written)}")
         after_operand = kind in _OPERANDS
-        depth += (written == "(") - (written == ")")
-        if written == "(" and depth > MAX_DEPTH:
+        depth += (written in "([") - (written in ")]")
+        if written in "([" and depth > MAX_DEPTH:
             raise Unreadable(*found, ExpressionFault(token.start() + 1, TOO_DEEP))
         try:
             parts.append(_blanked(kind, written))

@@ -20,6 +20,7 @@ from tiltyard.messages import (
     Problem,
     Reload,
     Rules,
+    StackPolicy,
     TargetSide,
     To,
     effects,
@@ -141,15 +142,15 @@ def effect_problems(fired: Fired, place: Place, *, running: bool = False) -> Pro
         elif isinstance(effect, effects.Cooldown) and effect.amount is effect.rounds is None:
             yield Problem(here, "needs an `amount` of ticks, or `rounds`")
         elif isinstance(effect, effects.Spawn):
-            for key, usual in ("to", To.SELF), ("selector", None), ("when", None):
-                if getattr(effect, key) != usual:
+            for key in ("to", "selector", "when", "best", "limit"):
+                if getattr(effect, key) not in (To.SELF, None):
                     yield Problem((*here, key), "is no use: `spawn` has no target")
 
 
 def applied_problems(fired: Fired, rules: Rules, place: Place) -> Problems:
     """Of effects from outside the rules. An unknown status is left for the pool to refuse."""
     yield from _other_names(fired, rules, place)
-    yield from formula_problems(formulas_of_effects(fired, place, Sees.TARGET), rules)
+    yield from formula_problems(formulas_of_effects(fired, place, Sees.EFFECT), rules)
 
 
 def _status_names(fired: Fired, rules: Rules, place: Place) -> Problems:
@@ -157,17 +158,23 @@ def _status_names(fired: Fired, rules: Rules, place: Place) -> Problems:
         for found in search(effect, (*place, index)):
             if found.means is Means.STATUS:
                 yield from dangling(found.means, found.value, rules.statuses, found.place)
-        if isinstance(effect, effects.Grant) and effect.duration and sound(rules.statuses):
-            yield from _duration_problems(effect, rules, (*place, index, "duration"))
+        if isinstance(effect, effects.Grant) and sound(rules.statuses):
+            yield from _grant_problems(effect, rules, (*place, index))
 
 
-def _duration_problems(grant: effects.Grant, rules: Rules, place: Place) -> Problems:
-    status = rules.statuses.get(grant.status)
-    if status and sound(status, grant.duration):
-        if status.permanent is True:
-            yield Problem(place, f"is no use: {quote(grant.status)} is permanent")
-        elif status.is_table_row and (grant.duration or 0) > MOST_SETTLEMENTS:
-            yield Problem(place, f"must be at most {MOST_SETTLEMENTS}, found {grant.duration}")
+def _grant_problems(grant: effects.Grant, rules: Rules, place: Place) -> Problems:
+    status, duration = rules.statuses.get(grant.status), grant.duration
+    if not (status and sound(status)):
+        return
+    if duration and sound(duration) and status.permanent is True:
+        yield Problem((*place, "duration"), f"is no use: {quote(grant.status)} is permanent")
+    elif isinstance(duration, int) and status.is_table_row and duration > MOST_SETTLEMENTS:
+        yield Problem((*place, "duration"), f"must be at most {MOST_SETTLEMENTS}, found {duration}")
+    if grant.layers is not None and status.policy in (
+        StackPolicy.INDEPENDENT,
+        StackPolicy.ACCUMULATE,
+    ):
+        yield Problem((*place, "layers"), f"is no use: `{status.policy}` statuses have no layers")
 
 
 def _other_names(fired: Fired, rules: Rules, place: Place) -> Problems:
@@ -175,6 +182,10 @@ def _other_names(fired: Fired, rules: Rules, place: Place) -> Problems:
         for found in search(effect, (*place, index)):
             if found.means and (known := _declared(found.means, rules)) is not None:
                 yield from dangling(found.means, found.value, known, found.place)
+        if isinstance(effect, effects.Spawn) and sound(rules.attributes):
+            for name, _ in named(effect.attributes or {}):
+                here = *place, index, "attributes", name
+                yield from dangling("attribute", name, attribute_names(rules), here)
 
 
 def _declared(means: Means, rules: Rules) -> Collection[str] | None:
@@ -189,6 +200,8 @@ def _declared(means: Means, rules: Rules) -> Collection[str] | None:
         case Means.RESOURCE:  # A combatant may have any.
             return None
         case Means.STATUS | Means.EXPRESSION | Means.SELECTOR_HOOK | Means.EFFECT_HOOK:
+            return None
+        case Means.CHECK_HOOK:
             return None
 
 
@@ -237,6 +250,9 @@ def _traits_problems(fighter: FighterTraits, rules: Rules, place: Place) -> Prob
             yield Problem((*place, "resources", name), f"is above its maximum, {most}")
     if fighter.turn and fighter.round_attack:
         yield Problem((*place, "round_attack"), "cannot go with `turn`: put an attack last in that")
+    for key in ("turn", "round_attack") if fighter.open_turn else ():
+        if getattr(fighter, key):
+            yield Problem((*place, key), "cannot go with `open_turn`, in which it acts by pressing")
 
 
 def command_problems(command: Command, place: Place) -> Problems:

@@ -2,9 +2,10 @@
 
 import io
 import re
-import tomllib
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from tiltyard.messages import BadInput, Problem
 from tiltyard.messages.codec.reading import too_deep
@@ -13,7 +14,7 @@ MAX_FILE_BYTES = 4 * 2**20
 MAX_DEPTH = 32
 TOO_DEEP = f"is nested more than {MAX_DEPTH} deep"
 
-# tomllib takes quadratic time over the parts of a dotted key, so a long one must not reach it.
+# tomli takes quadratic time over the parts of a dotted key, so a long one must not reach it.
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{MAX_DEPTH}}}", re.MULTILINE)
 # And it takes over a hundred bytes of memory for each digit of a number.
@@ -50,7 +51,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         line = text.count("\n", 0, word.start()) + 1
         raise bad_file(path, f"line {line} has a number or word of over {_MOST_WORD:,} characters")
     try:
-        data = tomllib.loads(text)
+        data = tomli.loads(text)
     except ValueError as error:
         raise bad_file(path, f"is not valid TOML: {error}") from None
     except RecursionError:

@@ -26,17 +26,23 @@ from tiltyard.messages.state import (
 from tiltyard.messages.statuses import MAX_HEALTH, MOST_SCALE, Operation, StatusClock
 
 from ..expressions import AllowedNames, faults
-from ..situation import EVENT_TEXTS
+from ..situation import OF_INSTANCES
 from .checks import Problems, effect_problems, examine_rules, lacking
 from .formulas import attribute_names
 from .status_checks import status_problems
 from .walking import Formulas, Sees, all_formulas, dangling, effect_lists, formulas_of_effects
 
-_TEXTS = dict.fromkeys(f"event.{name}" for name in EVENT_TEXTS)
+# A term of `[damage]` may have the name of one of the last two.
+_TEXTS = "event.via", "event.reason", "event.status", "event.name"
 _QUERIES = dict.fromkeys(
-    ("caster.has", "caster.layers", "target.has", "target.layers", "event.typed")
+    f"{root}.{name}"
+    for root in ("caster", "target", "owner")
+    for name in ("has", "layers", *OF_INSTANCES)
+) | {"event.typed": None}
+_DOTTED = re.compile(
+    r"\b(caster|target|owner|event|ability|battle)\b[\s\\)]*\.\s*([^\s.,()\[\]+\-*/%<>=!'\"]+)"
 )
-_DOTTED = re.compile(r"\b(caster|target|event)\b[\s\\)]*\.\s*([^\s.,()+\-*/%<>=!'\"]+)")
+_TABLE = re.compile(r"(\w+)\s*\[")
 
 
 def read_state(data: object) -> BattleState:
@@ -211,6 +217,13 @@ def _referee_problems(state: BattleState) -> Problems:
         yield from dangling(
             "side", fact.side, state.rules.sides, ("referee", "facts", index, "side")
         )
+    if turn := referee.open_turn:
+        place = "referee", "open_turn"
+        member = state.members.get(turn.who)
+        if state.outcome or not (member and member.combatant.alive):
+            yield Problem((*place, "who"), "must be alive, in a battle that is not over")
+        if turn.until is not None:
+            yield from _within((*place, "until"), turn.until, state.tick + 1)
     earliest = state.tick + 1
     for index, each in enumerate(referee.delayed):
         place = "referee", "delayed", index
@@ -224,7 +237,7 @@ def _delayed_problems(delayed: Delayed, state: BattleState, place: Place) -> Pro
     if landing.delay is not None:
         yield Problem((*place, "delay"), "is no use: the landing has been postponed already")
     yield from effect_problems(landing.effects, here, running=landing.origin.action is not None)
-    yield from _form_problems(formulas_of_effects(landing.effects, here, Sees.TARGET_AND_EVENT))
+    yield from _form_problems(formulas_of_effects(landing.effects, here, Sees.TRIGGER))
     yield from _origin_problems(landing.origin, state, (*place, "origin"))
 
 
@@ -245,9 +258,18 @@ def _kept_problems(only_it: Rules, place: Place) -> Problems:
 
 
 def _form_problems(formulas: Formulas) -> Iterator[Problem]:
-    """Any attribute or term may be read: a battle takes one that is gone for 0."""
+    """Any attribute, term or table may be read: a battle copes with one that is gone."""
     for place, text, _ in formulas:
         read = {f"{root}.{name}" for root, name in _DOTTED.findall(text)}
-        names = AllowedNames(numbers=read - {*_TEXTS, *_QUERIES}, texts=_TEXTS, queries=_QUERIES)
-        for fault in faults(text, names):
+        tables = dict.fromkeys(_TABLE.findall(text))
+        readings = (
+            AllowedNames(
+                numbers=read - {*texts} | {"place"},
+                texts=dict.fromkeys(texts),
+                queries=_QUERIES,
+                tables=tables,
+            )
+            for texts in (_TEXTS, _TEXTS[:2])
+        )
+        for fault in min((faults(text, names) for names in readings), key=len):
             yield Problem(place, f"column {fault.column}: {fault.cause}")

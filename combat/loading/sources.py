@@ -1,25 +1,41 @@
-"""Rules from TOML files, and from the Godot tables that those name."""
+"""Rules from TOML files, and from the parts and the Godot tables that those name."""
 
 import os
 from collections.abc import Mapping
+from functools import reduce
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import attrs
 from attrs import evolve, frozen
 
 from tiltyard.messages import BadInput, Problem, Rules
 from tiltyard.messages.codec.reading import BROKEN, reader, sound
-from tiltyard.messages.problems import MOST_PROBLEMS, Place, unknown
-from tiltyard.messages.scalars import Text
+from tiltyard.messages.problems import MOST_PROBLEMS, Place, quote, unknown
+from tiltyard.messages.scalars import MAX_RULES_BYTES, Between, Text
 
 from .checks import examine_rules
 from .files import read_toml
 from .godot import ROW_FIELDS, GodotRow, read_table
+from .walking import entries
 
 BUNDLED = Path(__file__).parents[1] / "content"
-RULE_KEYS = (*attrs.fields_dict(Rules), "status_table")
-_BY_ENTRY = ("abilities", "statuses", "attributes", "damage", "fighters", "limits")
+RULE_KEYS = (*attrs.fields_dict(Rules), "status_table", "include")
+MOST_PARTS = 1024
+_MOST_MATCHES = 16 * MOST_PARTS  # Folders match too.
+_BY_ENTRY = (
+    "abilities",
+    "statuses",
+    "attributes",
+    "fighters",
+    "limits",
+    "damage",
+    "healing",
+    "values",
+    "tables",
+)
+_Patterns = Annotated[tuple[Text, ...], Between(0, 256)]
 
 
 def load_rules(path: str | os.PathLike[str]) -> Rules:
@@ -54,7 +70,7 @@ class RuleSource:
 
     @classmethod
     def of(cls, data: dict[str, Any], path: Path) -> "RuleSource":
-        """The rule keys `data`, which stand in the file at `path`, with their table's rows."""
+        """The rule keys `data` of the file at `path`, with the files that they name."""
         problems = unknown_keys(data, RULE_KEYS)
         keys = {key: value for key, value in data.items() if key in attrs.fields_dict(Rules)}
         files: dict[Place, str] = {(): str(path)}
@@ -63,7 +79,24 @@ class RuleSource:
             keys["statuses"] = _joined(rows, data.get("statuses", {}), problems)
             for name, row in rows.items() if sound(rows) else ():
                 files |= {("statuses", name, field): at for field, at in row.lines.items()}
-        return cls(keys, files, tuple(evolve(one, file=one.file or str(path)) for one in problems))
+        parts = _parts(data.get("include", ()), path, problems)
+        whole = cls(keys, files, tuple(evolve(one, file=one.file or str(path)) for one in problems))
+        return reduce(cls._with_part, parts, whole)
+
+    def _with_part(self, part: "RuleSource") -> "RuleSource":
+        """No file wins over another: what two of them give is a problem."""
+        twice: list[Place] = []
+        for key, value in part.data.items():
+            mine = self.data.get(key)
+            if key in _BY_ENTRY and isinstance(value, dict) and isinstance(mine, dict):
+                twice += ((key, name) for name in value if name in mine)
+            elif key in self.data and sound(mine, value):
+                twice.append((key,))
+        problems = (
+            Problem(place, f"is also given in {self.file_of(place)}", part.file_of(place))
+            for place in twice[: MOST_PROBLEMS + 1]
+        )
+        return self.under(evolve(part, problems=(*part.problems, *problems)))
 
     def under(self, other: "RuleSource") -> "RuleSource":
         """These rules, with `other` winning entry by entry."""
@@ -111,6 +144,52 @@ class RuleSource:
         return value
 
 
+def _parts(patterns: object, path: Path, problems: list[Problem]) -> list[RuleSource]:
+    """The files that `include` names, in written order, and each glob's in order of name."""
+    folder, size = path.parent, 0
+    parts: dict[Path, RuleSource] = {}
+    for index, pattern in entries(reader(_Patterns)(patterns, ("include",), problems)):
+        place = "include", index
+        found = _matching(pattern, path)
+        if isinstance(found, str):
+            problems.append(Problem(place, f"{quote(pattern)} {found}"))
+            continue
+        for real, file in found.items():
+            if real in parts:
+                continue
+            size += real.stat().st_size
+            if len(parts) >= MOST_PARTS or size > MAX_RULES_BYTES:
+                cause = f"{MOST_PARTS} files or {MAX_RULES_BYTES // 2**20} MiB"
+                raise BadInput([Problem(place, f"brings in more than {cause}", str(path))])
+            data = read_toml(folder / file)
+            if data.pop("include", None) is not None:
+                cause = "is not allowed in a file that is itself included"
+                problems.append(Problem(("include",), cause, str(folder / file)))
+            parts[real] = RuleSource.of(data, folder / file)
+    return list(parts.values())
+
+
+def _matching(pattern: str, path: Path) -> dict[Path, Path] | str:
+    """The other files that a pattern names, by their real paths; or else what is wrong with it."""
+    folder = path.parent.resolve()
+    outside = "leads out of this file's folder"
+    if Path(pattern).anchor or ".." in Path(pattern).parts:
+        return outside
+    try:
+        names = sorted(
+            each.relative_to(folder) for each in islice(folder.glob(pattern), _MOST_MATCHES + 1)
+        )
+    except (ValueError, LookupError, OSError) as error:
+        return f"is no path: {error}"
+    if len(names) > _MOST_MATCHES:
+        return f"matches more than {MOST_PARTS} files"
+    found = {(folder / name).resolve(): name for name in names if (folder / name).is_file()}
+    found.pop(path.resolve(), None)
+    if not all(each.is_relative_to(folder) for each in found):
+        return outside
+    return found or "matches no other file"
+
+
 def _rows(named: object, folder: Path, problems: list[Problem]) -> Mapping[str, GodotRow]:
     rows: Mapping[str, GodotRow] = BROKEN
     if sound(name := reader(Text)(named, ("status_table",), problems)):
@@ -121,17 +200,17 @@ def _rows(named: object, folder: Path, problems: list[Problem]) -> Mapping[str, 
     return rows
 
 
-def _joined(rows: Mapping[str, GodotRow], entries: object, problems: list[Problem]) -> object:
+def _joined(rows: Mapping[str, GodotRow], written: object, problems: list[Problem]) -> object:
     """The table's rows with what `[statuses.ID]` adds to them, and the statuses that have no row.
 
     An entry may not override its row, or a change made in Godot would silently do nothing.
     """
-    if not isinstance(entries, dict):
-        return entries
+    if not isinstance(written, dict):
+        return written
     if not sound(rows):
         return rows
     statuses: dict[str, object] = {name: row.fields for name, row in rows.items()}
-    for name, entry in entries.items():
+    for name, entry in written.items():
         statuses[name] = entry
         if not isinstance(entry, dict) or len(problems) > MOST_PROBLEMS:
             continue

@@ -1,8 +1,18 @@
-"""Faults between the fields of a status: its clock, its magnitude and its modifiers."""
+"""Faults between the fields of a status: its clock, its magnitude, modifiers and triggers."""
 
 from collections.abc import Iterator
 
-from tiltyard.messages import Expires, Modifies, Problem, Rules, Status, TargetSide, Unit
+from tiltyard.messages import (
+    Before,
+    Expires,
+    Modifies,
+    Problem,
+    Rules,
+    Status,
+    TargetSide,
+    Trigger,
+    Unit,
+)
 from tiltyard.messages.codec.reading import sound
 from tiltyard.messages.problems import Place, unknown
 from tiltyard.messages.statuses import MOST_FLAT, MOST_LAYERS_OF_A_ROW, MOST_SETTLEMENTS, Operation
@@ -32,6 +42,8 @@ def status_problems(status: Status, rules: Rules, place: Place) -> Iterator[Prob
             yield Problem((*place, "target_side"), unknown("value", str(status.target_side), sides))
     for index, name in entries(status.abilities):
         yield from dangling("ability", name, rules.abilities, (*place, "abilities", index))
+    for index, trigger in entries(status.triggers):
+        yield from _trigger_problems(trigger, (*place, "triggers", index))
     for index, modifier in entries(status.modifiers):
         here = *place, "modifiers", index
         if len(modifier.operations) != 1:
@@ -39,6 +51,20 @@ def status_problems(status: Status, rules: Rules, place: Place) -> Iterator[Prob
         if sound(rules.attributes):
             known = attribute_names(rules)
             yield from dangling("attribute", modifier.attribute, known, (*here, "attribute"))
+
+
+def _trigger_problems(trigger: Trigger, place: Place) -> Iterator[Problem]:
+    before, changes, cancels = trigger.before, trigger.amount is not None, trigger.cancel
+    if not (trigger.on or before):
+        yield Problem((*place, "on"), "is missing; a trigger needs `on` or `before`")
+    elif trigger.on and before:
+        yield Problem((*place, "before"), "cannot go with `on`; write two triggers")
+    elif changes and before in (None, Before.LANDING):
+        yield Problem((*place, "amount"), "needs `before` damage, loss, grant or attribute")
+    elif cancels and before in (None, Before.LOSS):
+        yield Problem((*place, "cancel"), "needs `before` landing, damage, grant or attribute")
+    elif changes and cancels:
+        yield Problem((*place, "amount"), "cannot go with `cancel`")
 
 
 def _clock_problems(status: Status, place: Place) -> Iterator[Problem]:

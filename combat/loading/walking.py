@@ -5,7 +5,7 @@ whatever could be read, so it steps around the values that are already `BROKEN`.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from enum import Enum, auto
+from enum import Flag, auto
 from functools import cache
 from types import UnionType
 from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar, Union, get_args, get_origin
@@ -15,6 +15,7 @@ import attrs
 from tiltyard.messages import (
     Ability,
     Attribute,
+    AttributeModifier,
     Marker,
     Problem,
     Rules,
@@ -32,34 +33,42 @@ T = TypeVar("T")
 SHORTHANDS = ("on_payout", "on_damaged", "on_expiry")
 
 
-class Sees(Enum):
+class Sees(Flag):
     """What the expression under a key may read."""
 
     ATTRIBUTES = auto()  # its owner's, by their bare names
-    OWN_KEYS = auto()  # the caster, and no dice
     CASTER = auto()
-    CASTER_AND_EVENT = auto()
-    TARGET = auto()  # and the caster
-    TARGET_AND_EVENT = auto()
-    TERMS = auto()
+    TARGET = auto()
+    BATTLE = auto()
+    ABILITY = auto()
+    EVENT = auto()  # and the owner
+    PLACE = auto()
+    DAMAGE = auto()  # the hit, and the other terms
+    HEALING = auto()
+    DICE = auto()
+
+    OWN_KEYS = CASTER | BATTLE | ABILITY
+    EFFECT = OWN_KEYS | TARGET | DICE
+    TRIGGER = EFFECT | EVENT
 
 
 # By class, or by one key of a class. What is not listed sees what the key around it does.
 _SEES: Mapping[object, Sees] = {
-    Rules: Sees.CASTER,
-    (Rules, "damage"): Sees.TERMS,
+    Rules: Sees.OWN_KEYS | Sees.DICE,
+    (Rules, "damage"): Sees.EFFECT | Sees.DAMAGE,
+    (Rules, "healing"): Sees.EFFECT | Sees.HEALING,
+    (Rules, "values"): Sees.OWN_KEYS,
     Attribute: Sees.ATTRIBUTES,
     Ability: Sees.OWN_KEYS,
-    Marker: Sees.CASTER,
-    (Marker, "effects"): Sees.TARGET,
-    Status: Sees.TARGET,
-    (Status, "on_damaged"): Sees.TARGET_AND_EVENT,
-    (Status, "on_expiry"): Sees.TARGET_AND_EVENT,
-    Trigger: Sees.TARGET_AND_EVENT,
-    Summon: Sees.TARGET,
+    Marker: Sees.OWN_KEYS | Sees.DICE,
+    (Marker, "effects"): Sees.EFFECT,
+    Status: Sees.EFFECT & ~Sees.ABILITY,
+    AttributeModifier: Sees.CASTER | Sees.TARGET | Sees.DICE,
+    (Status, "on_damaged"): Sees.TRIGGER,
+    (Status, "on_expiry"): Sees.TRIGGER,
+    Trigger: Sees.TRIGGER,
+    Summon: Sees.EFFECT & ~Sees.ABILITY,
 }
-_WITHOUT_TARGET = {Sees.TARGET: Sees.CASTER, Sees.TARGET_AND_EVENT: Sees.CASTER_AND_EVENT}
-
 # A log lists the faults of a refused reload, and must replay. So these keys' faults stay first.
 _FIRST = ("pace", "cooldown", *SHORTHANDS)
 
@@ -94,10 +103,8 @@ def dangling(kind: str, name: str, known: Collection[str], place: Place) -> Iter
         yield Problem(place, unknown(kind, str(name), map(str, filter(sound, known))))
 
 
-def search(entry: object, place: Place = (), sees: Sees = Sees.TARGET) -> Iterator[Found]:
+def search(entry: object, place: Place = (), sees: Sees = Sees.EFFECT) -> Iterator[Found]:
     """All that is in a definition, or in one effect. It does not go into lists of effects."""
-    if isinstance(entry, effects.Spawn):
-        sees = _WITHOUT_TARGET[sees]
     kind: Any = type(entry)
     find = _search_of(kind)
     return find(entry, place, sees) if find else iter(())
@@ -123,7 +130,7 @@ def formulas_of_effects(fired: tuple[effects.Effect, ...], place: Place, sees: S
 
 
 def all_formulas(rules: Rules) -> Formulas:
-    yield from formulas_of(rules, (), Sees.CASTER)
+    yield from formulas_of(rules, (), _SEES[Rules])
     for place, fired, sees in effect_lists(rules):
         yield from formulas_of_effects(fired, place, sees)
 
@@ -185,6 +192,15 @@ def _keys_of(kind: type) -> _Search | None:
         if isinstance(entry, kind):
             for name, key, inner, sees in keys:
                 if value := getattr(entry, name):
-                    yield from inner(value, (*place, key), sees or around)
+                    yield from inner(value, (*place, key), sees or _narrowed(around, entry, key))
 
     return search_keys if keys else None
+
+
+def _narrowed(sees: Sees, entry: object, key: str) -> Sees:
+    """Some keys of an effect are worked out before it has a target."""
+    if not isinstance(entry, effects.Aimed):
+        return sees
+    if key in ("times", "limit") or isinstance(entry, effects.Spawn):
+        return sees & ~Sees.TARGET
+    return sees | Sees.PLACE if key == "amount" and entry.chooses else sees

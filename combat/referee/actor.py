@@ -14,7 +14,7 @@ from tiltyard.messages.state import BattleState
 
 from ..addresses import POOL
 from ..hooks import HookCaller
-from ..outbox import Outbox
+from ..outbox import Clock, Outbox
 from ..requests import AwaitQuiet
 from .arrivals import admit
 from .context import Context, Steps
@@ -26,8 +26,8 @@ _AWAIT_QUIET = AwaitQuiet()
 class Referee:
     __slots__ = ("_context", "_order", "_work", "due")
 
-    def __init__(self, battle: BattleState, hooks: HookCaller) -> None:
-        self._context = Context(battle, hooks)
+    def __init__(self, battle: BattleState, hooks: HookCaller, clock: Clock) -> None:
+        self._context = Context(battle, hooks, clock)
         self._order = TickOrder(self._context, battle.tick)
         self._work: Steps | None = None
         self.due = self._order.due()

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from tiltyard.messages import Fighter, Reason, Sheet, mail
 from tiltyard.messages.decisions import RosterChange, TagEdge
 from tiltyard.messages.landings import Landing, Origin
@@ -9,6 +11,7 @@ from tiltyard.messages.state import CombatantState, Member
 from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 
 from ..combatant.attributes import evaluate, health_at
+from ..loading.formulas import fires_on_instances, reads_instances
 from ..outbox import Outbox
 from ..requests import StartActors, StopActors
 from ..situation import miscalculated
@@ -29,6 +32,8 @@ def admit(
         if fired := state.fighter.on_spawn:
             tags = tuple(sorted(state.fixed))
             sheet = Sheet(state.health, dict(state.attributes), dict(state.resources), tags)
+            if reads_instances(context.rules) or fires_on_instances(fired):
+                sheet = evolve(sheet, instances=())
             stem = summons.stem if summons else joined.about(out.ticket).stem
             origin = Origin(state.who, state.fighter.side, "spawn", sheet, joined.cause, stem)
             landings.append((Landing(fired, origin, state.who), joined))
@@ -43,16 +48,19 @@ def make_room(context: Context, out: Outbox) -> Asking[bool]:
     if len(seats) < context.rules.limits.combatants:
         return True
     for who, seat in seats.items():
-        if seat.summoned and not seat.alive:
+        if seat.summoner and not seat.alive:
             yield from leave(context, who, out.about(None))
             return True
     return False
 
 
-def leave(context: Context, who: int, out: Outbox) -> Asking[list[Happening]]:
+def leave(
+    context: Context, who: int, out: Outbox, origin: Origin | None = None
+) -> Asking[list[Happening]]:
     """Take a combatant out. Returns the removals of its statuses, which triggers may answer."""
     seat = context.roster.seats.pop(who)
-    left = context.fall = out.answer(RosterChange(Reason.LEFT, who))
+    by, via = (origin.by, origin.via) if origin else (None, None)
+    left = context.fall = out.answer(RosterChange(Reason.LEFT, who, by=by, via=via))
     left.send(seat.address, mail.Dismiss(Reason.LEFT))
     context.tell_everybody(context.roster.lineup(), left)
     context.state.drop_plan(who)
@@ -61,7 +69,7 @@ def leave(context: Context, who: int, out: Outbox) -> Asking[list[Happening]]:
     if not (owned := context.statuses.of(who)):
         return []
     reply = yield from context.ask_pool(mail.PoolRemove(owned, Reason.LEFT), left)
-    return removals(context, reply, side=seat.fighter.side) if seat.alive else []
+    return removals(context, reply, origin, seat.fighter.side) if seat.alive else []
 
 
 def _seat(

@@ -6,7 +6,7 @@ comes after it sees the whole result of what was sent before it, whatever order 
 
 from bisect import bisect_right, insort
 from collections import Counter
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Mapping
 from math import inf
 from operator import itemgetter
 from typing import TypeAlias, TypeVar
@@ -14,13 +14,13 @@ from typing import TypeAlias, TypeVar
 from tiltyard.messages import Reason, Rules, Sheet, Victory, mail
 from tiltyard.messages.decisions import Granting, Rolling
 from tiltyard.messages.ids import IdMemory
-from tiltyard.messages.landings import Event
+from tiltyard.messages.landings import Origin
 from tiltyard.messages.state import BattleState, Delayed
 
 from ..addresses import POOL, address
 from ..dice import Dice
 from ..hooks import HookCaller
-from ..outbox import Outbox
+from ..outbox import Clock, Outbox
 from ..situation import Situation
 from ..statuses.known import KnownStatuses
 from ..statuses.triggers import Happening
@@ -36,6 +36,11 @@ Steps: TypeAlias = Generator[None, None, None]
 
 _REFILLING = (Reason.EXTENDED, Reason.REFRESHED)
 _TURN = itemgetter(0)
+
+
+def _reply_order(each: tuple[mail.Reply, Outbox]) -> tuple[int, bool]:
+    """What a target's guards did came before the effect."""
+    return getattr(each[0], "who", 0), type(each[0]) is not mail.Intercepted
 
 
 class Agenda:
@@ -72,10 +77,11 @@ class Context:
     if its last effect, which nobody waits for, gets a reply.
     """
 
-    def __init__(self, battle: BattleState, hooks: HookCaller) -> None:
+    def __init__(self, battle: BattleState, hooks: HookCaller, clock: Clock) -> None:
         self.state = battle.referee
         self.ids = IdMemory(battle)
         self.hooks = hooks
+        self.clock = clock
         self.over = battle.outcome is not None
         self.roster = Roster(each.combatant for each in battle.members.values())
         self.statuses = KnownStatuses(battle.pool, battle.tick)
@@ -89,7 +95,8 @@ class Context:
         self.unfinished: Steps | None = None
         self.fall: Outbox | None = None
         self.claims: dict[str, Outbox] = {}
-        self.counting: set[int] = set()  # the instances that will count the turn under way
+        # The instances that will count the turn under way.
+        self.counting = self.state.open_turn.counting if self.state.open_turn else []
         self._battle = battle
 
     @property
@@ -105,7 +112,7 @@ class Context:
         """In spawn order, whatever order they came in."""
         replies, self.replies = self.replies, []
         if len(replies) > 1:
-            replies.sort(key=lambda each: getattr(each[0], "who", 0))
+            replies.sort(key=_reply_order)
         return replies
 
     def tell_everybody(self, message: mail.Message, out: Outbox) -> None:
@@ -118,15 +125,23 @@ class Context:
             if (ready := self.releases.pop(who, None)) and who in self.roster.seats:
                 ready.send(address("buffer", who), mail.ReleaseNow())
 
-    def sheets(self, combatants: Iterable[int], out: Outbox) -> Asking[dict[int, Sheet]]:
+    def sheets(
+        self, combatants: Iterable[int], out: Outbox, instances: bool = False
+    ) -> Asking[dict[int, Sheet]]:
         """Those of them that are in the battle, as they are now."""
-        if not (asked := sorted(self.roster.seats.keys() & set(combatants))):
+        told = yield from self.describe(dict.fromkeys(combatants, mail.Describe(instances)), out)
+        return {who: each.sheet for who, each in told.items()}
+
+    def describe(
+        self, questions: Mapping[int, mail.Describe], out: Outbox
+    ) -> Asking[dict[int, mail.Described]]:
+        if not (asked := sorted(self.roster.seats.keys() & questions.keys())):
             return {}
         for who in asked:
-            out.send(self.roster.seats[who].address, mail.Describe())
+            out.send(self.roster.seats[who].address, questions[who])
         yield
         replies = (reply for reply, _ in self.take_replies())
-        return {each.who: each.sheet for each in replies if isinstance(each, mail.Described)}
+        return {each.who: each for each in replies if isinstance(each, mail.Described)}
 
     def ask_pool(self, request: mail.ToPool, out: Outbox) -> Asking[mail.PoolReply]:
         """The pool's reply, once the owners have taken in what they now have."""
@@ -152,11 +167,10 @@ class Context:
 
     def _note_grant(self, grant: Granting) -> None:
         self.tally.add_grant(grant)
-        if grant.reason is Reason.REFRESHED and grant.instance:
-            if grant.renewed:
-                self.state.renew_uses(grant.instance)
-            if grant.remaining == grant.duration:  # Its clock has started again.
-                self.counting.discard(grant.instance)
+        if grant.renewed and grant.instance:
+            self.state.renew_uses(grant.instance)
+        if grant.restarts and grant.instance in self.counting:
+            self.counting.remove(grant.instance)
 
     def verdict(self) -> list[str] | None:
         """If judging victory now would end the battle: the sides that claim it, or else stand.
@@ -171,9 +185,9 @@ class Context:
                 return standing
         return None
 
-    def situation(self, caster: Sheet, event: Event | None = None) -> Situation:
+    def situation(self, origin: Origin) -> Situation:
         """For an expression of the referee's. Call `record_dice` after it."""
-        return Situation(self.rules, self.dice, caster, event=event)
+        return Situation.of(origin, self.rules, self.dice, self.clock)
 
     def record_dice(self, out: Outbox) -> None:
         if count := self.dice.rolls - self.state.rolls:

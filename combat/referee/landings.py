@@ -9,13 +9,14 @@ they do, the steps that would follow are kept as the context's `unfinished`.
 """
 
 from bisect import insort
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias, assert_never
 
-from attrs import define, evolve
+from attrs import Factory, define, evolve
 
-from tiltyard.messages import On, Reason, Rules, effects, mail
+from tiltyard.messages import On, Reason, Rules, To, effects, mail
 from tiltyard.messages.decisions import Delay, Miss, RosterChange, Triggering
+from tiltyard.messages.evidence import Attribution
 from tiltyard.messages.landings import (
     NEW_CHAIN,
     REACTIONS,
@@ -25,20 +26,48 @@ from tiltyard.messages.landings import (
     Landing,
     Origin,
 )
+from tiltyard.messages.scalars import MAX_INT, MAX_TIMES
 from tiltyard.messages.state import Delayed, StatusInstance
 
+from ..loading.formulas import attribute_names
 from ..outbox import Outbox
 from ..situation import NoValue, Seen
-from ..statuses.triggers import Happening, reactions
+from ..statuses.triggers import Happening, Reaction, reactions
 from . import arrivals, triggers
 from .context import Asking, Context, Item, Steps
-from .targeting import Targets, choose_targets, outlived, take_aim
-from .triggers import happening, judge, still_counts, used_up
+from .targeting import (
+    Targets,
+    choose_targets,
+    counted,
+    failed,
+    meant_by,
+    outlived,
+    take_aim,
+    the_best,
+)
+from .triggers import guards_of, happening, judge, still_counts, used_up
 
 # Budgets bound how many triggers fire. This bounds what those do, and how many are turned away.
 MOST_STEPS = 16_384
+_ONCE = (0,)
 
-Aftermath: TypeAlias = list[list[Happening]]  # of one effect, target by target
+Aftermath: TypeAlias = list[list[Reaction]]  # of one effect, target by target
+
+
+@define
+class Course:
+    """How one landing has gone so far.
+
+    The `spared` get no more of it: each has been missed, or has the status that prevented it. Those
+    who were `asked` have had their triggers before a landing. If it `counts`, it has its own `hits`
+    on others, and the health that those `lost`.
+    """
+
+    spared: dict[int, str | None] = Factory(dict)
+    asked: set[int] = Factory(set)
+    counts: bool = False
+    hits: int = 0
+    lost: int = 0
 
 
 @define
@@ -46,8 +75,8 @@ class Resolution:
     """Resolves one landing or happening that nothing else set off, with all that follows from it.
 
     `spent` counts the triggers that have fired, so that one branch of a chain can leave its unused
-    budget to the next. After `MOST_STEPS` steps it is `exhausted`: one more trigger is refused on
-    record, and the others are skipped.
+    budget to the next. After `MOST_STEPS` steps it is `exhausted`: one more trigger or repeat is
+    refused on record, and the others are skipped.
     """
 
     context: Context
@@ -59,22 +88,20 @@ class Resolution:
         self,
         landing: Landing,
         out: Outbox,
-        spared: set[int] | None = None,
+        course: Course | None = None,
         last: bool = False,
         postponed: Cause | None = None,
     ) -> Steps:
-        """Fire a landing's effects. One whom a hit has missed is `spared` its later effects.
+        """Fire a landing's effects. A hook's effects go on in the `course` of the one that asked.
 
         `postponed` is the record of its delay, if it has had one.
         """
-        context = self.context
+        context, origin = self.context, landing.origin
         if context.over:
             for effect in landing.effects:
-                _miss(Reason.BATTLE_OVER, landing.target or None, effect, landing.origin, out)
+                _miss(Reason.BATTLE_OVER, landing.target or None, effect, origin, out)
             return
-        chain = (
-            landing.origin.chain if landing.origin.chain and landing.origin.chain.depth else None
-        )
+        chain = origin.chain if origin.chain and origin.chain.depth else None
         if landing.delay:
             if chain:
                 # What it will need is not known. It takes half, or enough to go straight down.
@@ -84,35 +111,63 @@ class Resolution:
                 landing = _with_chain(landing, evolve(chain, budget=taken))
             postpone(context, landing, out)
             return
+        landed: Sequence[Happening] = ()
+        if not course and origin.action and context.statuses.has_trigger(origin.by, On.LANDED):
+            event = Event(origin.via, values=origin.values)
+            landed = happening(
+                context, On.LANDED, origin.by, origin.by, event, out.cause, origin.stem
+            )
         aims, out = choose_targets(context, landing, out)
         stale = outlived(context, landing, aims, postponed) if landing.named or postponed else ()
-        spared, spent = set() if spared is None else spared, self.spent
+        course, spent = course or Course(counts=bool(landed)), self.spent
         for place, targets in enumerate(aims):
             effect = landing.effects[place]
-            if chain:
-                self.steps += len(targets)
-                if self.spent > spent:
+            final = last and place + 1 == len(aims) and effect.times is None and not landed
+            for repeat in _ONCE if effect.times is None else self._repeats(effect, origin, out):
+                if effect.to is To.SUMMONS and not effect.selector:
+                    targets = meant_by(
+                        context, effect.to, type(effect) is effects.Revive, landing, out
+                    )
+                if chain or repeat:
+                    self.steps += len(targets) or repeat > 0
+                if chain and self.spent > spent:
                     left = max(0, chain.budget - (self.spent - spent))
                     landing = _with_chain(landing, evolve(chain, budget=left))
-            if isinstance(effect, effects.Spawn):
-                yield from self._summon(effect, landing.origin, out)
-            elif not targets:
-                _miss(Reason.NO_TARGET, landing.target or None, effect, landing.origin, out)
-            elif place in stale:
-                _miss(Reason.NEW_LIFE, targets[0], effect, landing.origin, out)
-            elif len(targets) > 1 and _order_shows(effect, context.rules):
-                yield from self._deliver_in_turn(effect, targets, landing, spared, out)
-            else:
-                self._deliver(effect, targets, landing.origin, spared, out)
-                if last and place + 1 == len(aims):
-                    context.unfinished = self._conclude(effect, landing, spared, [], out, last)
+                if isinstance(effect, effects.Spawn):
+                    yield from self._summon(effect, landing.origin, out)
+                elif not targets:
+                    _miss(Reason.NO_TARGET, landing.target or None, effect, origin, out)
+                elif place in stale:
+                    _miss(Reason.NEW_LIFE, targets[0], effect, origin, out)
+                elif effect.chooses or (len(targets) > 1 and _order_shows(effect, context.rules)):
+                    yield from self._deliver_in_turn(effect, targets, landing, course, out)
                 else:
-                    yield
-                    yield from self._conclude(effect, landing, spared, [], out)
+                    self._deliver(effect, targets, landing.origin, course, out)
+                    if final:
+                        context.unfinished = self._conclude(effect, landing, course, [], out, last)
+                    else:
+                        yield
+                        yield from self._conclude(effect, landing, course, [], out)
+        for each in landed:
+            event = evolve(each.event, hits=course.hits, lost=course.lost)
+            yield from self.react([evolve(each, event=event)], out)
+
+    def grant_fact(
+        self, landing: Landing, owners: Targets, fact: Attribution, out: Outbox
+    ) -> Steps:
+        [grant], course = landing.effects, Course()
+        assert isinstance(grant, effects.Grant)
+        self._deliver(grant, owners, landing.origin, course, out, fact)
+        yield
+        yield from self._conclude(grant, landing, course, [], out)
 
     def react(self, to: Sequence[Happening], out: Outbox, last: bool = False) -> Steps:
-        """Fire the triggers that answer these happenings, which share one budget."""
-        context, answering = self.context, list(reactions(to))
+        """Fire the triggers that answer what has happened to one target."""
+        return self._react(reactions(to), out, last)
+
+    def _react(self, answering: Sequence[Reaction], out: Outbox, last: bool) -> Steps:
+        """These share one budget."""
+        context = self.context
         sharing, spent = sum(not each.set_itself_off for each in answering), self.spent
         for reaction in answering:
             before, chain, left = reaction.to.chain, NEW_CHAIN, REACTIONS
@@ -122,39 +177,65 @@ class Resolution:
                     before.depth + 1, max(0, left // max(1, sharing) - 1), before.triggers
                 )
             sharing -= not reaction.set_itself_off
-            if self.exhausted:
-                return
-            if not still_counts(context, reaction):
-                continue
-            self.steps += 1
-            allowed, self.exhausted = left > 0 and self._allows(chain), self.steps > MOST_STEPS
-            cause = out.because(reaction.to.cause)
-            if fired := (yield from judge(context, reaction, chain, allowed, cause)):
+            cause, fired = out.because(reaction.to.cause), None
+            if not self.exhausted and still_counts(context, reaction):
+                self.steps += 1
+                allowed, self.exhausted = left > 0 and self._allows(chain), self.steps > MOST_STEPS
+                fired = yield from judge(context, reaction, chain, allowed, cause)
+            origin = reaction.to.source if reaction.to.fired else None
+            if fired:
                 self.spent += 1
                 final = last and reaction is answering[-1] and not reaction.trigger.uses
                 yield from self.land(*fired, last=final)
-                if depleted := used_up(context, reaction):
-                    landing, cause = fired
-                    gone = yield from self._remove(
-                        (depleted,), Reason.DEPLETED, landing.origin, cause
-                    )
-                    yield from self.react(gone, cause)
+                origin, cause = fired[0].origin, fired[1]
+            if origin and (depleted := used_up(context, reaction)):
+                gone = yield from self._remove((depleted,), Reason.DEPLETED, origin, cause)
+                yield from self.react(gone, cause)
+
+    def _repeats(self, effect: effects.Effect, origin: Origin, out: Outbox) -> Iterator[int]:
+        """Count an effect's `times`, for as long as its caster lives and steps are left."""
+        context, life = self.context, self.context.roster.life_of(origin.by)
+        for repeat in range(counted(effect.times or 0, MAX_TIMES, effect, origin, context, out)):
+            if repeat and life and life != context.roster.life_of(origin.by):
+                return
+            if repeat and self.steps >= MOST_STEPS:
+                if not self.exhausted:
+                    _miss(Reason.CHAIN_LIMIT, None, effect, origin, out)
+                self.exhausted = True
+                return
+            yield repeat
 
     def _allows(self, chain: Chain) -> bool:
         return chain.depth <= self.context.rules.limits.chain_depth and self.steps <= MOST_STEPS
 
     def _deliver(
-        self, effect: effects.Targeted, to: Targets, origin: Origin, spared: set[int], out: Outbox
+        self,
+        effect: effects.Targeted,
+        to: Targets,
+        origin: Origin,
+        course: Course,
+        out: Outbox,
+        fact: Attribution | None = None,
     ) -> None:
         """Send the effect to all its targets in one wave."""
         context = self.context
         for who in to:
-            if who in spared:
-                _miss(Reason.MISSED, who, effect, origin, out)
+            if who in course.spared:
+                status = course.spared[who]
+                reason = Reason.PREVENTED if status else Reason.MISSED
+                out.decide(Miss(reason, who, origin.by, origin.via, effect.do, status=status))
             elif seat := context.roster.seats.get(who):
-                report = context.tally.settling or _may_trigger(context, effect, origin.by, who)
+                report = (
+                    context.tally.settling
+                    or course.counts
+                    or _may_trigger(context, effect, origin.by, who)
+                )
                 lapsed = effects.is_sustained(effect) and not context.sustained.add(origin, who)
-                out.send(seat.address, mail.Deliver(effect, origin, report, lapsed))
+                guards: tuple[mail.Guard, ...] = ()
+                if context.statuses.is_guarded(who) and seat.alive:
+                    hostile = bool(origin.action) and origin.side != seat.fighter.side
+                    guards = guards_of(context, who, effect, hostile and who not in course.asked)
+                out.send(seat.address, mail.Deliver(effect, origin, report, lapsed, fact, guards))
             else:
                 _miss(Reason.NO_TARGET, who, effect, origin, out)
 
@@ -163,56 +244,72 @@ class Resolution:
         effect: effects.Targeted,
         targets: Targets,
         landing: Landing,
-        spared: set[int],
+        course: Course,
         out: Outbox,
     ) -> Steps:
         aftermath: Aftermath = []
-        for who in targets:
-            self._deliver(effect, (who,), landing.origin, spared, out)
+        origin = landing.origin
+        if effect.chooses:
+            targets = yield from the_best(self.context, effect, targets, origin, out)
+            effect = evolve(effect, when=None, if_=None)  # They are judged once.
+        for place, who in enumerate(targets):
+            placed = evolve(origin, place=place) if effect.chooses else origin
+            self._deliver(effect, (who,), placed, course, out)
             yield
-            yield from self._hear(effect, landing, spared, aftermath)
-        yield from self._conclude(effect, landing, spared, aftermath, out)
+            yield from self._hear(effect, landing, course, aftermath)
+        yield from self._conclude(effect, landing, course, aftermath, out)
 
     def _hear(
-        self, effect: effects.Effect, landing: Landing, spared: set[int], aftermath: Aftermath
+        self, effect: effects.Effect, landing: Landing, course: Course, aftermath: Aftermath
     ) -> Steps:
+        by_target: dict[int | None, list[Happening]] = {}
         for result, told in self.context.take_replies():
             assert isinstance(result, mail.Result)
-            if happened := (yield from self._complete(result, effect, landing, spared, told)):
-                aftermath.append(happened)
+            if happened := (yield from self._complete(result, effect, landing, course, told)):
+                by_target.setdefault(result.who, []).extend(happened)
+        aftermath += map(reactions, by_target.values())
 
     def _conclude(
         self,
         effect: effects.Effect,
         landing: Landing,
-        spared: set[int],
+        course: Course,
         aftermath: Aftermath,
         out: Outbox,
         last: bool = False,
     ) -> Steps:
         """Once an effect has reached all its targets, make it whole and fire what it triggers."""
         if self.context.replies:
-            yield from self._hear(effect, landing, spared, aftermath)
+            yield from self._hear(effect, landing, course, aftermath)
         chain = landing.origin.chain
         if aftermath and chain and chain.depth:  # Each hit that starts a chain has its own budget.
-            aftermath = [[each for happened in aftermath for each in happened]]
-        for happened in aftermath:
-            yield from self.react(happened, out, last and happened is aftermath[-1])
+            aftermath = [[each for answering in aftermath for each in answering]]
+        for answering in aftermath:
+            yield from self._react(answering, out, last and answering is aftermath[-1])
 
     def _complete(
         self,
         result: mail.Result,
         effect: effects.Effect,
         landing: Landing,
-        spared: set[int],
+        course: Course,
         out: Outbox,
     ) -> Asking[list[Happening]]:
         """Do the part of an effect that its target cannot, and return what triggers may answer."""
         context, origin = self.context, landing.origin
         match result:
             case mail.Struck() if result.hit.reason is Reason.MISSED:
-                spared.add(result.who)
+                course.spared[result.who] = None
+            case mail.Intercepted():
+                course.asked.update([result.who] * result.landing)
+                course.spared |= {result.who: result.spared_by} if result.spared_by else {}
+                return triggers.intercepted(context, result, origin)
+            case mail.Leaves():
+                return (yield from arrivals.leave(context, result.who, out, origin))
             case mail.Struck():
+                if result.who != origin.by:
+                    course.hits += 1
+                    course.lost += result.hit.before - result.hit.health
                 return (yield from self._struck(result, origin, out))
             case mail.Healed():
                 context.tally.add(result.healing)
@@ -230,7 +327,7 @@ class Resolution:
             case mail.Claimed():
                 context.claims.setdefault(origin.side, out)
             case mail.Replaced():
-                yield from self.land(_in_place_of(effect, landing, result), out, spared)
+                yield from self.land(_in_place_of(effect, landing, result), out, course)
             case _:
                 assert_never(result)
         return []
@@ -259,13 +356,13 @@ class Resolution:
     def _summon(self, spawn: effects.Spawn, origin: Origin, out: Outbox) -> Steps:
         """Add a summon. Its `on_spawn` counts as one more step of the chain that summoned it."""
         context = self.context
-        if not _condition_holds(context, spawn, origin, out):
+        if (bases := _bases(context, spawn, origin, out)) is None:
             return
         if not (summon := context.rules.fighters.get(spawn.fighter)):  # A reload has taken it away.
             problems = (f"the rules have no fighter {spawn.fighter!r}",)
             out.decide(RosterChange(Reason.INVALID, None, None, problems, origin.by, origin.via))
             return
-        fighter = summon.fighter(spawn.fighter, origin.side)
+        fighter = summon.fighter(spawn.fighter, origin.side, bases)
         if not (yield from arrivals.make_room(context, out)):
             out.decide(RosterChange(Reason.TOO_MANY, None, fighter, None, origin.by, origin.via))
             return
@@ -329,20 +426,27 @@ def _in_place_of(custom: effects.Effect, landing: Landing, answer: mail.Replaced
     return Landing(fired, evolve(landing.origin, layers=None), answer.who, landing.owner)
 
 
-def _condition_holds(context: Context, spawn: effects.Spawn, origin: Origin, out: Outbox) -> bool:
-    """Judge the `if` of a `spawn`, which has no target to do that."""
-    if not spawn.if_:
-        return True
+def _bases(
+    context: Context, spawn: effects.Spawn, origin: Origin, out: Outbox
+) -> dict[str, int] | None:
+    """The `attributes` of a `spawn`. None if its `if` does not hold, or one has no value."""
+    situation, bases = context.situation(origin), None
     miss = Miss(Reason.CONDITION_UNMET, None, origin.by, origin.via, spawn.do, None, spawn.if_)
     try:
-        holds = context.situation(origin.caster, origin.event).holds(spawn.if_, seen := Seen())
-        miss = evolve(miss, reads=seen)
+        if situation.holds(spawn.if_ or "1", seen := Seen()):
+            given = (spawn.attributes or {}).items()
+            known = attribute_names(context.rules)  # A reload may have taken one away.
+            bases = {
+                key: situation.number(each, -MAX_INT, MAX_INT)
+                for key, each in given
+                if key in known
+            }
+        else:
+            out.decide(evolve(miss, reads=seen))
     except NoValue as missing:
-        holds, miss = False, evolve(miss, reason=Reason.FAILED, error=missing.error)
-    if not holds:
-        out.decide(miss)
+        failed(missing, None, spawn, origin, out)
     context.record_dice(out)
-    return holds
+    return bases
 
 
 def resolve(context: Context, item: Item, out: Outbox, last: bool = False) -> Steps:
@@ -353,8 +457,9 @@ def resolve(context: Context, item: Item, out: Outbox, last: bool = False) -> St
             return resolution.land(item, out, last=last)
         case Delayed():
             return resolution.land(item.landing, arrive(item, out), None, last, item.cause)
-        case mail.Started(who, ability, target, stem):
-            started = happening(context, On.STARTED, who, target, Event(ability), out.cause, stem)
+        case mail.Started(who, ability, target, stem, values):
+            event = Event(ability, values=values)
+            started = happening(context, On.STARTED, who, target, event, out.cause, stem)
             return resolution.react(started, out, last)
         case Happening():
             return resolution.react([item], out, last)

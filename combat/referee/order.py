@@ -7,8 +7,8 @@ What happens never depends on how many messages it takes.
 2. Statuses pay by their periods, and run out by their ticks.
 3. Landings resolve, one at a time, in the order of the inputs that they stem from.
 4. Queued presses are released together, and their landings resolve, while any is left.
-5. A round that is due settles. Unless that decides the battle, step 4 follows it. Then victory is
-   judged.
+5. An open turn that is due times out, and a round that is due settles. Unless that decides the
+   battle, step 4 follows it. Then victory is judged.
 6. Inputs enter, and the same steps see to what they set off.
 """
 
@@ -18,6 +18,7 @@ from math import inf
 from tiltyard.messages import (
     Command,
     End,
+    EndTurn,
     Fact,
     Fighter,
     Leave,
@@ -28,8 +29,9 @@ from tiltyard.messages import (
     Spawn,
     mail,
 )
-from tiltyard.messages.decisions import Outcome, RosterChange
+from tiltyard.messages.decisions import Outcome, Refusal, RosterChange, Settlement, Turn
 from tiltyard.messages.landings import Cause
+from tiltyard.messages.state import OpenTurn
 
 from ..loading.checks import fighter_problems
 from ..outbox import Outbox
@@ -38,7 +40,7 @@ from .context import Context, Steps
 from .landings import bring_due, resolve
 from .payouts import run_clocks
 from .reloading import reload
-from .settlement import Settling, take_fact, take_plan
+from .settlement import Settling, end_turn, take_fact, take_plan
 
 _BEGINNING = Cause(1)  # A battle's first record is why its rounds come.
 
@@ -55,12 +57,13 @@ class TickOrder:
         insort(self._commands, (command, out), key=lambda each: each[1].ticket or 0)
 
     def due(self) -> int | None:
-        """The next tick at which a status, a delayed landing or a round is due."""
+        """The next tick at which a status, a delayed landing, a round or a timeout is due."""
         context = self._context
         if context.over:
             return None
         due, delayed = context.statuses.due, context.state.delayed
-        for tick in (self._next_round, delayed[0].due if delayed else None):
+        turn = context.state.open_turn
+        for tick in (self._next_round, delayed[0].due if delayed else None, turn and turn.until):
             if tick and (due is None or tick < due):
                 due = tick
         return due
@@ -80,32 +83,67 @@ class TickOrder:
             if context.state.delayed:
                 bring_due(context, out)
             yield from self._resolve(out)
+            if (turn := context.state.open_turn) and (why := self._must_end(turn, out.now)):
+                yield from self._end_turn(why, out.because(turn.cause))
+                continue
             if self._next_round and self._next_round <= out.now and not context.over:
                 self._next_round = self._round_after(out.now)
-                yield from self._settle(out.because(_BEGINNING))
+                if not turn:
+                    yield from self._settle(out.because(_BEGINNING))
             elif commands and self._waits(commands[0][0]):
                 yield from self._settle_or_end(*commands.pop(0))
             if (context.fall or context.claims) and not context.agenda:
                 yield from judge_victory(context)
-            if not (commands or context.agenda or context.releases):
+            turn = context.state.open_turn
+            ends = turn and self._must_end(turn, out.now)
+            if not (commands or context.agenda or context.releases or ends):
                 return
 
+    def _must_end(self, turn: OpenTurn, now: int) -> Reason | None:
+        roster = self._context.roster
+        if not roster.is_alive(turn.who) or roster.revived_since(turn.who, turn.cause):
+            return Reason.ENDED
+        return Reason.TIMED_OUT if turn.until is not None and turn.until <= now else None
+
+    def _end_turn(self, reason: Reason, out: Outbox) -> Steps:
+        """Victory is judged first. A battle that ends leaves no turn open."""
+        yield from judge_victory(self._context)
+        if turn := self._context.state.open_turn:
+            yield from end_turn(self._context, turn, reason, out)
+            yield from self._after_settling(out)
+        elif out.ticket:
+            out.answer(Refusal(Reason.BATTLE_OVER, EndTurn.event))
+
     def _waits(self, command: Command) -> bool:
-        """A settlement waits for the landings of earlier inputs, and the end for them all."""
+        """`Settle` and `EndTurn` wait for earlier inputs' landings, and `End` for them all."""
         if self._context.over:
             return False
         if isinstance(command, End):
             return command.winner in (None, *self._context.rules.sides)
-        return isinstance(command, Settle)
+        return isinstance(command, Settle | EndTurn)
 
     def _settle_or_end(self, command: Command, out: Outbox) -> Steps:
+        context, turn = self._context, self._context.state.open_turn
         if isinstance(command, End):
             reason = Reason.WON if command.winner else Reason.STOPPED
-            return conclude(self._context, reason, command.winner, out)
-        return self._settle(out)
+            yield from conclude(context, reason, command.winner, out)
+        elif not isinstance(command, EndTurn):
+            if turn:
+                out.answer(Settlement(Reason.TURN_OPEN, turn.facts))
+            else:
+                yield from self._settle(out)
+        elif command.who not in context.roster.seats:
+            out.refuse(command, Reason.UNKNOWN_COMBATANT)
+        elif turn and turn.who == command.who:
+            yield from self._end_turn(Reason.ENDED, out)
+        else:
+            out.answer(Turn(Reason.NOT_YOUR_TURN, command.who))
 
     def _settle(self, out: Outbox) -> Steps:
         yield from Settling(self._context).steps(out)
+        yield from self._after_settling(out)
+
+    def _after_settling(self, out: Outbox) -> Steps:
         if self._context.verdict() is not None:
             yield from judge_victory(self._context)
         yield from self._resolve(out)
@@ -142,10 +180,10 @@ class TickOrder:
         return due is not None and due <= out.now
 
     def _next_settle(self) -> float:
-        """The `seq` of the next `Settle`, for which the landings of later inputs wait."""
+        """The `seq` of the next `Settle` or `EndTurn`. The landings of later inputs wait for it."""
         for command, out in self._commands:
             if self._waits(command):
-                return (out.ticket or inf) if isinstance(command, Settle) else inf
+                return inf if isinstance(command, End) else (out.ticket or inf)
         return inf
 
     def _round_after(self, tick: int) -> int | None:
@@ -200,6 +238,7 @@ def judge_victory(context: Context) -> Steps:
 def conclude(context: Context, reason: Reason, winner: str | None, out: Outbox) -> Steps:
     context.over = True
     context.state.delayed.clear()
+    context.state.open_turn = None
     over = out.answer(Outcome(reason, winner))
     context.tell_everybody(mail.Dismiss(Reason.BATTLE_OVER), over)
     yield

@@ -17,7 +17,7 @@ from .context import Context, Steps
 T = TypeVar("T")
 
 _ENTRIES = ("statuses", "abilities", "attributes", "fighters")
-_TABLES = (*_ENTRIES, "damage")
+_TABLES = (*_ENTRIES, "damage", "healing", "values", "tables")
 _SETTINGS = tuple(key for key in attrs.fields_dict(Rules) if key not in _TABLES)
 _FIXED = tuple(key for key in _SETTINGS if key != "resources")
 
@@ -52,6 +52,9 @@ def reload(context: Context, command: Reload, out: Outbox) -> Steps:
         fighters=_differences(old.fighters, new.fighters),
         damage=_differences(old.damage, new.damage),
         resources=None if new.resources == old.resources else new.resources,
+        healing=_differences(old.healing, new.healing),
+        values=_differences(old.values, new.values),
+        tables=_differences(old.tables, new.tables),
     )
     context.rules = decision.applied_to(old)
     reloaded = out.answer(decision)

@@ -17,7 +17,7 @@ class Seat:
     fighter: Fighter
     address: str
     alive: bool
-    summoned: bool
+    summoner: int | None
     revived: Cause | None
 
 
@@ -33,9 +33,7 @@ class Roster:
 
     def add(self, state: CombatantState) -> None:
         at = address("combatant", state.who)
-        self.seats[state.who] = Seat(
-            state.fighter, at, state.alive, state.summoner is not None, state.revived
-        )
+        self.seats[state.who] = Seat(state.fighter, at, state.alive, state.summoner, state.revived)
 
     def is_alive(self, who: int) -> bool:
         return who in self.seats and self.seats[who].alive
@@ -43,6 +41,13 @@ class Roster:
     def revived_since(self, who: int, record: Cause) -> bool:
         seat = self.seats.get(who)
         return bool(seat and seat.revived and seat.revived.seq > record.seq)
+
+    def life_of(self, who: int) -> tuple[Cause | None] | None:
+        """It compares equal for as long as that combatant stays alive. None if it is not."""
+        return (self.seats[who].revived,) if self.is_alive(who) else None
+
+    def summons(self, who: int, *, alive: bool = True) -> Iterator[int]:
+        return (n for n, seat in self.seats.items() if seat.summoner == who and seat.alive is alive)
 
     def side_of(self, who: int) -> str:
         return self.seats[who].fighter.side

@@ -1,16 +1,21 @@
 """Whom each effect of a landing reaches. That is chosen once, when the landing's turn comes.
 
 A projectile is aimed sooner: each `to` that means one combatant is chosen as its delay begins.
+Summons, and the `best` of an effect's targets, are chosen later: when that effect's turn comes.
 """
 
 from itertools import islice
 from typing import TypeAlias, assert_never
 
-from tiltyard.messages import To, effects
-from tiltyard.messages.landings import NOBODY, Cause, Landing
+from tiltyard.messages import Reason, To, effects
+from tiltyard.messages.decisions import Miss
+from tiltyard.messages.landings import NOBODY, Cause, Landing, Origin
+from tiltyard.messages.scalars import MAX_INT
 
+from ..combatant.conditions import is_met
 from ..outbox import Outbox
-from .context import Context
+from ..situation import NoValue, exact
+from .context import Asking, Context
 
 Targets: TypeAlias = tuple[int, ...]
 
@@ -38,6 +43,48 @@ def choose_targets(context: Context, landing: Landing, out: Outbox) -> tuple[lis
     return aims, out
 
 
+def the_best(
+    context: Context, effect: effects.Targeted, among: Targets, origin: Origin, out: Outbox
+) -> Asking[Targets]:
+    """Up to its `limit` of those who meet its `when` and its `if`, by its `best`."""
+    able = _able(context, among, type(effect) is effects.Revive)
+    sheets = yield from context.sheets(able, out, origin.caster.instances is not None)
+    situation, ranks = context.situation(origin), {}
+    for who, situation.target in sheets.items():
+        try:
+            if is_met(effect.when, situation.target) and situation.holds(effect.if_ or "1"):
+                ranks[who] = exact(effect.best or 0, situation, {})
+        except NoValue as missing:
+            failed(missing, who, effect, origin, out)
+    limit = (
+        len(ranks)
+        if effect.limit is None
+        else counted(effect.limit, MAX_INT, effect, origin, context, out)
+    )
+    context.record_dice(out)
+    return tuple(sorted(ranks, key=lambda who: (-ranks[who], who))[:limit])
+
+
+def counted(
+    key: int | str, most: int, effect: effects.Effect, origin: Origin, context: Context, out: Outbox
+) -> int:
+    """What an effect's `times` or `limit` comes to. With no value, the effect fails."""
+    try:
+        count = context.situation(origin).number(key, 0, most)
+    except NoValue as missing:
+        count = 0
+        failed(missing, None, effect, origin, out)
+    context.record_dice(out)
+    return count
+
+
+def failed(
+    missing: NoValue, who: int | None, effect: effects.Effect, origin: Origin, out: Outbox
+) -> None:
+    about = who, origin.by, origin.via, effect.do
+    out.decide(Miss(Reason.FAILED, *about, formula=missing.formula, error=missing.error))
+
+
 def take_aim(context: Context, landing: Landing, out: Outbox) -> dict[str, int]:
     """The `aims` of a landing whose delay begins. One that finds no target is `NOBODY`."""
     aims: dict[str, int] = {}
@@ -63,7 +110,7 @@ def outlived(
 
 
 def _is_aimed_at_one(effect: effects.Effect) -> bool:
-    area = effect.to in (To.ALL_ALLIES, To.ALL_ENEMIES)
+    area = effect.to in (To.ALL_ALLIES, To.ALL_ENEMIES, To.SUMMONS)
     return not (area or effect.selector or isinstance(effect, effects.Spawn))
 
 
@@ -82,6 +129,15 @@ def meant_by(context: Context, to: To, dead: bool, landing: Landing, out: Outbox
             named = owner.who if owner else origin.by
         case To.CASTER:
             named = owner.caster if owner else origin.by
+        case To.SUMMONER:
+            seat = roster.seats.get(owner.who if owner else origin.by)
+            named = (
+                seat.summoner
+                if seat and seat.summoner and roster.is_alive(seat.summoner)
+                else NOBODY
+            )
+        case To.SUMMONS:
+            return tuple(roster.summons(owner.who if owner else origin.by, alive=not dead))
         case To.ALL_ALLIES:
             return tuple(roster.allies(side, alive=not dead))
         case To.ALL_ENEMIES:
@@ -109,7 +165,8 @@ def _taunted(context: Context, to: To, landing: Landing, targets: Targets) -> Ta
     """
     origin, roster = landing.origin, context.roster
     statuses = context.statuses.of(origin.by)
-    if not statuses or not targets or origin.periodic or roster.side_of(targets[0]) == origin.side:
+    aims = statuses and targets and not (origin.periodic or origin.other)
+    if not aims or roster.side_of(targets[0]) == origin.side:
         return targets
     if to in (To.FRONTMOST, To.RANDOM_ENEMY) or (to is To.SINGLE and not landing.owner):
         for each in sorted(statuses, key=lambda e: (e.taunt or 0, e.number), reverse=True):

@@ -1,10 +1,12 @@
 """Triggers: what counts as happening to a status's owner, and whether one trigger then fires."""
 
-from functools import lru_cache, partial
+from collections.abc import Mapping
+from math import inf
+from operator import itemgetter
 
 from attrs import evolve
 
-from tiltyard.messages import On, Reason, Sheet, decisions, mail
+from tiltyard.messages import Before, On, Reason, Sheet, effects, mail
 from tiltyard.messages.decisions import Healing, Hit
 from tiltyard.messages.evidence import Terms
 from tiltyard.messages.landings import (
@@ -20,14 +22,18 @@ from tiltyard.messages.landings import (
 from tiltyard.messages.scalars import MAX_TICKS
 from tiltyard.messages.state import StatusInstance, TriggerUse
 
-from ..expressions import compiled
 from ..outbox import Outbox
-from ..situation import NoValue, Seen, Situation, miscalculated
-from ..statuses.triggers import CASTERS, Happening, Reaction
+from ..situation import Situation
+from ..statuses.triggers import CASTERS, Asked, Happening, Reaction, reads_target
 from .context import Asking, Context
 
 _UNUSED = TriggerUse()
 _NO_SHEET = Sheet()
+_COME_BEFORE: Mapping[type, tuple[Before, ...]] = {
+    effects.Damage: (Before.DAMAGE, Before.LOSS),
+    effects.Grant: (Before.GRANT,),
+    effects.Attribute: (Before.ATTRIBUTE,),
+}
 
 
 def happening(
@@ -40,20 +46,23 @@ def happening(
     stem: Cause,
     chain: Chain | None = None,
     fatal: bool = False,
+    source: Origin | None = None,
 ) -> list[Happening]:
     """A list of one happening, or an empty list if `who` has no trigger for it."""
     if not context.statuses.has_trigger(who, on):
         return []
     side, statuses = context.roster.side_of(who), context.statuses.of(who)
-    return [Happening(on, who, side, other, statuses, event, cause, stem, chain, fatal)]
+    return [Happening(on, who, side, other, statuses, event, cause, stem, chain, fatal, source)]
 
 
 def of_hit(context: Context, hit: Hit, origin: Origin, cause: Cause) -> list[Happening]:
     """What a hit means for both sides. Call it before a dead victim loses its statuses."""
     terms = {} if hit.terms is None or isinstance(hit.terms, Terms) else hit.terms
     lost, fatal = hit.before - hit.health, hit.health == 0
-    event = Event(hit.via, hit.amount, lost, bool(hit.periodic), hit.types or (), terms)
-    about = event, cause, origin.stem, origin.chain or NEW_CHAIN, fatal
+    event = Event(
+        hit.via, hit.amount, lost, bool(hit.periodic), hit.types or (), terms, None, origin.values
+    )
+    about = event, cause, origin.stem, origin.chain or NEW_CHAIN, fatal, origin
     attacker = NOBODY if hit.by == hit.who else hit.by
     found = []
     for suffered, dealt in ((On.HURT, On.HIT), (On.DEATH, On.KILL))[: 1 + fatal]:
@@ -65,8 +74,8 @@ def of_hit(context: Context, hit: Hit, origin: Origin, cause: Cause) -> list[Hap
 def of_heal(context: Context, healing: Healing, origin: Origin, cause: Cause) -> list[Happening]:
     if not healing.amount:
         return []
-    event = Event(healing.via, healing.amount, periodic=bool(origin.periodic))
-    about = event, cause, origin.stem, origin.chain or NEW_CHAIN
+    event = Event(healing.via, healing.amount, periodic=bool(origin.periodic), values=origin.values)
+    about = event, cause, origin.stem, origin.chain or NEW_CHAIN, False, origin
     return happening(context, On.HEALED, healing.who, healing.by, *about)
 
 
@@ -84,7 +93,11 @@ def removals(
             side or context.roster.side_of(gone.instance.owner),
             gone.instance.owner,
             (gone.instance,),
-            Event(origin.via if origin else gone.instance.name, reason=gone.removal.reason),
+            Event(
+                origin.via if origin else gone.instance.name,
+                reason=gone.removal.reason,
+                values=origin.values if origin else None,
+            ),
             gone.cause,
             (origin or gone.instance.origin).stem,
             (origin.chain or NEW_CHAIN) if origin else None,
@@ -102,7 +115,9 @@ def still_counts(context: Context, reaction: Reaction) -> bool:
     on a death that another has undone.
     """
     happening, uses = reaction.to, reaction.trigger.uses
-    if uses and _use(context, reaction).times >= uses:
+    if happening.fired:
+        return True
+    if uses and _use(context, reaction.instance, reaction.place).times >= uses:
         return False
     if (
         uses
@@ -119,8 +134,36 @@ def still_counts(context: Context, reaction: Reaction) -> bool:
 def used_up(context: Context, reaction: Reaction) -> StatusInstance | None:
     """Its instance, if that is still there and this trigger has had its last use."""
     uses = reaction.trigger.uses
-    spent = uses and _use(context, reaction).times >= uses
+    spent = uses and _use(context, reaction.instance, reaction.place).times >= uses
     return context.statuses.current(reaction.instance) if spent else None
+
+
+def guards_of(
+    context: Context, who: int, effect: effects.Targeted, landing: bool
+) -> tuple[mail.Guard, ...]:
+    """Its triggers that may come before this effect, or before its `landing`, in their order."""
+    moments = (*_COME_BEFORE.get(type(effect), ()), *[Before.LANDING] * landing)
+    found = [
+        (trigger.order or 0, mail.Guard(instance, place, use))
+        for instance in context.statuses.of(who)
+        for place, trigger in enumerate(instance.definition.triggers)
+        if trigger.before in moments
+        and (use := _use(context, instance, place)).times < (trigger.uses or inf)
+    ]
+    return tuple(guard for _, guard in sorted(found, key=itemgetter(0)))
+
+
+def intercepted(context: Context, told: mail.Intercepted, origin: Origin) -> list[Happening]:
+    """Count the guards that have fired. Their effects are yet to go."""
+    other = NOBODY if origin.by == told.who else origin.by
+    side, chain, found = context.roster.side_of(told.who), origin.chain or NEW_CHAIN, []
+    for each in told.fired:
+        instance, place = each.guard.instance, each.guard.place
+        _keep_use(context, instance, place, each.use)
+        on = instance.definition.triggers[place].moment
+        about = told.who, side, other, (instance,), each.event, each.cause, origin.stem, chain
+        found.append(Happening(on, *about, source=origin, only=place, fired=each))
+    return found
 
 
 def judge(
@@ -129,87 +172,71 @@ def judge(
     """Decide and record whether a trigger fires. If it does, return its landing.
 
     `chain` is the one that the landing would have, and `allowed` is false if that is past a limit.
+    One that came before has fired already, so only a limit can stop its effects.
     """
-    happening, trigger, use = reaction.to, reaction.trigger, _use(context, reaction)
-    instance = context.statuses.current(reaction.instance) or reaction.instance
-    verdict = partial(
-        decisions.Triggering,
-        who=happening.who,
-        status=instance.name,
-        instance=instance.number,
-        on=reaction.name,
-        depth=chain.depth,
-        trigger=reaction.place,
-    )
-    if refusal := _refusal(reaction, use, allowed, out.now):
-        out.decide(verdict(refusal, ready=use.ready if refusal is Reason.ON_COOLDOWN else None))
+    happening, trigger, place = reaction.to, reaction.trigger, reaction.place
+    instance = reaction.instance
+    if not happening.fired:
+        instance = context.statuses.current(instance) or instance
+    use = _use(context, instance, place)
+    asked = Asked(instance, place, use, happening.chain, reaction.name, trigger, chain.depth)
+    if happening.fired and trigger.effects and not allowed:
+        asked.record(Reason.CHAIN_LIMIT, out)
         return None
-    situation, has_target = yield from _situation(context, reaction, instance, out)
-    test = trigger.if_
-    seen: Seen | None = {} if test else None
-    unreadable = not has_target and _reads_target(test)
-    if test and (unreadable or not _holds(situation, test, seen, happening.who, out)):
-        context.record_dice(out.decide(verdict(Reason.CONDITION_UNMET, formula=test, reads=seen)))
+    if not (happening.fired or asked.is_ready(out, allowed)):
         return None
-    times = ready = None
-    if trigger.cooldown or trigger.uses:
-        times, ready = use.times + 1, out.now + (trigger.cooldown or 0)
-        uses = context.state.triggers.setdefault(instance.number, {})
-        uses[reaction.place] = TriggerUse(times, ready)
-    fired = out.decide(verdict(Reason.FIRED, formula=test, reads=seen, times=times, ready=ready))
-    delay = situation.number_or_zero(trigger.delay or 0, 0, MAX_TICKS, happening.who, fired)
-    context.record_dice(fired)
-    origin = _origin(reaction, instance, situation.caster, chain, fired)
+    situation, other = yield from _situation(context, reaction, instance, out)
+    if not happening.fired:
+        if refused := asked.refusal(situation, other is not None, out):
+            context.record_dice(refused)
+            return None
+        out = asked.fire(out)
+        _keep_use(context, instance, place, asked.use)
+    delay = situation.number_or_zero(trigger.delay or 0, 0, MAX_TICKS, happening.who, out)
+    context.record_dice(out)
+    origin = _origin(reaction, instance, situation, chain, out)
+    if trigger.by and other not in (None, happening.who):
+        source = happening.source
+        side = source.side if source and source.by == other else context.roster.side_of(other)
+        origin = evolve(origin, by=other, side=side, other=situation.target)
     owner = Owner(happening.who, happening.side, instance.origin.by)
-    return Landing(trigger.effects, origin, reaction.single, owner, delay or None), fired
+    return Landing(trigger.effects, origin, reaction.single, owner, delay or None), out
 
 
-def _use(context: Context, reaction: Reaction) -> TriggerUse:
-    return context.state.triggers.get(reaction.instance.number, {}).get(reaction.place, _UNUSED)
+def _use(context: Context, instance: StatusInstance, place: int) -> TriggerUse:
+    return context.state.triggers.get(instance.number, {}).get(place, _UNUSED)
 
 
-def _refusal(reaction: Reaction, use: TriggerUse, allowed: bool, now: int) -> Reason | None:
-    if reaction.set_itself_off:
-        return Reason.SELF_TRIGGERED
-    if not allowed:
-        return Reason.CHAIN_LIMIT
-    return Reason.ON_COOLDOWN if use.ready > now else None
-
-
-@lru_cache(maxsize=4096)
-def _reads_target(key: int | str | None) -> bool:
-    return isinstance(key, str) and any(name.startswith("target.") for name in compiled(key).reads)
+def _keep_use(context: Context, instance: StatusInstance, place: int, use: TriggerUse) -> None:
+    if use != _use(context, instance, place):
+        context.state.triggers.setdefault(instance.number, {})[place] = use
 
 
 def _situation(
     context: Context, reaction: Reaction, instance: StatusInstance, out: Outbox
-) -> Asking[tuple[Situation, bool]]:
-    """What its own expressions see, and whether they have a target."""
+) -> Asking[tuple[Situation, int | None]]:
+    """What its own expressions see, and who their `target` is, if they have one."""
     happening, trigger, other = reaction.to, reaction.trigger, reaction.single
+    who, source, its_casters = happening.who, happening.source, happening.on in CASTERS
     if other is None:
         other = context.roster.frontmost(happening.side) or NOBODY
-    wanted = [happening.who] if happening.on not in CASTERS and trigger.sees_caster else []
-    if _reads_target(trigger.if_) or _reads_target(trigger.delay):
-        wanted.append(other)
-    sheets = (yield from context.sheets(wanted, out)) if wanted else {}
-    caster = (
-        instance.origin.caster if happening.on in CASTERS else sheets.get(happening.who, _NO_SHEET)
-    )
-    situation = context.situation(caster, happening.event)
-    situation.target = sheets.get(other, situation.target)
-    return situation, other in sheets
-
-
-def _holds(situation: Situation, test: str, seen: Seen | None, who: int, out: Outbox) -> bool:
-    try:
-        return situation.holds(test, seen)
-    except NoValue as missing:
-        miscalculated(who, missing, out)
-        return False
+    if happening.fired:
+        sheets = {who: happening.fired.owner}
+    else:
+        wanted = [who] if trigger.sees_owner or (trigger.sees_caster and not its_casters) else []
+        if trigger.by or reads_target(trigger.if_) or reads_target(trigger.delay):
+            wanted.append(other)
+        sheets = (yield from context.sheets(wanted, out)) if wanted else {}
+    if source and source.by == other and (happening.fired or trigger.by):  # It may have left.
+        sheets.setdefault(other, source.doer)
+    owner, event = sheets.get(who, _NO_SHEET), happening.event
+    caster, by = (instance.origin.caster, instance.origin.by) if its_casters else (owner, who)
+    seen = caster, sheets.get(other, _NO_SHEET), context.clock, by, event, event.values, owner
+    return Situation(context.rules, context.dice, *seen), other if other in sheets else None
 
 
 def _origin(
-    reaction: Reaction, instance: StatusInstance, caster: Sheet, chain: Chain, fired: Outbox
+    reaction: Reaction, instance: StatusInstance, seen: Situation, chain: Chain, fired: Outbox
 ) -> Origin:
     happening, triggers = reaction.to, (*chain.triggers, reaction.id)
     granted = instance.origin if happening.on in CASTERS else None
@@ -217,7 +244,8 @@ def _origin(
         triggers += granted.chain.triggers
     chain = Chain(chain.depth, chain.budget, tuple(dict.fromkeys(triggers)))
     layers = instance.stacks if instance.stacks > 1 else None
+    owner = seen.owner if reaction.trigger.sees_owner else None
     if granted:
-        return evolve(granted, chain=chain, event=happening.event, layers=layers)
-    by = happening.who, happening.side, instance.name, caster, fired.cause, happening.stem
-    return Origin(*by, chain=chain, event=happening.event, layers=layers)
+        return evolve(granted, chain=chain, event=happening.event, layers=layers, owner=owner)
+    by = happening.who, happening.side, instance.name, seen.caster, fired.cause, happening.stem
+    return Origin(*by, chain=chain, event=happening.event, layers=layers, owner=owner)

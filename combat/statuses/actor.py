@@ -45,7 +45,7 @@ class PoolActor:
             case mail.PoolRemove():
                 self._remove(message.instances, message.reason, out)
             case mail.ChangeStatuses():
-                self._change(message.who, message.effect, out)
+                self._change(message.who, message.effect, message.by, out)
             case mail.Redefine(new):
                 about = new.owner, new.name, new.number, new.value, new.values or None
                 taken = out.decide(Redefining(Reason.RELOADED, *about, new.owner_then))
@@ -88,6 +88,7 @@ class PoolActor:
                 origin=after.origin,
                 clock=after.definition.stated_clock,
                 owner_then=after.owner_then,
+                layers=None if grant.layers == 1 else grant.layers,
             )
         if before and after and reason is Reason.REFRESHED:
             triggers = (*before.definition.triggers, *after.definition.triggers)
@@ -101,10 +102,10 @@ class PoolActor:
         reply = mail.PoolReply(self._owners([after] if after else []), decision)
         out.decide(decision).send(REFEREE, reply)
 
-    def _change(self, who: int, effect: effects.OnStatuses, out: Outbox) -> None:
+    def _change(self, who: int, effect: effects.OnStatuses, by: int, out: Outbox) -> None:
         match effect:
             case effects.Remove():
-                taken = tuple(each for each in self._pool.list(who) if _takes(effect, each))
+                taken = tuple(each for each in self._pool.list(who) if _takes(effect, each, by))
                 if not taken:
                     asked = effect.status or effect.kind or ""
                     out.decide(Removal(Reason.NOTHING_TO_REMOVE, who, asked))
@@ -146,7 +147,9 @@ class PoolActor:
         return {owner: self._pool.list(owner) for owner in sorted({each.owner for each in changed})}
 
 
-def _takes(remove: effects.Remove, instance: StatusInstance) -> bool:
+def _takes(remove: effects.Remove, instance: StatusInstance, by: int) -> bool:
+    if remove.mine and instance.origin.by != by:
+        return False
     if remove.kind is None:
         return instance.name == remove.status
     return any(satisfies(kind, remove.kind) for kind in instance.definition.kinds)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
-from tiltyard.messages import On
 from tiltyard.messages.state import PoolState, StatusInstance
+from tiltyard.messages.statuses import Before, Moment
+
+_BEFORE = frozenset(Before)
 
 
 def pays_at(instance: StatusInstance, tick: int) -> bool:
@@ -16,7 +18,7 @@ class KnownStatuses:
 
     def __init__(self, pool: PoolState, now: int) -> None:
         self._owned: dict[int, tuple[StatusInstance, ...]] = {}
-        self._triggers_on: dict[int, frozenset[On]] = {}
+        self._triggers_on: dict[int, frozenset[Moment]] = {}
         self._due: dict[int, int] = {}  # by owner
         self._clocked = now  # the last tick whose payouts have been seen to
         self.learn({owner: tuple(each.values()) for owner, each in pool.owned.items()})
@@ -30,9 +32,13 @@ class KnownStatuses:
         """Oldest first."""
         return self._owned.get(owner, ())
 
-    def has_trigger(self, owner: int, on: On) -> bool:
+    def has_trigger(self, owner: int, on: Moment) -> bool:
         """Whether any of an owner's statuses has such a trigger."""
         return on in self._triggers_on.get(owner, ())
+
+    def is_guarded(self, owner: int) -> bool:
+        """Whether any of an owner's triggers comes before something."""
+        return owner in self._triggers_on and not self._triggers_on[owner].isdisjoint(_BEFORE)
 
     def current(self, instance: StatusInstance) -> StatusInstance | None:
         """An instance as it now is, if it is still there."""

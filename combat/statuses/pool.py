@@ -10,6 +10,7 @@ from attrs import evolve
 
 from tiltyard.messages import Reason, StackPolicy, Status
 from tiltyard.messages.mail import AskGrant
+from tiltyard.messages.scalars import clamp
 from tiltyard.messages.state import PoolState, StatusInstance
 
 
@@ -69,6 +70,8 @@ class StatusPool:
             reason, after = Reason.TOO_MANY, None
         else:
             new = self._state.create(owner, grant.status, definition, now, grant.origin)
+            if definition.policy in (StackPolicy.REFRESH, StackPolicy.STACK):
+                new = evolve(new, stacks=min(grant.layers, definition.max_stack))
             reason, after = Reason.CREATED, new.with_left(duration, now)
         if after is None:
             return reason, before, None
@@ -114,7 +117,7 @@ class StatusPool:
 def _merged(
     into: StatusInstance, grant: AskGrant, definition: Status, duration: int | None, now: int
 ) -> tuple[Reason, StatusInstance | None]:
-    left, room = into.left(now) or 0, into.stacks < definition.max_stack
+    left, room = into.left(now) or 0, clamp(definition.max_stack - into.stacks, 0, grant.layers)
     if definition.policy is StackPolicy.ACCUMULATE:
         return Reason.EXTENDED, into.with_left(duration and left + duration, now)
     if definition.policy is StackPolicy.REFRESH:
@@ -123,5 +126,5 @@ def _merged(
         left = 0 if grant.stronger else left
         return Reason.REFRESHED, layered.with_left(duration and max(left, duration), now)
     if room:
-        return Reason.STACKED, evolve(into, stacks=into.stacks + 1)
+        return Reason.STACKED, evolve(into, stacks=into.stacks + room)
     return Reason.AT_MAX_STACK, None

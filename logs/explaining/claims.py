@@ -83,11 +83,18 @@ class Claims:
                 for each in (*(terms.statuses if terms else ()), *(decision.shields or ())):
                     text = f"{self._names.name(each.who)} had {modifier(each)} ({each.modifies})"
                     yield explainer.granted(text, each.instance)
+                for change in decision.changes or ():
+                    text = f"{self._name} had {change.status}, which changed the {change.before}"
+                    yield explainer.granted(text, change.instance)
                 yield from self._taunt(decision.by, effects.Damage.do)
             case d.Miss():
                 yield from self._taunt(decision.by, decision.effect)
                 if reason is Reason.MISSED:
                     yield from self._missed_before(decision)
+                elif reason is Reason.PREVENTED:
+                    yield from self._prevented_by(decision)
+            case d.Turn() | d.Settlement() if reason in (Reason.NOT_YOUR_TURN, Reason.TURN_OPEN):
+                yield explainer.about(Subject(0, Aspect.TURN))
             case d.Granting():
                 if decision.instance is not None and reason is not Reason.CREATED:
                     yield explainer.granted(
@@ -161,6 +168,17 @@ class Claims:
             text = f"{had}, so what it aimed at one opponent went to {self._name}"
             yield explainer.granted(text, latest.number)
 
+    def _prevented_by(self, spared: d.Miss) -> Iterator[Statement]:
+        log = self._explainer.log
+        for entry in log.filed_under(d.Triggering, log.earlier(self._entry.seq)):
+            match entry.decision:
+                case d.Triggering(
+                    Reason.FIRED, spared.who, spared.status, int(number), cancelled=True
+                ):
+                    yield Statement("A trigger had come before it", (entry,))
+                    yield self._explainer.granted(f"{self._name} had {spared.status}", number)
+                    return
+
     def _missed_before(self, spared: d.Miss) -> Iterator[Statement]:
         log = self._explainer.log
         for entry in log.filed_under(d.Hit, log.earlier(self._entry.seq)):
@@ -203,11 +221,22 @@ def _names_read(now: Explainer, decision: d.Decision) -> Iterator[str]:
             yield from (text for each in (decision.reads or {}).values() for text in each)
             if usual_terms(decision) and _has_armour_modifiers(now, decision.who):
                 yield f"target.{ARMOUR}"
-        case d.Healing() | d.Miss() | d.Triggering():
+        case d.Healing():
             yield from decision.reads or ()
+            yield from (text for each in (decision.term_reads or {}).values() for text in each)
+        case d.Miss() | d.Triggering():
+            yield from (
+                text.replace("owner.", "caster.") if _is_its_owners(decision) else text
+                for text in decision.reads or ()
+            )
         case d.Activation():
+            yield from (text for each in (decision.reads or {}).values() for text in each)
             for _, formula, _ in keys_worked_out(decision, now.state.rules):
                 yield from names_in(formula)
+
+
+def _is_its_owners(decision: d.Decision) -> bool:
+    return isinstance(decision, d.Triggering) and not is_casters(decision)
 
 
 def _has_armour_modifiers(now: Explainer, who: int) -> bool:

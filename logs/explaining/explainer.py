@@ -88,6 +88,10 @@ class Explainer:
                 return Statement(f"The id {key} was taken", found)
             case Aspect.ANSWER:
                 return Statement("The first command with this id was answered", found)
+            case Aspect.TURN:
+                turn = self.state.referee.open_turn
+                whose = f"{self.names.name(turn.who)}'s" if turn else "No"
+                return Statement(f"{whose} turn was open", found)
             case Aspect.OUTCOME:
                 return Statement("The battle had ended", found)
             case (

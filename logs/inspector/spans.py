@@ -162,7 +162,7 @@ class Spans:
                 return span(status.name, _layers(status), until=status.until, layers=layers)
             case (
                 Aspect.BASE | Aspect.COOLDOWN | Aspect.ABSORBED | Aspect.TRIGGER
-                | Aspect.FACT_ID | Aspect.ANSWER
+                | Aspect.FACT_ID | Aspect.ANSWER | Aspect.TURN
                 | Aspect.OUTCOME
             ):  # fmt: skip
                 return None  # The page does not draw these.

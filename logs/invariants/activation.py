@@ -5,12 +5,20 @@ from functools import partial
 from tiltyard.messages.scalars import MAX_INT, MAX_TICKS
 
 from ..journal import Json
-from . import blockers, readings, tags
+from . import blockers, readings, tags, uses
 from .books import AbilityBook, CombatantBook
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
 
-_BLOCKED = ("priority_blocked", "tags_blocked", "health_blocked", "cannot_afford", "on_cooldown")
+_BLOCKED = (
+    "priority_blocked",
+    "tags_blocked",
+    "health_blocked",
+    "cannot_afford",
+    "on_cooldown",
+    "condition_unmet",
+    "vetoed",
+)
 _UNUSED = 0, 0
 
 
@@ -50,11 +58,13 @@ def _use_charge(
     who.cooldowns[ability.group, unit] = full - (ability.row["charges"] - 1) * length, full
 
 
-def _own(model: Model, who: CombatantBook, key: int | str, low: int, high: int) -> int:
+def _own(
+    model: Model, who: CombatantBook, record: Json, key: int | str, low: int, high: int
+) -> int:
     """One of an ability's own keys. If messages were held back, its caster's news may be old."""
     if model.disturbed and isinstance(key, str):
         raise Unknown
-    return number(key, partial(readings.of_caster, who), low, high)
+    return number(key, partial(readings.of_a_use, who, record), low, high)
 
 
 def _check_key(
@@ -62,7 +72,7 @@ def _check_key(
 ) -> None:
     low, high = (1, MAX_INT) if key == "pace" else (0, MAX_TICKS)
     try:
-        value = _own(model, who, given, low, high)
+        value = _own(model, who, record, given, low, high)
     except Unknown:
         return
     if value != record.get(key, absent):
@@ -75,7 +85,7 @@ def _cost(model: Model, who: CombatantBook, row: Json, record: Json) -> dict[str
     if not cost or str not in map(type, cost.values()):
         return cost
     try:
-        return {name: _own(model, who, each, 0, MAX_INT) for name, each in cost.items()}
+        return {name: _own(model, who, record, each, 0, MAX_INT) for name, each in cost.items()}
     except Unknown:
         for blocker in record.get("blockers", ()):
             if "needs" in blocker:
@@ -165,6 +175,8 @@ def _check_verdict(
             found = ["priority_blocked"] if each.ability.priority else found
     if "requires" in ability.row:
         found += tags.failings(who, ability.row["requires"])
+    if "if" in ability.row and uses.fails_its_if(model, who, ability.row["if"], record):
+        found.append("condition_unmet")
     if "failed" in said:  # One of its keys has no value, so it has no cost either.
         found.append("failed")
     elif cost and any(who.resources.get(name, 0) < amount for name, amount in cost.items()):
@@ -177,6 +189,8 @@ def _check_verdict(
         found.append("bad_target")
     if staying >= model.rules["limits"]["running"]:
         found.append("too_many")
+    if said == ["vetoed"] and "check" in ability.row:
+        found.append("vetoed")
     if found != said or (said and said[0] != record["reason"]):
         message = f"{record['ability']} is {record['reason']} by {said}; the records say {found}"
         model.fail(Invariant.VERDICT_FOLLOWS, record, message)

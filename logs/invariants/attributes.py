@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from math import inf, prod
+from typing import Any
 
 from tiltyard.messages.scalars import MAX_INT, clamp
 
@@ -101,10 +103,14 @@ def _base(model: Model, who: CombatantBook, name: str) -> int:
         own, usual = fighter["attributes"].get(name), row["default"]
     if own is None:
         try:
-            own = number(row.get("formula", usual), who.attributes.__getitem__, -MAX_INT, MAX_INT)
+            own = number(row.get("formula", usual), partial(_in_a_formula, who), -MAX_INT, MAX_INT)
         except ArithmeticError:
             own = 0
     return int(own + who.added.get(name, 0))
+
+
+def _in_a_formula(who: CombatantBook, word: str, table: str = "") -> Any:
+    return who.rules["tables"].get(table) if table else who.attributes[word]
 
 
 def _modifiers(

@@ -51,6 +51,7 @@ class InstanceBook:
     button: str
     sure: bool = True
     named: int | None = None  # the record at which its target was, if not its stem
+    values: Json = Factory(dict)
     landed: int = 0
     window: str | None = None  # the phase that it has reached
     grounds: str | None = None
@@ -111,12 +112,14 @@ class Granted:
 class CombatantBook:
     """`cooldowns` are `(ready, full)` by group and unit. Those of `doubted` groups are unknown."""
 
+    rules: Json
     fighter: Json
     health: int
     resources: dict[str, int]
     attributes: dict[str, int]
     added: dict[str, int] = Factory(dict)
     share: Fraction | None = None
+    summoner: int | None = None
     dead: bool = False
     gone: bool = False  # dead or left
     revived: int = 0  # the record of its latest revival
@@ -164,6 +167,9 @@ class RoundBook:
         None  # whose is under way, and which part, as far as records show
     )
     restarted: set[int] = Factory(set)  # instances whose clock began again in their owner's turn
+    opened: Json | None = None  # the record of the turn that is open
+    waited: bool = False  # so its breakdown and its facts have been checked
+    later_triggers: dict[tuple[int, int], Json] = Factory(dict)  # awaited once that turn has ended
 
 
 @define
@@ -192,6 +198,8 @@ class LandingBook:
     followed: bool = False
     chosen: Json = Factory(dict)  # by `to`, as its delay began
     named: int | None = None  # the record at which its target was
+    values: Json | None = None  # of the use whose marker fired it
+    passed_on: bool = False
     postponed: int | None = None  # the record of its delay
     revived: dict[int, int] = Factory(dict)  # each target's latest revival, as its turn came
     amount: int | None = None  # of the damage that is being dealt, before any formula

@@ -7,10 +7,12 @@ from ..older.lines import upgraded
 from . import (  # noqa: F401
     attributes,
     commands,
+    guards,
     hits,
     landings,
     limits,
     lives,
+    open_turns,
     opening,
     passives,
     quiet,
@@ -20,6 +22,7 @@ from . import (  # noqa: F401
     snapshots,
     triggers,
     uncounted,
+    uses,
 )
 from .model import CHECKS, REVISION, Invariant, Model, Violation
 

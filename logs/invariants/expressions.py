@@ -11,10 +11,11 @@ from typing import Any, TypeAlias
 # Given a name, and a call's arguments if it is one. It raises `Unknown` for what it cannot tell.
 Reader: TypeAlias = Callable[..., Any]
 
+TABLE = "[]"  # what a reader is asked, with a table's name
 _LONGEST = 1024 + len("floor()")
 _LARGEST = 2**128
 _KEYWORDS = frozenset({"and", "or", "not", "if", "else", "True", "False"})
-_OPERAND = re.compile(r"""'[^']*'|"[^"]*"|\.?[0-9](?:[eE][-+]|[\w.])*|[^\s'"()+\-*/%<>=!,]+""")
+_OPERAND = re.compile(r"""'[^']*'|"[^"]*"|\.?[0-9](?:[eE][-+]|[\w.])*|[^\s'"()\[\]+\-*/%<>=!,]+""")
 _LARGE_EXPONENT = re.compile(r"[eE][-+]?[0-9_]{4}")
 _APPLY: dict[object, Callable[..., Any]] = {
     ast.UAdd: operator.pos,
@@ -106,10 +107,23 @@ def _value(node: ast.expr, operands: dict[str, str], read: Reader) -> Any:
             return last
         case ast.IfExp():
             return of(node.body if of(node.test) else node.orelse)
+        case ast.Subscript(value=table):
+            found = read(TABLE, operands[table.id]) if isinstance(table, ast.Name) else of(table)
+            return _entry(found, of(node.slice))
         case ast.Call(func=ast.Name(id=called)):
             name, arguments = operands[called], [*map(of, node.args)]
             return _APPLY[name](*arguments) if name in _APPLY else read(name, *arguments)
     raise ValueError("an expression has something that none may have")
+
+
+def _entry(table: Any, index: Any) -> Any:
+    keys = (
+        range(len(table)) if isinstance(table, list) else table if isinstance(table, dict) else ()
+    )
+    if index not in keys:
+        raise ArithmeticError
+    entry = table[index if isinstance(index, str) else int(index)]
+    return Fraction(str(entry)) if isinstance(entry, float) else entry
 
 
 def _operand(written: str, read: Reader) -> Any:

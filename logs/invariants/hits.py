@@ -5,7 +5,7 @@ from contextlib import suppress
 from tiltyard.messages.scalars import MAX_EXACT_INT, MAX_INT, clamp
 
 from ..journal import Json
-from . import blockers, readings, statuses, tags, triggers
+from . import blockers, guards, readings, statuses, tags, triggers
 from .books import CombatantBook
 from .expressions import Unknown, exact
 from .model import Invariant, Model, on
@@ -23,7 +23,8 @@ def _check_hit(model: Model, record: Json) -> None:
 @on("damage", "dealt")
 def _dealt(model: Model, record: Json) -> None:
     who = model.combatants[record["who"]]
-    _change_health(model, who, record, record.get("absorbed", 0) - record["amount"])
+    loss = record["amount"] - record.get("absorbed", 0)
+    _change_health(model, who, record, -guards.left_of(model, record, "loss", loss))
 
 
 @on("damage", "missed", since=2)
@@ -81,13 +82,25 @@ def _gated(model: Model, record: Json) -> None:
 def _check_amount(model: Model, who: CombatantBook, record: Json) -> None:
     if tags.failings(who, model.rules.get("gate")):
         model.fail(Invariant.VERDICT_FOLLOWS, record, "it is dealt through a gate that is shut")
+    landing = model.landings.get(record["cause"])
+    if landing and landing.passed_on != (record["terms"] is None):
+        model.fail(Invariant.DAMAGE_ADDS_UP, record, "only a hit that is passed on has no terms")
+    if record["terms"] is None:
+        if landing and landing.amount is not None:
+            _expect_amount(model, record, landing.amount)
+        return
     if model.rules["damage"]:
         _check_table(model, who, record)
         return
     amount = _usual(model, who, record["terms"], record)
     who.rolls += record["terms"]["die"] is not None
     if "damage_formula" not in model.rules:
-        model.expect(Invariant.DAMAGE_ADDS_UP, record, "amount", amount)
+        _expect_amount(model, record, amount)
+
+
+def _expect_amount(model: Model, record: Json, by_the_formula: int) -> None:
+    amount = guards.left_of(model, record, "damage", by_the_formula)
+    model.expect(Invariant.DAMAGE_ADDS_UP, record, "amount", amount)
 
 
 def _usual(model: Model, who: CombatantBook, terms: Json, record: Json) -> int:
@@ -138,7 +151,7 @@ def _formula(terms: Json) -> int:
 def _check_table(model: Model, who: CombatantBook, record: Json) -> None:
     terms, missed = record["terms"], record["reason"] == "missed"
     amount = 0 if missed else clamp(terms["dealt"], 0, MAX_INT)
-    model.expect(Invariant.DAMAGE_ADDS_UP, record, "amount", amount)
+    _expect_amount(model, record, amount)
     if missed != bool(terms["miss"] if "miss" in model.rules["damage"] else 0):
         model.fail(Invariant.DAMAGE_ADDS_UP, record, "its reason goes against its term `miss`")
     landing = model.landings.get(record["cause"])
@@ -147,14 +160,28 @@ def _check_table(model: Model, who: CombatantBook, record: Json) -> None:
         known["amount"] = landing.amount
     if "usual" in record:
         known["usual"] = _usual(model, who, record["usual"], record)
-    for name, said in terms.items():
-        read = readings.reader(who, landing, record.get("reads", {}).get(name, {}), known)
-        with suppress(Unknown):
-            term = model.rules["damage"][name]
-            value = term if isinstance(term, int) else exact(term, read)
-            value = max(
-                -MAX_EXACT_INT, min(MAX_EXACT_INT, value // 1 if name == "dealt" else value)
+    _check_terms(model, who, "damage", known, record)
+
+
+@on("heal", "healed", since=3, first=True)
+def _check_healing(model: Model, record: Json) -> None:
+    if model.rules["healing"]:
+        who, terms = model.combatants[record["who"]], record["terms"]
+        _check_terms(model, who, "healing", terms, record)
+        if record["amount"] + record.get("overheal", 0) != clamp(terms["healed"], 0, MAX_INT):
+            model.fail(
+                Invariant.DAMAGE_ADDS_UP, record, "its amount goes against its term `healed`"
             )
+
+
+def _check_terms(model: Model, who: CombatantBook, table: str, known: Json, record: Json) -> None:
+    result, reads = ("dealt", "reads") if table == "damage" else ("healed", "term_reads")
+    landing = model.landings.get(record["cause"])
+    for name, said in record["terms"].items():
+        read = readings.reader(who, landing, record.get(reads, {}).get(name, {}), known)
+        with suppress(Unknown):
+            value = exact(str(model.rules[table][name]), read)
+            value = max(-MAX_EXACT_INT, min(MAX_EXACT_INT, value // 1 if name == result else value))
             if said != (value if value.denominator == 1 else str(value)):
                 model.fail(Invariant.DAMAGE_ADDS_UP, record, f"its term {name} comes to {value}")
 

@@ -59,7 +59,7 @@ def begin(model: Model, start: Json, ability: AbilityBook, stem: int) -> Instanc
     source, ends = f"@ability:{number}.{action}:{name}", start["tick"] + cues[-1][1]
     pressed = start.get("target"), str(start.get("button", name))
     instance = InstanceBook(name, ability, cues, start["tick"], ends, source, stem, *pressed)
-    instance.named = start.get("planned")
+    instance.named, instance.values = start.get("planned"), start.get("values", {})
     model.combatants[number].running[action] = instance
     model.holders[source] = HoldSource(ends)
     return instance

@@ -7,11 +7,11 @@ followed if a hook has a say in it, or if delivery has held messages back by the
 from contextlib import suppress
 from functools import partial
 
-from tiltyard.messages.scalars import MAX_INT, MAX_TICKS, clamp
-from tiltyard.messages.statuses import MOST_FLAT, MOST_SCALE
+from tiltyard.messages.scalars import MAX_INT, MAX_LAYERS, MAX_TICKS, clamp
+from tiltyard.messages.statuses import MOST_FLAT, MOST_SCALE, MOST_SETTLEMENTS
 
 from ..journal import Json
-from . import order, readings, tags
+from . import guards, order, readings, tags
 from .books import CLOCKS, OPERATIONS, CombatantBook, Granted, InstanceBook, LandingBook
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
@@ -47,6 +47,7 @@ def marker_landed(model: Model, who: CombatantBook, instance: InstanceBook, reco
             marker.get("delay", 0),
             instance.ability.may_target == "ally",
         )
+        landing.values = instance.values
         markers = sorted(instance.ability.markers.values(), key=lambda each: each["at"])
         earlier = (e for each in markers[: markers.index(marker)] for e in each["effects"])
         if not any(e["do"] == "revive" and e["to"] == "single" for e in earlier):
@@ -85,9 +86,13 @@ def of_status(
     """`source` has the `effects` and any `delay`. `single` is None if the records do not tell."""
     if source["effects"] and not model.disturbed:
         by = instance.by if periodic else instance.who
+        passed_on = "by" in source and single not in (0, instance.who)
+        if passed_on and (single not in model.combatants or single in model.leaving):
+            return
+        by = single if single and passed_on else by
         landing = LandingBook(record, source["effects"], by, instance.status, single)
         landing.owner, landing.delay = (instance.who, instance.by), source.get("delay", 0)
-        landing.layers, landing.periodic = instance.stacks, periodic
+        landing.layers, landing.periodic, landing.passed_on = instance.stacks, periodic, passed_on
         model.landings[record["seq"]] = landing
 
 
@@ -107,7 +112,7 @@ def _aims_as_it_is_loosed(model: Model, record: Json) -> None:
 
 
 def _is_aimed_at_one(effect: Json) -> bool:
-    area = effect["to"] in ("all_allies", "all_enemies")
+    area = effect["to"] in ("all_allies", "all_enemies", "summons")
     return not (area or "selector" in effect or effect["do"] == "spawn")
 
 
@@ -141,7 +146,7 @@ def arrived(model: Model, saved: Json, record: Json) -> None:
         landing.owner = owner and (owner["who"], owner["caster"])
         landing.layers, landing.periodic = origin.get("layers", 1), "periodic" in origin
         landing.chosen, landing.named = saved.get("aims", {}), saved.get("named")
-        landing.postponed = record["cause"]
+        landing.postponed, landing.passed_on = record["cause"], "other" in origin
         landing.output = origin.get("output", {}).get("statuses", [])
         model.landings[record["seq"]] = landing
 
@@ -159,11 +164,16 @@ def _aimed(model: Model, landing: LandingBook) -> list[tuple[Json, set[int] | No
         return []
     aims = []
     for effect in reversed(effects):
-        if effect["do"] == "custom" or "selector" in effect:
+        if effect["do"] == "custom" or "selector" in effect or _is_counted_later(effect):
             return []
         if effect["do"] in _COUNTED:
             aims.append((effect, _targets(model, landing, effect, owner.side)))
     return aims
+
+
+def _is_counted_later(effect: Json) -> bool:
+    """Whether its targets, or how often it reaches them, are known only when its turn comes."""
+    return effect["to"] == "summons" or not effect.keys().isdisjoint(("times", "best", "limit"))
 
 
 def _targets(model: Model, landing: LandingBook, effect: Json, side: str) -> set[int] | None:
@@ -178,6 +188,10 @@ def _targets(model: Model, landing: LandingBook, effect: Json, side: str) -> set
         to = "self" if kindly or landing.kindly else "frontmost"
     if to in ("self", "caster"):
         named = landing.owner[to == "caster"] if landing.owner else landing.by
+    elif to == "summoner":
+        named = model.combatants[landing.owner[0] if landing.owner else landing.by].summoner
+        if named in model.combatants and model.combatants[named].gone:
+            return set()
     elif to == "random_enemy":
         return None
     elif to != "single":
@@ -193,7 +207,8 @@ def _targets(model: Model, landing: LandingBook, effect: Json, side: str) -> set
     if named not in model.combatants or named in model.leaving:
         return set()
     aims_at_one = to == "frontmost" or (to == "single" and not landing.owner)
-    return {_taunted(model, landing, named) if aims_at_one and not landing.periodic else named}
+    aims = aims_at_one and not (landing.periodic or landing.passed_on)
+    return {_taunted(model, landing, named) if aims else named}
 
 
 def _taunted(model: Model, landing: LandingBook, target: int) -> int:
@@ -220,6 +235,7 @@ def _taunted(model: Model, landing: LandingBook, target: int) -> int:
 @on("cooldown", "shortened", "unchanged", since=2)
 @on("claim", "claimed", since=2)
 @on("effect", "gated", "condition_unmet", "failed", "dead", "missed", "new_life", *_GONE, since=2)
+@on("effect", "prevented", since=3)
 def _resolved(model: Model, record: Json) -> None:
     landing = model.landings.get(record["cause"])
     if not landing:
@@ -233,7 +249,10 @@ def _resolved(model: Model, record: Json) -> None:
             model.fail(Invariant.LANDS_WHEN_DUE, record, "its landing should have been postponed")
     order.resolving(model, landing, record)
     do, aims = record.get("effect") or _DOES[record["event"]], landing.aims
-    if not landing.followed or do not in _COUNTED or model.over:
+    if do not in _COUNTED or model.over:
+        return
+    if not landing.followed:
+        _check_loosely(model, landing, do, record)
         return
     effect, targets = aims[-1] if aims else ({"do": "nothing"}, None)
     missing, via = record["reason"] == "no_target", landing.via
@@ -252,9 +271,20 @@ def _resolved(model: Model, record: Json) -> None:
         model.fail(Invariant.CREDIT_IS_DUE, record, f"it should be by {landing.by}, via {via}")
     if not missing:
         _check_life(model, landing, effect, record)
-    spared = record["event"] == "effect" and record["reason"] in ("missed", "new_life")
+    spared = record["event"] == "effect" and record["reason"] in ("missed", "new_life", "prevented")
     if not (missing or spared):  # Neither has met the gate or its conditions.
         _check_effect(model, model.combatants[record["who"]], landing, effect, record)
+
+
+def _check_loosely(model: Model, landing: LandingBook, do: str, record: Json) -> None:
+    """If a landing cannot be followed but has only one such effect, the numbers are that one's."""
+    alike = [each for each in landing.effects if each["do"] in (do, "custom")]
+    loose = not model.disturbed and any(map(_is_counted_later, landing.effects))
+    takes_place = record["reason"] in _TAKES_PLACE and record["event"] != "effect"
+    if loose and takes_place and [each["do"] for each in alike] == [do]:
+        landing.amount = None
+        with suppress(Unknown):
+            _check_numbers(model, model.combatants[record["who"]], landing, alike[0], record)
 
 
 def _check_effect(
@@ -283,6 +313,10 @@ def _check_conditions(
         if shut != (reason == "gated") and (not shut or reason in _TAKES_PLACE):
             model.fail(Invariant.VERDICT_FOLLOWS, record, "it goes against the gate")
     unmet = reason == "condition_unmet"
+    if unmet and effect["do"] == "grant" and record.keys().isdisjoint(("formula", "blockers")):
+        counts = effect.get("duration"), effect.get("layers")
+        if 0 in counts or str in map(type, counts):  # One of them has come to 0.
+            return
     if unmet and "formula" in record:
         with suppress(Unknown):
             if readings.holds(record["formula"], who, landing, record.get("reads", {})):
@@ -303,7 +337,7 @@ def _check_numbers(
     match record["event"]:
         case "damage":
             _check_damage(model, who, landing, effect, record)
-        case "heal":
+        case "heal" if not model.rules["healing"]:
             amount = readings.amount(effect["amount"], who, landing, record.get("reads", {}))
             room = who.attributes["max_health"] - who.health
             model.expect(_INVARIANT, record, "amount", clamp(amount, 0, room))
@@ -316,20 +350,36 @@ def _check_numbers(
         case "grant":
             row = model.rules["statuses"][effect["status"]]
             length = next((effect.get("duration", row[key]) for key in CLOCKS if key in row), None)
+            read = readings.reader(who, landing, None, {})
+            if length is not None:
+                length = number(
+                    length,
+                    read,
+                    0,
+                    MOST_SETTLEMENTS if {"magnitude", CLOCKS[0]} <= row.keys() else MAX_TICKS,
+                )
+                length = guards.left_of(model, record, "grant", length)
             model.expect(Invariant.CLOCK_IS_KEPT, record, "duration", length)
+            layers = number(effect.get("layers", 1), read, 0, MAX_LAYERS)
+            model.expect(
+                Invariant.STACKS_WITHIN_CAP, record, "layers", None if layers == 1 else layers
+            )
             if record["reason"] == "created" and not model.disturbed:
                 _check_values(model, who, landing, row, record)
         case "resource" | "base" | "cooldown":
             low, high = (0, MAX_TICKS) if record["event"] == "cooldown" else (-MAX_INT, MAX_INT)
             for key in ("amount", "rounds") if "rounds" in effect else ("amount",):
                 amount = readings.amount(effect.get(key, 0), who, landing, None)
-                model.expect(_INVARIANT, record, key, clamp(amount, low, high))
+                amount = guards.left_of(model, record, "attribute", clamp(amount, low, high))
+                model.expect(_INVARIANT, record, key, amount)
 
 
 def _check_values(
     model: Model, who: CombatantBook, landing: LandingBook, row: Json, record: Json
 ) -> None:
     """One that grants a status to itself is seen as it is now."""
+    if landing.passed_on:  # Its caster is the other one, of whom the books have no sheet.
+        return
     own = landing.by == record["who"]
     read = partial(readings.of_caster, who) if own else readings.reader(who, landing, None, {})
     values = [
@@ -339,7 +389,12 @@ def _check_values(
         if key in each
     ]
     model.expect(_INVARIANT, record, "values", values or None)
-    model.expect(_INVARIANT, record, "value", number(row.get("magnitude", 0), read, 1, MOST_FLAT))
+    model.expect(
+        _INVARIANT,
+        record,
+        "value",
+        number(row.get("magnitude", 0), read, 1, MOST_FLAT) * record["stacks"],
+    )
 
 
 def _check_damage(

@@ -19,7 +19,9 @@ def _joined(model: Model, record: Json) -> None:
         model.expect(Invariant.ATTRIBUTES_ADD_UP, record, "health", health)
     if number in model.combatants:
         model.fail(Invariant.WELL_FORMED, record, f"the number {number} is taken")
-    model.combatants[number] = CombatantBook(fighter, health, resources, dict(numbers))
+    model.combatants[number] = CombatantBook(
+        model.rules, fighter, health, resources, dict(numbers), summoner=record.get("by")
+    )
     model.sides.add(fighter["side"])
     model.unsettled[number] = record
     for tag in dict.fromkeys(fighter["tags"]):
@@ -88,6 +90,14 @@ def _revived(model: Model, record: Json) -> None:
 @on("roster", "revived", since=3)
 def _begins_a_new_life(model: Model, record: Json) -> None:
     model.combatants[record["who"]].revived = record["seq"]
+
+
+@on("roster", "left", since=3)
+@on("effect", "not_a_summon", since=3)
+def _only_summons_are_sent_away(model: Model, record: Json) -> None:
+    summoned = model.combatants[record["who"]].summoner is not None
+    if "by" in record and summoned != (record["reason"] == "left"):
+        model.fail(Invariant.VERDICT_FOLLOWS, record, f"it is {'a' if summoned else 'no'} summon")
 
 
 @on("activation", "dead", since=2)

@@ -55,7 +55,7 @@ class Invariant(StrEnum):
     FACT_GRANTED_ONCE = auto()
     """A fact reaches each target at most once."""
     STACKS_WITHIN_CAP = auto()
-    """Layers rise by one, and stay within the cap."""
+    """Layers rise by those that are granted, and stay within the cap."""
     STRONGER_GRANT_STAYS = auto()
     """A refresh of one layer is wasted exactly when it is the weaker."""
     RELOAD_REACHES = auto()
@@ -92,7 +92,14 @@ class Invariant(StrEnum):
     LANDS_WHEN_DUE = auto()
     """A delayed landing arrives once, at its tick."""
     TRIGGERS_FIRE = auto()
-    """A trigger is judged on all it answers, and fires only within its `cooldown` and `uses`."""
+    """A trigger is judged on all it answers, in order, and keeps to `cooldown` and `uses`."""
+    BEFORE_COMES_FIRST = auto()
+    """A trigger that comes `before` is asked first, and what it leaves is what takes place."""
+    VALUES_ADD_UP = auto()
+    """A use has the params that were sent, within their bounds, and the values that follow."""
+    TURN_IS_OPEN = auto()
+    """One with open turns presses only in its own. That ends once, by its time, and only then does
+    the round go on."""
     TURNS_COUNT_ONCE = auto()
     """The living have one turn a round, in order, and each counts once."""
     CREDIT_IS_DUE = auto()
@@ -159,6 +166,8 @@ class Model:
     reached: tuple[tuple[float, int], int] | None = None  # a place in the tick's order, and when
     awaited_triggers: dict[tuple[int, int], Json] = Factory(dict)  # by instance and place
     chain_cut: bool = False
+    orders: dict[Hashable, int] = Factory(dict)  # the latest trigger's `order`, by what it answers
+    asked_before: dict[int, list[Json]] = Factory(dict)  # by owner, about the effect in hand
 
     sides: set[str] = Factory(set)  # that have been in the battle
     claims: set[str] = Factory(set)

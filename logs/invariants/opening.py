@@ -7,7 +7,7 @@ from tiltyard.messages.state import key_for
 
 from ..journal import Json
 from ..older.lines import upgraded
-from . import clocks, commands, instances, statuses, tags
+from . import clocks, commands, instances, open_turns, statuses, tags
 from .books import CombatantBook, Granted
 from .model import Invariant, Model
 from .rulebook import ability_of, read_rules
@@ -57,6 +57,8 @@ def _restore(model: Model, state: Json, seq: int) -> None:
     model.fact_ids.update(*(page["lines"] for page in facts["pages"]))
     model.planned = set(map(int, referee["plans"]))
     model.facts = {each["attribution"]["input"]: set() for each in referee["facts"]}
+    if turn := referee.get("open_turn"):
+        open_turns.restore(model, turn | record | {"seq": turn["cause"]})
     for each in referee["delayed"]:
         clocks.postpone(model, each["cause"], each["due"], each["landing"], record)
     for number, member in state["members"].items():
@@ -75,7 +77,9 @@ def _restore(model: Model, state: Json, seq: int) -> None:
 def _restore_member(model: Model, member: Json, record: Json) -> None:
     saved, bridge = member["combatant"], member["bridge"]
     numbers = saved["health"], dict(saved["resources"]), dict(saved["attributes"])
-    who = model.combatants[record["who"]] = CombatantBook(saved["fighter"], *numbers)
+    who = model.combatants[record["who"]] = CombatantBook(
+        model.rules, saved["fighter"], *numbers, summoner=saved.get("summoner")
+    )
     who.added, who.action, who.rolls = dict(saved["added"]), saved["action"], saved["rolls"]
     who.share = Fraction(*saved["share"]) if "share" in saved else None
     who.revived = saved.get("revived", 0)

@@ -40,5 +40,5 @@ def resolving(model: Model, landing: LandingBook, record: Json) -> None:
 @on("buffer", "released", since=2)
 def _released(model: Model, record: Json) -> None:
     """The landings of inputs that follow a `settle` wait for that, and a release does not."""
-    if not any(each["do"] == "settle" for each in model.unanswered.values()):
+    if not any(each["do"] in ("settle", "end_turn") for each in model.unanswered.values()):
         reach(model, record, _RELEASING)

@@ -10,11 +10,11 @@ from tiltyard.messages.statuses import MOST_SCALE
 from ..journal import Json
 from . import tags
 from .books import OPERATIONS, CombatantBook, Granted
-from .expressions import Unknown, number
+from .expressions import TABLE, Unknown, number
 from .model import Model, on
 
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
-_WORD = re.compile(r"[^\s()+\-*/%<>=!,]+")
+_WORD = re.compile(r"[^\s()\[\]+\-*/%<>=!,]+")
 
 
 def _words(formula: str) -> set[str]:
@@ -71,6 +71,10 @@ def value_now(model: Model, who: CombatantBook, instance: Granted, place: int) -
 
     def read(word: str, argument: str = "") -> Any:
         root, _, name = word.partition(".")
+        if word == TABLE:
+            return model.rules["tables"].get(argument)
+        if argument and name not in ("has", "layers"):
+            raise Unknown
         of_owner = root == "target" or instance.by == instance.who
         if of_owner and name in who.attributes:
             return who.attributes[name]

@@ -61,7 +61,7 @@ def reach(model: Model, tick: int) -> None:
         model.collect(tick)
     if model.unsettled:
         attributes.check_settled(model)
-    if model.awaited_triggers or model.chain_cut:
+    if model.awaited_triggers or model.chain_cut or model.orders:
         triggers.check_answered(model)
     if model.fall:
         sides.check_undecided(model, model.fall)

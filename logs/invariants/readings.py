@@ -9,10 +9,10 @@ from tiltyard.messages.scalars import MAX_EXACT_INT, clamp
 from ..journal import Json
 from . import tags
 from .books import CombatantBook, LandingBook
-from .expressions import Reader, Unknown, exact
+from .expressions import TABLE, Reader, Unknown, exact
 
 _FRACTION = re.compile(r"-?\d{1,40}(/\d{1,40})?")
-_TEXTS = ("event.via", "event.reason")
+_TEXTS = ("event.via", "event.reason", "event.status", "event.name")
 _DICE = re.compile(r"(roll|chance)\s*\(")
 
 
@@ -23,20 +23,35 @@ def as_number(told: Any) -> Any:
 
 def of_combatant(who: CombatantBook, key: str, argument: str = "") -> int:
     """What `caster.KEY` or `target.KEY` is for this combatant now."""
-    if key in who.attributes:
+    if key in who.attributes and not argument:
         return who.attributes[key]
     if key == "has" and argument:
         return tags.has(who, argument)
     if key == "layers" and argument:
         return sum(each.stacks for each in who.statuses.values() if each.status == argument)
+    if argument:
+        raise Unknown
     return who.health if key == "health" else who.resources.get(key, 0)
 
 
-def of_caster(who: CombatantBook, word: str, *arguments: Any) -> int:
+def of_caster(who: CombatantBook, word: str, *arguments: Any) -> Any:
     """A reader for an expression that sees only this combatant, and whose dice are not told."""
-    if word in ("roll", "chance"):
+    root, _, key = word.partition(".")
+    if word == TABLE:
+        return who.rules["tables"].get(arguments[0])
+    if root not in ("caster", "target", "owner"):
         raise Unknown
-    return of_combatant(who, word.partition(".")[2], *arguments)
+    return of_combatant(who, key, *arguments)
+
+
+def of_a_use(who: CombatantBook, record: Json, word: str, *arguments: Any) -> Any:
+    """The same for an ability's own keys. Only the record of a start has its values."""
+    root, _, key = word.partition(".")
+    if root == "battle":
+        return record[key]
+    if root == "ability" and record["reason"] == "started":
+        return as_number(record.get("values", {}).get(key, 0))
+    return of_caster(who, word, *arguments)
 
 
 def reader(
@@ -57,9 +72,13 @@ def reader(
             return bool(rolled) if 0 < arguments[0] < 100 else arguments[0] > 0
         if word == "typed":
             return any(tags.answers(each, arguments[0]) for each in known["typed"])
-        if root == "target" and target:
+        if word == TABLE and target:
+            return of_caster(target, word, *arguments)
+        if root == "target" and target and not (arguments and key in ("remaining", "my_layers")):
             return of_combatant(target, key, *arguments)
-        if root == "caster" and key in caster:
+        if root == "ability" and landing and landing.values is not None:
+            return as_number(landing.values.get(key, 0))
+        if root == "caster" and key in caster and not arguments:
             return caster[key]
         text = f'{word}("{arguments[0]}")' if arguments else word
         for table, written in (known, text), (told, text), (told, text.replace('"', "'")):

@@ -110,6 +110,9 @@ def _take_row(model: Model, instance: Granted, row: Json, record: Json) -> None:
     model.unsettled[instance.who] = record
     for key in [key for key in model.awaited_triggers if key[0] == instance.number]:
         del model.awaited_triggers[key]  # What was set off is judged by the old definition.
+    if round := model.settling:
+        later = round.later_triggers.items()
+        round.later_triggers = {key: each for key, each in later if key[0] != instance.number}
     model.redefined.add(instance.number)
     if model.combatants[instance.who].gone:
         return

@@ -6,14 +6,15 @@ from collections.abc import Iterable
 from tiltyard.messages.state import key_for
 
 from ..journal import Json
-from . import clocks, landings, sides, triggers, turns
+from . import clocks, landings, sides, triggers, turns, uses
 from .books import Granted, RoundBook
 from .model import Invariant, Model, on
 from .statuses import pays_in_settlements
 
+_OF_A_ROUND = ("turn_start", "turn_end", "round_end")
 _GIVEN = ("created", "stacked", "extended", "refreshed")
 _WASTED = ("at_max_stack", "unknown_status", "wrong_side", "dead", "no_target", "too_many")
-_STOPPED = ("gated", "failed", "invalid", "outdone")
+_STOPPED = ("gated", "failed", "invalid", "outdone", "prevented")
 # By event: its part of a breakdown, and the fields that tell its lines apart.
 _LINES = {
     "grant": ("grants", "who", "status", "reason", "stacks"),
@@ -48,10 +49,12 @@ def _fact_used(model: Model, record: Json) -> None:
 
 @on("plan", "planned", since=2)
 def _planned(model: Model, record: Json) -> None:
-    model.planned.add(record["who"])
+    round = model.settling
+    this_round = round and round.opened and record["who"] in round.opened["next"]
+    (round.planned if round and this_round else model.planned).add(record["who"])
 
 
-@on("plan", "planned", "unknown_ability", "bad_target", since=3)
+@on("plan", "planned", "unknown_ability", "bad_target", "bad_params", "not_your_turn", since=3)
 def _judge_plan(model: Model, record: Json) -> None:
     who, name, reason = model.combatants[record["who"]], record["ability"], "planned"
     own, rows = who.fighter.get("abilities"), model.rules["statuses"].values()
@@ -60,8 +63,12 @@ def _judge_plan(model: Model, record: Json) -> None:
         reserved += (row.get("abilities", ()) for row in rows)
         own = model.abilities.keys() - set().union(*reserved)
     lent = (each.row.get("abilities", ()) for each in who.statuses.values())
-    if name not in model.abilities or not (name in own or any(name in each for each in lent)):
+    if who.fighter.get("open_turn"):
+        reason = "not_your_turn"
+    elif name not in model.abilities or not (name in own or any(name in each for each in lent)):
         reason = "unknown_ability"
+    elif uses.has_bad_params(model.abilities[name].row, model.unanswered[record["answers"]]):
+        reason = "bad_params"
     elif (number := record.get("target")) is not None:
         target = None if number in model.leaving else model.combatants.get(number)
         relation = target and ("ally" if target.side == who.side else "enemy")
@@ -85,7 +92,7 @@ def _began(model: Model, record: Json) -> None:
     model.planned = set()
     model.expect(Invariant.FACT_GRANTED_ONCE, record, "facts", len(model.facts))
     for who in model.combatants.values():
-        for happening in ("turn_start", "turn_end") if who.statuses else ():
+        for happening in _OF_A_ROUND if who.statuses else ():
             triggers.set_off(model, who, happening, record)
     model.owe("settlement", Invariant.PAYOUT_BEFORE_DECAY, record, "the round was never settled")
 
@@ -104,14 +111,16 @@ def _not_decided_at_first(model: Model, record: Json) -> None:
 
 
 @on("trigger", "fired", "condition_unmet", "on_cooldown", since=3, first=True)
-@on("turn", "struck", "used", "lost", since=3, first=True)
+@on("turn", "struck", "used", "lost", "opened", since=3, first=True)
 @on("countdown", "counted", since=3, first=True)
 @on("decay", "decayed", since=3, first=True)
 def _goes_on(model: Model, record: Json) -> None:
     """No part of a turn begins once the battle is decided, and nor does the decay."""
     round, part = model.settling, record.get("on") or record["event"]
-    if round and (record["event"] != "trigger" or part in ("turn_start", "turn_end")):
+    if round and (record["event"] != "trigger" or part in _OF_A_ROUND):
         turn = record.get("who", 0), part
+        if part == "round_end":  # Each is a part by itself, and none is anybody's turn.
+            turn = 0, f"{part} {record['seq']}"
         if turn != round.turn and sides.verdict(model):
             model.fail(
                 Invariant.VICTORY_IS_EARNED, record, "the round goes on, though it is decided"
@@ -208,8 +217,11 @@ def _turns_are_over(model: Model, record: Json) -> None:
         turns.check_all_acted(model, model.settling, record)
 
 
-@on("settlement", "settled", since=2)
+@on("settlement", "settled", "waiting", since=2)
 def _check_round(model: Model, record: Json) -> None:
+    if model.settling and model.settling.waited:
+        model.expect(Invariant.BREAKDOWN_AGREES, record, "breakdown", None)
+        return
     for fact, reached in () if model.settling and model.settling.decided else model.facts.items():
         if not reached:
             model.fail(Invariant.FACT_GRANTED_ONCE, record, f"the fact at {fact} came to no grant")
@@ -221,19 +233,28 @@ def _check_round(model: Model, record: Json) -> None:
 def _settled(model: Model, record: Json) -> None:
     if not (model.settling and (model.settling.decayed or model.settling.stopped)):
         model.fail(Invariant.PAYOUT_BEFORE_DECAY, record, "the round is settled with no decay")
+    _answered(model, record)
     model.settling = None
-    model.facts.clear()
+
+
+@on("settlement", "waiting", since=3)
+def _answered(model: Model, record: Json) -> None:
+    """Facts that come while it waits are for the next settlement."""
+    if not (model.settling and model.settling.waited):
+        model.facts.clear()
+    if model.settling:
+        model.settling.waited = True
     model.pay("settlement")
 
 
 @on("grant", *_GIVEN, *_WASTED, *_STOPPED, since=2)
 @on("payout", "paid", since=2)
-@on("turn", "struck", "used", "lost", since=2)
+@on("turn", "struck", "used", "lost", "opened", since=2)
 @on("damage", "dealt", since=2)
 @on("heal", "healed", since=2)
 @on("status_removed", "expired", since=2)
 def _note_line(model: Model, record: Json) -> None:
-    if model.settling:
+    if model.settling and not model.settling.waited:
         model.settling.lines.append(record)
 
 

@@ -9,7 +9,7 @@ from .model import Model, on
 
 
 def read_rules(model: Model, rules: Json) -> None:
-    model.rules = upgraded_rules(rules)
+    model.rules = {"healing": {}, "values": {}, "tables": {}} | upgraded_rules(rules)
     model.abilities = {name: ability_of(name, row) for name, row in rules["abilities"].items()}
 
 
@@ -39,7 +39,7 @@ def _meant(on_single: set[str]) -> str:
 def _reloaded(model: Model, record: Json) -> None:
     rules = model.rules
     changes = record | {"statuses": record["changed"] | dict.fromkeys(record["removed"])}
-    for key in ("statuses", "attributes", "damage"):
+    for key in ("statuses", "attributes", "damage", "healing", "values", "tables"):
         table = rules[key] | changes.get(key, {})
         rules[key] = {name: row for name, row in table.items() if row is not None}
     for name, row in record.get("abilities", {}).items():
@@ -49,6 +49,9 @@ def _reloaded(model: Model, record: Json) -> None:
         if row is not None:
             model.abilities[name] = ability_of(name, row)
             model.superseded.add(model.abilities[name].group)
+    if "values" in record or "tables" in record:
+        model.superseded.update(model.abilities)
+        model.unsettled |= dict.fromkeys(model.combatants, record)
     for name, row in record.get("attributes", {}).items():
         for number, who in model.combatants.items():
             model.unsettled[number] = record

@@ -42,8 +42,12 @@ def _created(model: Model, record: Json) -> None:
     row = model.rules["statuses"][status]
     instance = Granted(number, record["who"], status, row, now, now)
     add(model, instance)
-    if record["stacks"] != 1:
-        model.fail(Invariant.STACKS_WITHIN_CAP, record, f"{status} begins with several layers")
+    layered = row.get("stack_policy", "refresh") in ("refresh", "stack")
+    instance.stacks = min(record.get("layers", 1), row["max_stack"]) if layered else 1
+    if record["stacks"] != instance.stacks:
+        model.fail(
+            Invariant.STACKS_WITHIN_CAP, record, f"{status} begins with several layers, or too few"
+        )
     _take_grant(instance, record)
     clocks.wind(model, instance, record, record.get("duration", record.get("remaining")))
     clocks.owe_payout(model, instance, record)
@@ -82,7 +86,8 @@ def _merged(model: Model, record: Json) -> None:
     )
     most = model.rules["statuses"][instance.status]["max_stack"]
     cap = min(record["max_stack"], most)
-    rises = reason == "stacked" or (reason == "refreshed" and instance.stacks < cap)
+    room = max(int(reason == "stacked"), cap - instance.stacks)
+    rises = 0 if reason == "extended" else min(record.get("layers", 1), room)
     if stacks != instance.stacks + rises or (rises and stacks > cap):
         message = f"{instance.status} goes from {instance.stacks} to {stacks} layers, of {cap}"
         model.fail(Invariant.STACKS_WITHIN_CAP, record, message)

@@ -3,13 +3,14 @@
 from contextlib import suppress
 
 from ..journal import Json
-from . import landings, readings, statuses
+from . import guards, landings, readings, statuses
 from .books import CombatantBook, Granted
 from .expressions import Unknown, exact
 from .model import Invariant, Model, on
 
 _OF_A_VICTIM = ("hurt", "damaged", "death")  # These count whatever becomes of their status.
-_OF_THE_CASTER = ("turn_start", "turn_end", "removed", "expiry")
+_OF_THE_CASTER = ("turn_start", "turn_end", "round_end", "removed", "expiry")
+_OF_ONE_EFFECT = ("hurt", "damaged", "hit", "death", "kill", "round_end")
 _EXPIRY = "expiry", "expired"
 _UNUSED = 0, 0
 
@@ -17,7 +18,10 @@ _UNUSED = 0, 0
 def _triggers(instance: Granted) -> list[Json]:
     row = instance.row
     shorthands = ({"on": name, "effects": row[f"on_{name}"]} for name in ("damaged", "expiry"))
-    return [*row.get("triggers", ()), *(each for each in shorthands if each["effects"])]
+    written = (
+        e if "on" in e else e | {"on": f"before_{e['before']}"} for e in row.get("triggers", ())
+    )
+    return [*written, *(each for each in shorthands if each["effects"])]
 
 
 def set_off(model: Model, who: CombatantBook, happening: str, record: Json) -> None:
@@ -47,6 +51,13 @@ def _started(model: Model, record: Json) -> None:
         set_off(model, who, "started", record)
 
 
+@on("marker", "landed", since=3)
+def _landed(model: Model, record: Json) -> None:
+    landing = model.landings.get(record["seq"])
+    if landing and not landing.delay:
+        set_off(model, model.combatants[record["who"]], "landed", record)
+
+
 @on("death", "no_health", since=2)
 @on("roster", "left", since=2)
 def _silenced(model: Model, record: Json) -> None:
@@ -66,9 +77,11 @@ def _removed(model: Model, record: Json) -> None:
 
 
 def _excuse(model: Model, instance: Granted) -> None:
-    for place, trigger in enumerate(_triggers(instance)) if model.awaited_triggers else ():
+    later = model.settling.later_triggers if model.settling else {}
+    for place, trigger in enumerate(_triggers(instance)) if model.awaited_triggers or later else ():
         if trigger["on"] not in _OF_A_VICTIM:
             model.awaited_triggers.pop((instance.number, place), None)
+            later.pop((instance.number, place), None)
 
 
 @on("roster", "revived", since=3)
@@ -91,6 +104,7 @@ def _spends_a_life(model: Model, record: Json) -> None:
 
 
 @on("trigger", "chain_limit", since=2)
+@on("effect", "chain_limit", since=3)
 def _cut(model: Model, record: Json) -> None:
     """Once a chain has run out of steps, its other triggers are passed over with no record."""
     model.chain_cut = True
@@ -114,7 +128,13 @@ def _judged(model: Model, record: Json) -> None:
     model.expect(invariant, record, "on", trigger["on"])
     if reason != "self_triggered" and (reason == "on_cooldown") != (record["tick"] < ready):
         model.fail(invariant, record, f"it is judged {reason}, but is ready at tick {ready}")
-    single = _single(instance, trigger["on"], answered, record)
+    if "before" in trigger:
+        guards.asked(model, instance, trigger, record)
+        doer = model.landings[record["cause"]].by if record["cause"] in model.landings else None
+        single = 0 if doer == instance.who else doer
+    else:
+        _check_order(model, trigger, record)
+        single = _single(instance, trigger["on"], answered, record)
     blow = (
         answered
         if answered and answered["seq"] == record["cause"] and "amount" in answered
@@ -123,7 +143,9 @@ def _judged(model: Model, record: Json) -> None:
     if blow and (landing := model.landings.get(blow["cause"])):
         _check_link(model, trigger, landing.fired, record)
     if "if" in trigger and reason in ("fired", "condition_unmet"):
-        _check_condition(model, trigger["if"], single, blow, record)
+        _check_condition(
+            model, trigger["if"], None if "before" in trigger else single, blow, record
+        )
     if reason != "fired":
         return
     landings.of_status(model, instance, trigger, record, single, trigger["on"] in _OF_THE_CASTER)
@@ -140,6 +162,14 @@ def _judged(model: Model, record: Json) -> None:
         model.fail(invariant, record, f"it fires {times} times, which is past its uses")
     elif times == trigger.get("uses") and number in model.statuses:
         statuses.owe_removal(model, instance, record, invariant, "is used up")
+
+
+def _check_order(model: Model, trigger: Json, record: Json) -> None:
+    on = trigger["on"]
+    key = record["cause"] if on in _OF_ONE_EFFECT else (record["cause"], record["who"], on)
+    if (order := trigger.get("order", 0)) < model.orders.get(key, order):
+        model.fail(Invariant.TRIGGERS_FIRE, record, "it comes after one of a higher order")
+    model.orders[key] = order
 
 
 def _check_link(model: Model, trigger: Json, fired: Json, record: Json) -> None:
@@ -172,7 +202,7 @@ def _check_condition(
 
 def _single(instance: Granted, happening: str, answered: Json | None, record: Json) -> int | None:
     """Whom `single` means: 0 for nobody, or None if the record that tells is no longer kept."""
-    if happening in _OF_THE_CASTER:
+    if happening in _OF_THE_CASTER or happening == "landed":
         return instance.who
     if not answered or answered["seq"] != record["cause"]:
         return None
@@ -193,5 +223,11 @@ def check_answered(model: Model) -> None:
         if not used_up:
             message = f"trigger {place} of {instance.status} answers this, but was never judged"
             model.fail(Invariant.TRIGGERS_FIRE, record, message)
+    if model.chain_cut:  # One that came before may have fired, and then lost its effects.
+        fired = model.landings.items()
+        model.landings = {
+            seq: e for seq, e in fired if not e.fired.get("on", "").startswith("before")
+        }
     model.awaited_triggers.clear()
+    model.orders.clear()
     model.chain_cut = False

@@ -14,7 +14,7 @@ from .model import Invariant, Model, on
 _INVARIANT = Invariant.TURNS_COUNT_ONCE
 
 
-@on("turn", "struck", "used", "lost", since=2, first=True)
+@on("turn", "struck", "used", "lost", "opened", since=2, first=True)
 @on("trigger", "fired", "condition_unmet", "on_cooldown", since=2, first=True)
 @on("countdown", "counted", since=2, first=True)
 def _rank(model: Model, record: Json) -> None:
@@ -38,7 +38,7 @@ def _rank_of(model: Model, who: CombatantBook) -> int:
         return 0
 
 
-@on("turn", "struck", "used", "lost", since=2)
+@on("turn", "struck", "used", "lost", "opened", since=2)
 def _acted(model: Model, record: Json) -> None:
     round, number = model.settling, record["who"]
     who = model.combatants[number]
@@ -60,7 +60,7 @@ def _check_choice(model: Model, who: CombatantBook, planned: bool, record: Json)
     if (found := tags.failings(who, required)) != [each["reason"] for each in said]:
         model.fail(_INVARIANT, record, f"against `turn_requires` the records say {found}")
     blockers.check(model, who, required, said, record)
-    if said or planned or "abridged" in record:
+    if said or planned or "abridged" in record or who.fighter.get("open_turn"):
         return
     listed, passed_over = who.fighter["turn"], record.get("passed_over", {})
     left = [name for name in listed if name not in passed_over]
@@ -75,5 +75,6 @@ def check_all_acted(model: Model, round: RoundBook, record: Json) -> None:
     opposed = len({model.combatants[number].side for number in round.standing}) > 1
     for idle in sorted(round.standing - round.acted):
         fighter = model.combatants[idle].fighter
-        if idle in round.planned or (opposed and (fighter["turn"] or fighter["round_attack"])):
+        acts = opposed and (fighter["turn"] or fighter["round_attack"])
+        if idle in round.planned or acts or fighter.get("open_turn"):
             model.fail(_INVARIANT, record, f"{idle} has had no turn")

@@ -22,7 +22,9 @@ def _check(model: Model, record: Json, do: str, fits: Callable[[Json], bool]) ->
             model.fail(Invariant.EFFECT_IS_AS_WRITTEN, record, f"no {do} of its landing gives this")
 
 
-def _takes(remove: Json, instance: Granted) -> bool:
+def _takes(remove: Json, instance: Granted, by: int) -> bool:
+    if remove.get("mine") and instance.by != by:
+        return False
     if "kind" not in remove:
         return bool(remove["status"] == instance.status)
     return any(tags.answers(kind, remove["kind"]) for kind in instance.row.get("kinds", ()))
@@ -35,7 +37,9 @@ def _dispelled(model: Model, record: Json) -> None:
 
     def fits(remove: Json) -> bool:
         lost: int = min(remove.get("layers", instance.stacks), instance.stacks)
-        return _takes(remove, instance) and lost == record.get("lost", instance.stacks)
+        return _takes(remove, instance, model.landings[record["cause"]].by) and lost == record.get(
+            "lost", instance.stacks
+        )
 
     _check(model, record, "remove", fits)
 
@@ -43,7 +47,14 @@ def _dispelled(model: Model, record: Json) -> None:
 @on("status_removed", "nothing_to_remove", since=2)
 def _nothing_to_remove(model: Model, record: Json) -> None:
     owned = model.combatants[record["who"]].statuses.values()
-    _check(model, record, "remove", lambda remove: not any(_takes(remove, each) for each in owned))
+    _check(
+        model,
+        record,
+        "remove",
+        lambda remove: (
+            not any(_takes(remove, each, model.landings[record["cause"]].by) for each in owned)
+        ),
+    )
 
 
 @on("roster", "revived", since=2, first=True)

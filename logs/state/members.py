@@ -124,6 +124,7 @@ class MemberBooks:
             pace,
             own.unseen,
             planned,
+            started.values,
         )
         self.provenance.set(self.who, Aspect.ABILITY, action)
         for resource, left in (started.after or {}).items():

@@ -27,6 +27,7 @@ class Aspect(StrEnum):
     # These belong to the battle, whose number is 0.
     FACT_ID = auto()  # the id
     ANSWER = auto()  # the `seq` of an input that has an id
+    TURN = auto()
     OUTCOME = auto()
 
 

@@ -6,7 +6,7 @@ who has left is gone at the next rest.
 """
 
 from bisect import insort
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import assert_never
 
 from tiltyard.messages import (
@@ -27,7 +27,7 @@ from tiltyard.messages.copying import copied
 from tiltyard.messages.evidence import Attribution, Terms
 from tiltyard.messages.ids import IdMemory
 from tiltyard.messages.landings import Cause
-from tiltyard.messages.state import BattleState, Delayed, WaitingFact
+from tiltyard.messages.state import BattleState, Delayed, OpenTurn, WaitingFact
 from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
 
 from ..entries import Entry, Header, given
@@ -74,6 +74,9 @@ class Reconstruction:
         }
         self._replaced: list[Rules] = []  # by reloads, since the last rest
         self._busy: set[int] = {*state.members}  # all who may have an instance running
+        # Of the settlement under way.
+        self._facts = 0
+        self._plans: dict[int, tuple[Plan, Cause | None]] = {}
         self.at_rest = True
 
     def follow(self, entry: Entry) -> None:
@@ -168,7 +171,8 @@ class Reconstruction:
                 if isinstance(decision.terms, Terms) and decision.terms.die is not None:
                     state.members[decision.who].combatant.rolls += 1
             case d.HookCall():
-                state.hook_calls += reason in (Reason.ANSWERED, Reason.FAILED)
+                called = reason in (Reason.ANSWERED, Reason.FAILED)
+                state.hook_calls += called and decision.kind != "check"
             case d.Rolling(who=int(who)):
                 state.members[who].combatant.rolls = decision.total
             case d.Rolling():
@@ -218,12 +222,14 @@ class Reconstruction:
                 if reason is Reason.RELOADED:
                     self._reload(decision)
             case d.Settlement(reason=Reason.BEGAN):
-                state.referee.facts = []
-                for who in tuple(state.referee.plans):
-                    self._drop_plan(who)
+                state.referee.facts, self._facts = [], decision.facts
+                self._take_plans([*state.referee.plans])
             case d.Settlement():
-                state.referee.grants, state.referee.earlier_grants = [], 0
-                state.round += 1
+                if decision.breakdown or self._older:
+                    state.referee.grants, state.referee.earlier_grants = [], 0
+                state.round += reason is Reason.SETTLED
+            case d.Turn():
+                self._turn(decision, entry)
             case d.RosterChange():
                 self._change_roster(decision)
             case d.Outcome():
@@ -240,7 +246,6 @@ class Reconstruction:
                 | d.Miss()
                 | d.Applied()
                 | d.Payout()
-                | d.Turn()
                 | d.Claim()
                 | d.Miscalculation()
                 | d.Snapshot()
@@ -300,6 +305,29 @@ class Reconstruction:
         referee.plans[plan.who], referee.planned[plan.who] = plan, Cause(entry.seq)
         self.provenance.set(plan.who, Aspect.PLAN)
 
+    def _take_plans(self, of: Sequence[int]) -> None:
+        self._plans = self.state.referee.take_plans(of)
+        for who in self._plans:
+            self.provenance.remove(who, Aspect.PLAN)
+
+    def _turn(self, turn: d.Turn, entry: Entry) -> None:
+        referee = self.state.referee
+        if turn.reason is Reason.OPENED:
+            following, counting = given(turn.next), [*given(turn.counting)]
+            referee.open_turn = OpenTurn(
+                turn.who, turn.until, following, counting, self._facts, Cause(entry.seq)
+            )
+            present = self.state.members.keys() - self.leaving
+            referee.put_back(self._plans, present & {*following})
+            for who in referee.plans.keys() & self._plans.keys() & {*following}:
+                self.provenance.set(who, Aspect.PLAN)
+            self.provenance.set(0, Aspect.TURN)
+        elif turn.reason in (Reason.ENDED, Reason.TIMED_OUT):
+            ended, referee.open_turn = given(referee.open_turn), None
+            self._facts = ended.facts
+            self._take_plans(ended.next)
+            self.provenance.remove(0, Aspect.TURN)
+
     def _drop_plan(self, who: int) -> None:
         if self.state.referee.drop_plan(who):
             self.provenance.remove(who, Aspect.PLAN)
@@ -327,7 +355,7 @@ class Reconstruction:
         raise ValueError(f"the rules have no such ability as {started.ability}")
 
     def _status(self, created: d.Granting) -> Status:
-        value = created.value
+        value = given(created.value) // given(created.stacks)
         for rules in self._rules_of_late():
             found = rules.statuses.get(created.status)
             alike = found and (found.unit, found.max_stack) == (created.unit, created.max_stack)
@@ -343,6 +371,9 @@ class Reconstruction:
         elif grant.reason is not Reason.STACKED:
             self._statuses.refill(given(grant.who), given(grant.instance))
         self._statuses.grant(grant)
+        turn = self.state.referee.open_turn
+        if turn and grant.restarts and grant.instance in turn.counting:
+            turn.counting.remove(grant.instance)
 
     def _delay(self, delay: d.Delay, entry: Entry) -> None:
         waiting = self.state.referee.delayed
@@ -360,6 +391,9 @@ class Reconstruction:
         for each in self.state.referee.delayed:
             self.provenance.remove(each.landing.origin.by, Aspect.DELAYED, each.cause.seq)
         self.state.referee.delayed.clear()
+        if self.state.referee.open_turn:
+            self.state.referee.open_turn = None
+            self.provenance.remove(0, Aspect.TURN)
 
     def _change_roster(self, change: d.RosterChange) -> None:
         referee = self.state.referee

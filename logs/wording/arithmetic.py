@@ -7,7 +7,7 @@ from functools import partial
 from math import floor
 from typing import assert_never
 
-from tiltyard.messages import BattleState, Modifies, Reason, Rules, Unit
+from tiltyard.messages import BattleState, Before, Modifies, Reason, Rules, Unit
 from tiltyard.messages import decisions as d
 from tiltyard.messages.evidence import Contribution, Modifier, Reads, Terms
 from tiltyard.messages.state import StatusInstance
@@ -48,9 +48,10 @@ def _terms(decision: d.Decision, before: BattleState, names: Names) -> Iterator[
     match decision:
         case d.Hit(Reason.DEALT | Reason.MISSED):
             yield from _hit_terms(decision, names, before.rules)
-        case d.Healing(Reason.HEALED) if decision.formula or decision.overheal:
+        case d.Healing(Reason.HEALED) if decision.formula or decision.overheal or decision.terms:
             if decision.formula:
                 yield f"amount = {worked(decision.formula, decision.reads)}"
+            yield from _table(before.rules.healing, decision.terms, decision.term_reads)
             yield f"health gained {decision.amount}"
             yield from [f"overheal {decision.overheal}"] if decision.overheal else []
         case d.AttributeChange():
@@ -59,11 +60,26 @@ def _terms(decision: d.Decision, before: BattleState, names: Names) -> Iterator[
             verdict = "holds" if decision.reason is Reason.FIRED else "does not hold"
             yield f"its if {verdict}: {worked(test, decision.reads)}"
         case d.Activation():
+            ability = before.rules.abilities.get(decision.ability)
+            own_values = {**before.rules.values, **((ability.values or {}) if ability else {})}
+            formulas = {
+                k: v for k, v in own_values.items() if k not in ((ability and ability.params) or ())
+            }
+            yield from _table(formulas, decision.values, decision.reads)
             for key, written, value in keys_worked_out(decision, before.rules):
                 own = before.members[decision.who].combatant
                 numbers = {**own.resources, **own.attributes, "health": own.health}
                 reads = {f"caster.{name}": number for name, number in numbers.items()}
-                yield f"{key} = {worked(written, reads, value)}"
+                used = {f"ability.{name}": each for name, each in (decision.values or {}).items()}
+                yield f"{key} = {worked(written, {**reads, **used}, value)}"
+
+
+def _table(
+    formulas: Mapping[str, int | str], came_to: Reads | None, reads: Mapping[str, Reads] | None
+) -> Iterator[str]:
+    """A line for each term or value. A param has no formula."""
+    for name, value in (came_to or {}).items():
+        yield f"{name} = {worked(str(formulas.get(name, value)), (reads or {}).get(name), value)}"
 
 
 # ---- Hits
@@ -92,14 +108,15 @@ def brief_terms(hit: d.Hit) -> str:
             parts.append(f"d20 {terms.die} against armour {terms.armour}: {result}")
     if isinstance(hit.terms, Mapping):
         parts += (f"{name} {n}" for name, n in hit.terms.items() if n and name != _DEALT)
-    return printable(", ".join((*parts, *_absorbed(hit))))
+    return printable(", ".join((*parts, *_lessened(hit))))
 
 
 def _hit_terms(hit: d.Hit, names: Names, rules: Rules) -> Iterator[str]:
     """A line for each term of a hit, in the order worked out. `rules` are those in force then."""
     table, reads = hit.terms if isinstance(hit.terms, Mapping) else None, hit.reads or {}
-    usual = usual_terms(hit)
-    base = usual.base if usual else _read(hit, _AMOUNT)
+    usual, changed = usual_terms(hit), [e for e in hit.changes or () if e.before is Before.DAMAGE]
+    amount = changed[0].was if changed else hit.amount
+    base = usual.base if usual else amount if hit.terms is None else _read(hit, _AMOUNT)
     if base is not None or hit.formula:
         yield from _base(hit, names, "base" if table is None else _AMOUNT, base)
     if usual:
@@ -107,14 +124,15 @@ def _hit_terms(hit: d.Hit, names: Names, rules: Rules) -> Iterator[str]:
         if table is not None:
             yield f"{_USUAL} = {_product(usual)} = {_read(hit, _USUAL)}, rounded down"
         elif rules.damage_formula:
-            yield f"the host's formula {rules.damage_formula} makes that {hit.amount}"
+            yield f"the host's formula {rules.damage_formula} makes that {amount}"
         else:
-            yield f"{_product(usual)} = {hit.amount}, rounded down"
-    for name, value in (table or {}).items():
-        yield f"{name} = {worked(str(rules.damage.get(name, value)), reads.get(name), value)}"
-    if table and hit.reason is Reason.DEALT and table.get(_DEALT) != hit.amount:
-        yield f"which counts as {hit.amount}"
-    yield from _absorbed(hit)
+            yield f"{_product(usual)} = {amount}, rounded down"
+    yield from _table(rules.damage, table, reads)
+    if table and hit.reason is Reason.DEALT and table.get(_DEALT) != amount:
+        yield f"which counts as {amount}"
+    if hit.terms is None:
+        yield "it is passed on, and so skips the formula"
+    yield from _lessened(hit)
 
 
 def _read(hit: d.Hit, name: str) -> int | str | None:
@@ -153,8 +171,13 @@ def _product(terms: Terms) -> str:
     return f"{product} / 2" if terms.halved else product
 
 
-def _absorbed(hit: d.Hit) -> Iterator[str]:
-    return (f"{each.status} absorbs {each.value}" for each in hit.shields or ())
+def _lessened(hit: d.Hit) -> Iterator[str]:
+    """What triggers and shields made of it, in order."""
+    changes = hit.changes or ()
+    yield from (f"{e.status} makes {e.to} of {e.was}" for e in changes if e.before is Before.DAMAGE)
+    yield from (f"{each.status} absorbs {each.value}" for each in hit.shields or ())
+    lessened = (each for each in changes if each.before is Before.LOSS)
+    yield from (f"{each.status} makes the loss {each.to}, not {each.was}" for each in lessened)
 
 
 # ---- Attributes

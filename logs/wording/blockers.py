@@ -10,6 +10,7 @@ from tiltyard.messages import evidence as e
 from tiltyard.messages.decisions import Activation, Buffering, Miss, Planning, Turn
 
 from ..state import Aspect, Subject
+from .arithmetic import worked
 from .comparisons import AGAINST, FROM, NOT_IN, Check, cost, priorities
 from .names import Names
 
@@ -84,6 +85,19 @@ def compare_blocker(blocked: Blocked, names: Names) -> Iterator[Check]:
             yield Check("instances", "one more", ">", f"limit of {limit}", prose)
         case e.Incalculable(key, error):
             yield Check(key, what, AGAINST, error, f"its {key} {error}")
+        case e.BadParam(name, value, bounds):
+            allowed = "{} to {}".format(*bounds) if bounds else "its params"
+            prose = (
+                f"{name} must be {allowed}, not {value}" if bounds else f"it has no param {name}"
+            )
+            yield Check("params", f"{name} {value}", NOT_IN, allowed, prose)
+        case e.IfUnmet(formula, reads):
+            prose = worked(formula, reads)
+            yield Check("if", what, AGAINST, prose, f"{prose} does not hold")
+        case e.Vetoed(hook, why):
+            yield Check("check", what, AGAINST, f"{hook}: {why}", why)
+        case e.Unable(Reason.NOT_YOUR_TURN):
+            yield Check("turn", what, AGAINST, "not its turn", rivals=(Subject(0, Aspect.TURN),))
         case e.Unable(Reason.DEAD):
             yield Check("life", what, AGAINST, "dead", rivals=(Subject(who, Aspect.LIFE),))
         case e.Unable():

@@ -54,6 +54,8 @@ def statement(decision: d.Decision, names: Names, context: Mapping[str, object] 
         case d.Granting(stacks=int(stacks), remaining=left):
             fields["stacks"] = counted(stacks, "layers")
             fields["remaining"] = counted(left or 0, decision.clock or StatusClock.SETTLEMENTS)
+    if isinstance(decision, d.Triggering):
+        fields["on"] = decision.on.replace("before_", "before the ")
     return printable(_template(decision).format_map(fields))
 
 
@@ -79,6 +81,14 @@ def _template(decision: d.Decision) -> str:
         case d.Miss(Reason.CONDITION_UNMET, formula=str()):
             aim = "" if decision.who is None else " on {who}"
             return f"The {{effect}} of {{by}}'s {{via}} is skipped{aim}: {{formula}} does not hold."
+        case d.Triggering(Reason.FIRED, cancelled=True):
+            return "{who}'s {status} steps in {on}, and cancels it."
+        case d.Triggering(Reason.FIRED, was=int()):
+            return "{who}'s {status} steps in {on}, and makes {amount} of {was}."
+        case d.RosterChange(Reason.LEFT, by=int()):
+            return "{who} leaves the battle, sent away by {by}'s {via}."
+        case d.Turn(Reason.OPENED, until=int()):
+            return "{who}'s turn opens, until tick {until}."
         case d.CooldownChange(Reason.SHORTENED, rounds=int()):
             both = "{amount} ticks and {rounds} rounds" if decision.amount else "{rounds} rounds"
             return usual.replace("{amount} ticks", both)
@@ -94,6 +104,8 @@ def request(entry: Entry, command: Command, names: Names) -> str:
             return f"Time moves on to tick {entry.tick + command.ticks}."
         case Press() | Plan():
             aim = "" if command.target is None else f" at {names.name(command.target)}"
+            given = ", ".join(f"{key} {each}" for key, each in (command.params or {}).items())
+            aim += f", with {given}" if given else ""
             does = "presses" if isinstance(command, Press) else "asks to spend its next turn on"
             return printable(f"{names.name(command.who)} {does} {command.ability}{aim}.")
     fields = ", ".join(

@@ -14,6 +14,7 @@ from tiltyard.logs.entries import given
 from tiltyard.messages import (
     CATALOGUE,
     Command,
+    EndTurn,
     Plan,
     Press,
     ProposeFinish,
@@ -175,10 +176,16 @@ class _Player:
         command: Command
         match request:
             case requests.PressRequest(ability=ability, target=target):
-                command = Press(who=who, id=id, ability=ability, target=target)
+                command = Press(
+                    who=who, id=id, ability=ability, target=target, params=request.params
+                )
                 at = self._stamp(request)
             case requests.PlanRequest(ability=ability, target=target):
-                command = Plan(who=who, id=id, ability=ability, target=target)
+                command = Plan(
+                    who=who, id=id, ability=ability, target=target, params=request.params
+                )
+            case requests.EndTurnRequest():
+                command = EndTurn(who=who, id=id)
             case requests.MarkerRequest(action=action, clip=clip, name=name):
                 command = ProposeMarker(who=who, id=id, action=action, clip=clip, name=name)
             case requests.FinishRequest(action=action, clip=clip):
@@ -217,7 +224,7 @@ class _Player:
         if left >= 0.5 or not isinstance(command, Press) or who not in battle.combatants:
             return None
         option = battle.options(who, command.target).get(command.ability)
-        if battle.remembers(command) or self._room.holds(command):
+        if command.params or battle.remembers(command) or self._room.holds(command):
             return None
         if option and (option.accepted or (left >= 0.25 and self._may_change(option, at))):
             return None

@@ -16,6 +16,7 @@ from tiltyard.messages.scalars import (
     Name,
     Number,
     Opaque,
+    Params,
     Seed,
     Spelling,
     Text,
@@ -54,6 +55,7 @@ class PressRequest:
     id: PlayerId | None = None
     ability: Name
     target: Number | None = None
+    params: Params | None = None
     at: Annotated[int, Between(-MAX_EXACT_INT, MAX_EXACT_INT)] | None = None
 
 
@@ -65,6 +67,15 @@ class PlanRequest:
     id: PlayerId | None = None
     ability: Name
     target: Number | None = None
+    params: Params | None = None
+
+
+@frozen(kw_only=True)
+class EndTurnRequest:
+    """End one's open turn."""
+
+    do: ClassVar[str] = "end_turn"
+    id: PlayerId | None = None
 
 
 @frozen(kw_only=True)
@@ -134,7 +145,13 @@ class Watch:
 
 
 PlayerRequest: TypeAlias = (
-    PressRequest | PlanRequest | MarkerRequest | FinishRequest | LookRequest | GetTime
+    PressRequest
+    | PlanRequest
+    | EndTurnRequest
+    | MarkerRequest
+    | FinishRequest
+    | LookRequest
+    | GetTime
 )
 # Not `Wait`, as the server moves the clock, nor the commands that belong to listeners.
 HostRequest: TypeAlias = Open | GetTokens | Watch | GetTime | commands.Order

@@ -1,16 +1,18 @@
-"""What a hit comes to: by the default formula, or by the terms of the rules' `[damage]` table."""
+"""What a hit or a heal comes to: by the default formula, or by `[damage]` or `[healing]`."""
 
-from attrs import Factory, define
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import Factory, define, field
 
 from tiltyard.messages.evidence import Terms
 from tiltyard.messages.landings import Origin, Output, satisfies
-from tiltyard.messages.scalars import MAX_EXACT_INT, MAX_INT, clamp
+from tiltyard.messages.scalars import MAX_INT, clamp
 from tiltyard.messages.statuses import ARMOUR
 
-from ..expressions import Failed, compiled
 from ..expressions.arithmetic import Number
-from ..loading.formulas import DEALT, MISS, terms_that_triggers_read
-from ..situation import NoValue, Seen, Situation
+from ..loading.formulas import DEALT, HEALED, MISS, terms_that_triggers_read
+from ..situation import Seen, Situation, as_recorded, exact
 from .vitals import Vitals
 
 _NO_OUTPUT = Output()
@@ -32,42 +34,47 @@ def default_damage(terms: Terms) -> int:
 
 
 @define
-class DamageTable:
-    """One hit's `terms`, each worked out when it is first needed, and what each of them `reads`."""
+class TermTable:
+    """The `terms` of one hit or heal, by these `formulas`, and what each of them `reads`.
 
+    Each is worked out when it is first needed.
+    """
+
+    formulas: Mapping[str, int | str]
     amount: int
     types: tuple[str, ...]
     origin: Origin
     target: Vitals
-    situation: Situation
     terms: dict[str, Number] = Factory(dict)
     reads: dict[str, Seen] = Factory(dict)
     usual: Terms | None = None
+    _situation: Situation = field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        self._situation = self.target.as_target(self.origin)
+        self._situation.values = self.origin.values  # Only a marker's own effects have a use.
 
     def dealt(self) -> int | None:
         """None for a miss. Raises `NoValue`."""
-        rules = self.target.rules
-        if MISS in rules.damage and self._term(MISS):
+        if MISS in self.formulas and self._term(MISS):
             return None
-        dealt = int(self._term(DEALT))
-        for name in terms_that_triggers_read(rules):  # They can be worked out only now.
+        dealt = self._term(DEALT)
+        for name in terms_that_triggers_read(self.target.rules):  # They can be worked out only now.
             self._term(name)
-        return clamp(dealt, 0, MAX_INT)
+        return clamp(int(dealt), 0, MAX_INT)
+
+    def healed(self) -> int:
+        """Raises `NoValue`."""
+        return clamp(int(self._term(HEALED)), 0, MAX_INT)
 
     def recorded(self) -> Seen:
-        """The terms as a record has them: one that is not whole as a text, such as "3/4"."""
-        return {name: each if type(each) is int else str(each) for name, each in self.terms.items()}
+        return {name: as_recorded(each) for name, each in self.terms.items()}
 
     def _term(self, name: str) -> Number:
         if name not in self.terms:
-            term = self.target.rules.damage[name]
-            seen: Seen = {}
-            try:
-                value = term if isinstance(term, int) else compiled(term).exact(self, seen)
-            except Failed as failed:
-                raise NoValue(str(term), str(failed)) from None
-            value = max(-MAX_EXACT_INT, min(MAX_EXACT_INT, value))
-            self.terms[name] = value // 1 if name == DEALT or value.denominator == 1 else value
+            value = exact(self.formulas[name], self, seen := Seen())
+            result = DEALT if self.formulas is self.target.rules.damage else HEALED
+            self.terms[name] = value // 1 if name == result else value
             if seen:
                 self.reads[name] = seen
         return self.terms[name]
@@ -76,12 +83,12 @@ class DamageTable:
 
     def read(self, name: str) -> Number | str:
         if "." in name:
-            return self.situation.read(name)
+            return self._situation.read(name)
         if name == "amount":
             return self.amount
         if name == "periodic":
             return int(bool(self.origin.periodic))
-        if name != "usual":
+        if name in self.formulas:
             return self._term(name)
         self.usual = self.usual or usual_terms(self.amount, self.origin, self.target)
         return default_damage(self.usual)
@@ -89,7 +96,10 @@ class DamageTable:
     def query(self, name: str, argument: str) -> int:
         if name == "typed":
             return any(satisfies(each, argument) for each in self.types)
-        return self.situation.query(name, argument)
+        return self._situation.query(name, argument)
+
+    def table(self, name: str) -> Any:
+        return self._situation.table(name)
 
     def roll(self, low: int, high: int) -> int:
-        return self.situation.roll(low, high)
+        return self._situation.roll(low, high)

@@ -61,3 +61,7 @@ class Fight(SyncBattle):
         """Send each in turn. A number is a wait of so many ticks."""
         for command in commands:
             self.send(Wait(ticks=command) if isinstance(command, int) else command)
+
+
+# `duels` has whole rules, and no scenario.
+SCENARIO_FILES = sorted({*CONFORMANCE.glob("*/*.toml")} - {CONFORMANCE / "duels" / "rules.toml"})

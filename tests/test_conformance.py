@@ -1,13 +1,13 @@
 """Each scenario file holds the battle to some sentence of the rules."""
 
 import pytest
-from kit import CONFORMANCE, ROOT
+from kit import ROOT, SCENARIO_FILES
 
 from tiltyard.actors import bundled_scenarios, load_scenario, play, replay
 from tiltyard.logs import LogReader
 
 FILES = [
-    *sorted(CONFORMANCE.glob("*/*.toml")),
+    *SCENARIO_FILES,
     *sorted(ROOT.glob("tests/combat/scenarios/*.toml")),
     *sorted(ROOT.glob("examples/*/scenario.toml")),
 ]

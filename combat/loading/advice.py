@@ -1,25 +1,30 @@
 """What is legal in the rules, and yet may be a slip."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import accumulate, chain, islice
 
 from tiltyard.messages import Condition, MayTarget, On, Problem, Rules, StackPolicy, To, effects
 from tiltyard.messages.problems import MOST_PROBLEMS, Place, nearest, quote, unknown
-from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
+from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH, Before, Moment
 
 from ..expressions import compiled
 from ..passives import dependencies
-from .formulas import DEALT, MISS
+from .formulas import DEALT, HEALED, MISS
 from .walking import all_effects, all_formulas
 
-_COMBATANTS = ("caster.", "target.")
-# What an event has, where it is no hit. A hit has everything but a reason.
-_HAS = {
-    On.HEALED: ("event.amount", "event.periodic", "event.via"),
-    On.STARTED: ("event.via",),
-    On.REMOVED: ("event.reason", "event.via"),
+_COMBATANTS = ("caster.", "target.", "owner.")
+# What an event has, where it is no hit.
+_HAS: Mapping[Moment, tuple[str, ...]] = {
+    On.HEALED: ("amount", "periodic", "via"),
+    On.STARTED: ("via",),
+    On.LANDED: ("hits", "lost", "via"),
+    On.REMOVED: ("reason", "via"),
     On.TURN_START: (),
     On.TURN_END: (),
+    On.ROUND_END: (),
+    Before.LANDING: ("amount", "via"),
+    Before.GRANT: ("amount", "periodic", "status", "typed", "via"),
+    Before.ATTRIBUTE: ("amount", "name", "periodic", "via"),
 }
 _OTHER_VIAS = ("apply", "spawn", "round_attack")
 
@@ -46,11 +51,14 @@ def _unread(rules: Rules, read: set[str]) -> Iterator[Problem]:
     for name in rules.attributes:
         if name not in (*of_a_combatant, *by_formulas, MAX_HEALTH, ARMOUR):
             yield Problem(("attributes", name), "nothing in the rules reads it; only the host can")
-    terms = (each for each in rules.damage.values() if isinstance(each, str))
-    by_terms = {name for term in terms for name in compiled(term).reads}
-    for name in rules.damage:
-        if name not in (*by_terms, DEALT, MISS) and f"event.{name}" not in read:
-            yield Problem(("damage", name), "nothing reads it, so it is never worked out")
+    for key, table, results in (
+        ("damage", rules.damage, (DEALT, MISS)),
+        ("healing", rules.healing, (HEALED,)),
+    ):
+        by_terms = {name for term in table.values() for name in compiled(str(term)).reads}
+        for name in table:
+            if name not in (*by_terms, *results) and f"event.{name}" not in read:
+                yield Problem((key, name), "nothing reads it, so it is never worked out")
 
 
 def _ignored_by_the_table(rules: Rules, read: set[str]) -> Iterator[Problem]:
@@ -99,7 +107,10 @@ def _unmet_queries(rules: Rules) -> Iterator[Problem]:
     )
     for place, text, _ in all_formulas(rules):
         for query, tag in sorted(compiled(text).arguments):
-            if query.endswith("typed") and tag not in typed:
+            if query == "event.typed" and _is_before_a_grant(rules, place):
+                if tag not in of_kind:
+                    yield Problem(place, unknown("kind of status", tag, of_kind))
+            elif query.endswith("typed") and tag not in typed:
                 yield Problem(place, unknown("type of damage", tag, typed))
             elif query == "event.via" and tag not in vias:
                 yield Problem(place, unknown("ability or status", tag, vias))
@@ -108,15 +119,24 @@ def _unmet_queries(rules: Rules) -> Iterator[Problem]:
             yield Problem((*place, "kind"), unknown("kind of status", each.kind, of_kind))
 
 
+def _is_before_a_grant(rules: Rules, place: Place) -> bool:
+    match place:
+        case ("statuses", str(status), "triggers", int(at), *_):
+            return rules.statuses[status].triggers[at].before is Before.GRANT
+    return False
+
+
 def _not_in_the_event(rules: Rules) -> Iterator[Problem]:
     for place, text, _ in all_formulas(rules):
         match place:
             case ("statuses", str(status), "triggers", int(at), *_):
-                on = rules.statuses[status].triggers[at].on
+                trigger = rules.statuses[status].triggers[at]
+                of_a_hit = "amount", "periodic", "via", "typed", *rules.damage
+                has = _HAS.get(trigger.moment, of_a_hit if trigger.before else (*of_a_hit, "lost"))
+                when = f"before `{trigger.before}`" if trigger.before else f"on `{trigger.on}`"
                 for name in sorted(compiled(text).reads):
-                    has = name in _HAS[on] if on in _HAS else name != "event.reason"
-                    if name.startswith("event.") and not has:
-                        yield Problem(place, f"{quote(name)} tells nothing on `{on}`")
+                    if name.startswith("event.") and name.removeprefix("event.") not in has:
+                        yield Problem(place, f"{quote(name)} tells nothing {when}")
 
 
 def _passives_that_cannot_follow(rules: Rules) -> Iterator[Problem]:
@@ -139,7 +159,7 @@ def _only_for_the_corpse(rules: Rules) -> Iterator[Problem]:
             for index, effect in enumerate(trigger.effects if trigger.on is On.KILL else ()):
                 if effect.single and isinstance(effect, effects.Revive):
                     break
-                if effect.single and not isinstance(effect, effects.End):
+                if effect.single and not isinstance(effect, effects.End | effects.Leave):
                     cause = 'can only reach the corpse; for the killer, write `to = "self"`'
                     yield Problem(("statuses", name, "triggers", at, "effects", index), cause)
 

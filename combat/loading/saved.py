@@ -39,6 +39,7 @@ _QUERIES = dict.fromkeys(
     for root in ("caster", "target", "owner")
     for name in ("has", "layers", *OF_INSTANCES)
 ) | {"event.typed": None}
+_ONLY_QUERIES = [name for name in _QUERIES if not name.endswith(OF_INSTANCES)]  # no attribute's
 _DOTTED = re.compile(
     r"\b(caster|target|owner|event|ability|battle)\b[\s\\)]*\.\s*([^\s.,()\[\]+\-*/%<>=!'\"]+)"
 )
@@ -264,7 +265,7 @@ def _form_problems(formulas: Formulas) -> Iterator[Problem]:
         tables = dict.fromkeys(_TABLE.findall(text))
         readings = (
             AllowedNames(
-                numbers=read - {*texts} | {"place"},
+                numbers=read - {*texts, *_ONLY_QUERIES} | {"place"},
                 texts=dict.fromkeys(texts),
                 queries=_QUERIES,
                 tables=tables,

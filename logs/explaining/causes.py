@@ -13,7 +13,7 @@ from .indexing import IndexedLog
 MOST_STEPS = 40
 
 # These triggers act for whoever granted the status, as a payout does, and not for its owner.
-_CASTERS = (On.TURN_START, On.TURN_END, On.REMOVED, EXPIRY)
+_CASTERS = (On.TURN_START, On.TURN_END, On.ROUND_END, On.REMOVED, EXPIRY)
 
 
 def lineage(log: IndexedLog, entry: Entry) -> Iterator[Entry]:

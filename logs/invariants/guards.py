@@ -59,6 +59,15 @@ def left_of(model: Model, record: Json, before: str, amount: int) -> int:
     return amount
 
 
+def left_of_a_hit(model: Model, record: Json, before: str, amount: int) -> int:
+    """The same, by the hit's own `changes`, which `_hit` holds against the triggers' records."""
+    for each in record.get("changes", ()):
+        if each["before"] == before:
+            model.expect(_INVARIANT, each | {"seq": record["seq"]}, "was", amount)
+            amount = each["to"]
+    return amount
+
+
 def _check_all_asked(model: Model, record: Json, before: str) -> None:
     told = {(e["instance"], e["trigger"]) for e in model.asked_before.get(record["who"], ())}
     for instance in () if model.disturbed else model.combatants[record["who"]].statuses.values():

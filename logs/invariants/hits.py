@@ -24,7 +24,7 @@ def _check_hit(model: Model, record: Json) -> None:
 def _dealt(model: Model, record: Json) -> None:
     who = model.combatants[record["who"]]
     loss = record["amount"] - record.get("absorbed", 0)
-    _change_health(model, who, record, -guards.left_of(model, record, "loss", loss))
+    _change_health(model, who, record, -guards.left_of_a_hit(model, record, "loss", loss))
 
 
 @on("damage", "missed", since=2)
@@ -99,7 +99,7 @@ def _check_amount(model: Model, who: CombatantBook, record: Json) -> None:
 
 
 def _expect_amount(model: Model, record: Json, by_the_formula: int) -> None:
-    amount = guards.left_of(model, record, "damage", by_the_formula)
+    amount = guards.left_of_a_hit(model, record, "damage", by_the_formula)
     model.expect(Invariant.DAMAGE_ADDS_UP, record, "amount", amount)
 
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 import trio
-from kit import CONFORMANCE, ROOT, Fight
+from kit import ROOT, SCENARIO_FILES, Fight
 from seams import Delay, of_kind
 
 from tiltyard.actors import load_scenario
@@ -33,7 +33,7 @@ from tiltyard.messages.catalogue import Lane
 from tiltyard.messages.commands import Subscribe
 
 SCENARIOS = [
-    *CONFORMANCE.glob("*/*.toml"),
+    *SCENARIO_FILES,
     *(ROOT / "tests" / "combat" / "scenarios").glob("*.toml"),
     *Path(__file__).parent.glob("rare-*.toml"),
 ]
@@ -109,9 +109,14 @@ def overtaking_the_end():
 
 
 def hooking():
-    hooks = Hooks(effects={"fine": lambda _: [], "broken": lambda _: 1 / 0})
+    hooks = Hooks(
+        effects={"fine": lambda _: [], "broken": lambda _: 1 / 0},
+        checks={"far": lambda _: "too far"},
+    )
     fight = Fight(hooks=hooks)
     fight.send(Apply(effects=tuple(effects.Custom(hook=name) for name in hooks.effects)))
+    fight.send(Reload(abilities={"zap": {"check": "far"}}))
+    fight.send(Press(ability="zap"))
     for name in ("fine", "absent"):
         on_expiry = [{"do": "custom", "hook": name}]
         fight.send(Reload(statuses={"whetted": {"on_expiry": on_expiry}}))

@@ -1,7 +1,7 @@
 import json
-import tomllib
 
 import pytest
+import tomli
 from jsonschema import Draft202012Validator
 from kit import CONFORMANCE, ROOT
 
@@ -41,7 +41,7 @@ def test_every_bundled_and_conformance_file_fits_its_schema(validator):
     paths = [path for folder in FOLDERS for path in folder.rglob("*.toml")]
     assert len(paths) > 50
     for path in paths:
-        data = tomllib.loads(path.read_text("utf-8"))
+        data = tomli.loads(path.read_text("utf-8"))
         validator("scenario" if "combatants" in data else "rules").validate(data)
 
 
@@ -66,7 +66,7 @@ def test_every_bundled_and_conformance_file_fits_its_schema(validator):
     ],
 )
 def test_rule_keys_are_judged_alike_in_both_kinds_of_file(validator, kind, start, text, fits):
-    assert validator(kind).is_valid(tomllib.loads(start + text)) is fits
+    assert validator(kind).is_valid(tomli.loads(start + text)) is fits
 
 
 @pytest.mark.parametrize(
@@ -83,13 +83,13 @@ def test_rule_keys_are_judged_alike_in_both_kinds_of_file(validator, kind, start
 )
 def test_the_schema_and_the_command_agree_on_a_step(validator, tiltyard, step, fits):
     text = f"{HERO}steps = [{{ {step} }}]"
-    assert validator("scenario").is_valid(tomllib.loads(text)) is fits
+    assert validator("scenario").is_valid(tomli.loads(text)) is fits
     assert tiltyard("check s.toml", s=text).status == (0 if fits else 2)
 
 
 def test_only_a_scenario_has_combatants_and_it_must(validator):
     assert not validator("scenario").is_valid({})
-    assert not validator("rules").is_valid(tomllib.loads(HERO))
+    assert not validator("rules").is_valid(tomli.loads(HERO))
 
 
 def test_an_editor_is_told_what_a_key_means(validator):

@@ -461,7 +461,50 @@ BREAKS = {
     ],
 }
 # These are of the conformance scenario that each names.
-BREAKS_OF_OUTCOMES = [
+BREAKS_OF_SCENARIOS = [
+    ("cheat-death-after-shields", "before_comes_first", "was not asked", "trigger fired", 0, drop),
+    (
+        "cheat-death-after-shields",
+        "before_comes_first",
+        "its amount is",
+        "trigger fired",
+        0,
+        bump("amount"),
+    ),
+    ("a-contrary-nature", "before_comes_first", "its was is", "trigger fired", 0, bump("was")),
+    ("spell-shield", "before_comes_first", "not on record", "effect prevented", 0, edit(who=1)),
+    (
+        "a-bodyguard-shares-the-blow",
+        "damage_adds_up",
+        "its amount is",
+        "damage dealt",
+        1,
+        bump("amount"),
+    ),
+    ("x-cost", "values_add_up", "its values is", "activation started", 0, edit(values={"x": 2})),
+    ("a-press-has-params", "values_add_up", "params", "input received", 0, edit(params={})),
+    (
+        "hold-to-charge",
+        "verdict_follows",
+        "condition_unmet",
+        "activation started",
+        0,
+        edit(ability="loose"),
+    ),
+    (
+        "healing-has-a-formula",
+        "damage_adds_up",
+        "its term share",
+        "heal healed",
+        0,
+        edit(terms={"share": 1, "healed": 27}),
+    ),
+    ("drain-before-thorns", "triggers_fire", "higher order", "trigger fired", 0, after("damage")),
+    ("chain-lightning", "effect_is_as_written", "types", "damage dealt", 0, edit(types=["fire"])),
+    ("my-own-stacks", "stacks_within_cap", "too few", "grant created", 0, edit(stacks=1)),
+    ("an-open-turn", "turn_is_open", "the turn that is open", "turn opened", 0, drop),
+    ("a-turn-has-a-clock", "turn_is_open", "never timed out", "turn timed_out", 0, drop),
+    ("a-turn-has-a-clock", "turn_is_open", "its until is", "turn opened", 0, bump("until")),
     (
         "a-weak-grant-spoils-nothing",
         "stronger_grant_stays",
@@ -515,7 +558,7 @@ def test_the_logs_are_sound():
 
 
 def test_every_invariant_is_broken_here():
-    assert {*BREAKS, *(each[1] for each in BREAKS_OF_OUTCOMES)} == set(Invariant)
+    assert {*BREAKS, *(each[1] for each in BREAKS_OF_SCENARIOS)} == set(Invariant)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case[1]}: {case[2]}")
@@ -523,9 +566,9 @@ def test_one_change_is_caught(case):
     assert_caught(Log(played(case[0])), *case[1:])
 
 
-@pytest.mark.parametrize("case", BREAKS_OF_OUTCOMES, ids=lambda case: f"{case[0]}: {case[2]}")
-def test_an_unfair_outcome_is_caught(case, tiltyard, path):
-    assert tiltyard("run", CONFORMANCE / "outcomes" / f"{case[0]}.toml", "--log", path).code == 0
+@pytest.mark.parametrize("case", BREAKS_OF_SCENARIOS, ids=lambda case: f"{case[0]}: {case[2]}")
+def test_a_change_to_a_scenarios_log_is_caught(case, tiltyard, path):
+    assert tiltyard("run", next(CONFORMANCE.glob(f"*/{case[0]}.toml")), "--log", path).code == 0
     assert_caught(Log(records_of(path)), *case[1:])
 
 

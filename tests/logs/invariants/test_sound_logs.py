@@ -3,7 +3,7 @@
 import gzip
 
 import pytest
-from kit import CONFORMANCE, ROOT, Log
+from kit import ROOT, SCENARIO_FILES, Log
 from log_kit import brawl, records_of
 from melee_kit import melee, violations
 from seams import Unruly
@@ -13,7 +13,7 @@ from tiltyard.actors.hosting import open_arena
 from tiltyard.logs import audit
 from tiltyard.messages import Settle
 
-FILES = *CONFORMANCE.glob("*/*.toml"), *ROOT.glob("examples/*/scenario.toml")
+FILES = *SCENARIO_FILES, *ROOT.glob("examples/*/scenario.toml")
 SCENARIOS = [*sorted(FILES), *bundled_scenarios()]
 RELEASED = sorted(ROOT.glob("tests/released/*/*.jsonl.gz"))
 UNFINISHED = [log for log in RELEASED if log.parent.name == "arena"]

@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kit import ROOT, RULES, Fight, Log
+from kit import ROOT, RULES, SCENARIO_FILES, Fight, Log
 from log_kit import brawl, records_of
 from seams import Shuffle
 
@@ -18,9 +18,7 @@ from tiltyard.logs.entries import read_lines
 from tiltyard.logs.state import Aspect, Reconstruction, Subject, ending_of
 from tiltyard.messages import Hold, Leave, Press, Release, Wait, to_json
 
-SCENARIOS = sorted(
-    [*(ROOT / "tests/conformance").glob("*/*.toml"), *(ROOT / "examples").glob("*/scenario.toml")]
-)
+SCENARIOS = sorted([*SCENARIO_FILES, *(ROOT / "examples").glob("*/scenario.toml")])
 
 
 def saves(records):

@@ -724,7 +724,7 @@ _declare(
         _no(R.NOT_YOUR_TURN, "{who} has no open turn to end."),
     ),
     public="who ability until",
-    own="who",
+    own="who ability until",
     workings="passed_over blockers counting next",
     drawn=_mark(Lane.ACTIVATION),
 )

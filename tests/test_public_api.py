@@ -6,16 +6,17 @@ import pytest
 
 PUBLIC = {
     "messages": """
-        Ability Animation Apply Attribute AttributeModifier BadInput BattleState CATALOGUE Cancel
-        Command Condition End Expires Explanation Fact Fighter Fix Hold Interrupt Leave Limits
+        Ability Animation Apply Attribute AttributeModifier BadInput BattleState Before CATALOGUE
+        Cancel Command Condition End EndTurn Expires Explanation Fact Fighter Fix Hold Interrupt
+        Leave Limits
         Look Marker MayTarget Modifies On Phase Plan Press Problem ProposeFinish ProposeMarker
         Reason Record Release Reload Rules Settle Sheet Side Spawn StackPolicy Status StatusRow
         Summon TargetSide To Trigger Unfix Unit Victory Visible Wait decisions effects evidence
         explain read to_json
     """,
     "combat": """
-        Blow Dice EffectRequest HookRequest Hooks Option Selection bundled_rules default_damage
-        load_rules read_rules read_state reload_of
+        Blow Check Dice EffectRequest HookRequest Hooks Option Selection bundled_rules
+        default_damage load_rules read_rules read_state reload_of
     """,
     "logs": """
         Audit Counts FORMAT Finding Json LogError LogReader Match Search Step Store Story Teller

@@ -193,6 +193,8 @@ class Foretold(Plain):
             return to_json(evolve(battle.view(command.who, *command.ask), label=command.label))
         if not (option := battle.options(command.who, command.target).get(command.ability)):
             return None
+        if command.params or (battle.rules.abilities[option.ability].check and not option.blockers):
+            return None  # The dry run gives no params, and asks no check.
         if option.reason in (Reason.DEAD, Reason.BATTLE_OVER):
             return {"reason": option.reason}
         cooling = any(each.reason is Reason.ON_COOLDOWN for each in option.blockers)

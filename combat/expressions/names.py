@@ -20,6 +20,7 @@ class AllowedNames:
     # Each table, with its keys or with how many indices it takes. None for one of any shape.
     tables: Mapping[str, Collection[str] | int | None] = field(factory=dict)
     dice: bool = True
+    empty: Collection[str] = ()  # roots that may be read, though they have no names yet
     # By root, what to say of a name under it that is like no known one.
     advice: Mapping[str, str] = field(factory=dict)
 
@@ -37,7 +38,7 @@ def unknown_name(kind: str, name: str, known: Collection[str], names: AllowedNam
     root, _, member = name.rpartition(".")
     every = (*names.numbers, *names.texts, *names.queries)
     roots = sorted({each.rpartition(".")[0] for each in every} - {""})
-    if root and root not in roots and not nearest(root, roots, cutoff=0.75):
+    if root and root not in (*roots, *names.empty) and not nearest(root, roots, cutoff=0.75):
         if member in known:
             return f"{quote(root)} cannot be read here; did you mean {quote(member)}?"
         others = f", only {' and '.join(map(quote, roots))}" if roots else ""

@@ -164,9 +164,15 @@ def _names(rules: Rules, sees: Sees) -> AllowedNames:
             "name": attribute_names(rules),
         }
         texts = {f"event.{key}": each for key, each in told.items() if key not in rules.damage}
-    dice = Sees.DICE in sees
+    dice, empty = Sees.DICE in sees, ("ability",) * (Sees.ABILITY in sees)
     return AllowedNames(
-        numbers=numbers, texts=texts, queries=queries, tables=tables, dice=dice, advice=_ADVICE
+        numbers=numbers,
+        texts=texts,
+        queries=queries,
+        tables=tables,
+        dice=dice,
+        empty=empty,
+        advice=_ADVICE,
     )
 
 

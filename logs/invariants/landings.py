@@ -281,8 +281,8 @@ def _check_loosely(model: Model, landing: LandingBook, do: str, record: Json) ->
     alike = [each for each in landing.effects if each["do"] in (do, "custom")]
     loose = not model.disturbed and any(map(_is_counted_later, landing.effects))
     takes_place = record["reason"] in _TAKES_PLACE and record["event"] != "effect"
+    landing.amount = None
     if loose and takes_place and [each["do"] for each in alike] == [do]:
-        landing.amount = None
         with suppress(Unknown):
             _check_numbers(model, model.combatants[record["who"]], landing, alike[0], record)
 

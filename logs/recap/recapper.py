@@ -32,6 +32,7 @@ from .figures import (
     Way,
     row,
 )
+from .totals import spared_of
 
 _TIMED = (Aspect.LIFE, Aspect.STATUS)
 _HAVE_COLUMNS = ("dealt", "miss")
@@ -250,7 +251,7 @@ def _add_to_source(source: SourceRecap, decision: d.Hit | d.Healing, other: str)
             source.overheal += decision.overheal
             yield ("overheal",)
         return
-    if decision.absorbed:
+    if decision.absorbed or spared_of(decision) > 0:
         yield ("absorbed",)
     if source.overkill != source.excess:
         source.overkill = source.excess

@@ -5,10 +5,15 @@ from typing import TypeAlias
 
 from attrs import Factory, define
 
-from tiltyard.messages import Reason
+from tiltyard.messages import Before, Reason
 from tiltyard.messages.decisions import Healing, Hit
 
 Flow: TypeAlias = tuple[int, str, int]  # by whom, via what, and to whom
+
+
+def spared_of(hit: Hit) -> int:
+    """What triggers before its loss took off a hit, which counts as absorbed. They may also add."""
+    return sum(each.was - each.to for each in hit.changes or () if each.before is Before.LOSS)
 
 
 @define
@@ -37,7 +42,9 @@ class Total:
             self.amount += decision.amount
             self.health += abs(decision.health - decision.before)
             if isinstance(decision, Hit):
-                self.absorbed += decision.absorbed or 0
+                spared = spared_of(decision)
+                self.absorbed += (decision.absorbed or 0) + max(0, spared)
+                self.amount -= min(0, spared)
             else:
                 self.amount += decision.overheal or 0
 

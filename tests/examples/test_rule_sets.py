@@ -7,6 +7,7 @@ import pytest
 from kit import ROOT, Fight
 
 from tiltyard.actors import load_scenario
+from tiltyard.actors.simulation import play_fight
 from tiltyard.messages import Apply, Plan, Press, Settle, effects
 
 
@@ -69,3 +70,10 @@ def test_either_duellist_can_win_and_a_duel_takes_a_dozen_rounds_or_so(planned):
         assert fight.round > 4
         winners[fight.outcome.winner] += 1
     assert min(winners["hero"], winners["enemy"]) >= 4
+
+
+def test_a_bot_plays_several_cards_in_a_turn_and_either_side_can_win():
+    scenario = load_scenario(ROOT / "examples" / "card_battler" / "bots.toml")
+    fights = [play_fight(scenario, seed) for seed in range(30)]
+    assert {each.winner for each in fights} == {"hero", "enemy"}
+    assert max(each.length for each in fights) < 8

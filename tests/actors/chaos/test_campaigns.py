@@ -167,7 +167,11 @@ def test_a_listener_that_assumes_an_order_is_caught_with_the_delay_that_breaks_i
 
 def test_a_watcher_that_raises_is_a_violation():
     def host(battle):
-        battle.watch(lambda records: [1 / 0 for each in records if each.event == "cancel"])
+        battle.watch(
+            lambda records: [
+                1 / 0 for each in records if (each.event, each.reason) == ("cancel", "stale_action")
+            ]
+        )
 
     failure = campaign(Game(RULES, host=host)).failure
     assert failure.violation.invariant == "host_code_works"

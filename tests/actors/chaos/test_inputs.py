@@ -118,4 +118,4 @@ def test_every_key_is_generated_with_values_that_it_allows(kind):
     for _ in range(200):
         read(kind, entry := any_entry(kind, pick))
         keys |= entry.keys()
-    assert keys | {"selector"} >= {key_of(each.name) for each in attrs.fields(kind)}
+    assert keys | {"selector", "check"} >= {key_of(each.name) for each in attrs.fields(kind)}

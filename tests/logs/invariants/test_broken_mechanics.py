@@ -472,7 +472,14 @@ BREAKS_OF_SCENARIOS = [
         bump("amount"),
     ),
     ("a-contrary-nature", "before_comes_first", "its was is", "trigger fired", 0, bump("was")),
-    ("spell-shield", "before_comes_first", "not on record", "effect prevented", 0, edit(who=1)),
+    (
+        "spell-shield",
+        "before_comes_first",
+        "no trigger has cancelled",
+        "effect prevented",
+        0,
+        edit(who=1),
+    ),
     (
         "a-bodyguard-shares-the-blow",
         "damage_adds_up",

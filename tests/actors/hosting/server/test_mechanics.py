@@ -8,8 +8,9 @@ from actors.hosting.server.harness import HERO, calling, hosting, opened, playin
 from actors.hosting.server.test_replies import validator
 
 from tiltyard.actors.hosting.server import protocol_schema
-from tiltyard.combat import Hooks
-from tiltyard.messages import Apply, effects
+from tiltyard.client import open_player
+from tiltyard.combat import Hooks, read_rules
+from tiltyard.messages import Apply, Settle, effects
 
 RULES = tomllib.loads("""
 sides = ["red", "blue", "green"]
@@ -233,3 +234,50 @@ async def test_a_deep_frame_with_a_long_number_is_refused_like_any_other(server)
     async with calling(server.port, "/battles/b/host") as host:
         await host.websocket.send(f'{{"a": {"[" * 1000}{2**100}{"]" * 1000}, "a": 1}}')
         assert (await host.read())["detail"] == "the frame is nested more than 32 deep"
+
+
+async def test_a_player_gives_params_sees_whose_turn_is_open_and_ends_its_own(tmp_path):
+    hit = {"name": "hit", "at": 0, "effects": [{"do": "damage", "amount": "ability.force"}]}
+    veil = {
+        "permanent": True,
+        "visible": "owner",
+        "triggers": [{"before": "landing", "cancel": True, "uses": 1}],
+    }
+    rules = read_rules({
+        "turn_ticks": 6000,
+        "abilities": {"throw": {"params": {"force": [1, 9]}, "markers": [hit]}},
+        "statuses": {"veil": veil},
+    })  # fmt: skip
+    wears = [{"do": "grant", "status": "veil"}]
+    roster = [
+        {"name": "a", "side": "hero", "abilities": ["throw"], "open_turn": True},
+        {"name": "b", "side": "enemy", "abilities": ["throw"], "on_spawn": wears},
+    ]
+    async with serving(tmp_path, rules=rules) as server:
+        battle = await server.open("b", roster)
+        url = f"ws://127.0.0.1:{server.port}/battles/b"
+        async with (
+            open_player(url, server.token(battle, 1)) as one,
+            open_player(url, server.token(battle, 2)) as two,
+        ):
+            await two.plan("throw", params={"force": 2})
+            opened = (await battle.send(Settle())).tick
+            await one.look(), await two.look()
+            assert (two.state.turn.who, two.state.turn.until) == (1, opened + 6000)
+            assert (one.state.you.plan, two.state.you.plan.params) == (None, {"force": 2})
+            assert (await two.end_turn()).reason == "not_your_turn"
+            for _ in range(2):
+                assert (await one.press("throw", params={"force": 7})).record["values"] == {
+                    "force": 7
+                }
+            assert (await one.end_turn()).accepted
+            await one.look(), await two.look()
+            assert (two.state.turn, two.state.you.plan, one.state.me.health) == (None, None, 98)
+        told = []
+        for who in 1, 2:
+            async with playing(server.port, server.token(battle, who), since=0) as player:
+                told += [
+                    each.get("status") for each in player.events if each["reason"] == "prevented"
+                ]
+                assert {each["who"] for each in player.events if "values" in each} == {who}
+        assert told == [None, "veil"]

@@ -227,6 +227,7 @@ FORBIDDEN = [
     {"do": "watch"},
     {"do": "press", "who": 2, "ability": "poke"},
     {"do": "plan", "who": 2, "ability": "poke"},
+    {"do": "end_turn", "who": 2},
     {"do": "marker", "who": 2, "action": 1, "clip": "swing", "name": "hit"},
     {"do": "finish", "who": 2, "action": 1, "clip": "swing"},
     {"do": "look", "who": 2},

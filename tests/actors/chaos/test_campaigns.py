@@ -173,7 +173,7 @@ def test_a_watcher_that_raises_is_a_violation():
             ]
         )
 
-    failure = campaign(Game(RULES, host=host)).failure
+    failure = campaign(Game(RULES, host=host, commands=("press", "wait", "cancel"))).failure
     assert failure.violation.invariant == "host_code_works"
     assert "ZeroDivisionError" in failure.violation.message
     assert [step.input.do for step in failure.case.steps] == ["cancel"]

@@ -264,7 +264,7 @@ def is_sustained(effect: Effect) -> bool:
 
 def sees_caster(effect: Effect) -> bool:
     """Hooks, triggers and what lasts are given their caster; the rest read it only by name."""
-    given = isinstance(effect, Damage | Heal | Grant | Attribute | Spawn | Custom)
+    given = isinstance(effect, Damage | Grant | Attribute | Spawn | Custom)
     return bool(given or effect.selector) or mentions(effect, "caster")
 
 

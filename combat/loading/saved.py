@@ -5,7 +5,7 @@ than a reload, so their names are not held to the rules in force: only their for
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from tiltyard.messages import Attribute, BadInput, BattleState, Problem, Rules
@@ -43,6 +43,7 @@ _ONLY_QUERIES = [name for name in _QUERIES if not name.endswith(OF_INSTANCES)]  
 _DOTTED = re.compile(
     r"\b(caster|target|owner|event|ability|battle)\b[\s\\)]*\.\s*([^\s.,()\[\]+\-*/%<>=!'\"]+)"
 )
+_FRACTION = re.compile(r"-?[0-9]{1,40}/[1-9][0-9]{0,39}")
 _TABLE = re.compile(r"(\w+)\s*\[")
 
 
@@ -137,6 +138,7 @@ def _instance_problems(instance: Instance, now: int, place: Place) -> Problems:
     ability, last = instance.ability, len(instance.ability.timeline()) - 1
     yield from _within((*place, "pace"), instance.pace, 1, MAX_INT)
     yield from _within((*place, "started"), instance.started, 0, now)
+    yield from _number_problems((*place, "values"), instance.values)
     yield from _within((*place, "landed"), instance.landed, 0, last)
     for index, cue in enumerate(instance.early):
         yield from _within((*place, "early", index), cue, 0, last)
@@ -245,8 +247,17 @@ def _delayed_problems(delayed: Delayed, state: BattleState, place: Place) -> Pro
 def _origin_problems(origin: Origin, state: BattleState, place: Place) -> Problems:
     yield from _within((*place, "by"), origin.by, 1, state.referee.spawned)
     yield from dangling("side", origin.side, state.rules.sides, (*place, "side"))
+    yield from _number_problems((*place, "values"), origin.values)
+    for key in ("values", "terms") if origin.event else ():
+        yield from _number_problems((*place, "event", key), getattr(origin.event, key))
     if origin.layers is not None:
         yield from _within((*place, "layers"), origin.layers, 1, 999)
+
+
+def _number_problems(place: Place, numbers: Mapping[str, int | str] | None) -> Problems:
+    for name, each in (numbers or {}).items():
+        if isinstance(each, str) and not _FRACTION.fullmatch(each):
+            yield Problem((*place, name), 'must be a whole number, or a fraction such as "3/4"')
 
 
 def _kept_problems(only_it: Rules, place: Place) -> Problems:

@@ -235,6 +235,7 @@ class Resolution:
                 if context.statuses.is_guarded(who) and seat.alive:
                     hostile = bool(origin.action) and origin.side != seat.fighter.side
                     guards = guards_of(context, who, effect, hostile and who not in course.asked)
+                    self.steps += len(guards)
                 out.send(seat.address, mail.Deliver(effect, origin, report, lapsed, fact, guards))
             else:
                 _miss(Reason.NO_TARGET, who, effect, origin, out)

@@ -223,7 +223,8 @@ def _situation(
     if happening.fired:
         sheets = {who: happening.fired.owner}
     else:
-        wanted = [who] if trigger.sees_owner or (trigger.sees_caster and not its_casters) else []
+        sees_caster = not its_casters and (trigger.sees_caster or context.rules.healing)
+        wanted = [who] if sees_caster or trigger.sees_owner else []
         if trigger.by or reads_target(trigger.if_) or reads_target(trigger.delay):
             wanted.append(other)
         sheets = (yield from context.sheets(wanted, out)) if wanted else {}

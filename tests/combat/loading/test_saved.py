@@ -234,3 +234,10 @@ def test_what_a_battle_could_have_had_is_taken(changes):
 
 def test_only_so_many_faults_are_looked_for():
     assert len(problems({f"{SWING}.early": [9] * 2 * MOST_PROBLEMS})) == MOST_PROBLEMS + 1
+
+
+@pytest.mark.parametrize("place", [f"{SWING}.values", f"{DELAYED}.landing.origin.values"])
+def test_a_value_is_a_number_or_a_fraction(place):
+    assert problems({place: {"x": "3/4", "y": 2}}) == []
+    [problem] = problems({place: {"x": "1/0"}})
+    assert problem.startswith(f"{place}.x: must be a whole number")

@@ -289,3 +289,11 @@ def test_a_turns_end_and_the_next_round_may_enter_together(bout):
     fight.settle()
     answers = fight.together(press("jab"), {"do": "end_turn"}, {"do": "settle"})
     assert (answers, fight.healths()) == (["started", "ended", "waiting"], [99, 90])
+
+
+def test_the_healing_table_reads_the_caster_of_a_triggers_heal(bout):
+    rules = 'healing.healed = "amount * caster.health / 10"\n'
+    rules += passive("mend", '{ on = "hurt", effects = [{ do = "heal", amount = 1 }] }')
+    fight = bout(rules, hero(), goblin("mend"))
+    fight.apply(damage(50))
+    assert fight.health(GOBLIN) == 55

@@ -30,12 +30,16 @@ from tiltyard.combat.combatant.holds import Holds
 from tiltyard.examples import bossfight, minesweeper
 from tiltyard.messages import BadInput, Cancel, Command, Hold, Press, Reason, Settle, Wait
 
-CRAMPED = Game.of(load_scenario(Path(__file__).with_name("cramped.toml")), commands=EVERYTHING)
+CRAMPED, VOCABULARY = (
+    Game.of(load_scenario(Path(__file__).with_name(f"{name}.toml")), commands=EVERYTHING)
+    for name in ("cramped", "vocabulary")
+)
 BOSS_FIGHT = Game(bossfight.RULES, bossfight.ROSTER, hooks=bossfight.make_hooks)
 GAMES = {
     "bundled": Game(bundled_rules()),
     "minesweeper": Game(minesweeper.RULES, minesweeper.ROSTER),
     "boss fight": BOSS_FIGHT,
+    "the vocabulary": VOCABULARY,
     "no rules at all": Game(read_rules({})),
     "an endless ability": Game(
         read_rules({"round_ticks": 1, "abilities": {"a": {"ticks": 10**7}}})
@@ -58,11 +62,14 @@ def test_generated_runs_use_every_command_and_reach_most_reasons(tmp_path):
     def note(records):
         used.update(each["do"] for each in records if each["event"] == "input")
 
-    report = campaign(evolve(CRAMPED, invariants=[note]), 150)
+    report, other = (
+        campaign(evolve(each, invariants=[note]), 150) for each in (CRAMPED, VOCABULARY)
+    )
     report.check(tmp_path)
+    other.check(tmp_path)
     assert used == {command.do for command in get_args(Command)}
     assert ("hook", "failed") in report.unreached
-    assert len(report.unreached) < 12
+    assert len({*report.unreached} & {*other.unreached}) < 12
 
 
 @pytest.mark.parametrize("strategy", Strategy)

@@ -27,7 +27,7 @@ class Options(TypedDict, total=False):
     logger: a structlog logger or a `logging.Logger`, which gets every record, and the warnings.
     on_failure: gets each `HostFailure` of a hook, a callback or the logger, in place of a warning.
     taps: callables that get every record as a plain dict, which they must not change.
-    hooks: the host's effects, selectors and formula.
+    hooks: the host's effects, selectors, formulas and checks.
     seam: reorders messages, for tests.
     meta: any JSON, kept in the header.
     """

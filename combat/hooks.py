@@ -6,13 +6,14 @@ host code, and one that raises or returns nonsense costs only the effect that as
 
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
+from functools import partial
 from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction
 from itertools import islice
 from traceback import format_exception_only
 from typing import Annotated, Any, TypeAlias
 
 import orjson
-from attrs import define, evolve, field, frozen
+from attrs import asdict, define, evolve, field, frozen
 
 from tiltyard.messages import BadInput, BattleState, Problem, Reason, Rules, Sheet, read, to_json
 from tiltyard.messages.decisions import HookCall
@@ -110,7 +111,7 @@ class Hooks:
     selectors: Mapping[str, Callable[[Selection], Iterable[int]]] = field(factory=dict)
     formulas: Mapping[str, Callable[[Blow], int]] = field(factory=dict)
     checks: Mapping[str, Callable[[Check], str | None]] = field(factory=dict)
-    copy: "Callable[[], Hooks] | None" = None
+    copy: "_Copy | None" = None
 
     def forked(self) -> "Hooks":
         return self.copy() if self.copy else self
@@ -119,6 +120,18 @@ class Hooks:
         """`kind` is `effect`, `selector`, `formula` or `check`."""
         table: Mapping[str, Callable[[Any], Any]] = getattr(self, f"{kind}s")
         return table
+
+    def wrapped(self, call: Callable[[str, str, Any], Any], copy: "_Copy | None") -> "Hooks":
+        """Hooks with the same names, which all go to `call` with their kind, name and request."""
+        tables: dict[str, Any] = {
+            key: {name: partial(call, key.removesuffix("s"), name) for name in table}
+            for key, table in asdict(self, recurse=False).items()
+            if key != "copy"
+        }
+        return Hooks(**tables, copy=copy)
+
+
+_Copy: TypeAlias = Callable[[], Hooks]
 
 
 def describe_error(error: BaseException) -> str:

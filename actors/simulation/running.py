@@ -139,12 +139,4 @@ def _forkable(make: Callable[[], Hooks], past: Sequence[_Call] = ()) -> Hooks:
         calls.append((kind, name, deepcopy(request)))
         return hooks.of_kind(kind)[name](request)
 
-    def noting(kind: str) -> dict[str, Callable[[Any], Any]]:
-        return {name: partial(call, kind, name) for name in hooks.of_kind(kind)}
-
-    return Hooks(
-        effects=noting("effect"),
-        selectors=noting("selector"),
-        formulas=noting("formula"),
-        copy=partial(_forkable, make, calls),
-    )
+    return hooks.wrapped(call, partial(_forkable, make, calls))

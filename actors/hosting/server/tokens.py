@@ -8,8 +8,6 @@ import hmac
 import re
 import secrets
 from base64 import urlsafe_b64encode
-from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
 from attrs import evolve
@@ -69,20 +67,10 @@ def with_hosts_meta(hooks: Hooks | None) -> Hooks | None:
 
 
 def _told_the_hosts_meta(hooks: Hooks) -> Hooks:
-    return Hooks(
-        effects=_unsalted(hooks.effects),
-        selectors=_unsalted(hooks.selectors),
-        formulas=_unsalted(hooks.formulas),
-        copy=hooks.copy and (lambda: _told_the_hosts_meta(hooks.forked())),
-    )
+    def call(kind: str, name: str, request: Any) -> Any:
+        match request.meta:
+            case {"salt": str(), "host": given}:
+                request = evolve(request, meta=given)
+        return hooks.of_kind(kind)[name](request)
 
-
-def _unsalted(table: Mapping[str, Callable[[Any], Any]]) -> dict[str, Callable[[Any], Any]]:
-    return {name: partial(_call, hook) for name, hook in table.items()}
-
-
-def _call(hook: Callable[[Any], Any], request: Any) -> Any:
-    match request.meta:
-        case {"salt": str(), "host": given}:
-            return hook(evolve(request, meta=given))
-    return hook(request)
+    return hooks.wrapped(call, hooks.copy and (lambda: _told_the_hosts_meta(hooks.forked())))

@@ -131,3 +131,13 @@ def test_a_dask_cluster_gives_the_same_result_as_one_core():
         Client(cluster) as client,
     ):
         agrees_with_one_core(client.get_executor())
+
+
+@pytest.mark.parametrize(("answer", "hurts"), [(None, True), ("too far", False)])
+def test_hooks_that_are_made_anew_keep_their_checks(scenario, answer, hurts):
+    ranged = scenario(PRACTICE.replace("[abilities.jab]", '[abilities.jab]\ncheck = "range"'))
+    (ranged,) = vary(ranged, "combatants.ann.abilities", [["jab"]])
+    made = simulate(
+        ranged, 1, max_ticks=60, hooks=lambda: Hooks(checks={"range": lambda _: answer})
+    )
+    assert bool(made.variants[0].damage) is hurts

@@ -281,3 +281,15 @@ async def test_a_player_gives_params_sees_whose_turn_is_open_and_ends_its_own(tm
                 ]
                 assert {each["who"] for each in player.events if "values" in each} == {who}
         assert told == [None, "veil"]
+
+
+async def test_the_hosts_check_can_veto_a_players_press(tmp_path):
+    rules = read_rules({"abilities": {"shoot": {"check": "sight"}}})
+    hooks = Hooks(checks={"sight": lambda asked: f"a wall on floor {asked.meta}"})
+    roster = [{"name": "a", "side": "hero", "abilities": ["shoot"]}, {"name": "b", "side": "enemy"}]
+    async with serving(tmp_path, rules=rules, hooks=hooks) as server:
+        battle = await server.open("b", roster, meta=3)
+        async with playing(server.port, server.token(battle, 1)) as player:
+            answer = await player.ask("press", ability="shoot")
+    assert answer["record"]["reason"] == "vetoed"
+    assert "a wall on floor 3" in answer["why"]

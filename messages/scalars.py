@@ -68,6 +68,7 @@ Percent: TypeAlias = Annotated[int, Between(0, 100)]
 Ticks: TypeAlias = Annotated[int, Between(0, MAX_TICKS)]
 SomeTicks: TypeAlias = Annotated[int, Between(1, MAX_TICKS)]
 Layers: TypeAlias = Annotated[int, Between(1, MAX_LAYERS)]
+MessageData: TypeAlias = Annotated[Any, Opaque(65_535)]  # what a game sends over a server
 Seed: TypeAlias = Annotated[int, Between(-MAX_EXACT_INT, MAX_EXACT_INT)]
 
 Name: TypeAlias = Annotated[str, Spelling(128)]

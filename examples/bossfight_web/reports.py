@@ -8,7 +8,7 @@ import sys
 import orjson
 import trio
 
-from tiltyard.actors.hosting.server import Server
+from tiltyard.actors.hosting.server import Page, Server
 from tiltyard.logs import Json
 from tiltyard.logs.warning import tell
 
@@ -25,7 +25,12 @@ class Reports:
     def __init__(self, server: Server) -> None:
         self._server = server
         self._kept: dict[str, Json] = {}
+        self._pages: dict[str, Page] = {}
         self._making = trio.Lock()
+        server.add_pages("/inspector", self._page)
+
+    async def _page(self, id: str) -> Page | None:
+        return self._pages.get(id)
 
     async def of(self, id: str) -> Json:
         """The `recap` and the `inspector`'s path, or else the `trouble`. The fight must be over."""
@@ -36,7 +41,7 @@ class Reports:
                 if len(self._kept) > MOST_KEPT:
                     oldest = next(iter(self._kept))
                     del self._kept[oldest]
-                    self._server.remove_page(_path(oldest))
+                    self._pages.pop(oldest, None)
         return self._kept[id]
 
     async def _make(self, id: str) -> Json:
@@ -54,7 +59,7 @@ class Reports:
             tell("warning", "report_failed", battle=id, cause=cause)
             return {"trouble": "Its log could not be summed up."}
         recap, _, page = done.stdout.partition(b"\n")
-        self._server.add_page(_path(id), page, "text/html; charset=utf-8", _INSPECTOR_POLICY)
+        self._pages[id] = Page(page, "text/html; charset=utf-8", _INSPECTOR_POLICY)
         return {"recap": orjson.loads(recap), "inspector": _path(id)}
 
 

@@ -8,5 +8,14 @@ from .schema import protocol_schema
 
 with needing_extra("server"):
     from .serving import Server, open_server
+    from .web import Page
 
-__all__ = ["PROTOCOL", "Refused", "Server", "ServerLimits", "open_server", "protocol_schema"]
+__all__ = [
+    "PROTOCOL",
+    "Page",
+    "Refused",
+    "Server",
+    "ServerLimits",
+    "open_server",
+    "protocol_schema",
+]

@@ -24,7 +24,7 @@ async def serve_host(registry: Registry, id: str, link: Link, hello: requests.He
     if not registry.keyring.is_host(hello.token):
         raise Refused(Code.UNAUTHORIZED, "a host's token is the server's secret")
     link.socket.wire.allowance = None
-    host = _Host(registry, id, link)
+    host = _Host(registry, id, link, hello.messages)
     try:
         await host.steer()
     except BattleClosed:  # The room will send the reason and close the connection.
@@ -35,11 +35,12 @@ async def serve_host(registry: Registry, id: str, link: Link, hello: requests.He
 
 
 class _Host:
-    def __init__(self, registry: Registry, id: str, link: Link) -> None:
+    def __init__(self, registry: Registry, id: str, link: Link, wants_messages: bool) -> None:
         self.room: Room | None = None
         self._registry = registry
         self._id = id
         self._link = link
+        self._wants_messages = wants_messages
 
     async def steer(self) -> None:
         await self._enter()
@@ -71,6 +72,8 @@ class _Host:
         if room and not self.room:
             self.room = room
             room.links.add(self._link)
+            if self._wants_messages:
+                room.recipients.add(self._link)
         return self.room
 
     async def _obey(self, request: requests.HostRequest) -> None:
@@ -79,6 +82,9 @@ class _Host:
         elif isinstance(request, requests.GetTime):
             room = self._join(self._registry.room(self._id))
             self._link.post(TimeFrame(request.id, room.battle.time if room else None))
+        elif isinstance(request, requests.MessageToPlayers):
+            if room := self._registry.room(self._id):  # Otherwise no player is there to get it.
+                room.message_players(request)
         elif not (room := await self._enter()):
             raise Refused(Code.NO_BATTLE, f"battle {self._id!r} is not running")
         elif isinstance(request, requests.GetTokens):

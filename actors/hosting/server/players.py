@@ -197,6 +197,9 @@ class _Player:
             case requests.GetTime():
                 self._link.post(TimeFrame(request.id, self._battle.time))
                 return
+            case requests.MessageToHost():
+                self._room.message_hosts(who, request.data)
+                return
             case _:
                 assert_never(request)
         unlisted = isinstance(command, Press | Plan) and command.ability in self._unlisted()

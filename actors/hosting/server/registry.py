@@ -25,7 +25,7 @@ from ..storage import BattleFinished, StorageFull, TakenOver
 from .budget import Budget
 from .limits import ServerLimits
 from .replies import Code, ErrorFrame, OverFrame, Refused
-from .room import LEFT, Room
+from .room import LEFT, OnMessage, Room
 from .tokens import Keyring, salt_of, salted, with_hosts_meta
 
 FAILED = ErrorFrame(Code.BATTLE_FAILED, "the battle has failed; the server's operator can tell why")
@@ -63,6 +63,7 @@ class Registry:
         limits: ServerLimits,
         rules: Rules,
         hooks: Hooks | None,
+        on_message: OnMessage | None,
     ) -> None:
         self.arena = arena
         self.keyring = keyring
@@ -70,6 +71,7 @@ class Registry:
         self.unresumed: set[str] = set()
         self._rules = rules
         self._hooks = hooks
+        self._on_message = on_message
         self._rooms: dict[str, Room] = {}
         self._arriving: Counter[str] = Counter()
         self._used_at: dict[str, float] = {}
@@ -127,7 +129,7 @@ class Registry:
 
     def room(self, id: str) -> Room | None:
         if id not in self._rooms and (battle := self.arena.get(id)):
-            self._rooms[id] = Room(battle, self.limits, self.arena)
+            self._rooms[id] = Room(battle, self.limits, self.arena, self._on_message)
         return self._rooms.get(id)
 
     def depart(self, departure: Departure) -> None:

@@ -131,6 +131,15 @@ class VerdictFrame(AnswerFrame):
 
 
 @frozen
+class MessageFrame:
+    """A message of the game's own: from the player of `who`, or from a host if that is null."""
+
+    type: ClassVar[str] = "message"
+    who: int | None
+    data: Any
+
+
+@frozen
 class WelcomeFrame:
     """Greets a host. Unless the battle is `running`, it has yet to be opened."""
 
@@ -187,6 +196,7 @@ Reply: TypeAlias = (
     | EventsFrame
     | AnswerFrame
     | VerdictFrame
+    | MessageFrame
     | WelcomeFrame
     | TokensFrame
     | WatchingFrame

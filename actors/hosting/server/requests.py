@@ -13,10 +13,12 @@ from tiltyard.messages.scalars import (
     MAX_EXACT_INT,
     Between,
     CommandId,
+    MessageData,
     Name,
     Number,
     Opaque,
     Params,
+    Positive,
     Seed,
     Spelling,
     Text,
@@ -39,12 +41,17 @@ _LONG_NUMBER = re.compile(rb"[0-9]{19}")
 
 @frozen(kw_only=True)
 class Hello:
-    """The first frame. A player who returns gives the last `seq` that it saw as `since`."""
+    """The first frame.
+
+    A player who returns gives the last `seq` that it saw as `since`. A host that wants the
+    players' own messages says `messages`.
+    """
 
     do: ClassVar[str] = "hello"
     protocol: Number
     token: Text
     since: Seq | None = None
+    messages: bool = False
 
 
 @frozen(kw_only=True)
@@ -117,6 +124,25 @@ class GetTime:
 
 
 @frozen(kw_only=True)
+class MessageToHost:
+    """Any JSON of the game's own. It gets no reply, and leaves no record."""
+
+    do: ClassVar[str] = "message"
+    id: PlayerId | None = None
+    data: MessageData
+
+
+@frozen(kw_only=True)
+class MessageToPlayers:
+    """Any JSON of the game's own, for the players of the combatants in `to`, or else for all."""
+
+    do: ClassVar[str] = "message"
+    id: CommandId | None = None
+    data: MessageData
+    to: tuple[Positive, ...] | None = None
+
+
+@frozen(kw_only=True)
 class Open:
     """Begin the battle, on the server's rules unless it brings its own."""
 
@@ -152,9 +178,10 @@ PlayerRequest: TypeAlias = (
     | FinishRequest
     | LookRequest
     | GetTime
+    | MessageToHost
 )
 # Not `Wait`, as the server moves the clock, nor the commands that belong to listeners.
-HostRequest: TypeAlias = Open | GetTokens | Watch | GetTime | commands.Order
+HostRequest: TypeAlias = Open | GetTokens | Watch | GetTime | MessageToPlayers | commands.Order
 
 _PLAYERS_VERBS, _HOSTS_VERBS, _EVERY_VERB = (
     frozenset(kind.do for kind in get_args(union))

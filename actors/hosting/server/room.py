@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import trio
 from attrs import evolve
 
 from tiltyard.logs import Json, Teller
 from tiltyard.logs.entries import given
+from tiltyard.logs.warning import BattleCounts, HostFailure, warn
 from tiltyard.messages import BattleState, Command, Press, Reason, Record, to_json
 from tiltyard.messages.decisions import Activation, RosterChange
 from tiltyard.messages.scalars import CommandId
@@ -22,22 +23,41 @@ from .held import HeldPresses
 from .history import EventHistory
 from .limits import ServerLimits
 from .link import Link
-from .replies import AnswerFrame, Code, ErrorFrame, EventsFrame, OverFrame, Refused, VerdictFrame
+from .replies import (
+    AnswerFrame,
+    Code,
+    ErrorFrame,
+    EventsFrame,
+    MessageFrame,
+    OverFrame,
+    Refused,
+    VerdictFrame,
+)
+from .requests import MessageToPlayers
 
 Shown: TypeAlias = Callable[[Record], Json]
+OnMessage: TypeAlias = Callable[[Battle, int, Any], object]
 
 LEFT = ErrorFrame(Code.LEFT, "your combatant has left the battle")
 _REPLACED = ErrorFrame(Code.REPLACED, "this combatant has connected again")
 
 
 class Room:
-    """All `links` are told when the battle leaves. `players` and `watchers` get its records."""
+    """All `links` are told when the battle leaves. `players` and `watchers` get its records.
 
-    def __init__(self, battle: Battle, limits: ServerLimits, arena: Arena) -> None:
+    The players' own messages go to the hosts in `recipients`, and to `on_message`.
+    """
+
+    def __init__(
+        self, battle: Battle, limits: ServerLimits, arena: Arena, on_message: OnMessage | None
+    ) -> None:
         self.battle = battle
         self.links: set[Link] = set()
         self.players: dict[int, Link] = {}
         self.watchers: set[Link] = set()
+        self.recipients: set[Link] = set()
+        self._on_message = on_message
+        self._failures: BattleCounts = {}
         self._budgets: dict[int, Budget] = {}
         self.history: EventHistory | None = None
         self._arena = arena
@@ -76,6 +96,7 @@ class Room:
     def forget(self, link: Link, who: int | None = None) -> None:
         self.links.discard(link)
         self.watchers.discard(link)
+        self.recipients.discard(link)
         if who is not None and self.players.get(who) is link:
             del self.players[who]
 
@@ -92,6 +113,20 @@ class Room:
         except Overloaded:
             raise Refused(Code.FULL, "the battle is waiting for its disk", id) from None
         link.owe(promise, partial(self.tell, link, AnswerFrame, command, id, shown, promise))
+
+    def message_hosts(self, who: int, data: object) -> None:
+        for link in self.recipients:
+            link.post(MessageFrame(who, data))
+        if self._on_message:
+            try:
+                self._on_message(self.battle, who, data)
+            except Exception as error:  # Whatever a player sends must not stop the server.
+                warn(HostFailure("callback_failed", self.battle.id, error), None, self._failures)
+
+    def message_players(self, message: MessageToPlayers) -> None:
+        for who, link in self.players.items():
+            if message.to is None or who in message.to:
+                link.post(MessageFrame(None, message.data))
 
     def holds(self, press: Press) -> bool:
         """Whether this very press is waiting for its tick."""

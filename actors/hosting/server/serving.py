@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from http import HTTPStatus
@@ -17,6 +17,7 @@ from websockets import Request, Response
 from websockets.trio.server import ServerConnection, serve
 
 from tiltyard.combat import Hooks, bundled_rules
+from tiltyard.combat.hooks import never_runs
 from tiltyard.combat.loading.named_hooks import check_hooks
 from tiltyard.logs import LogError
 from tiltyard.logs.files import NoSuchBattle, StorageDown
@@ -36,13 +37,15 @@ from .metrics import Metrics
 from .players import serve_player
 from .registry import FAILED, MOVED, SHUTTING_DOWN, STORE_DOWN, Registry
 from .replies import Code, ErrorFrame, Refused
-from .requests import read_hello
+from .requests import MessageToPlayers, read_hello
+from .room import OnMessage
 from .schema import protocol_schema
 from .tokens import Keyring
-from .web import OWN_FILES_ONLY, Origin, client_script, origin_allowed, respond
+from .web import OWN_FILES_ONLY, Origin, Page, client_script, origin_allowed, respond
 from .wire import BoundedListener, open_listeners, with_room_for
 
 Channel: TypeAlias = Callable[[ServerConnection], Awaitable[None]]
+FindPage: TypeAlias = Callable[[str], Awaitable[Page | None]]
 
 _BATTLE_PATH = re.compile(r"/battles/(?P<id>[^/]*)/(?P<role>play|host)")
 _ROLES = {"play": serve_player, "host": serve_host}
@@ -77,7 +80,8 @@ class Server:
         self._registry = registry
         self._origins = origins
         self._links: set[Link] = set()
-        self._pages: dict[str, tuple[bytes, str, str]] = {}
+        self._pages: dict[str, Page] = {}
+        self._folders: dict[str, FindPage] = {}
         self._channels: dict[str, Channel] = {}
         self._draining = False
         self._hellos = count(1)
@@ -107,20 +111,39 @@ class Server:
         """The token that the player of a combatant sends in its hello."""
         return self._registry.token(battle, who)
 
+    def connected(self, battle: Battle) -> frozenset[int]:
+        """The combatants whose players are connected now."""
+        room = self._registry.room(battle.id)
+        return frozenset(room.players if room else ())
+
+    def send_message(self, battle: Battle, data: object, to: Iterable[int] | None = None) -> None:
+        """Send any JSON to the players of the combatants in `to`, or else to all.
+
+        Only those who are connected get it, and no log does.
+        """
+        given = {"data": data, "to": None if to is None else list(to)}
+        message = read(MessageToPlayers, given)
+        if room := self._registry.room(battle.id):
+            room.message_players(message)
+
     def add_page(
         self, path: str, body: bytes, content_type: str, policy: str = OWN_FILES_ONLY
     ) -> None:
-        """`policy` is its Content-Security-Policy."""
-        self._pages[path] = body, content_type, policy
+        """Serve a file at `path`. `policy` is its Content-Security-Policy."""
+        self._pages[path] = Page(body, content_type, policy)
 
-    def remove_page(self, path: str) -> None:
-        self._pages.pop(path, None)
+    def add_pages(self, folder: str, find: FindPage) -> None:
+        """Serve each path in a `folder` such as `/reports` with the page that `find` gives.
+
+        It is called with the last part of the path, and has `limits.hello_seconds` to answer.
+        """
+        self._folders[folder] = find
 
     def add_channel(self, path: str, handler: Channel) -> None:
         """A WebSocket of the game's own, under the limits on origins, connections and bytes."""
         self._channels[path] = handler
 
-    def _route(self, _: ServerConnection, request: Request) -> Response | None:
+    async def _route(self, _: ServerConnection, request: Request) -> Response | None:
         """The response to a plain request, or None to let it become a WebSocket."""
         path, asks, _query = request.path.partition("?")
         if path == "/metrics":
@@ -135,8 +158,10 @@ class Server:
             return respond(HTTPStatus.OK, "ok")
         if script := client_script(path):
             return script
-        if page := self._pages.get(path):
-            return respond(HTTPStatus.OK, *page)
+        folder, _slash, name = path.rpartition("/")
+        find = self._folders.get(folder)
+        if page := self._pages.get(path) or (find and await find(name)):
+            return respond(HTTPStatus.OK, page.body, page.content_type, page.policy)
         match = _BATTLE_PATH.fullmatch(path)
         if asks or not (match or path in self._channels):  # A query might hold a token.
             return respond(HTTPStatus.NOT_FOUND, "battles are at /battles/ID/play and .../host")
@@ -238,6 +263,7 @@ async def open_server(
     origins: Collection[str] = (),
     limits: ServerLimits = _DEFAULT_LIMITS,
     on_leave: Callable[[Departure], object] | None = None,
+    on_message: OnMessage | None = None,
     on_demand: bool = False,
     keep_finished_seconds: float | None = None,
     keep_unfinished_seconds: float | None = None,
@@ -249,7 +275,12 @@ async def open_server(
 
     Port 0 takes any that is free. `origins` are the web pages, besides the server's own, that may
     connect, such as `https://game.example`. `rules` are the bundled ones by default.
+
+    `on_message(battle, who, data)` is called with each message of the game's own that a player
+    sends. If it raises, that is a warning, and the server goes on.
     """
+    if never_runs(on_message):
+        raise TypeError("on_message must be a plain function, as nothing awaits it")
     keyring, limits = Keyring(secret), with_room_for(read(ServerLimits, limits, ("limits",)))
     rules = rules or bundled_rules()
     check_hooks(rules, hooks or Hooks())
@@ -273,7 +304,7 @@ async def open_server(
                 limits=limits,
             )
         )
-        registry = Registry(arena, keyring, limits, rules, hooks)
+        registry = Registry(arena, keyring, limits, rules, hooks, on_message)
         server = Server(registry, listeners[0].socket.getsockname()[1], origins)
         await stack.enter_async_context(server._listening(listeners, on_demand or not arena.folder))
         yield server

@@ -9,6 +9,7 @@ from ipaddress import ip_address
 from typing import Annotated, TypeAlias
 from urllib.parse import urlsplit
 
+from attrs import frozen
 from websockets import Headers, Request, Response
 
 from tiltyard.messages.scalars import Spelling
@@ -24,6 +25,15 @@ Origin: TypeAlias = Annotated[
         complaint="is no origin; one reads like https://game.example, with no path or capitals",
     ),
 ]
+
+
+@frozen
+class Page:
+    """A file that a server sends. `policy` is its Content-Security-Policy."""
+
+    body: bytes
+    content_type: str
+    policy: str = OWN_FILES_ONLY
 
 
 def respond(

@@ -78,6 +78,8 @@ async def test_every_frame_of_a_whole_battle_fits_the_schema_that_is_served(serv
         ],
     }
     async with playing(server.port, tokens[1]) as player, hosting(server.port) as host:
+        validator(schema, "host").validate(message := {"do": "message", "data": [0.5], "to": [1]})
+        await host.send(**message)
         for name, client in (("player", player), ("host", host)):
             for frame in sent[name]:
                 validator(schema, name).validate(frame)

@@ -6,23 +6,30 @@ from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from copy import copy
 from http import HTTPStatus
+from ipaddress import ip_address
 from ssl import SSLCertVerificationError
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import anyio
 import trio
 from websockets import ConnectionClosed, InvalidProxy, InvalidStatus, InvalidURI, WebSocketException
 from websockets.asyncio import client as on_asyncio
 from websockets.trio import client as on_trio
+from websockets.uri import parse_uri
 
 from tiltyard.actors.grouping import ungrouped
+from tiltyard.messages import BadInput, read
+from tiltyard.messages.scalars import MessageData
 
-from .sessions.base import Connection, Session
+from .sessions.base import Connection, Session, SessionOptions
 from .sessions.requests import Answer, ClientError, Json, Request
 
 _Socket: TypeAlias = on_asyncio.ClientConnection | on_trio.ClientConnection
+_Proxy: TypeAlias = str | Literal[True] | None  # True is the environment's.
 
 _CLOSE_SECONDS = 0.2
+_DIALING_ERRORS = (OSError, ValueError, ImportError, WebSocketException, trio.BrokenResourceError)
+_PROXY_ADVICE = "it comes from `proxy=` or the environment, and `proxy=None` uses none"
 _TRY_AGAIN = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 # websockets would log every frame at DEBUG, and so the token. Its troubles show as a reconnect.
@@ -78,6 +85,14 @@ class Client:
         self._pause.cancel()
         return self._session.request(do, **fields)
 
+    def _send_message(self, data: object, replaces: str | None, **fields: Any) -> None:
+        try:  # This also copies it, as the caller may change it while it waits.
+            data = read(MessageData, data, ("data",))
+        except BadInput as bad:
+            raise ClientError("bad_frame", str(bad)) from None
+        self._pause.cancel()
+        self._session.send_message(replaces, data=data, **fields)
+
     async def _reply(self, request: Request, *, last: bool = True) -> Json:
         def reply() -> Json | None:
             return request.last if last else request.first
@@ -98,12 +113,12 @@ class Client:
                 met.set()
 
     @asynccontextmanager
-    async def _running(self, url: str) -> AsyncIterator[None]:
+    async def _running(self, url: str, options: SessionOptions) -> AsyncIterator[None]:
         """Stay connected for the length of the block, which begins once the server has greeted."""
         try:
             with ungrouped():
                 async with anyio.create_task_group() as tasks:
-                    tasks.start_soon(self._stay, url)
+                    tasks.start_soon(self._stay, url, _proxy_for(url, options))
                     await self.until(lambda: self.connection is Connection.CONNECTED)
                     yield
                     tasks.cancel_scope.cancel()
@@ -111,15 +126,15 @@ class Client:
             self._session.end(ClientError("closed", "the client was closed"))
             self._changed()
 
-    async def _stay(self, url: str) -> None:
+    async def _stay(self, url: str, proxy: _Proxy) -> None:
         session = self._session
         while not session.ending:
             await anyio.sleep_until(session.dial_at)
-            trouble = await self._visit(url)
+            trouble = await self._visit(url, proxy)
             session.lost(anyio.current_time(), trouble)
             self._changed()
 
-    async def _visit(self, url: str) -> str:
+    async def _visit(self, url: str, proxy: _Proxy) -> str:
         """Use one socket for as long as it lasts, and say what became of it."""
         connect = on_trio.connect if trio.lowlevel.in_trio_task() else on_asyncio.connect
         with anyio.CancelScope() as closing:
@@ -128,18 +143,19 @@ class Client:
                     dialing = connect(
                         url,
                         compression=None,
-                        open_timeout=self._session.patience(anyio.current_time()),
+                        open_timeout=self._session.dialing(anyio.current_time()),
+                        proxy=proxy,
                         ping_interval=None,
                         close_timeout=_CLOSE_SECONDS,
                         logger=_SILENT,
                     )
                     socket: _Socket = await stack.enter_async_context(dialing)
-                except (OSError, WebSocketException, trio.BrokenResourceError) as raised:
+                except _DIALING_ERRORS as raised:
                     # That is how trio says that TLS has failed.
                     broken = isinstance(raised, trio.BrokenResourceError)
                     error = (broken and raised.__cause__) or raised
-                    if _is_final(error):
-                        self._session.end(ClientError("rejected", str(error)))
+                    if cause := _final_cause(error):
+                        self._session.end(ClientError("rejected", cause))
                     return str(error)
                 try:
                     await self._converse(socket)
@@ -205,9 +221,30 @@ async def _write(socket: _Socket, frames: AsyncIterable[bytes]) -> None:
             await socket.send(frame, text=True)
 
 
-def _is_final(error: BaseException) -> bool:
-    """Whether dialing again cannot help. A proxy whose server is away answers 502."""
-    if isinstance(error, InvalidStatus):
-        status = error.response.status_code
-        return status < HTTPStatus.INTERNAL_SERVER_ERROR and status not in _TRY_AGAIN
-    return isinstance(error, InvalidURI | InvalidProxy | SSLCertVerificationError)
+def _proxy_for(url: str, options: SessionOptions) -> _Proxy:
+    """To a proxy, a loopback address means its own machine. So by default none is used for one."""
+    try:
+        host = parse_uri(url).host
+    except (InvalidURI, ValueError) as error:
+        cause = error.msg if isinstance(error, InvalidURI) else error
+        raise ClientError("rejected", f"the address isn't a valid URI: {cause}") from None
+    is_local = host == "localhost"
+    with suppress(ValueError):
+        is_local = ip_address(host).is_loopback
+    return options.get("proxy", None if is_local else True)
+
+
+def _final_cause(error: BaseException) -> str | None:
+    """Why dialing again cannot help, if it cannot. A proxy is not quoted, for its password."""
+    match error:
+        case InvalidStatus(response=response):  # A proxy whose server is away answers 502.
+            status = response.status_code
+            is_final = status < HTTPStatus.INTERNAL_SERVER_ERROR and status not in _TRY_AGAIN
+            return str(error) if is_final else None
+        case InvalidURI() | SSLCertVerificationError():
+            return str(error)
+        case InvalidProxy() | ValueError():
+            return f"the proxy must read like http://user:password@host:3128; {_PROXY_ADVICE}"
+        case ImportError():
+            return f"a SOCKS proxy needs the package python-socks; {_PROXY_ADVICE}"
+    return None

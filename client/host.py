@@ -10,8 +10,7 @@ import anyio
 from tiltyard.messages import Fighter, Rules, to_json
 
 from .driver import Client
-from .sessions.base import SessionOptions
-from .sessions.host import HostSession
+from .sessions.host import HostOptions, HostSession
 from .sessions.requests import Json
 
 
@@ -44,16 +43,26 @@ class Host(Client):
         """Have `on_event` called with every later record, except those made while disconnected."""
         await self._reply(self._request("watch"))
 
+    def send_message(
+        self, data: object, to: Iterable[int] | None = None, *, replaces: str | None = None
+    ) -> None:
+        """Send any JSON to the players of the combatants in `to`, or else to all.
+
+        Only those who are connected get it. `replaces` is as for a player's `send_message`.
+        """
+        self._send_message(data, replaces, to=None if to is None else list(to))
+
 
 def _by_number(reply: Json) -> dict[int, str]:
     return {each["who"]: each["token"] for each in reply["tokens"]}
 
 
 @asynccontextmanager
-async def open_host(
-    url: str, secret: str, **options: Unpack[SessionOptions]
-) -> AsyncIterator[Host]:
-    """Host the battle at `url`, such as `ws://127.0.0.1:8765/battles/cave-1`."""
+async def open_host(url: str, secret: str, **options: Unpack[HostOptions]) -> AsyncIterator[Host]:
+    """Host the battle at `url`, such as `ws://127.0.0.1:8765/battles/cave-1`.
+
+    The options are as for `open_player`, but `on_message` is called with `who` and `data`.
+    """
     host = Host(HostSession(secret, anyio.current_time(), Random(), **options))
-    async with host._running(f"{url}/host"):
+    async with host._running(f"{url}/host", options):
         yield host

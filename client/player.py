@@ -49,6 +49,14 @@ class Player(Client):
     def end_turn(self) -> Pending:
         return self.send("end_turn")
 
+    def send_message(self, data: object, *, replaces: str | None = None) -> None:
+        """Send any JSON to the host, once, when the rate allows. No log has it.
+
+        Of the messages that wait with the same `replaces`, such as `"position"`, only the latest
+        is sent.
+        """
+        self._send_message(data, replaces)
+
     async def look(self, target: int | None = None) -> Own:
         """A fresh `you`, whose buttons say what a press at this target would come to."""
         view = await self._reply(self._request("look", target=target))
@@ -68,7 +76,18 @@ class Player(Client):
 async def open_player(
     url: str, token: str, **options: Unpack[PlayerOptions]
 ) -> AsyncIterator[Player]:
-    """Play in the battle at `url`, such as `ws://127.0.0.1:8765/battles/cave-1`."""
+    """Play in the battle at `url`, such as `ws://127.0.0.1:8765/battles/cave-1`.
+
+    on_event: is called with each event.
+    on_connection: is called with each change of `connection`.
+    on_message: is called with the `data` of each message from a host.
+    stall_seconds: how long the server may be silent before the client dials again. By default 2.
+    give_up_seconds: how long to keep dialing. By default 60.
+    proxy: a proxy's URL, or None for no proxy. By default it is the environment's, unless the
+        server is on this machine.
+    frames_per_second: the server's limit, if it has been raised from 60.
+    look_seconds: the least time between two refreshes of the buttons. By default 0.2.
+    """
     player = Player(PlayerSession(token, anyio.current_time(), Random(), **options))
-    async with player._running(f"{url}/play"):
+    async with player._running(f"{url}/play", options):
         yield player

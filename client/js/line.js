@@ -6,7 +6,11 @@ import { ClientError } from "./errors.js";
 /** @import {Options, Socket} from "./types.js" */
 
 const LONGEST_PATIENCE_SECONDS = 10;
-const [LEAST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS] = [0.1, 5];
+const [LEAST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS] = [0.25, 5];
+// Chromium holds a dial back once a dozen or so have failed, and for twice as long with each
+// further failure. So the pauses allow for few dials, and each gets this much more patience.
+const LONGEST_THROTTLE_SECONDS = 5;
+const SUSPENDED_SECONDS = 2; // A page that wakes this much later than it meant to was suspended.
 
 /**
  * @typedef {object} Owner
@@ -23,6 +27,8 @@ export class Line {
   /** @type {number | null} Null while the server has greeted us on this socket. */
   #awaySince = seconds();
   #heardAt = 0;
+  #dialedAt = 0;
+  #timerAt = Infinity;
   #expecting = false;
   /** @type {ReturnType<typeof setTimeout> | undefined} */ #timer;
   #url;
@@ -63,24 +69,26 @@ export class Line {
 
   /** Hang up, and dial again. @param {string} trouble */
   drop(trouble, silent = false) {
+    this.#allowForSuspension();
     const now = seconds();
-    const away = now - (this.#awaySince ??= now);
+    const awaySince = (this.#awaySince ??= now);
+    const away = now - awaySince;
     this.close();
     if (away >= this.#giveUpSeconds) {
       const detail = `no server for ${Math.round(away)} seconds: ${trouble}`;
       return this.#owner.failed(new ClientError("unreachable", detail));
     }
     // Eager while a failover may be under way, and never in step with the other clients.
-    const pause = Math.max(LEAST_PAUSE_SECONDS, Math.min(away / 5, LONGEST_PAUSE_SECONDS));
-    const wait = Math.max((pause * (1 + Math.random())) / 2, this.#owner.mayDialAt() - now);
-    this.#timer = setTimeout(() => this.#dial(), wait * 1000);
+    const pause = Math.max(LEAST_PAUSE_SECONDS, Math.min(away / 3, LONGEST_PAUSE_SECONDS));
+    const due = Math.max(this.#dialedAt, awaySince) + (pause * (1 + Math.random())) / 2;
+    this.#after(Math.max(now, due, this.#owner.mayDialAt()) - now, () => this.#dial());
     this.#owner.lost(silent);
   }
 
   close() {
     const socket = this.#socket;
     [this.#socket, this.#parts] = [null, []];
-    clearTimeout(this.#timer);
+    this.#stopTimer();
     socket?.close();
   }
 
@@ -97,7 +105,8 @@ export class Line {
     // A browser does not say why: a proxy's 502 looks like anything else.
     on("error", ({ message }) => this.drop(message || "the connection failed"));
     on("close", () => this.drop("the connection was lost"));
-    this.#heard();
+    this.#dialedAt = seconds();
+    this.#heard(LONGEST_THROTTLE_SECONDS);
   }
 
   /** @param {string} text */
@@ -118,20 +127,38 @@ export class Line {
     this.#owner.received(frame);
   }
 
-  #heard() {
+  #heard(morePatience = 0) {
+    this.#allowForSuspension();
     [this.#heardAt, this.#expecting] = [seconds(), false];
-    clearTimeout(this.#timer);
+    this.#stopTimer();
     if (this.#awaySince === null) return;
     // Patience for a socket or a greeting grows, or a slow line would never do.
     const grown = Math.min((this.#heardAt - this.#awaySince) / 3, LONGEST_PATIENCE_SECONDS);
-    this.#watch(Math.max(this.#stallSeconds, grown));
+    this.#watch(Math.max(this.#stallSeconds, grown) + morePatience);
   }
 
   /** @param {number} patience */
   #watch(patience) {
     const stall = () => this.drop("it has gone silent", true);
     // In two steps: if this page was itself held up, what came meanwhile is read in between.
-    const nearly = () => (this.#timer = setTimeout(stall, patience * 100));
-    this.#timer = setTimeout(nearly, patience * 900);
+    this.#after(patience * 0.9, () => this.#after(patience * 0.1, stall));
+  }
+
+  /** @param {number} wait @param {() => void} act */
+  #after(wait, act) {
+    this.#stopTimer();
+    this.#timerAt = seconds() + wait;
+    this.#timer = setTimeout(() => (this.#allowForSuspension(), act()), wait * 1000);
+  }
+
+  #stopTimer() {
+    clearTimeout(this.#timer);
+    this.#timerAt = Infinity;
+  }
+
+  /** Time for which this page was suspended is not the server's absence. */
+  #allowForSuspension() {
+    const late = seconds() - this.#timerAt;
+    if (this.#awaySince !== null && late > SUSPENDED_SECONDS) this.#awaySince = seconds();
   }
 }

@@ -3,7 +3,7 @@
 import { Clock, seconds } from "./clock.js";
 import { ClientError } from "./errors.js";
 import { Line } from "./line.js";
-import { Deferred, Requests } from "./requests.js";
+import { bytesOf, Deferred, Requests } from "./requests.js";
 import { State } from "./state.js";
 
 /** @import {BattleEvent, Connection, Notices, Options, Own, Params, Pending} from "./types.js" */
@@ -17,6 +17,7 @@ const FINAL = new Set([
 const [HELLO_COST, FAULT_COST] = [20, 4];
 // A new connection asks the time often, until the clock knows how much the delay varies.
 const [EAGER_PROBES, EAGER_PROBE_SECONDS] = [10, 0.1];
+const BYTES_PER_FRAME = 256; // Counting a long message as several keeps within the rate of bytes.
 const STRAY_HELLO_SECONDS = 10;
 const LOOK = "look";
 const TOUCH_EVERYBODY = new Set(["death", "reload", "roster", "settlement"]);
@@ -114,6 +115,12 @@ export class Player {
     return this.#ask(verb, fields);
   }
 
+  /** @param {unknown} data @param {{replaces?: string}} [options] */
+  sendMessage(data, { replaces } = {}) {
+    this.#requests.addMessage(data, replaces);
+    this.#flush();
+  }
+
   /** @param {number | null} [target] @returns {Promise<Own>} */
   async look(target) {
     return /** @type {any} */ (await this.#ask("look", { target }).answer).you;
@@ -157,14 +164,21 @@ export class Player {
       const [visit, now] = [this.#visit, seconds()];
       const staleAt = now + this.#battle.clock.secondsUntil(visit.staleAt, now);
       const lookAt = visit.looking ? Infinity : Math.max(visit.lookedAt + this.#lookSeconds, staleAt);
-      const due = Math.min(this.#requests.hasNext ? now : visit.probeAt, lookAt);
-      const wait = Math.max(due, this.#paidUntil - 1) - now;
+      const wantedAt = Math.min(this.#requests.hasNext ? now : visit.probeAt, lookAt);
+      const dueAt = Math.max(wantedAt, this.#paidUntil - 1);
+      // Messages use only half of what the rate has saved up, so they never delay a press.
+      const messageAt = this.#requests.hasMessage ? this.#paidUntil - 0.5 : Infinity;
+      const wait = Math.min(dueAt, messageAt) - now;
       if (wait > 0) {
         this.#timer = setTimeout(() => this.#flush(), Math.ceil(wait * 1000));
         return;
       }
       this.#spend(1);
-      if (now >= visit.probeAt) {
+      if (now < dueAt) {
+        const message = this.#requests.nextMessage();
+        this.#spend(Math.floor(bytesOf(message) / BYTES_PER_FRAME));
+        this.#line.send(message);
+      } else if (now >= visit.probeAt) {
         this.#probe(now);
       } else if (now >= lookAt) {
         [visit.lookedAt, visit.looking] = [now, true];
@@ -200,6 +214,8 @@ export class Player {
       else for (const event of frame.events) this.#follow(event);
     } else if (frame.type === "snapshot") {
       this.#arrive(frame);
+    } else if (frame.type === "message") {
+      this.#tell("message", frame.data);
     } else if (frame.type === "over") {
       this.#end(new ClientError("over", `the battle was ${frame.reason}`, frame.winner));
     } else if (frame.type === "view" && frame.id === LOOK) {

@@ -1,4 +1,5 @@
-// What a player has asked for. Each is sent on every connection until it has its last reply.
+// What a player has to send. A request goes on every connection until it has its last reply.
+// A message of the game's own goes once.
 
 import { ClientError } from "./errors.js";
 
@@ -23,7 +24,7 @@ class Request {
   /** @type {Deferred<any>} */ last = new Deferred();
   stamped = false;
 
-  /** @param {{id: string, [field: string]: unknown}} frame */
+  /** @param {{do: string, id: string, [field: string]: unknown}} frame */
   constructor(frame) {
     this.frame = frame;
   }
@@ -41,6 +42,20 @@ class Request {
   }
 }
 
+/** @param {object} frame */
+export const bytesOf = (frame) => new TextEncoder().encode(JSON.stringify(frame)).length;
+
+/** @param {{do: string}} frame @param {number} waiting */
+function refusal(frame, waiting) {
+  const size = bytesOf(frame);
+  if (size > MOST_BYTES) {
+    const detail = `a frame may have ${MOST_BYTES} bytes, and this \`${frame.do}\` has ${size}`;
+    return new ClientError("bad_frame", detail);
+  }
+  if (waiting < MOST_WAITING) return null;
+  return new ClientError("full", `${MOST_WAITING} requests are waiting already`);
+}
+
 export class Requests {
   /** @type {ClientError | null} */ ending = null;
   // Random, so that a page that is reloaded does not spend the ids of its last life.
@@ -49,24 +64,42 @@ export class Requests {
   /** @type {Map<string, Request>} */ #waiting = new Map();
   /** @type {Request[]} */ #unsent = [];
   /** @type {Set<string>} */ #unanswered = new Set();
+  /** @type {Map<unknown, object>} */ #messages = new Map();
 
   /** @param {string} verb @param {object} fields */
   add(verb, fields) {
     const id = `${this.#prefix}-${++this.#made}`;
     const request = new Request({ ...fields, do: verb, id });
-    const size = new TextEncoder().encode(JSON.stringify(request.frame)).length;
-    if (this.ending) {
-      request.fail(this.ending);
-    } else if (size > MOST_BYTES) {
-      const detail = `a frame may have ${MOST_BYTES} bytes, and this \`${verb}\` has ${size}`;
-      request.fail(new ClientError("bad_frame", detail));
-    } else if (this.#waiting.size >= MOST_WAITING) {
-      request.fail(new ClientError("full", `${MOST_WAITING} requests are waiting already`));
+    const error = this.ending ?? refusal(request.frame, this.#waiting.size);
+    if (error) {
+      request.fail(error);
     } else {
       this.#waiting.set(id, request);
       this.#unsent.push(request);
     }
     return request;
+  }
+
+  /** Queue a message, in place of any that still waits under the key `replaces`. @param {unknown} data @param {string} [replaces] */
+  addMessage(data, replaces) {
+    if (this.ending) return;
+    // A copy, as the caller may change it while it waits. A text cut within an emoji is mended.
+    const text = JSON.stringify(data, (_, it) => (typeof it === "string" ? it.toWellFormed() : it));
+    const frame = { do: "message", data: JSON.parse(text ?? "null") };
+    const error = refusal(frame, this.#messages.size - Number(this.#messages.has(replaces)));
+    if (error) throw error;
+    this.#messages.delete(replaces);
+    this.#messages.set(replaces || ++this.#made, frame);
+  }
+
+  get hasMessage() {
+    return this.#messages.size > 0;
+  }
+
+  nextMessage() {
+    const [[key, frame]] = this.#messages;
+    this.#messages.delete(key);
+    return frame;
   }
 
   get hasNext() {

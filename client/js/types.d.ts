@@ -21,6 +21,12 @@ export class Player {
   endTurn(): Pending;
   /** Send any command of the protocol. It gets an id, and is sent until it is answered. */
   send(verb: string, fields?: Record<string, unknown>): Pending;
+  /**
+   * Send any JSON to the host, once, when the rate allows. No log has it. Of the messages that wait
+   * with the same `replaces`, such as `"position"`, only the latest is sent. It throws a
+   * `ClientError` if the message is too large, or if 1,024 are waiting.
+   */
+  sendMessage(data: unknown, options?: { replaces?: string }): void;
   /** A fresh `you`, whose buttons say what a press at this target would come to. */
   look(target?: number | null): Promise<Own>;
   /** Returns a function that stops the listening. */
@@ -57,6 +63,8 @@ export interface Notices {
   /** Each event that happened while it was away, once the state has them all. */
   missed: BattleEvent;
   snapshot: State;
+  /** The `data` of each message from a host. */
+  message: any;
   connection: Connection;
   end: ClientError;
 }

@@ -1,8 +1,9 @@
 """What players and hosts have in common, with no I/O: coming back, resending, and pacing.
 
-Whoever drives a session dials at `dial_at`, and reports what happens by `opened`, `receive` and
-`lost`. While a socket is open it sends what `poll` gives, calls that again by `wake_at` or after
-any change, and hangs up once `wants_socket` is false. Times are seconds on any steady clock.
+Whoever drives a session dials at `dial_at`, and reports what happens by `dialing`, `opened`,
+`receive` and `lost`. While a socket is open it sends what `poll` gives, calls that again by
+`wake_at` or after any change, and hangs up once `wants_socket` is false.
+Times are seconds on any steady clock.
 """
 
 import math
@@ -33,7 +34,9 @@ _FINAL = frozenset(
     }
 )
 _LONGEST_PATIENCE_SECONDS = 10
-_LEAST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 5
+_LEAST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.25, 5
+_BYTES_PER_FRAME = 256  # Counting a long message as several frames keeps within the rate of bytes.
+_SUSPENDED_SECONDS = 2  # A process that wakes this much later than it meant to was suspended.
 
 
 class Connection(StrEnum):
@@ -50,6 +53,7 @@ class SessionOptions(TypedDict, total=False):
     on_connection: Callable[[Connection], object]
     stall_seconds: float
     give_up_seconds: float
+    proxy: str | None
 
 
 class Session:
@@ -73,7 +77,8 @@ class Session:
         # The prefix is random, so that a restarted client does not reuse its earlier ids.
         self._prefix, self._numbers = f"{dice.getrandbits(64):016x}", count(1)
         self._requests: dict[str, Request] = {}
-        self._away_since = now
+        self._messages: dict[object, Json] = {}
+        self._away_since = self._dialed_at = self._expected_at = now
         self._stray_hello_until = -math.inf
         self._reset(now)
 
@@ -85,7 +90,7 @@ class Session:
         self._probes: dict[int, float] = {}
         self._probe_at = self._heard_at = now
         self._hello_at: float | None = None
-        self._stalls_at = self._expected_at = math.inf
+        self._stalls_at = math.inf
         self._trouble = ""
 
     # ---- For the user
@@ -94,17 +99,31 @@ class Session:
         id = f"{self._prefix}-{next(self._numbers)}"
         given = {key: value for key, value in fields.items() if value is not None}
         request = Request({"do": do, "id": id} | given)
-        if self.ending:
-            request.error = self.ending
-        elif (size := len(orjson.dumps(request.frame))) > self.most_bytes:
-            detail = f"a frame may have {self.most_bytes} bytes, and this `{do}` has {size}"
-            request.error = ClientError("bad_frame", detail)
-        elif len(self._requests) >= MOST_WAITING:
-            request.error = ClientError("full", f"{MOST_WAITING} requests are waiting already")
-        else:
+        request.error = self.ending or self._refusal(request.frame, len(self._requests))
+        if not request.error:
             self._requests[request.frame["id"]] = request
             self._unsent.append(request)
         return request
+
+    def send_message(self, replaces: str | None, **fields: Any) -> None:
+        """Queue a message, in place of any that still waits under the key `replaces`."""
+        if self.ending:
+            return
+        frame = {"do": "message", **fields}
+        if error := self._refusal(frame, len(self._messages) - (replaces in self._messages)):
+            raise error
+        self._messages.pop(replaces, None)
+        self._messages[replaces or next(self._numbers)] = frame
+
+    def _refusal(self, frame: Json, waiting: int) -> ClientError | None:
+        if (size := len(orjson.dumps(frame))) > self.most_bytes:
+            detail = (
+                f"a frame may have {self.most_bytes} bytes, and this `{frame['do']}` has {size}"
+            )
+            return ClientError("bad_frame", detail)
+        if waiting >= MOST_WAITING:
+            return ClientError("full", f"{MOST_WAITING} requests are waiting already")
+        return None
 
     def end(self, ending: ClientError) -> None:
         if self.ending:
@@ -117,16 +136,18 @@ class Session:
 
     # ---- For the driver
 
-    def patience(self, now: float) -> float:
-        """Seconds to wait for a socket or a greeting. They grow, to allow for a slow line."""
-        grown = min((now - self._away_since) / 3, _LONGEST_PATIENCE_SECONDS)
-        return max(self._stall_seconds, grown)
+    def dialing(self, now: float) -> float:
+        """Return how many seconds to wait for the socket."""
+        self._allow_for_own_delay(now)
+        self._dialed_at, self._expected_at = now, now + self._patience(now)
+        return self._patience(now)
 
     def opened(self) -> None:
         self.wants_socket = not self.ending
 
     def lost(self, now: float, trouble: str) -> None:
         """The socket has closed, or could not be opened."""
+        self._allow_for_own_delay(now)
         trouble, self.wants_socket = self._trouble or trouble, False
         if was_connected := self.connection is Connection.CONNECTED:
             self._away_since = now
@@ -136,13 +157,13 @@ class Session:
         if (away := now - self._away_since) >= self._give_up_seconds:
             self.end(ClientError("unreachable", f"no server for {away:.0f} seconds: {trouble}"))
         # Retry quickly at first, in case of a failover. The jitter keeps clients out of step.
-        pause = max(_LEAST_PAUSE_SECONDS, min(away / 5, _LONGEST_PAUSE_SECONDS))
-        self.dial_at = max(now + pause * self._dice.uniform(0.5, 1), self._may_greet_at())
+        pause = max(_LEAST_PAUSE_SECONDS, min(away / 3, _LONGEST_PAUSE_SECONDS))
+        due = max(self._dialed_at, self._away_since) + pause * self._dice.uniform(0.5, 1)
+        self.dial_at = self._expected_at = max(now, due, self._may_greet_at())
 
     def poll(self, now: float) -> list[bytes]:
         """The frames to send now."""
-        # Time for which this process was itself held up does not count as the server's silence.
-        self._stalls_at += max(0, now - self._expected_at)
+        self._allow_for_own_delay(now)
         if self.wants_socket and now >= self._stalls_at:
             self._stall(now)
         frames = []
@@ -154,14 +175,14 @@ class Session:
     def wake_at(self, now: float) -> float:
         if self.connection is not Connection.CONNECTED:
             return self._stalls_at
-        return min(self._stalls_at, max(self._next_frame_at(now), self._may_send_at()))
+        return min(self._stalls_at, self._due_at(now), self._message_at())
 
     def receive(self, message: str | bytes, now: float) -> None:
         if not self.wants_socket:
             return
         self._heard_at = now
         connected = self.connection is Connection.CONNECTED
-        self._stalls_at = math.inf if connected else now + self.patience(now)
+        self._stalls_at = math.inf if connected else now + self._patience(now)
         try:
             frame = orjson.loads(message)
             if frame["type"] == "part":
@@ -174,18 +195,41 @@ class Session:
         else:
             self._take(frame, now)
 
+    def _patience(self, now: float) -> float:
+        """Seconds to wait for a socket or a greeting. They grow, to allow for a slow line."""
+        grown = min((now - self._away_since) / 3, _LONGEST_PATIENCE_SECONDS)
+        return max(self._stall_seconds, grown)
+
+    def _allow_for_own_delay(self, now: float) -> None:
+        """Time for which this process was held up is neither the server's silence nor absence."""
+        late, self._expected_at = max(0, now - self._expected_at), now
+        self._stalls_at += late
+        if late > _SUSPENDED_SECONDS:
+            self._away_since = now
+
     # ---- Sending
 
     def _next_frame(self, now: float) -> Json | None:
         if self._hello_at is None:
-            self._hello_at, self._stalls_at = now, now + self.patience(now)
+            self._hello_at, self._stalls_at = now, now + self._patience(now)
             return {"do": "hello", "protocol": PROTOCOL, "token": self._token, **self._hello(now)}
         if self.connection is not Connection.CONNECTED:
             return None
-        if now < max(self._next_frame_at(now), self._may_send_at()):
-            return None
-        self._spend(1, now)
-        return self._probe(now) if now >= self._probe_at else self._next_request(now)
+        if now >= self._due_at(now):
+            self._spend(1, now)
+            return self._probe(now) if now >= self._probe_at else self._next_request(now)
+        if now >= self._message_at():
+            message = self._messages.pop(next(iter(self._messages)))
+            self._spend(len(orjson.dumps(message)) // _BYTES_PER_FRAME + 1, now)
+            return message
+        return None
+
+    def _due_at(self, now: float) -> float:
+        return max(self._next_frame_at(now), self._may_send_at())
+
+    def _message_at(self) -> float:
+        """Messages use only half of what the rate has saved up, so they never delay a press."""
+        return self._may_send_at() + 0.5 if self._messages else math.inf
 
     def _next_frame_at(self, now: float) -> float:
         return now if self._has_request() else self._probe_at

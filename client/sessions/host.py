@@ -1,7 +1,15 @@
 """A host's session, which makes `open` and `watch` survive a reconnect."""
 
-from .base import Connection, Session
+from collections.abc import Callable
+from random import Random
+from typing import Any, Unpack
+
+from .base import Connection, Session, SessionOptions
 from .requests import Json, Request
+
+
+class HostOptions(SessionOptions, total=False):
+    on_message: Callable[[int, Any], object]
 
 
 class HostSession(Session):
@@ -13,6 +21,15 @@ class HostSession(Session):
     running = False
     _watching = _opening_again = False
     _opening: Request | None = None  # an `open` that went out while there was no such battle
+
+    def __init__(
+        self, secret: str, now: float, dice: Random, **options: Unpack[HostOptions]
+    ) -> None:
+        self._on_message = options.pop("on_message", None)
+        super().__init__(secret, now, dice, **options)  # type: ignore[misc]
+
+    def _hello(self, now: float) -> Json:
+        return {"messages": True} if self._on_message else {}
 
     def _next_request(self, now: float) -> Json:
         if self._unsent[0].frame["do"] == "open" and not (self.running or self._opening):
@@ -26,6 +43,8 @@ class HostSession(Session):
             case {"type": "events", "events": records}:
                 for record in records:
                     self._on_event(record)
+            case {"type": "message", "who": who, "data": data} if self._on_message:
+                self._on_message(who, data)
             case _:
                 super()._take(frame, now)
 

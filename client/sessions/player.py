@@ -1,9 +1,9 @@
 """A player's session: its place in the stream of events, its clock, and the server's rate."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from random import Random
-from typing import Unpack
+from typing import Any, Unpack
 
 import cattrs
 
@@ -21,6 +21,7 @@ _TOUCH_EVERYBODY = frozenset({"death", "reload", "roster", "settlement"})
 
 
 class PlayerOptions(SessionOptions, total=False):
+    on_message: Callable[[Any], object]
     frames_per_second: int
     look_seconds: float
 
@@ -41,6 +42,7 @@ class PlayerSession(Session):
         # second, leaves room for what a line holds back and then delivers at once.
         self._rate = options.pop("frames_per_second", 60) * 2 / 3
         self._look_seconds = options.pop("look_seconds", 0.2)
+        self._on_message = options.pop("on_message", None)
         self._paid_until = now
         self._since: int | None = None
         self._lost_place = False
@@ -115,6 +117,8 @@ class PlayerSession(Session):
                     self._follow(event)
             case {"type": "events", "events": events}:
                 self._missed += events
+            case {"type": "message", "data": data} if self._on_message:
+                self._on_message(data)
             case {"type": "snapshot"}:
                 self._arrive(frame, now)
             case {"type": "view", "id": id} if id == _LOOK:

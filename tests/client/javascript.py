@@ -34,9 +34,9 @@ def _node():
 
 
 class Puppet:
-    def __init__(self, node, nursery, on_event, on_connection):
+    def __init__(self, node, nursery, listeners):
         self._node, self._nursery = node, nursery
-        self._listeners = {"event": on_event, "connection": on_connection}
+        self._listeners = listeners
         self._sockets = {}
         self._names = count()
         self._alarm = trio.CancelScope()
@@ -106,6 +106,11 @@ class Puppet:
     def send(self, do, **fields):
         return self._pending("send", do, fields)
 
+    def send_message(self, data, **options):
+        call = f"player.sendMessage(...{json.dumps([data, options])})"
+        if error := _error(self.run(f"try {{ {call} }} catch (error) {{ error }}")):
+            raise error
+
     def _pending(self, method, *arguments):
         name = f"pending{next(self._names)}"
         self.run(f"""{name} = {{}};
@@ -152,16 +157,20 @@ def _error(fields):
 
 
 @asynccontextmanager
-async def open_javascript_player(url, token, on_event=None, on_connection=None, **options):
+async def open_javascript_player(url, token, **options):
+    listeners = {
+        name: options.pop(f"on_{name}", None) for name in ("event", "connection", "message")
+    }
     named = {name.title().replace("_", ""): value for name, value in options.items()}
     named = {name[0].lower() + name[1:]: value for name, value in named.items()}
     with _node() as node, ungrouped():
         async with trio.open_nursery() as nursery:
-            puppet = Puppet(node, nursery, on_event, on_connection)
+            puppet = Puppet(node, nursery, listeners)
             nursery.start_soon(puppet.ring)
             puppet.run(f"""
                 player = new Player("{url}", "{token}", {{WebSocket: FakeSocket, ...{named}}});
-                player.on("connection", (it) => acts.push(["connection", it]));
+                for (const name of ["connection", "message"])
+                    player.on(name, (it) => acts.push([name, it]));
                 for (const name of ["event", "missed"])
                     void player.on(name, (it) => acts.push(["event", it]))""")
             await puppet.until(lambda: puppet.connection == "connected")

@@ -92,6 +92,7 @@ class Network:
         self.round_trip = self.jitter = self.seed = 0
         self.gateway = None
         self.dials = []  # the time of each
+        self.dialed_host = None
         self.pipes = []  # of each connection: toward the server, and from it
         self.folder = folder
         self._listener = None
@@ -154,7 +155,8 @@ class Network:
         self._listener = Listener()
         return [self._listener]
 
-    async def _dial(self, **_):
+    async def _dial(self, host, port, **_):
+        self.dialed_host = host
         self.dials.append(trio.current_time())
         await trio.sleep(self.round_trip)
         up, down = (Pipe(self, Random(f"{self.seed} {len(self.pipes)} {way}")) for way in "ud")

@@ -49,7 +49,11 @@ async def test_the_same_program_runs_on_either_loop_over_real_sockets(tmp_path, 
 
 @pytest.mark.parametrize(
     ("url", "complaint"),
-    [("ws://127.0.0.1:1/elsewhere", "HTTP 404"), ("127.0.0.1/battles/b", "isn't a valid URI")],
+    [
+        ("ws://127.0.0.1:1/elsewhere", "HTTP 404"),
+        ("127.0.0.1/battles/b", "isn't a valid URI"),
+        ("ws://127.0.0.1:99999/battles/b", "Port out of range"),
+    ],
 )
 async def test_a_wrong_address_fails_at_once(clock, network, url, complaint):
     async with network.serving():
@@ -99,3 +103,44 @@ async def test_it_comes_back_from_a_connection_that_ended_with_frames_unread(clo
             toward_the_client.put(Frame(Opcode.TEXT, error).serialize(mask=False) * 200)
         await player.until(lambda: player.connection == "away")
         assert (await player.press("poke")).accepted
+
+
+@pytest.mark.parametrize(
+    ("address", "options", "dialed"),
+    [
+        ("127.0.0.1:1", {}, "127.0.0.1"),
+        ("localhost:1", {}, "localhost"),
+        ("[::1]:1", {}, "::1"),
+        ("game.test", {}, "proxy.test"),
+        ("game.test", {"proxy": None}, "game.test"),
+        ("127.0.0.1:1", {"proxy": "http://other.test"}, "other.test"),
+    ],
+)
+async def test_the_environments_proxy_is_for_other_machines_unless_told_otherwise(
+    clock, network, monkeypatch, address, options, dialed
+):
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("https_proxy", "http://proxy.test:3128")
+    with pytest.raises(ClientError, match="unreachable"):
+        async with open_player(f"ws://{address}/battles/b", "", give_up_seconds=0, **options):
+            pass
+    assert network.dialed_host == dialed
+
+
+@pytest.mark.parametrize(
+    ("proxy", "complaint"),
+    [
+        ("socks5://ann:hunter2@proxy.test:1080", "needs the package python-socks"),
+        ("ann:hunter2@proxy.test:3128", "the proxy must read like"),
+        ("http://ann:hunter2@proxy.test:99999", "the proxy must read like"),
+        ("http://ann:hunter2/@proxy.test", "the proxy must read like"),
+    ],
+)
+async def test_a_proxy_that_cannot_work_is_named_without_its_password(
+    clock, network, proxy, complaint
+):
+    with pytest.raises(ClientError, match=f"rejected: .*{complaint}") as raised:
+        async with open_player(URL, "token", proxy=proxy):
+            pass
+    assert "hunter2" not in repr(raised.value)
+    assert not network.dials

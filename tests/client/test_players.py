@@ -158,10 +158,41 @@ async def test_it_dials_ever_less_often_and_gives_up_after_a_minute(clock, netwo
             with pytest.raises(ClientError, match=r"unreachable: no server for 6\d seconds"):
                 await player.press("poke")
     pauses = [later - earlier for earlier, later in pairwise(network.dials)]
-    assert max(pauses[:5]) < 0.2
+    assert max(pauses[:3]) <= 0.251
     assert 2.5 <= min(pauses[-5:]) <= max(pauses) <= 5
     assert len({round(each, 3) for each in pauses[-5:]}) == 5
     assert trio.current_time() - began < 66
+
+
+async def test_an_outage_of_six_seconds_takes_too_few_dials_for_chromium_to_throttle(
+    clock, network, play
+):
+    async with trio.open_nursery() as nursery:
+        stop = await nursery.start(network.serve)
+        async with play(URL, await opened()):
+            await trio.sleep(2)
+            await stop()
+            network.dials.clear()
+            await trio.sleep(6)
+    # After n failures Chromium holds a dial back for up to 5 * 2 ** (n - 16) seconds.
+    assert 8 <= len(network.dials) <= 14
+
+
+@pytest.mark.parametrize("while_dialing", [False, True])
+async def test_time_that_it_was_suspended_for_is_not_the_servers_absence(
+    clock, network, play, while_dialing
+):
+    async with trio.open_nursery() as nursery:
+        stop = await nursery.start(network.serve)
+        async with play(URL, await opened()) as player:
+            await stop()
+            network.round_trip = 1.5 if while_dialing else 0
+            await trio.sleep(1)
+            clock.jump(90)
+            await trio.sleep(3)  # Its own network is not up at once either.
+            network.round_trip = 0
+            async with network.serving():
+                assert (await player.press("poke")).accepted
 
 
 async def test_a_flood_of_presses_and_faults_stays_within_the_servers_rate(clock, network, play):

@@ -19,6 +19,7 @@ from .replies import Code, ErrorFrame, OverFrame, Refused, Reply, encode
 from .wire import Wire
 
 _WRITE_BYTES = 16_384  # A client has `stall_seconds` to take each write.
+_FAREWELL_SECONDS = 2
 CLOSE_CODES = {
     Code.BATTLE_FAILED: CloseCode.INTERNAL_ERROR,
     Code.SHUTTING_DOWN: CloseCode.SERVICE_RESTART,
@@ -169,6 +170,9 @@ class Link:
     async def _close(self, farewell: ErrorFrame | OverFrame) -> None:
         for message in self._encoded(farewell):
             await self.socket.send(message, text=True)
+        # Godot discards the frames that it reads together with a close, so let it read them first.
+        with trio.move_on_after(_FAREWELL_SECONDS):
+            await (await self.socket.ping(ack_on_close=True)).wait()
         if isinstance(farewell, OverFrame):
             await self.socket.aclose()
         else:

@@ -22,6 +22,7 @@ class SeenTimeline:
     markers: list[SeenMarker]
     window: tuple[int, int] | None
     ends: int
+    pace: int
 
 
 @define

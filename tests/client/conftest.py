@@ -1,6 +1,7 @@
 import pytest
-from client.javascript import needs_node, open_javascript_player
 from client.network import Network
+from client.puppets import needs_node, open_godot_player, open_javascript_player
+from godot import needs_godot
 
 from tiltyard.client import open_player
 
@@ -20,6 +21,7 @@ def network(monkeypatch, tmp_path):
     params=[
         pytest.param(open_player, id="python"),
         pytest.param(open_javascript_player, id="javascript", marks=needs_node),
+        pytest.param(open_godot_player, id="godot", marks=[needs_godot, pytest.mark.ordeal]),
     ]
 )
 def play(request):

@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 
 import trio
 from client.duel import HERO, duel
-from client.javascript import needs_node, open_javascript_player
+from client.puppets import needs_node, open_javascript_player
 
 from tiltyard.messages import Interrupt, Press
 

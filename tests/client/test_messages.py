@@ -107,6 +107,14 @@ async def test_one_that_is_too_large_or_one_too_many_is_refused_at_once(
             player.send_message("one more")
 
 
+async def test_any_text_arrives_as_it_was_typed(clock, network, play, serving, heard):
+    text = "".join(map(chr, range(1, 160))) + '\\v \\u0001 "龍" 🐉 \u2028'
+    async with serving, play(URL, await opened()) as player:
+        player.send_message({text: text})
+        await trio.sleep(1)
+    assert heard == [{text: text}]
+
+
 async def test_what_is_no_json_is_refused_in_python(clock, network):
     async with network.serving() as server, open_player(URL, await opened()) as player:
         for data in (float("nan"), {1, 2}, 2**70):

@@ -9,8 +9,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import trio
 from browser import open_page
-from client.javascript import needs_node
 from client.network import SECRET
+from client.puppets import needs_node
 from kit import ROOT
 
 from tiltyard.actors.hosting.server import open_server

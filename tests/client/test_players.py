@@ -1,4 +1,4 @@
-"""Both clients, against the real server under its default limits."""
+"""All three clients, against the real server under its default limits."""
 
 import shutil
 from itertools import pairwise

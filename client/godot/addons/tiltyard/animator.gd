@@ -1,0 +1,170 @@
+class_name TiltyardAnimator
+extends Node
+## Plays one combatant's clips on an [AnimationTree], and tells the server when its own finish.
+##
+## Each clip is a state of a state machine. If a transition to it has the advance condition
+## [code]request_<clip>[/code], that is used, with its cross-fade. Otherwise the state is started
+## directly. The tree shows what the server decided, and only ever proposes in return.
+
+@export var player: TiltyardPlayer:
+	set = _set_player
+## The animator advances this tree itself, as that is how it sets a clip's speed.
+@export var tree: AnimationTree:
+	set = _set_tree
+## The combatant's number, or 0 for the player's own.
+@export var who := 0
+## Where the state machine's parameters are. For one that is the node [code]Combat[/code] of a
+## blend tree, that is [code]parameters/Combat[/code].
+@export var machine := "parameters"
+## The state to go back to after a clip.
+@export var idle := &"idle"
+
+var _shown := 0  # the highest action that was presented
+var _playing: Clip
+var _next: Clip
+var _has_request := false  # for `_next`, or for `idle` if that is null
+
+
+## The action is captured as the clip starts. Read at the finish, it might be the next attack's.
+class Clip:
+	var name: StringName
+	var action: int
+	var timeline: Dictionary
+	var owes_finish: bool
+	var length := 0.0
+	var position := 0.0
+
+
+func _ready() -> void:
+	if player and player.state:
+		_catch_up(player.state)
+
+
+## The one place where the tree is told anything.
+func _process(delta: float) -> void:
+	if not tree:
+		return
+	if _has_request:
+		_has_request = false
+		_start(_next)
+	if _playing and player and player.state:
+		_advance(_playing, delta)
+	else:
+		tree.advance(delta)
+
+
+func _set_player(new: TiltyardPlayer) -> void:
+	if is_instance_valid(player):
+		player.event_received.disconnect(_see)
+		player.state_replaced.disconnect(_catch_up)
+	player = new
+	if player:
+		player.event_received.connect(_see)
+		player.state_replaced.connect(_catch_up)
+	if is_node_ready():
+		_ready()
+
+
+func _set_tree(new: AnimationTree) -> void:
+	tree = new
+	if tree:
+		tree.callback_mode_process = AnimationMixer.ANIMATION_CALLBACK_MODE_PROCESS_MANUAL
+
+
+func _combatant() -> int:
+	return who if who else player.state.you.who
+
+
+func _running() -> Array:
+	return player.state.combatants.get(_combatant(), {}).get("running", [])
+
+
+func _see(event: Dictionary) -> void:
+	if event.get("who") != _combatant():
+		return
+	if event.event == "presentation" and event.action > _shown:
+		_shown = event.action
+		_request(_clip(event.clip, event.action) if event.request else null)
+	elif event.event == "death" or (event.event == "roster" and event.reason == "left"):
+		_shown = 0
+		_request(null)
+
+
+## A clip that outlasted the absence plays on.
+func _catch_up(_state: TiltyardState) -> void:
+	var running := _running()
+	var current := _next if _has_request else _playing
+	_shown = running[-1].action if running else 0
+	if not running:
+		_request(null)
+	elif not (current and current.action == _shown):
+		_request(_clip(running[-1].clip, _shown))
+
+
+## An ability that takes no time is over already. Its clip is only shown.
+func _clip(clip_name: StringName, action: int) -> Clip:
+	var clip := Clip.new()
+	clip.name = clip_name
+	clip.action = action
+	clip.timeline = {"started": player.tick, "ends": player.tick, "pace": 100}
+	for each: Dictionary in _running():
+		if each.action == action:
+			clip.timeline = each.timeline
+			clip.owes_finish = _combatant() == player.state.you.who
+	return clip
+
+
+func _request(clip: Clip) -> void:
+	_next = clip
+	_has_request = true
+
+
+## The clip that it cuts short sends no finish.
+func _start(clip: Clip) -> void:
+	if clip and _enter(clip.name):
+		clip.length = tree.get(_length_of(clip.name))
+	elif _playing and _playback().get_current_node() == _playing.name:
+		_enter(idle)
+	_playing = clip
+
+
+## By the battle's clock, so a clip that is heard of late starts part of the way in.
+func _advance(clip: Clip, delta: float) -> void:
+	var now := player.tick
+	var seconds: float = (now - clip.timeline.started) / player.state.tick_rate
+	var step := maxf(0, seconds * clip.timeline.pace / 100 - clip.position)
+	clip.position += step
+	tree.advance(step if _playback().get_current_node() == clip.name else delta)
+	if clip.position < clip.length:
+		return
+	if clip.owes_finish:
+		clip.owes_finish = false
+		player.send("finish", {"action": clip.action, "clip": clip.name})
+	if now >= clip.timeline.ends:  # A clip that loops has played on until here.
+		_start(null)
+
+
+## A condition asks for one transition, so it is cleared as soon as the tree has seen it.
+func _enter(state: StringName) -> bool:
+	if tree.get(_length_of(state)) == null:
+		push_warning("%s has no state %s under %s" % [tree.name, state, machine])
+		return false
+	var playback := _playback()
+	var condition := "%s/conditions/request_%s" % [machine, state]
+	var is_there := playback.get_current_node() == state
+	if not is_there and tree.get(condition) != null:
+		tree.set(condition, true)
+		tree.advance(0)
+		tree.set(condition, false)
+	if is_there or playback.get_current_node() != state:
+		playback.start(state)
+	tree.advance(0)  # A state's first step only rewinds it.
+	return true
+
+
+func _length_of(state: StringName) -> String:
+	return "%s/%s/current_length" % [machine, state]
+
+
+func _playback() -> AnimationNodeStateMachinePlayback:
+	return tree.get(machine + "/playback")

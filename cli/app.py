@@ -21,6 +21,7 @@ from .commands.chaos import chaos
 from .commands.check import check
 from .commands.demo import demo
 from .commands.export import export
+from .commands.godot_addon import godot_addon
 from .commands.inspect import inspect
 from .commands.recap import recap
 from .commands.replay import replay
@@ -78,6 +79,7 @@ for _command in (
     run,
     check,
     schema,
+    godot_addon,
     chaos,
     simulate,
     why,

@@ -8,10 +8,12 @@ from pathlib import Path
 
 from attrs import frozen
 
+from tiltyard.messages import BadInput
 from tiltyard.messages.problems import quote
 
 from ..files import bad_file, read_text
-from .lineage import Lineage, once
+from .constants import Constants, once
+from .lineage import Lineage
 from .resource import Call, Section, Value, parse_resource
 from .script import GodotScript, ScriptReference
 
@@ -25,6 +27,8 @@ _REFERENCES = {"sub_resource": "SubResource", "ext_resource": "ExtResource"}
 # Both `class_name` and a uid stand at the top of their file.
 _HEAD_LENGTH = 16_384
 _CLASS_NAME = re.compile(r"^(?:(?:@|extends\b)[^\n#]*?\b)?class_name[ \t]++(\w++)", re.MULTILINE)
+# In `project.godot`, a star marks an autoload that scripts can use by its name.
+_AUTOLOAD = re.compile(r'^(\w++)="\*([^"\n]++)"', re.MULTILINE)
 
 
 @frozen(eq=False)
@@ -68,7 +72,10 @@ class Project:
         self._root = next(marked, folders[0])
         self._script_text = 0
         self._load_resource = once(GodotResource.load)
-        self._load_script = once(_load_script)
+        self._script = once(self._take)
+        self._autoloads = once(_read_autoloads)
+        self._parent = once(self._find_parent)
+        self._constants = Constants(self)
         self._index = once(_index_scripts)
         self._named = once(self._search)
         self._linked = once(self._locate_section)
@@ -83,38 +90,52 @@ class Project:
             raise bad_file(within.path, "names no script file for the row")
         return self._lineage(self._linked(link, within, ".gd"))
 
-    def _trace(self, path: Path) -> Lineage:
-        return Lineage(list(self._ancestry(path)), self._ancestry_of)
+    def find(self, link: ScriptReference, script: GodotScript) -> GodotScript:
+        """The script that another one names: by a path, a uid, a `class_name` or an autoload."""
+        if not link.is_path and (path := self._autoloads(self._root).get(link.name)):
+            link = ScriptReference(link.at, path, is_path=True)
+        return self._script(self._follow(link, script))
 
-    def _ancestry_of(self, link: ScriptReference, script: GodotScript) -> Iterator[GodotScript]:
-        return self._ancestry(self._follow(link, script))
-
-    def _ancestry(self, path: Path) -> Iterator[GodotScript]:
-        """A script and then its parents, each loaded only when it is asked for.
-
-        A script that is read only for an enum may extend an engine class, which has no file.
-        """
-        scripts = [self._take(path)]
-        yield scripts[0]
-        while (link := scripts[-1].parent) and link.name not in _ENGINE_CLASSES:
-            parent = self._take(self._follow(link, scripts[-1]))
+    def ancestry(self, script: GodotScript) -> Iterator[GodotScript]:
+        """A script and then its parents, each loaded only when it is asked for."""
+        scripts = [script]
+        yield script
+        while (link := scripts[-1].parent) and (parent := self._parent(scripts[-1])):
             if parent in scripts:
                 cycle = [*scripts[scripts.index(parent) :], parent]
                 names = " extends ".join(os.path.relpath(each.file, self._root) for each in cycle)
                 raise bad_file(link.at, f"the scripts form a cycle: {names}")
             if len(scripts) == MAX_LINEAGE:
-                raise bad_file(path, f"is more than {MAX_LINEAGE} scripts deep in `extends`")
+                raise bad_file(script.file, f"is more than {MAX_LINEAGE} scripts deep in `extends`")
             scripts.append(parent)
             yield parent
 
+    def _find_parent(self, script: GodotScript) -> GodotScript | None:
+        """A name that no script has is taken for one of the engine's classes, such as `Node`."""
+        link = script.parent
+        if link and link.name not in _ENGINE_CLASSES and (link.is_path or self._named(link.name)):
+            return self._script(self._follow(link, script))
+        return None
+
+    def _trace(self, path: Path) -> Lineage:
+        scripts = list(self.ancestry(self._script(path)))
+        # Any other base may have variables and an `_init` that we cannot see.
+        if (base := scripts[-1].parent) and base.name not in _ENGINE_CLASSES:
+            raise self._missing(base.name, base.at)
+        self._count(sum(parent.size for parent in scripts[1:]))
+        return Lineage(scripts, self._constants)
+
     def _take(self, path: Path) -> GodotScript:
-        if self._script_text <= MAX_SCRIPT_TEXT:
-            script = self._load_script(path)
-            self._script_text += script.size
-            if self._script_text <= MAX_SCRIPT_TEXT:
-                return script
-        cause = f"the rows' scripts and their parents come to over {MAX_SCRIPT_TEXT // 2**20} MiB"
-        raise bad_file(self._root, cause)
+        self._count(0)  # Once the limit is passed, no further file is opened.
+        script = _load_script(path)
+        self._count(script.size)
+        return script
+
+    def _count(self, size: int) -> None:
+        self._script_text += size
+        if self._script_text > MAX_SCRIPT_TEXT:
+            most = f"{MAX_SCRIPT_TEXT // 2**20} MiB"
+            raise bad_file(self._root, f"the rows' scripts and their parents come to over {most}")
 
     def _follow(self, link: ScriptReference, script: GodotScript) -> Path:
         if not link.is_path:
@@ -147,16 +168,19 @@ class Project:
                 return path
             case [first, second, *_]:
                 raise bad_file(at, f"{quote(name)} is both {first} and {second}")
-            case _ if "." in name:
-                raise bad_file(at, f"{quote(name)} is an inner class, which is not read")
+        raise self._missing(name, at)
+
+    def _missing(self, name: str, at: str) -> BadInput:
+        if "." in name:
+            return bad_file(at, f"{quote(name)} is an inner class, which is not read")
         kind = "uid" if name.startswith("uid://") else "class_name"
-        raise bad_file(at, f"no script in {self._root} has the {kind} {quote(name)}")
+        return bad_file(at, f"no script in {self._root} has the {kind} {quote(name)}")
 
     def _search(self, name: str) -> list[Path]:
         paths = sorted(self._index(self._root).get(name, []))
         if name.startswith("uid://"):
             return paths
-        return [path for path in paths if self._take(path).class_name == name]
+        return [path for path in paths if self._script(path).class_name == name]
 
 
 def _is_path(written: str) -> bool:
@@ -167,6 +191,13 @@ def _is_path(written: str) -> bool:
 
 def _load_script(path: Path) -> GodotScript:
     return GodotScript(read_text(path), str(path))
+
+
+def _read_autoloads(root: Path) -> dict[str, str]:
+    """The path or uid of each autoload, by its name."""
+    settings = root / "project.godot"
+    text = read_text(settings) if os.path.isfile(settings) else ""  # noqa: PTH113
+    return dict(_AUTOLOAD.findall(text.partition("[autoload]")[2].partition("\n[")[0]))
 
 
 def _real(path: Path) -> Path:

@@ -14,7 +14,7 @@ from attrs import frozen
 from tiltyard.messages.problems import quote
 
 from ..files import MAX_DEPTH, TOO_DEEP, bad_file
-from .tokens import Token, tokens, unescape, whole_number
+from .tokens import RESOURCE_ESCAPES, Token, tokens, unescape, whole_number
 
 T = TypeVar("T")
 
@@ -175,4 +175,4 @@ class _Parser:
 
 
 def _text(token: Token) -> str:
-    return unescape(token.text.lstrip("&^@")[1:-1])
+    return unescape(token.text.lstrip("&^@")[1:-1], RESOURCE_ESCAPES)

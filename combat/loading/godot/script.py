@@ -1,6 +1,7 @@
 """What one GDScript file declares. Nothing is run and no expression is worked out."""
 
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import groupby, pairwise
 
 from attrs import frozen
 
@@ -11,12 +12,27 @@ from .statements import Words, before, is_text, outside_brackets, statements, te
 
 @frozen
 class Variable:
-    """The words of `export(hint) var name: type = default`, and where they stand."""
+    """The words of `export(hint) var name: type = default`, or of a `const`, and their place."""
 
     at: str
     hint: Words
     type: str
     default: Words
+
+
+@frozen(eq=False)
+class Enum:
+    """The words between an enum's braces. Its `name` may be empty."""
+
+    at: str
+    name: str
+    words: Words
+
+    def members(self) -> Iterator[tuple[str, Words]]:
+        """Each member's name, and the words of its value if it has one."""
+        parts = groupby(self.words, lambda word: word == ",")
+        members = (list(words) for comma, words in parts if not comma)
+        return ((words[0], words[2:]) for words in members)
 
 
 @frozen
@@ -34,9 +50,9 @@ class GodotScript:
         self.size = len(text)
         self.class_name: str | None = None
         self.parent: ScriptReference | None = None
-        self.preloads: dict[str, ScriptReference] = {}
         self.variables: dict[str, Variable] = {}
-        self.enums: dict[str, Words] = {}
+        # An enum without a name stands here under the name of each of its members.
+        self.constants: dict[str, Variable | Enum] = {}
         self.functions: dict[str, Function] = {}
         self._annotations: list[str] = []
         # What the indented lines belong to. An inner class's belong to neither.
@@ -64,11 +80,14 @@ class GodotScript:
                     [*(word for word in rest[:body] if word != "="), *rest[body:]], line
                 )
             case ["enum", name, "{", *members, "}"]:
-                self.enums[name] = members
+                self.constants[name] = Enum(at, name, members)
+            case ["enum", "{", *members, "}"]:
+                enum = Enum(at, "", members)
+                self.constants |= {name: enum for name, _ in enum.members()}
             case ["enum", _, "{", *_]:
                 raise bad_file(at, "something follows the enum's closing brace")
-            case ["const", name, *_, "=", "preload", "(", path, ")"] if is_text(path):
-                self.preloads[name] = ScriptReference(at, text_of(path), is_path=True)
+            case ["const", name, *rest]:
+                self.constants[name] = _variable(at, (), rest)
             case ["class_name" | "extends", *_]:
                 self._read_heading(words[start:], at)
             case [] if words[0].startswith("@"):
@@ -93,12 +112,10 @@ class GodotScript:
         typed = rest[:1] == [":"] and rest[1:2] not in (["set"], ["get"])
         ends = (i for i, word in outside_brackets(rest) if word in (":", "setget"))
         end = next((i for i in ends if i or not typed), len(rest))
-        head = before(rest[:end], "=")
-        default = rest[len(head) + 1 : end]
-        self.variables[name] = Variable(f"{self.file}:{line}", hint, "".join(head[1:2]), default)
+        self.variables[name] = _variable(f"{self.file}:{line}", hint, rest[:end])
         # A default is worked out as the object is made, so its calls count as part of `_init`.
         self._enter(INIT)
-        self._read_body(default, line)
+        self._read_body(list(self.variables[name].default), line)
         self._variable = name
         if rest[end : end + 1] == ["setget"]:
             setter = before(rest[end + 1 :], ",")
@@ -123,3 +140,9 @@ class GodotScript:
     def _enter(self, name: str) -> Function:
         self._function = self.functions.setdefault(name, Function(self.file))
         return self._function
+
+
+def _variable(at: str, hint: Words, words: Words) -> Variable:
+    """`words` are those after the name: `: type = default`, where each part may be missing."""
+    head = before(words, "=")
+    return Variable(at, hint, "".join(head[1:2]), words[len(head) + 1 :])

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from ..files import bad_file
-from .tokens import tokens, unescape, whole_number
+from .tokens import SCRIPT_ESCAPES, tokens, unescape, whole_number
 
 _TOKEN = re.compile(
     r"""[^\S\n]++ | \#[^\n]*+ | \\\n
     | (?P<newline> \n[ \t]*+ )
-    | (?P<text> &?(?: "{3}(?:[^"\\]++|\\.|"(?!""))*+"{3} | "(?:[^"\\]++|\\.)*+"
-                    | '{3}(?:[^'\\]++|\\.|'(?!''))*+'{3} | '(?:[^'\\]++|\\.)*+' ) )
+    | (?P<text> [&r]?(?: "{3}(?:[^"\\]++|\\.|"(?!""))*+"{3} | "(?:[^"\\]++|\\.)*+"
+                       | '{3}(?:[^'\\]++|\\.|'(?!''))*+'{3} | '(?:[^'\\]++|\\.)*+' ) )
     | (?P<word> [0-9.][0-9_.]*+[eE][-+][0-9]++ | @?[\w.]++ )
     | (?P<unclosed> ["'] )
     | (?P<sign> (?:\*\*|<<|>>|[-+*/%&|^=!<>])= | . )""",
@@ -76,6 +76,7 @@ def is_text(word: str) -> bool:
 
 
 def text_of(word: str) -> str:
-    quoted = word.removeprefix("&")
+    quoted = word.lstrip("&r")
     width = 3 if quoted.startswith(('"""', "'''")) else 1
-    return unescape(quoted[width:-width])
+    body = quoted[width:-width]
+    return body if word.startswith("r") else unescape(body, SCRIPT_ESCAPES)

@@ -18,7 +18,8 @@ from tiltyard.messages.scalars import Name
 from tiltyard.messages.statuses import StatusRow
 
 from ..files import bad_file
-from .lineage import Lineage, Unstated, once
+from .constants import Unstated, once
+from .lineage import Lineage
 from .project import GodotResource, Project
 from .resource import Call, Section, Value
 

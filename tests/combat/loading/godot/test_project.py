@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tiltyard.combat.loading.godot import lineage, project, read_table, table
+from tiltyard.combat.loading.godot import constants, project, read_table, table
 from tiltyard.combat.loading.godot.script import GodotScript
 
 BASE = """@tool
@@ -65,6 +65,43 @@ def test_the_nearest_declaration_counts_and_may_use_another_scripts_enum(owner):
     assert read(files) == ([["", "any", *FIELDS[2:]]], [])
 
 
+KINDS = {
+    "kinds.gd": "class_name Kinds extends Node\nenum Side { HERO = 3, ANY }",
+    "kinds.gd.uid": "uid://k1",
+    "more.gd": "class_name More extends Node2D\nconst Again = Kinds.Side",
+    "heir.gd": "class_name Heir extends Kinds",
+    "project.godot": '[autoload]\n\nOne="*res://kinds.gd"\nTwo="*uid://k1"\n[b]\nThree="*kinds.gd"',
+}
+
+
+@pytest.mark.parametrize(
+    "enum",
+    [
+        *(f"{owner}.Side" for owner in ("Kinds", "Heir", "One", "Two", 'preload("../kinds.gd")')),
+        "More.Again",
+        'Loaded.Again\nconst Loaded = preload("res://more.gd")',
+    ],
+)
+def test_a_constant_may_stand_for_another_scripts_enum(enum):
+    row = f"extends Base\nconst Side = {enum}\nvar target_side := Side.ANY"
+    assert read(KINDS | {"rows/row.gd": row}) == ([["", "any", *FIELDS[2:]]], [])
+
+
+@pytest.mark.parametrize(
+    ("enum", "cause"),
+    [
+        ("Kinds.Gone", "row.gd:2: 'Kinds.Gone' is no literal"),
+        ("Three.Side", "row.gd:2: no script in . has the class_name 'Three'"),
+        ('preload("../../out.gd").Side', "row.gd:2: '../../out.gd' leads out of ."),
+        ('preload("../kinds.gd") Side', "is no literal"),
+    ],
+)
+def test_a_constant_that_leads_nowhere_is_named(enum, cause):
+    row = f"extends Base\nconst Side = {enum}\nvar target_side := Side.ANY"
+    _, [found] = read(KINDS | {"rows/row.gd": row})
+    assert found.endswith(cause)
+
+
 @pytest.mark.parametrize(
     ("row", "other", "cause"),
     [
@@ -103,6 +140,10 @@ def test_the_nearest_declaration_counts_and_may_use_another_scripts_enum(owner):
 def test_a_fault_among_the_parents_is_named(row, other, cause):
     _, [found] = read({"rows/row.gd": row, "b.gd": other})
     assert found.endswith(cause)
+
+
+def test_a_number_that_needs_no_name_does_not_need_its_enum_s_script():
+    assert read({"rows/row.gd": "extends Base\nvar max_stack: Gone.Layers = 1"}) == ([FIELDS], [])
 
 
 def test_the_search_for_a_class_follows_no_link():
@@ -197,7 +238,7 @@ def test_a_row_that_is_listed_again_and_again_is_searched_for_strays_once(monkey
 
 
 def test_a_huge_enum_is_numbered_once_for_all_rows_in_little_memory(monkeypatch):
-    calls = calls_of(lineage, "_numbered", monkeypatch)
+    calls = calls_of(constants, "numbered", monkeypatch)
     script = BASE.replace("ENEMY }", f"ENEMY, {','.join(f'M{n}' for n in range(10_000))} }}")
     bodies = [f'effect_id = "r{n}"' for n in range(100)]
     tracemalloc.start()
@@ -207,7 +248,7 @@ def test_a_huge_enum_is_numbered_once_for_all_rows_in_little_memory(monkeypatch)
     finally:
         tracemalloc.stop()
     assert found == ([FIELDS] * 100, [])
-    assert len(calls) == 2  # for the default, and for the names
+    assert len(calls) == 1
     assert peak < 100 * len(script)
 
 

@@ -1,19 +1,23 @@
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.combat.loading.godot.lineage import Lineage, Unstated
+from tiltyard.combat.loading.godot.constants import Constants, Unstated
+from tiltyard.combat.loading.godot.lineage import Lineage
 from tiltyard.combat.loading.godot.script import GodotScript, ScriptReference
 from tiltyard.messages import BadInput
 
 SIDES = "enum Side { HERO, ENEMY }\n"
+ENDLESS = "its names form a cycle, or a chain of more than 32"
 
 
 def script(text):
     """A script whose links lead nowhere."""
-    return Lineage([GodotScript(text, "row.gd")], lambda *_: [])
+    alone = SimpleNamespace(find=lambda *_: None, ancestry=lambda script: [script])
+    return Lineage([GodotScript(text, "row.gd")], Constants(alone))
 
 
 @pytest.mark.parametrize(
@@ -58,6 +62,20 @@ def script(text):
         ("var x = 3\nfunc f():\n\tpass; var x = 1", 3),
         ("var x = 3\nfunc f(): pass; var x = 1", 3),
         ("enum E { A = 4, B, C }\nvar x = E.B", 5),
+        ("enum E { A = 4, B = A, C }\nvar x = E.C", 5),
+        ("enum { A = 4, B }\nenum { C }\nvar x = B", 5),
+        ("const N = 4\nenum E { A = N, B }\nenum F { C = E.B }\nvar x = F.C", 5),
+        ("var x = A\nconst A := B\nconst B: int = 3", 3),
+        ("const A = 'a'\nconst B = 1 + 1\nvar x = A", "a"),
+        ("const A: int = -2.9\nvar x: float = A", -2),
+        ("var x: int = 2.9", 2),
+        ("var x = 2.9 as int", 2),
+        ("var x: int = 1e999", float("inf")),
+        ("var x = -0b1_01", -5),
+        ("var x = 0XF", 15),
+        ("var x = 010", 10),
+        ("var x = '\\a\\v'", "\a\v"),
+        ("var x = r'a\\n\\'b'", "a\\n\\'b"),
     ],
 )
 def test_a_literal_default_is_read(text, default):
@@ -84,6 +102,13 @@ def test_a_literal_default_is_read(text, default):
         (SIDES + "var x = Side.ALLY", "row.gd:2: 'Side.ALLY' is no literal"),
         ("var x = 3\nfunc _init(given = 5):\n\tself.x = given", "row.gd:3: `_init` sets it"),
         ("var x = 3\nfunc _init():\n\tx += 1", "row.gd:3: `_init` sets it"),
+        ("const A = 2 * 3\nvar x = A", "row.gd:1: '2 * 3' is no literal"),
+        ("var y = 1\nvar x = y", "row.gd:2: 'y' is no literal"),
+        (SIDES + "var x = Side", "row.gd:2: 'Side' is no literal"),
+        (SIDES + "var x = Side.HERO.ENEMY", "row.gd:2: 'Side.HERO.ENEMY' is no literal"),
+        ("const A = A\nvar x = A", f"row.gd:1: {ENDLESS}"),
+        ("enum E { A = E.A }\nvar x = E.A", f"row.gd:1: {ENDLESS}"),
+        ("enum { A = B, B }\nvar x = A", f"row.gd:1: {ENDLESS}"),
         ("extends Resource", "row.gd: neither declares nor inherits 'x'"),
     ],
 )
@@ -99,6 +124,11 @@ def test_any_other_default_is_not_guessed(text, message):
         (SIDES + "@export var x: Side", 1, "ENEMY"),
         (SIDES + "@export var x := Side.HERO", 1, "ENEMY"),
         (SIDES + "export(Side) var x", 1, "ENEMY"),
+        (SIDES + "const Team = Side\nvar x: Team", 1, "ENEMY"),
+        (SIDES + "const USUAL = Side.HERO\nvar x := USUAL", 1, "ENEMY"),
+        (SIDES + "const USUAL: Side = 0\nvar x := USUAL", 1, "ENEMY"),
+        (SIDES + "var x := 0 as Side", 1, "ENEMY"),
+        ("enum { HERO, ENEMY }\nvar x = HERO", 1, "ENEMY"),
         ("enum Side\n{\n\tENEMY, ## first\n\tHERO,\n}\nvar x: Side", 1, "HERO"),
         ('@export_enum("Hero:4", "Enemy") var x: int', 5, "Enemy"),
         ('@export_enum("Enemy", "Hero")\nvar x: int', 0, "Enemy"),
@@ -134,7 +164,7 @@ def test_members_count_on_from_the_last_value_that_was_written(values):
         ('@export_enum("a", "b") var y\nvar x', "row.gd:2: it has no enum that this script"),
         ("enum E { A }\nvar x: E", "row.gd:2: its enum has no name for 1"),
         ("enum E { A = 1, B = 1 }\nvar x: E", "row.gd:2: its enum has several names for 1"),
-        ("enum E { A = 1 << 0 }\nvar x: E", "row.gd:2: in its enum, the value of 'A' is no"),
+        ("enum E { A = 1 << 0 }\nvar x: E", "row.gd:1: in its enum, the value of 'A' is no"),
         ('@export_enum(FIRST, "b", "c") var x', "row.gd:1: its list of names is no literal"),
     ],
 )
@@ -271,7 +301,15 @@ def test_a_text_past_its_limit_is_no_default():
         script(f"var x = '{'a' * 1025}'").default("x")
 
 
+def test_a_chain_of_32_constants_is_followed_and_no_longer_one():
+    chain = "const C1 = 7\n" + "".join(f"const C{n + 1} = C{n}\n" for n in range(1, 33))
+    assert script(chain + "var x = C32").default("x") == 7
+    with pytest.raises(Unstated, match=ENDLESS):
+        script(chain + "var x = C33").default("x")
+
+
 WORDS = ["var x", "enum E", "export", "@export_enum", "E", "E.A", "A", "1", '"a:"', "func _init"]
+WORDS += ["const A", "enum", "as", "preload"]
 
 
 @given(st.lists(st.sampled_from([*WORDS, *"(){}=:,-;\n\t"]), max_size=12), st.booleans())

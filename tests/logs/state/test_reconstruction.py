@@ -1,7 +1,7 @@
 """The state that records add up to, against what the engine itself saves."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from kit import ROOT, RULES, SCENARIO_FILES, Fight, Log
 from log_kit import brawl, records_of
@@ -68,7 +68,6 @@ def test_it_agrees_with_the_engine_at_every_rest_of_a_brawl(seed, shuffled, path
 
 
 @pytest.mark.parametrize("game", [Game(RULES), Game(bundled_rules())], ids=["kit", "bundled"])
-@settings(max_examples=20)
 @given(data=st.data())
 def test_it_agrees_with_a_generated_battle_and_with_one_that_goes_on_from_it(game, data):
     inputs = data.draw(st.lists(commands(game.rules), min_size=20, max_size=40))

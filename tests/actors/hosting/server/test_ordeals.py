@@ -90,24 +90,24 @@ async def test_200_clients_disconnect_at_random_and_every_log_passes_audit_and_r
 
 
 @pytest.mark.ordeal
-async def test_10_kills_at_random_moments_lose_no_answered_command_and_double_none(tmp_path):
+async def test_20_kills_at_random_moments_lose_no_answered_command_and_double_none(tmp_path):
     dice, port, cut_off = Random(0), free_port(), []
     answers, answered = trio.open_memory_channel(math.inf)
-    pokes = takewhile(lambda _: len(cut_off) < 10, repeat("poke"))
+    pokes = takewhile(lambda _: len(cut_off) < 20, repeat("poke"))
     async with AsyncExitStack() as stack:
         server = stack.enter_context(Process(tmp_path, port=port, patient=False))
         everybody = await regulars(stack, port, battles=2, heroes=2)
         async with trio.open_nursery() as nursery:
             for regular in everybody:
                 nursery.start_soon(regular.play, pokes, lambda: answers.send_nowait(server))
-            for _ in range(10):
+            for _ in range(20):
                 for _ in range(dice.randint(1, 80)):
                     while await answered.receive() is not server:
                         pass
                 assert server.kill() == ""
                 cut_off.append(sum(regular.unanswered for regular in everybody))
                 server = stack.enter_context(Process(tmp_path, port=port, patient=False))
-        assert sum(cut_off) >= 10
+        assert sum(cut_off) >= 20
         await finish(server, everybody, tmp_path)
 
 

@@ -15,6 +15,7 @@ from kit import DUEL, RULES, rules_with
 from tiltyard.actors import load_scenario, replay
 from tiltyard.actors.chaos import (
     EVERYTHING,
+    Case,
     ChaosFailure,
     Game,
     Listen,
@@ -24,7 +25,7 @@ from tiltyard.actors.chaos import (
     courier,
     explore,
 )
-from tiltyard.actors.chaos.running import run_steps
+from tiltyard.actors.chaos.running import run_case, run_steps
 from tiltyard.combat import Hooks, bundled_rules, read_rules
 from tiltyard.combat.combatant.holds import Holds
 from tiltyard.examples import bossfight, minesweeper
@@ -72,13 +73,14 @@ def test_generated_runs_use_every_command_and_reach_most_reasons(tmp_path):
     assert len({*report.unreached} & {*other.unreached}) < 12
 
 
+@pytest.mark.parametrize("game", [CRAMPED, BOSS_FIGHT], ids=["cramped", "boss fight"])
 @pytest.mark.parametrize("strategy", Strategy)
-def test_a_chaos_log_replays_with_no_host_code(strategy):
+def test_a_chaos_log_replays_with_no_host_code(strategy, game):
     def replays(records):
         replayed = replay(records)
         assert (replayed.difference, replayed.finished) == (None, True)
 
-    report = campaign(evolve(BOSS_FIGHT, invariants=[replays]), 6, strategy=strategy)
+    report = campaign(evolve(game, invariants=[replays]), 6, strategy=strategy)
     assert report.failure is None
     assert report.reached["delivery", "reordered"]
 
@@ -153,23 +155,41 @@ def test_a_hook_that_raises_is_a_violation():
     assert "ZeroDivisionError" in failure.violation.message
 
 
-def test_a_listener_that_assumes_an_order_is_caught_with_the_delay_that_breaks_it():
+def dodge_with_listener(told):
+    """A game whose host calls `told` with the ticks that the dodge ended late, and its ending."""
+
     def host(battle):
-        def told(due, ending):
-            assert battle.tick == due
+        def ended(due, ending):
+            told(battle.tick - due, ending)
 
         def watch(records):
             for each in records:
                 if each.reason is Reason.STARTED:
                     due = each.tick + RULES.abilities["dodge"].ticks
-                    battle.listen(each.who, each.action, partial(told, due))
+                    battle.listen(each.who, each.action, partial(ended, due))
 
         battle.watch(watch)
 
-    game = Game(RULES, DUEL, [Press(ability="dodge"), Wait(ticks=30)], host=host)
-    failure = campaign(game).failure
+    return Game(RULES, DUEL, [Press(ability="dodge"), Wait(ticks=30)], host=host)
+
+
+def test_a_listener_that_assumes_an_order_is_caught_with_the_delay_that_breaks_it():
+    def on_time(ticks_late, _):
+        assert ticks_late == 0
+
+    failure = campaign(dodge_with_listener(on_time)).failure
     assert failure.violation.invariant == "host_code_works"
-    assert len(failure.case.delays) == 1
+    assert list(failure.case.delays) == ["host:Subscribe"]
+
+
+async def test_a_late_snapshot_times_the_record_out_but_the_listener_is_told_completed_on_time():
+    heard = []
+    game = dodge_with_listener(lambda ticks_late, ending: heard.append((ticks_late, ending.reason)))
+    run = await run_case(
+        game, Case(seed=0, steps=tuple(game.script()), delays={"1:Press/Show": 99})
+    )
+    assert [each["reason"] for each in run.records if each["event"] == "ended"] == ["timed_out"]
+    assert (heard, run.violations) == ([(0, Reason.COMPLETED)], [])
 
 
 def test_a_watcher_that_raises_is_a_violation():

@@ -74,7 +74,10 @@ async def test_shrinking_tells_of_each_try_and_stops_at_its_bounds(monkeypatch):
     run = await run_case(game, numbered(Press(ability="kick"), *zaps, Cancel(action=1)))
     await shrink(game, run, lambda case: sizes.append(len(case.steps)))
     assert (sizes[0], sizes[-1], sorted(sizes, reverse=True)) == (7, 2, sizes)
-    for bound, value, tries in (("MOST_TRIES", 3, 3), ("MOST_TURNS", 1, 1)):
+    # The first try has no steps, yet its battle takes turns to open and to be looked at.
+    first = (await run_case(game, numbered())).turns
+    bounds = ("MOST_TRIES", 3, 3), ("MOST_TURNS", first, 1), ("MOST_TURNS", first + 1, 2)
+    for bound, value, tries in bounds:
         with monkeypatch.context() as patch:
             patch.setattr(shrinking, bound, value)
             told = []

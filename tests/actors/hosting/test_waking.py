@@ -189,6 +189,31 @@ async def test_after_a_kill_only_what_follows_the_checkpoint_is_replayed(
     assert_sound(killed / "duel.jsonl")
 
 
+async def test_a_battle_that_is_killed_as_a_wait_pauses_wakes_at_the_end_of_that_wait(
+    tmp_path, monkeypatch
+):
+    """A checkpoint falls due in the pauses. It must be put off, as a state holds no wait."""
+
+    def kill(_):
+        if 0 < battle.tick < 16:
+            killed.append(shutil.copytree(arena.folder, tmp_path / str(len(killed))))
+
+    monkeypatch.setattr(checkpoints, "EVERY_BYTES", 1)
+    killed = []
+    async with open_arena(tmp_path / "logs") as arena:
+        battle = await arena.open("duel", rules_with("round_ticks = 1"), STURDY, paced=False)
+        battle.watch(kill)  # A wait pauses wherever a watcher has something to hear.
+        await battle.send(Wait(ticks=16))
+    assert len(killed) == 15
+    for folder in killed:
+        async with open_arena(folder) as arena:
+            woken = await arena.wake("duel")
+            assert woken.tick == 16
+            assert to_json(woken.save()) == to_json(battle.save())
+            await arena.close("duel")
+        assert_sound(folder / "duel.jsonl")
+
+
 async def test_a_checkpoint_keeps_the_ids(tmp_path, monkeypatch, replayed):
     monkeypatch.setattr(ends, "_PIECE_BYTES", 100)
     async with open_arena(tmp_path, synced=False) as arena:

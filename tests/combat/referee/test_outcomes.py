@@ -231,6 +231,19 @@ def test_a_passive_follows_a_timed_status_a_base_and_a_reload(bout):
     assert seen == [60, 20, 22, 42, 44]
 
 
+def test_a_reload_that_removes_an_attribute_forgets_what_was_added_to_it(bout):
+    both = "attributes = { wit = { default = 20 }, luck = { default = 3 } }"
+    fight = bout(both)
+    fight.apply(*(effect("attribute", name=name, amount=5, to="self") for name in ("wit", "luck")))
+    assert (fight.attribute("wit"), fight.attribute("luck")) == (25, 8)
+    reload(fight, "attributes = { wit = { default = 20 } }")
+    assert "luck" not in fight.view(HERO).attributes
+    reload(fight, both)
+    assert (fight.attribute("wit"), fight.attribute("luck")) == (25, 3)
+    fight.apply(effect("attribute", name="luck", amount=1, to="self"))
+    assert fight.told("base", "added", name="luck") == [5, 1]
+
+
 def test_what_another_granted_keeps_that_casters_value(bout):
     fight = bout(GEAR, hero(), goblin(attributes={"wit": 8}))
     fight.give("scholar", by=GOBLIN)

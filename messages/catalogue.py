@@ -18,11 +18,19 @@ ANY_COMMAND = "*"
 
 @frozen
 class Explanation:
+    """What one reason of one event means.
+
+    A record that is not `accepted` says that something did not take place. It also `refuses` if
+    that was a request: a command, a turn, an interrupt, a hold or a summons. A miss, a wasted
+    grant or an effect whose `if` is false refuses nothing.
+    """
+
     event: str
     reason: R
     sentence: str
     decided_by: str
     next: str
+    accepted: bool
     refuses: bool
     rule: str | None = None
 
@@ -44,7 +52,7 @@ class Lane(StrEnum):
 
 @frozen
 class Drawn:
-    """A refusal always gets a mark in its lane. Other records get one only if `marked`."""
+    """An accepted record gets a mark in its lane only if `marked`. Any other always gets one."""
 
     lane: Lane
     marked: bool
@@ -81,16 +89,22 @@ _GOES_ON = "Its `turn_end` triggers fire, and the settlement goes on."
 _STANDS = "Nobody: any earlier plan stands."
 _DEPART = "The combatant ends its instances and holds; the pool removes its statuses."
 
-_Line = tuple[R, str, str, bool, str | None]
+_Line = tuple[R, str, str, bool, bool, str | None]
 _DecidedLine = tuple[str, _Line]
 
 
 def _yes(reason: R, sentence: str, next: str = _DONE, *, rule: str | None = None) -> _Line:
-    return reason, sentence, next, False, rule
+    return reason, sentence, next, True, False, rule
 
 
 def _no(reason: R, sentence: str, next: str = _NOTHING, *, rule: str | None = None) -> _Line:
-    return reason, sentence, next, True, rule
+    """A refusal."""
+    return reason, sentence, next, False, True, rule
+
+
+def _nil(reason: R, sentence: str, next: str = _NOTHING, *, rule: str | None = None) -> _Line:
+    """Something came to nothing, but nobody was refused."""
+    return reason, sentence, next, False, False, rule
 
 
 def _by(decided_by: str, *lines: _Line) -> Iterator[_DecidedLine]:
@@ -123,8 +137,8 @@ def _declare(
     shown = named(public, *_ADDED_FOR_PLAYERS), named(own, *_ADDED_FOR_PLAYERS)
     KINDS[decision.event] = Kind(*shown, named(workings), drawn)
     event = ANY_COMMAND if decision is d.Refusal else decision.event
-    for decided_by, (reason, sentence, next, refuses, rule) in lines:
-        entry = Explanation(event, reason, sentence, decided_by, next, refuses, rule)
+    for decided_by, (reason, sentence, next, accepted, refuses, rule) in lines:
+        entry = Explanation(event, reason, sentence, decided_by, next, accepted, refuses, rule)
         CATALOGUE[event, reason.value] = entry
 
 
@@ -319,7 +333,7 @@ _declare(
     ),
     *_by(
         "combat.combatant.pipeline.Pipeline._hold",
-        _no(R.SOURCE_ENDED, "{source} ended before its hold of {tag} reached {who}."),
+        _nil(R.SOURCE_ENDED, "{source} ended before its hold of {tag} reached {who}."),
     ),
     *_by(
         "combat.combatant.holds.Holds.release",
@@ -357,7 +371,7 @@ _declare(
     ),
     *_by(
         "combat.animation.bridge.AnimationBridge._receive",
-        _no(R.STALE_SNAPSHOT, "{who} has shown action {shown}, so {action} is not shown."),
+        _nil(R.STALE_SNAPSHOT, "{who} has shown action {shown}, so {action} is not shown."),
     ),
     public="who action clip request", own=None, workings=None, drawn=None,
 )
@@ -395,10 +409,10 @@ _declare(
     *_by(
         "combat.combatant.hits.Hits.take",
         _yes(R.DEALT, "{by}'s {via} deals {amount} to {who}: health {before} to {health}."),
-        _no(R.MISSED, "{by}'s {via} misses {who}.",
-            "The referee spares it the rest of the landing.",
-            rule="A hit misses if the term `miss` of the rules' `[damage]` is true."),
-        _no(R.DEAD, "{by}'s {via} finds {who} dead."),
+        _nil(R.MISSED, "{by}'s {via} misses {who}.",
+             "The referee spares it the rest of the landing.",
+             rule="A hit misses if the term `miss` of the rules' `[damage]` is true."),
+        _nil(R.DEAD, "{by}'s {via} finds {who} dead."),
     ),
     public="who by via amount absorbed shields health types periodic",
     own=None,
@@ -410,7 +424,7 @@ _declare(
     *_by(
         "combat.combatant.pipeline.Pipeline._heal",
         _yes(R.HEALED, "{by}'s {via} heals {who}: health {before} to {health}."),
-        _no(R.DEAD, "{by}'s {via} cannot heal {who}, who is dead."),
+        _nil(R.DEAD, "{by}'s {via} cannot heal {who}, who is dead."),
     ),
     public="who by via amount health",
     own=None,
@@ -422,7 +436,7 @@ _declare(
     *_by(
         "combat.combatant.pipeline.Pipeline._resource",
         _yes(R.CHANGED, "{via} takes {who}'s {name} from {before} to {after}."),
-        _no(R.NO_SUCH_RESOURCE, "{who} has no {name} for {via} to change."),
+        _nil(R.NO_SUCH_RESOURCE, "{who} has no {name} for {via} to change."),
     ),
     public=None, own="who name after", workings="", drawn=None,
 )
@@ -430,29 +444,29 @@ _declare(
     d.Miss,
     *_by(
         "combat.combatant.pipeline.Pipeline._stopped",
-        _no(R.GATED, "{who} is shielded by the gate from the {effect} of {by}'s {via}."),
-        _no(R.CONDITION_UNMET, "{who} does not meet the condition of {via}'s {effect}.",
-            rule="An effect takes place only if its target meets its `when`, and its `if` holds."),
-        _no(R.FAILED, "The {effect} of {by}'s {via} cannot be worked out: {formula} {error}."),
-        _no(R.ALIVE, "The {effect} of {by}'s {via} finds {who} alive."),
-        _no(R.DEAD, "The {effect} of {by}'s {via} finds {who} dead."),
-        _no(R.NOT_A_SUMMON, "{by}'s {via} cannot send {who} away: it is no summon."),
+        _nil(R.GATED, "{who} is shielded by the gate from the {effect} of {by}'s {via}."),
+        _nil(R.CONDITION_UNMET, "{who} does not meet the condition of {via}'s {effect}.",
+             rule="An effect takes place only if its target meets its `when`, and its `if` holds."),
+        _nil(R.FAILED, "The {effect} of {by}'s {via} cannot be worked out: {formula} {error}."),
+        _nil(R.ALIVE, "The {effect} of {by}'s {via} finds {who} alive."),
+        _nil(R.DEAD, "The {effect} of {by}'s {via} finds {who} dead."),
+        _nil(R.NOT_A_SUMMON, "{by}'s {via} cannot send {who} away: it is no summon."),
     ),
     *_by(
         "combat.combatant.guards.Guards.ask",
-        _no(R.PREVENTED, "{who}'s {status} prevents the {effect} of {by}'s {via}.",
-            rule="A trigger that comes `before` an effect may cancel it, or a whole landing."),
+        _nil(R.PREVENTED, "{who}'s {status} prevents the {effect} of {by}'s {via}.",
+             rule="A trigger that comes `before` an effect may cancel it, or a whole landing."),
     ),
     *_by(
         "combat.referee.landings.Resolution.land",
-        _no(R.NO_TARGET, "The {effect} of {by}'s {via} finds no target."),
-        _no(R.NEW_LIFE, "The {effect} of {by}'s {via} was aimed at an earlier life of {who}.",
-            rule="A press, a plan or a delayed landing does not reach a target that has been "
-                 "revived since it was named or chosen."),
-        _no(R.MISSED, "{who} is spared the {effect} of {by}'s {via}, which has missed."),
-        _no(R.CHAIN_LIMIT, "The other repeats of the {effect} of {by}'s {via} are dropped.",
-            rule="Each repeat at each target is one of a landing's 16,384 steps."),
-        _no(R.BATTLE_OVER, "The {effect} of {by}'s {via} comes after the battle's end."),
+        _nil(R.NO_TARGET, "The {effect} of {by}'s {via} finds no target."),
+        _nil(R.NEW_LIFE, "The {effect} of {by}'s {via} was aimed at an earlier life of {who}.",
+             rule="A press, a plan or a delayed landing does not reach a target that has been "
+                  "revived since it was named or chosen."),
+        _nil(R.MISSED, "{who} is spared the {effect} of {by}'s {via}, which has missed."),
+        _nil(R.CHAIN_LIMIT, "The other repeats of the {effect} of {by}'s {via} are dropped.",
+             rule="Each repeat at each target is one of a landing's 16,384 steps."),
+        _nil(R.BATTLE_OVER, "The {effect} of {by}'s {via} comes after the battle's end."),
     ),
     public=None, own="who by via effect status", workings="blockers formula reads error",
     drawn=None,
@@ -462,16 +476,16 @@ _declare(
     *_by(
         "combat.referee.triggers.judge",
         _yes(R.FIRED, "{who}'s {status} reacts on {on}.", "The referee aims its effects."),
-        _no(R.CHAIN_LIMIT, "The chain of reactions stops at {who}'s {status}, {depth} deep.",
-            rule="A chain of reactions is at most `limits.chain_depth` deep, and its branches "
-                 "share one budget."),
-        _no(R.CONDITION_UNMET, "{who}'s {status} does not react on {on}: {formula} does not hold.",
-            rule="A trigger fires only if its `if` holds. One that reads `target` needs one."),
-        _no(R.ON_COOLDOWN, "{who}'s {status} cannot react on {on} again until tick {ready}.",
-            rule="A trigger with a `cooldown` rests for so many ticks after it fires."),
-        _no(R.SELF_TRIGGERED, "{who}'s {status} does not react on what it set off itself.",
-            rule="A trigger does not fire on anything that it set off, however indirectly, "
-                 "unless it `chains`."),
+        _nil(R.CHAIN_LIMIT, "The chain of reactions stops at {who}'s {status}, {depth} deep.",
+             rule="A chain of reactions is at most `limits.chain_depth` deep, and its branches "
+                  "share one budget."),
+        _nil(R.CONDITION_UNMET, "{who}'s {status} does not react on {on}: {formula} does not hold.",
+             rule="A trigger fires only if its `if` holds. One that reads `target` needs one."),
+        _nil(R.ON_COOLDOWN, "{who}'s {status} cannot react on {on} again until tick {ready}.",
+             rule="A trigger with a `cooldown` rests for so many ticks after it fires."),
+        _nil(R.SELF_TRIGGERED, "{who}'s {status} does not react on what it set off itself.",
+             rule="A trigger does not fire on anything that it set off, however indirectly, "
+                  "unless it `chains`."),
     ),
     public=None, own=None, workings="depth trigger formula reads ready", drawn=_mark(Lane.TRIGGERS),
 )
@@ -489,12 +503,12 @@ _declare(
     *_by(
         "combat.hooks.HookCaller.call",
         _yes(R.ANSWERED, "The {kind} hook {hook} answers."),
-        _no(R.FAILED, "The {kind} hook {hook} fails, which costs its effect: {error}."),
+        _nil(R.FAILED, "The {kind} hook {hook} fails, which costs its effect: {error}."),
     ),
     *_by(
         "combat.hooks.HookCaller.lacks",
         _yes(R.FOUND, "The host has given the {kind} hook {hook}, which a reload names."),
-        _no(R.MISSING, "The host has not given the {kind} hook {hook}, which a reload names."),
+        _nil(R.MISSING, "The host has not given the {kind} hook {hook}, which a reload names."),
     ),
     public=None, own=None, workings=None, drawn=None,
 )
@@ -504,7 +518,7 @@ _declare(
         "combat.combatant.pipeline.Pipeline._attribute",
         _yes(R.CHANGED, "{by}'s {via} adds {amount} to the base of {who}'s {name}.",
              "The combatant works its attributes out afresh."),
-        _no(R.INVALID, "The rules no longer have the attribute {name} for {via} to change."),
+        _nil(R.INVALID, "The rules no longer have the attribute {name} for {via} to change."),
     ),
     public=None, own=None, workings="", drawn=_lane(Lane.ATTRIBUTES),
 )
@@ -526,7 +540,7 @@ _declare(
     *_by(
         "combat.combatant.cooldowns.Cooldowns.shorten",
         _yes(R.SHORTENED, "{by}'s {via} takes {amount} ticks off {who}'s cooldown of {group}."),
-        _no(R.UNCHANGED, "{who}'s {group} is not cooling down, so {via} takes nothing off."),
+        _nil(R.UNCHANGED, "{who}'s {group} is not cooling down, so {via} takes nothing off."),
     ),
     public=None, own="who group amount ready full rounds", workings="",
     drawn=_lane(Lane.ACTIVATION),
@@ -546,7 +560,7 @@ _declare(
         "combat.referee.landings.postpone",
         _yes(R.POSTPONED, "{who}'s {via} will land at tick {due}.",
              "The referee lands it then, whatever becomes of its caster."),
-        _no(R.TOO_MANY, "{who} has too many landings waiting for {via} to join them."),
+        _nil(R.TOO_MANY, "{who} has too many landings waiting for {via} to join them."),
     ),
     *_by(
         "combat.referee.landings.arrive",
@@ -566,7 +580,7 @@ _declare(
     d.Miscalculation,
     *_by(
         "combat.situation.miscalculated",
-        _no(R.FAILED, "For {who}, {formula} {error}, and so counts as 0."),
+        _nil(R.FAILED, "For {who}, {formula} {error}, and so counts as 0."),
     ),
     public=None, own=None, workings="formula error", drawn=None,
 )
@@ -599,19 +613,19 @@ _declare(
         _yes(R.EXTENDED, "{who}'s {status} is extended, with {remaining} to go.", _DECAY),
         _yes(R.REFRESHED, "{who}'s {status} is refreshed at {stacks}, with {remaining} to go.",
              _DECAY),
-        _no(R.GATED, "A grant of {status} is wasted: {who} is shielded by the gate."),
-        _no(R.FAILED, "A grant of {status} to {who} is wasted: its numbers cannot be worked out."),
-        _no(R.INVALID, "A grant of {status} to {who} is longer than its row allows."),
-        _no(R.AT_MAX_STACK, "A grant of {status} is wasted: {who} is at the cap of {max_stack}."),
-        _no(R.OUTDONE, "A grant of {status} is wasted: {who} has a stronger one.",
-            rule="A refresh of a status with one layer is wasted if it is weaker: by its shield "
-                 "or magnitude, and then by each modifier."),
-        _no(R.PREVENTED, "A grant of {status} is wasted: a trigger of {who}'s prevents it."),
-        _no(R.UNKNOWN_STATUS, "The table has no status {status}."),
-        _no(R.WRONG_SIDE, "{status} is not for {who}'s side."),
-        _no(R.DEAD, "{who} is dead and cannot be granted {status}."),
-        _no(R.NO_TARGET, "Nobody is there to be granted {status}."),
-        _no(R.TOO_MANY, "{who} has too many statuses to take {status}."),
+        _nil(R.GATED, "A grant of {status} is wasted: {who} is shielded by the gate."),
+        _nil(R.FAILED, "A grant of {status} to {who} is wasted: its numbers cannot be worked out."),
+        _nil(R.INVALID, "A grant of {status} to {who} is longer than its row allows."),
+        _nil(R.AT_MAX_STACK, "A grant of {status} is wasted: {who} is at the cap of {max_stack}."),
+        _nil(R.OUTDONE, "A grant of {status} is wasted: {who} has a stronger one.",
+             rule="A refresh of a status with one layer is wasted if it is weaker: by its shield "
+                  "or magnitude, and then by each modifier."),
+        _nil(R.PREVENTED, "A grant of {status} is wasted: a trigger of {who}'s prevents it."),
+        _nil(R.UNKNOWN_STATUS, "The table has no status {status}."),
+        _nil(R.WRONG_SIDE, "{status} is not for {who}'s side."),
+        _nil(R.DEAD, "{who} is dead and cannot be granted {status}."),
+        _nil(R.NO_TARGET, "Nobody is there to be granted {status}."),
+        _nil(R.TOO_MANY, "{who} has too many statuses to take {status}."),
     ),
     public="who status instance stacks value remaining clock",
     own=None,
@@ -660,7 +674,7 @@ _declare(
         _yes(R.DIED, "{who}'s {status} goes with its owner's death."),
         _yes(R.LEFT, "{who}'s {status} goes as its owner leaves."),
         _yes(R.BATTLE_OVER, "{who}'s {status} goes with the battle.", _UNHOLD),
-        _no(R.NOTHING_TO_REMOVE, "{who} has no {status} to remove."),
+        _nil(R.NOTHING_TO_REMOVE, "{who} has no {status} to remove."),
     ),
     public="who status instance", own=None, workings="", drawn=_lane(Lane.STATUSES),
 )

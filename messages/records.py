@@ -30,8 +30,13 @@ class Record:
 
     @property
     def accepted(self) -> bool:
-        """False for a refusal. A queued press is accepted, and gets its verdict later."""
-        return not explain(self.event, self.reason).refuses
+        """Whether it took place. A queued press is accepted, and gets its verdict later."""
+        return explain(self.event, self.reason).accepted
+
+    @property
+    def refused(self) -> bool:
+        """Whether it turns down a request. A miss is neither accepted nor refused."""
+        return explain(self.event, self.reason).refuses
 
     @property
     def blockers(self) -> tuple[Blocker, ...]:

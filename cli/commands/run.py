@@ -105,7 +105,7 @@ def _tell(teller: Teller, records: Iterable[Json]) -> None:
         if entry.input and entry.reason is Reason.RECEIVED:
             say(place, (f"> {teller.step(to_json(entry.input))}", "bold"))
             continue
-        style = "cyan" if entry.accepted else "red"
+        style = "red" if entry.refused else "cyan"
         say(place, (f"  {entry.reason:<20}", style), sentence(entry, teller))
         for line in round_lines(entry.breakdown, teller) if entry.breakdown else ():
             say(" " * 36, (line, "dim"))

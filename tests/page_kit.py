@@ -20,7 +20,8 @@ def facts(page):
 
 
 def linked(page, selector):
-    return [int(each.get_attribute("href")[1:]) for each in page.locator(selector).all()]
+    addresses = (each.get_attribute("href") for each in page.locator(selector).all())
+    return [int(each[1:].partition("?")[0]) for each in addresses]
 
 
 def seqs(records):

@@ -8,6 +8,7 @@ from attrs import evolve
 from tiltyard.combat import Hooks
 from tiltyard.logs import Store, Teller
 from tiltyard.logs.journal import Journal, Json, Tap
+from tiltyard.logs.last_round import LastRound
 from tiltyard.logs.older.lines import upgraded_command
 from tiltyard.messages import BadInput, Problem, Reason, Wait
 from tiltyard.messages.decisions import Entered, Outcome, Reloading
@@ -44,6 +45,7 @@ class History:
         self._wait: Submission | None = None
         self._fed = 0
         self._ended: Json | None = None
+        self._last_round = LastRound()
         journal = Journal(keep=store is not None, taps=(self._note,))
         self.engine = Engine(changes.setup, journal, (hooks or Hooks()).forked())
         self._driver = Driver(self.engine)
@@ -86,14 +88,13 @@ class History:
 
     def ending(self) -> FinalStandings:
         state, clock = self.engine.state, self.engine.clock
-        last = self._ended or {"reason": None, "tick": clock.tick, "round": clock.round}
+        last = self._ended or {"reason": None, "tick": clock.tick}
+        round = self._last_round.number if last["tick"] == self._last_round.tick else clock.round
         standings = {
             self._teller.name(who): Standing(each.combatant.health, each.combatant.max_health)
             for who, each in state.members.items()
         }
-        return FinalStandings(
-            last["reason"], last.get("winner"), last["tick"], last["round"], standings
-        )
+        return FinalStandings(last["reason"], last.get("winner"), last["tick"], round, standings)
 
     def _play(self) -> Iterator[None]:
         engine = self.engine
@@ -153,6 +154,7 @@ class History:
         event = record["event"]
         if event in ("header", "footer"):
             return
+        self._last_round.follow(record)
         decided = _decided(record) or 0
         input = self._driver.logged_input(record)
         if event in NUMBERING:

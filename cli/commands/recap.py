@@ -80,6 +80,8 @@ def _tell_death(death: DeathRecap) -> None:
     say((tables.headline(death), "bold"), (f"  {death.log} {death.seq}", "dim"))
     if death.cut:
         say(("  ... and more before these", "dim"))
-    for each in death.moments:
-        place = f"  {-each.seconds or 0:>5.2f}s {each.seq:>6}  "
+    times = [tables.before_death(death, each) for each in death.moments]
+    width = max(map(len, times), default=0)
+    for each, when in zip(death.moments, times, strict=True):
+        place = f"  {when:>{width}} {each.seq:>6}  "
         say((place, "dim"), (each.sentence, "red" if each.refused else ""))

@@ -75,7 +75,7 @@ def _list(found: logs.Search) -> None:
 
 def _tell(story: logs.Story) -> None:
     decision, record = story.decision, story.decision.record
-    place = f"{story.log}, record {record['seq']}, tick {record['tick']}, round {record['round']}"
+    place = f"{story.log}, record {record['seq']}, tick {record['tick']}, round {story.round}"
     say((f"{place}, {story.time}" if story.time else place, "dim"))
     say((decision.sentence, "bold red" if decision.refused else "bold"))
     say()

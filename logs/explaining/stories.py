@@ -13,12 +13,14 @@ from tiltyard.messages.decisions import (
     Ended,
     Entered,
     Granting,
+    Outcome,
     Resumption,
 )
 
 from ..entries import Entry
 from ..files import LogError, LogPath
 from ..journal import Json
+from ..last_round import LastRound
 from ..reader import LogLocation
 from ..state import Aspect, Provenance, Subject
 from ..wording.arithmetic import terms_of
@@ -62,11 +64,13 @@ class Story:
     status that took part and each number that was read. `ending` is how the instance ended, if the
     decision started one. `caveat` warns of an unfinished log. `begins` is the log's first `seq`. It
     is above 1 if the battle was opened from a saved state, and a step's cause may then be older.
+    `round` is the decision's, but never later than the battle's last.
     """
 
     log: LogPath
     caveat: str | None
     time: Stamp | None
+    round: int
     decision: Step
     track: str | None
     phase: Phase | None
@@ -112,6 +116,7 @@ def _story(log: IndexedLog, entry: Entry, zone: tzinfo | None) -> Story:
         log=log.reader.path,
         caveat=_caveat(log, entry),
         time=_time(log, entry, zone),
+        round=_round(log, entry, before.state),
         decision=_step(log, entry),
         track=TRACKS.get(entry.event),
         phase=decision.phase if isinstance(decision, Activation | Buffering) else None,
@@ -129,12 +134,20 @@ def _story(log: IndexedLog, entry: Entry, zone: tzinfo | None) -> Story:
     )
 
 
+def _round(log: IndexedLog, entry: Entry, before: BattleState) -> int:
+    last = LastRound()
+    if before.outcome or isinstance(entry.decision, Outcome):
+        for seq in range(log.seqs.start, entry.seq + 1):
+            last.follow(log.written(seq))
+    return last.shown(entry.round)
+
+
 def _step(log: IndexedLog, entry: Entry) -> Step:
     with log.reader.blaming(entry.seq):
         told = sentence(entry, log.names)
     if isinstance(entry.decision, Granting):
         told += printable(f" [{origin(entry.decision, log.names)}]")
-    return Step(told, not entry.accepted, log.written(entry.seq))
+    return Step(told, entry.refused, log.written(entry.seq))
 
 
 def _terms(entry: Entry, before: BattleState, names: Names) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from tiltyard.messages.catalogue import KINDS, Lane
 from tiltyard.messages.commands import About
 from tiltyard.messages.decisions import (
     Activation,
+    AttributeChange,
     Buffering,
     Granting,
     Hit,
@@ -22,20 +23,22 @@ from tiltyard.messages.decisions import (
 
 from ..entries import Entry, Footer, Header, Line, given, read_header, read_later_line
 from ..journal import Json
+from ..last_round import LastRound
 from ..older.lines import with_rests
 from ..reader import LogLocation, LogReader
-from ..recap.figures import Place, Recap, StepToDeath
+from ..recap.figures import DeathRecap, Place, Recap
 from ..recap.reading import add_up
 from ..recap.recapper import Recapper
-from ..recap.tables import Table, headline, summary, tables
+from ..recap.tables import Table, before_death, headline, summary, tables
 from ..state import Aspect, Provenance, Reconstruction, Subject
 from ..wording.arithmetic import brief_terms, terms_of
 from ..wording.comparisons import FROM, Check
 from ..wording.decisions import compare
 from ..wording.names import Names
 from ..wording.sentences import origin, sentence
+from .readings import Reading, readings
 from .rounds import PageRound, Rounds
-from .spans import Change, Span, Spans
+from .spans import Change, Span, Spans, base_of
 
 _MOST_OTHERS = 16
 
@@ -51,7 +54,15 @@ class PageTotal:
     """The figure at `place` is the sum of these `records`."""
 
     place: Place
+    about: str
     records: list[int]
+
+
+@frozen
+class PageMoment:
+    seq: int
+    when: str
+    sentence: str
 
 
 @frozen
@@ -59,16 +70,21 @@ class PageDeath:
     seq: int
     who: str
     headline: str
-    moments: tuple[StepToDeath, ...]
+    moments: list[PageMoment]
     cut: bool
 
 
 @frozen
 class CitedRecap:
-    """The recap, with the records behind each total. `earlier_deaths` counts those not listed."""
+    """The recap, with the records behind each total. `earlier_deaths` counts those not listed.
+
+    `in_turns` says whether the battle is turn-based, and so is best told in rounds.
+    """
 
     summary: str
     ticks: int
+    rounds: int
+    in_turns: bool
     tables: list[Table]
     totals: list[PageTotal]
     deaths: list[PageDeath]
@@ -94,6 +110,7 @@ class Rule:
     reason: str
     decided_by: str
     next: str
+    accepted: bool
     refuses: bool
     wording: str | None = None
     lane: Lane | None = None
@@ -105,7 +122,7 @@ class PageStep:
     """One record. `rule` is an index into `Inspection.rules`, and `raw` is the line as written.
 
     `who` is the combatant that it is about, and `by` the one that did it. `terms` is a hit's
-    `arithmetic` in brief.
+    `arithmetic` in brief, and `reads` has the combatants' numbers that the arithmetic names.
     """
 
     seq: int
@@ -123,6 +140,7 @@ class PageStep:
     sides: list[Columns] | None = None
     terms: str | None = None
     arithmetic: tuple[str, ...] | None = None
+    reads: list[Reading] | None = None
     changes: list[Change] | None = None
     links: list[PageLink] | None = None
 
@@ -192,7 +210,8 @@ class _Gathering:
         self._rebuilt = Reconstruction(header)
         self._links = _Links(self._rebuilt.provenance, first)
         self._spans = Spans(self._rebuilt, self._names)
-        self._rounds = Rounds(self._names)
+        self._rounds = Rounds(self._names, self._spans)
+        self._last = LastRound()
         self._rules: dict[tuple[str, str], int] = {}
         self._steps: list[PageStep] = []
         self._combatants: dict[int, PageCombatant] = {}
@@ -208,7 +227,10 @@ class _Gathering:
         def read() -> Iterator[Entry | Footer]:
             for text, record in lines:
                 texts.append(text.decode())
-                yield read_later_line(record)
+                line = read_later_line(record)
+                if isinstance(line, Entry):
+                    self._last.follow(record)
+                yield line
 
         for line in with_rests(read(), self._header.format):
             if isinstance(line, Entry):
@@ -223,7 +245,9 @@ class _Gathering:
         names.note(entry)
         sides = [self._columns(each) for each in compare(entry, self._rebuilt.state, names)]
         phase = self._phase(entry, who)
-        arithmetic = terms_of(decision, self._rebuilt.state, names)
+        arithmetic = self._arithmetic(entry)
+        reads = readings(entry, self._rebuilt.state, self._spans)
+        self._rounds.follow(entry, self._rebuilt.state)
         self._links.follow(entry)
         self._rebuilt.follow(entry)
         self._steps.append(
@@ -243,10 +267,10 @@ class _Gathering:
                 sides or None,
                 brief_terms(decision) if isinstance(decision, Hit) and decision.terms else None,
                 arithmetic or None,
+                reads or None,
                 self._spans.note(entry) or None,
             )
         )
-        self._rounds.follow(entry)
         match decision:
             case RosterChange(Reason.JOINED, int(joined)):
                 self._meet(joined)
@@ -257,6 +281,15 @@ class _Gathering:
                     names.name(decision.issuer),
                 )
                 self._grants.append(PageGrant(entry.seq, *about, decision.fact, decision.input))
+
+    def _arithmetic(self, entry: Entry) -> tuple[str, ...]:
+        decision, state = entry.decision, self._rebuilt.state
+        terms = terms_of(decision, state, self._names)
+        if isinstance(decision, AttributeChange):
+            own = state.members[decision.who].combatant
+            if base := base_of(own, decision.name, state.rules):
+                return base, *terms
+        return terms
 
     def _meet(self, who: int) -> None:
         own = self._rebuilt.state.members[who].combatant
@@ -280,8 +313,9 @@ class _Gathering:
         return Columns(compared.check, compared.ours, compared.sign, theirs, since)
 
     def finish(self, reader: LogReader, recap: CitedRecap) -> Inspection:
-        header, links = self._header, self._links.of
+        header, links, shown = self._header, self._links.of, self._last.shown
         steps = [evolve(e, links=links[e.seq]) if e.seq in links else e for e in self._steps]
+        steps = [e if shown(e.round) == e.round else evolve(e, round=shown(e.round)) for e in steps]
         return Inspection(
             header.battle,
             reader.path.name,
@@ -295,7 +329,7 @@ class _Gathering:
             list(self._combatants.values()),
             self._spans.all,
             self._grants,
-            self._rounds.settled,
+            list(self._rounds.all.values()),
             recap,
         )
 
@@ -341,13 +375,20 @@ class _Links:
 def _cited_recap(lines: Iterable[Line], reader: LogReader) -> CitedRecap:
     recap, cited = Recap(), defaultdict[Place, list[int]](list)
     begin = partial(Recapper, recap, cite=lambda place, seq: cited[place].append(seq))
-    add_up(lines, begin, reader.blaming)
-    deaths = [PageDeath(e.seq, e.who, headline(e), e.moments, e.cut) for e in recap.deaths]
+    in_turns = add_up(lines, begin, reader.blaming).in_turns
+    deaths = [_death(each) for each in recap.deaths]
     earlier = sum(each.deaths for each in recap.combatants.values()) - len(deaths)
-    totals = [PageTotal(*each) for each in cited.items()]
-    return CitedRecap(
-        summary(recap), recap.ticks, tables(recap, _MOST_OTHERS), totals, deaths, earlier
-    )
+    drawn = tables(recap, _MOST_OTHERS)
+    figures = (each for table in drawn for row in table.rows for cell in row.cells for each in cell)
+    about = {each.place: each.about for each in figures if each.place in cited}
+    totals = [PageTotal(at, told, cited[at]) for at, told in about.items() if at and told]
+    length = recap.ticks, recap.rounds, in_turns
+    return CitedRecap(summary(recap), *length, drawn, totals, deaths, earlier)
+
+
+def _death(death: DeathRecap) -> PageDeath:
+    moments = [PageMoment(e.seq, before_death(death, e), e.sentence) for e in death.moments]
+    return PageDeath(death.seq, death.who, headline(death), moments, death.cut)
 
 
 def _rule(event: str, reason: str) -> Rule:
@@ -355,4 +396,4 @@ def _rule(event: str, reason: str) -> Rule:
     code = f"tiltyard.{entry.decided_by}"
     drawn = KINDS[event].drawn if event in KINDS else None
     place = (drawn.lane, drawn.marked) if drawn else (None, False)
-    return Rule(event, reason, code, entry.next, entry.refuses, entry.rule, *place)
+    return Rule(event, reason, code, entry.next, entry.accepted, entry.refuses, entry.rule, *place)

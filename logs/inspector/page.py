@@ -28,6 +28,7 @@ SCRIPTS = (
     "totals",
     "records",
     "axis",
+    "sides",
     "timeline",
     "decision",
     "tabs",

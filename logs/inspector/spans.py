@@ -5,24 +5,26 @@ is the spans that contain N, so stepping back costs what stepping forward does. 
 are the same spans, and a decision's before and after are those that it closed and opened.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from typing import assert_never
 
 from attrs import define, frozen
 
-from tiltyard.messages import BattleState, Phase
+from tiltyard.messages import BattleState, Phase, Rules
 from tiltyard.messages.decisions import AttributeChange, Decision, Holding, Resumption
-from tiltyard.messages.state import StatusInstance
-from tiltyard.messages.statuses import StatusClock
+from tiltyard.messages.state import CombatantState, StatusInstance
+from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH, StatusClock
 
 from ..entries import Entry, given
 from ..state import Aspect, Reconstruction, Subject
-from ..wording.arithmetic import equation, worth
+from ..wording.arithmetic import equation, worked, worth
 from ..wording.names import Names
 from ..wording.text import counted
 
 _TIMES = "\N{MULTIPLICATION SIGN}"
+_NUMBERS = (Aspect.ATTRIBUTE, Aspect.HEALTH, Aspect.RESOURCE)
 
 
 @frozen
@@ -41,7 +43,8 @@ class Layers:
 class Span:
     """`name` was `value` from the record `start` up to, but not at, the record `end`.
 
-    A span from the log's saved state starts at 0. `reckoning` is an attribute's arithmetic.
+    A span from the log's saved state starts at 0. `reckoning` is an attribute's arithmetic, and
+    `base` that of its base, if a formula gives it.
     """
 
     who: int
@@ -55,6 +58,7 @@ class Span:
     priority: int | None = None
     layers: Layers | None = None
     reckoning: str | None = None
+    base: str | None = None
 
 
 @frozen
@@ -74,6 +78,7 @@ class Spans:
     def __init__(self, rebuilt: Reconstruction, names: Names) -> None:
         self.all: list[Span] = []
         self.open: dict[Subject, Span] = {}
+        self._numbers: defaultdict[tuple[int, str], list[Span]] = defaultdict(list)
         self._rebuilt = rebuilt
         self._names = names
         for subject in _subjects(rebuilt.state):
@@ -96,6 +101,11 @@ class Spans:
                 changes.append(Change(either.who, either.kind, either.name, *values))
         return changes
 
+    def last_with(self, who: int, name: str, value: int | str, by: int | None) -> Span | None:
+        """The latest span in which a combatant's number had this value, `by` that record."""
+        spans = reversed(self._numbers.get((who, name), ()))
+        return next((e for e in spans if e.value == value and (not by or e.start <= by)), None)
+
     def _after(self, resumed: Resumption) -> dict[Subject, bool]:
         """Whether each subject is there after a resumption, which replaces the whole state.
 
@@ -115,6 +125,8 @@ class Spans:
         if span:
             self.open[subject] = span
             self.all.append(span)
+            if span.kind in _NUMBERS:
+                self._numbers[span.who, span.name].append(span)
 
     def _span(self, subject: Subject, seq: int, decision: Decision | None) -> Span | None:
         who, aspect, key = subject
@@ -135,7 +147,8 @@ class Spans:
                 return span(str(key), own.resources[str(key)])
             case Aspect.ATTRIBUTE:
                 how = equation(decision) if isinstance(decision, AttributeChange) else None
-                return span(str(key), own.attributes[str(key)], reckoning=how)
+                base = base_of(own, str(key), state.rules)
+                return span(str(key), own.attributes[str(key)], reckoning=how, base=base)
             case Aspect.ABILITY:
                 assert isinstance(key, int)
                 run = own.running.get(key) or own.finishing[key]
@@ -174,6 +187,21 @@ class Spans:
         if not by or source.startswith("@ability:"):  # An ability's source already names its owner.
             return holder
         return f"{holder} by {self._names.name(by)}"
+
+
+def base_formula(own: CombatantState, name: str, rules: Rules) -> str | None:
+    """The formula of an attribute's base, unless the fighter gives a value of its own."""
+    fighter, declared = own.fighter, rules.attributes.get(name)
+    given = {**fighter.attributes, MAX_HEALTH: fighter.max_health, ARMOUR: fighter.armour or None}
+    return declared.formula if declared and given.get(name) is None else None
+
+
+def base_of(own: CombatantState, name: str, rules: Rules) -> str | None:
+    """Such as `base = 10 * vitality = 10 * 12, and +5 from effects`. None without a formula."""
+    if not (formula := base_formula(own, name, rules)):
+        return None
+    added = f", and {own.added[name]:+} from effects" if own.added.get(name) else ""
+    return f"base = {worked(formula, own.attributes)}{added}"
 
 
 def _layers(status: StatusInstance) -> str:

@@ -105,7 +105,10 @@ class StepToDeath:
 
 @frozen
 class DeathRecap:
-    """How a combatant died. `moments` end with the killing blow, and are `cut` if too many."""
+    """How a combatant died. `moments` end with the killing blow, and are `cut` if too many.
+
+    They cover its last seconds, or its last rounds if the battle was `in_turns`.
+    """
 
     log: LogPath | None
     seq: int
@@ -116,6 +119,7 @@ class DeathRecap:
     via: str | None
     moments: tuple[StepToDeath, ...]
     cut: bool
+    in_turns: bool
 
 
 @define

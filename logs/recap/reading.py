@@ -60,7 +60,7 @@ def add_up(
     lines: Iterable[Line],
     begin: Callable[[Header], Recapper],
     blaming: Callable[[int], AbstractContextManager[object]] = nullcontext,
-) -> None:
+) -> Recapper:
     stream = standing(lines)
     if not isinstance(header := next(stream, None), Header):
         raise ValueError("a battle's records start with its header")
@@ -72,3 +72,4 @@ def add_up(
                     recapper.follow(line)
     finally:
         recapper.finish()
+    return recapper

@@ -16,7 +16,7 @@ from ..files import LogPath
 from ..players import is_among, labels_of
 from ..state import Aspect, Reconstruction
 from ..wording.names import Names
-from .deaths import LastSeconds
+from .deaths import LastMoments
 from .figures import (
     ALL,
     MOST_DEATHS,
@@ -68,10 +68,10 @@ class _Stopwatch:
 
 @define
 class _Present:
-    """The timers and last seconds of a combatant in the battle. `uptimes` are by status row."""
+    """The timers and last moments of a combatant in the battle. `uptimes` are by status row."""
 
     lifetime: _Stopwatch
-    last: LastSeconds
+    last: LastMoments
     uptimes: dict[str, _Stopwatch] = Factory(dict)
 
 
@@ -102,10 +102,21 @@ class Recapper:
         self._lives: dict[int, _Present] = {}
         self._fold = Reconstruction(header, light=True)
         self._began = self._fold.state.tick
-        self._now = _Now(self._began)
+        # A saved state may be in the middle of a settlement, which waits for an open turn.
+        self._took_turns = self._fold.state.referee.open_turn is not None
+        self._now = _Now(self._began, begun=int(self._took_turns))
         for number, member in self._fold.state.members.items():
             self._meet(number, member.combatant.fighter)
             self._time(number)
+
+    @property
+    def in_turns(self) -> bool:
+        """Whether the battle is turn-based so far.
+
+        It is if no clock ends its rounds, and somebody has taken a turn or only rounds have passed.
+        """
+        only_rounds = self._now.begun > 0 and self._now.tick == self._began
+        return not self._fold.state.rules.round_ticks and (self._took_turns or only_rounds)
 
     def follow(self, line: Entry | Footer) -> None:
         self._now.tick = line.tick
@@ -118,11 +129,13 @@ class Recapper:
                 self._sum(line.seq, decision)
             case d.Settlement(Reason.BEGAN):
                 self._now.begun += 1
-            case d.Settlement():
+            case d.Settlement(Reason.SETTLED):
                 self._now.settled += 1
+            case d.Turn(Reason.USED | Reason.OPENED | Reason.LOST):
+                self._took_turns = True
             case d.RosterChange(Reason.JOINED):
                 self._meet(who, given(decision.fighter))
-        if who in self._rows and _is_refusal(line):
+        if who in self._rows and line.refused:
             self._refuse(self._rows[who], line)
         if life := self._lives.get(who):
             life.last.follow(line)
@@ -154,7 +167,7 @@ class Recapper:
         if self._who is None or who in self._senders or is_among(self._who, labels):
             name = self._rows[who] = row(self._recap.combatants, self._name(who), CombatantRecap)
             lifetime = _Stopwatch(self._recap.combatants[name].alive, self._now)
-            last = LastSeconds(self._names, self._tick_rate, self._log)
+            last = LastMoments(self._names, self._tick_rate, self._log)
             self._lives[who] = _Present(lifetime, last)
         else:
             self._recap.nearest = nearest(self._who, [*labels, self._recap.nearest or ""]) or None
@@ -187,7 +200,7 @@ class Recapper:
                 )
             case d.Death():
                 own.deaths += 1
-                self._recap.deaths.append(life.last.death(entry, decision))
+                self._recap.deaths.append(life.last.death(entry, decision, self.in_turns))
                 del self._recap.deaths[:-MOST_DEATHS]
 
     def _sum(self, seq: int, decision: d.Hit | d.Healing) -> None:
@@ -207,12 +220,6 @@ class Recapper:
         reason = entry.reason.value
         refusals[what][reason] = refusals[what].get(reason, 0) + 1
         self._counts(entry.seq, name, "refusals", what, reason)
-
-
-def _is_refusal(entry: Entry) -> bool:
-    """Whether it refuses a command or a turn. A miss or a false `if` is not a refusal."""
-    asked = entry.decides or isinstance(entry.decision, d.Activation | d.Turn)
-    return bool(asked) and not entry.accepted
 
 
 def _asked_for(entry: Entry) -> str:
@@ -263,10 +270,11 @@ def _add_to_source(source: SourceRecap, decision: d.Hit | d.Healing, other: str)
         name = row(source.terms, name, Term)
         term = source.terms[name]
         term.hits += 1
+        yield "terms", name, "hits"
         if value:
             term.nonzero += 1
             term.total += float(Fraction(value)) if isinstance(value, str) else value
-            yield "terms", name
+            yield "terms", name, "nonzero"
 
 
 def _terms(hit: d.Hit) -> Mapping[str, int | str]:

@@ -6,7 +6,18 @@ from typing import TypeAlias
 from attrs import frozen
 
 from ..wording.text import counted
-from .figures import ALL, CombatantRecap, DeathRecap, Place, Recap, SourceRecap, Term, Uptime, Way
+from .figures import (
+    ALL,
+    CombatantRecap,
+    DeathRecap,
+    Place,
+    Recap,
+    SourceRecap,
+    StepToDeath,
+    Term,
+    Uptime,
+    Way,
+)
 
 _DAMAGE = {
     "health": "lost",
@@ -70,7 +81,13 @@ def summary(recap: Recap) -> str:
 
 def headline(death: DeathRecap) -> str:
     killer = death.by if death.via is None else f"{death.by}'s {death.via}"
-    return f"{death.who} dies of {killer} at tick {death.tick}, round {death.round}"
+    when = "in" if death.in_turns else f"at tick {death.tick},"
+    return f"{death.who} dies of {killer} {when} round {death.round}"
+
+
+def before_death(death: DeathRecap, moment: StepToDeath) -> str:
+    """When one of a death's moments was: such as `-1.50s`, or `round 8`."""
+    return f"round {moment.round}" if death.in_turns else f"{-moment.seconds or 0:.2f}s"
 
 
 def _sums(way: Way, everyone: Mapping[str, CombatantRecap], most_others: int) -> Table:
@@ -104,8 +121,8 @@ def _sums(way: Way, everyone: Mapping[str, CombatantRecap], most_others: int) ->
         if rest := others[most_others:]:
             cells[-1].append(Figure(f"{len(rest)} more"))
         if has_terms:
-            terms = ((term, each) for term, each in source.terms.items() if each.nonzero)
-            cells.append([figure(_term(term, each), term, "terms", term) for term, each in terms])
+            terms = ((term, *_term(term, e)) for term, e in source.terms.items() if e.nonzero)
+            cells.append([figure(text, term, "terms", term, of) for term, text, of in terms])
         return Row(name, via or None, cells)
 
     rows = []
@@ -115,12 +132,15 @@ def _sums(way: Way, everyone: Mapping[str, CombatantRecap], most_others: int) ->
     return Table(title, [*columns.values(), toward, *["terms"] * has_terms], len(columns), rows)
 
 
-def _term(name: str, term: Term) -> str:
-    """A term's mean. A term that is only ever 0 or 1, such as a crit, is counted instead."""
+def _term(name: str, term: Term) -> tuple[str, str]:
+    """A term's mean, and which hits are behind it: all the `hits`, or only the `nonzero` ones.
+
+    A term that is only ever 0 or 1, such as a crit, is counted instead.
+    """
     if term.total == term.nonzero:
-        return f"{name} {term.nonzero:,}/{term.hits:,}"
+        return f"{name} {term.nonzero:,}/{term.hits:,}", "nonzero"
     places = 1 if isinstance(term.total, int) else 2  # A multiplier of 0.75 is not one of 0.8.
-    return f"mean {name} {term.total / term.hits:,.{places}f}".rstrip("0").removesuffix(".")
+    return f"mean {name} {term.total / term.hits:,.{places}f}".rstrip("0").removesuffix("."), "hits"
 
 
 def _statuses(recap: Recap) -> Table:

@@ -177,6 +177,14 @@ def test_a_refused_press_always_has_blockers_and_the_first_is_its_reason():
     assert reasons == {(entry.reason, entry.reason) for entry in refusals}
 
 
+def test_a_command_is_either_accepted_or_refused_and_a_false_if_refuses_only_a_press():
+    answers = {e for e, found in records().items() if any("answers" in each for each in found)}
+    assert len(answers) > 50
+    assert [each for each in answers if each.accepted == each.refuses] == []
+    unmet = {e.event: e.refuses for e in CATALOGUE.values() if e.reason is Reason.CONDITION_UNMET}
+    assert unmet == {"activation": True, "effect": False, "trigger": False}
+
+
 def test_the_inspector_has_every_lane():
     script = (ROOT / "logs" / "inspector" / "script" / "lanes.js").read_text()
     assert re.findall(r'id: "(\w+)"', script) == list(Lane)

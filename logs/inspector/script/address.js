@@ -84,13 +84,27 @@ function followAddress() {
   }
 }
 
+const seqOf = (anchor) => parseInt(anchor.hash?.slice(1));
+
+/**
+ * Put the present view into a link that is about to be used, so that a new tab gets it too. The
+ * link's own `view`, if it has one, changes some settings.
+ */
+function completeLink({ target }) {
+  const anchor = target.closest("a[href]");
+  if (anchor) anchor.href = addressWith(stepAt(seqOf(anchor)), anchor.view ?? {});
+  return anchor;
+}
+
 function setUpLinks() {
   cursor.views.push(rememberSoon);
   addEventListener("hashchange", followAddress);
+  for (const type of ["pointerdown", "keydown", "contextmenu"]) addEventListener(type, completeLink, { capture: true });
   addEventListener("click", (event) => {
-    const anchor = event.target.closest("a");
+    const anchor = completeLink(event);
     if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    jumpTo(stepAt(Number(anchor.hash.slice(1))));
+    if (anchor.view) goTo(anchor.hash);
+    else jumpTo(stepAt(seqOf(anchor)));
   });
 }

@@ -4,7 +4,7 @@ function numberRow(span, seq) {
   const step = stepAt(span.start);
   const name = el("b", span.name);
   name.classList.toggle("fresh", span.start === seq);
-  return [name, span.value, step ? link(step.seq) : el("span.quiet", "saved"), el("span.quiet", span.reckoning)];
+  return [name, span.value, step ? link(step.seq) : el("span.quiet", "saved"), [span.base, span.reckoning].map((line) => line && el("div.quiet", line))];
 }
 
 function showAttributes({ seq }, panel) {

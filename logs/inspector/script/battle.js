@@ -35,6 +35,7 @@ const isWait = (step) => step.command === "wait";
 const nameOf = (who) => `${combatants.get(who)?.name ?? ""}#${who}`;
 const stepsOf = grouped(steps, (step) => step.who);
 const consequencesOf = grouped(steps, (step) => step.cause);
+const roundNumbered = new Map(battle.rounds.map((round) => [round.number, round]));
 const grantsOf = grouped(battle.grants, (grant) => grant.instance);
 
 const spansByKey = grouped(battle.spans, (span) => `${span.who} ${span.kind}`);
@@ -47,6 +48,13 @@ const spansAt = (who, kind, seq) =>
 /** Those of `items`, which are in order of `seq`, that have happened by then. */
 const upTo = (items, seq) => items.slice(0, bisect(items, (item) => item.seq > seq));
 
+// A turn-based battle is told in rounds. If no tick passes in it, ticks are left out altogether.
+const inTurns = battle.recap.in_turns;
+const showsTicks = !inTurns || battle.recap.ticks > 0;
+
+/** When a record was written, in brief: `t120`, `r3` or both. */
+const timeOf = (step) => [inTurns && `r${step.round}`, showsTicks && `t${step.tick}`].filter(Boolean).join(" ");
+
 /** A link to one record. One from before this log leads nowhere. */
 function link(seq, selector = "a.seq", ...children) {
   const anchor = el(selector, children.length ? children : `#${seq}`);
@@ -58,8 +66,8 @@ function link(seq, selector = "a.seq", ...children) {
 const nameTag = (who) => el("b.who", el("span", combatants.get(who)?.name), `#${who}`);
 const combatantOptions = () => battle.combatants.map(({ who, name }) => option(who, `#${who} ${name}`));
 
-/** `refused`, `input` or `accepted`: the class that colours a record wherever it shows. */
+/** The class that colours a record wherever it shows. One that is `nil` had no effect, but refused nobody. */
 function toneOf(step) {
   const rule = ruleOf(step);
-  return rule.refuses ? "refused" : rule.event === "input" ? "input" : "accepted";
+  return rule.refuses ? "refused" : !rule.accepted ? "nil" : rule.event === "input" ? "input" : "accepted";
 }

@@ -14,7 +14,7 @@ function keepingFocus(draw) {
   const card = had.closest(".card");
   draw();
   if (had.isConnected) return;
-  const like = [...card.querySelectorAll(had.tagName)].find((each) => each.hash === had.hash && each.tabIndex >= 0);
+  const like = [...card.querySelectorAll(had.tagName)].find((each) => Object.is(seqOf(each), seqOf(had)) && each.tabIndex >= 0);
   (like ?? document.querySelector("#decision h2 a")).focus({ preventScroll: true });
 }
 

@@ -6,6 +6,26 @@ const MOST_CONSEQUENCES = 8;
 const fact = (name, ...children) => [el("dt", name), el("dd", children)];
 const told = (step) => el(`li.${toneOf(step)}`, link(step.seq, "a", el("span.seq", `#${step.seq}`), el("span", step.sentence)));
 
+/** A line of arithmetic. Each number that it read links to the record that set it, on the Attributes tab. */
+function termLine(line, reads = []) {
+  const pieces = [];
+  let from = 0;
+  for (const { 0: word, index } of line.matchAll(/[\p{L}\p{N}_.]+/gu)) {
+    const read = reads.find((each) => each.word === word);
+    if (!read) continue;
+    const title = printable(`The attributes of ${nameOf(read.who)}`);
+    const view = { tab: "attributes", whose: read.who };
+    pieces.push(line.slice(from, index), Object.assign(link(Math.max(read.since, battle.first), "a.read", word), { title, view }));
+    from = index + word.length;
+  }
+  return el("div.term", pieces, line.slice(from));
+}
+
+function turnOrder(order) {
+  const ranks = order?.ranks.map(({ who, text, reads }, place) => termLine(`${place + 1}. ${nameOf(who)}: ${text}`, reads));
+  return order && fact("Turn order", ranks, el("p.quiet", order.rule));
+}
+
 function sideRow({ check, ours, sign, theirs, since }) {
   const label = el("div.check", check, since && el("span", "since ", link(since)));
   return el("div.comparison", label, el("span.side", ours), el("span.sign", sign), el("span.side", theirs));
@@ -74,7 +94,7 @@ function showDecision(step) {
     el(
       "header",
       el("h2", link(step.seq, "a", `Decision #${step.seq}`)),
-      el("span.quiet", `tick ${step.tick} · round ${step.round} · ${step.actor}`),
+      el("span.quiet", showsTicks && `tick ${step.tick} · `, `round ${step.round} · ${step.actor}`),
       copyButton(),
     ),
     el(
@@ -85,7 +105,8 @@ function showDecision(step) {
         fact("Rule", el(`code.pill.${tone}`, rule.reason), " ", track, rule.wording && el("p", rule.wording)),
         step.phase && fact("Phase", el(`code.pill.${step.phase}`, step.phase)),
         step.sides && fact("Both sides", step.sides.map(sideRow)),
-        step.arithmetic && fact("Terms", step.arithmetic.map((line) => el("div.term", line))),
+        step.arithmetic && fact("Terms", step.arithmetic.map((line) => termLine(line, step.reads))),
+        rule.event === "turn" && turnOrder(roundNumbered.get(step.round)?.order),
         step.links?.map(({ name, seq }) => fact(name, el("ol.chain", told(stepAt(seq))))),
         fact("Before, after", step.changes?.map((change) => changeRow(change, step)) ?? el("span.quiet", "No change at this record.")),
         fact("Decided by", el("code", code)),

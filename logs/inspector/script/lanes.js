@@ -19,9 +19,9 @@ const laneOf = (step) => laneByRule[step.rule];
 
 /** Bars tell most of what was accepted, so those records need no mark of their own. */
 function isMarked(step) {
-  const { refuses, marked, event, reason } = ruleOf(step);
+  const { accepted, marked, event, reason } = ruleOf(step);
   if (event === "marker") return !step.cause || ruleOf(stepAt(step.cause)).event !== "animation";
-  return refuses || marked || reason === "struck";
+  return !accepted || marked || reason === "struck";
 }
 
 /** Spread spans over as few rows as will hold them. One status instance keeps to one row. */
@@ -46,7 +46,8 @@ function lanesOf(who) {
     const spans = spansOf(who, lane.bars).filter((span) => span.kind !== "phase" || span.value !== "idle");
     const rows = packed(spans);
     const marks = grouped(stepsIn(lane).filter(isMarked), toneOf);
+    const layers = ["nil", "accepted", "refused"].map(marks); // a later one is drawn on top
     const height = Math.max(1, rows.length) * LANE_HEIGHT;
-    return { lane, rows, accepted: marks("accepted"), refused: marks("refused"), height };
-  }).filter(({ lane, rows, accepted, refused }) => lane.track || rows.length || accepted.length || refused.length);
+    return { lane, rows, layers, height };
+  }).filter(({ lane, rows, layers }) => lane.track || rows.length || layers.some((marks) => marks.length));
 }

@@ -13,8 +13,8 @@ function openBattle() {
 
 document.title = printable(`${battle.battle} · tiltyard`);
 fill(byId("battle"), battle.battle);
-const about = [battle.file, counted(battle.recap.ticks, "tick"), `seed ${battle.seed}`, `version ${battle.version}`];
-fill(byId("about"), about.join(" · "));
+const length = [inTurns && counted(battle.recap.rounds, "round"), showsTicks && counted(battle.recap.ticks, "tick")];
+fill(byId("about"), [battle.file, ...length.filter(Boolean), `seed ${battle.seed}`, `version ${battle.version}`].join(" · "));
 const notices = [
   battle.caveat && `This log ${battle.caveat}.`,
   battle.first > 1 && `This log goes on from a saved state, so it has no record before #${battle.first}.`,

@@ -1,6 +1,6 @@
-// What the whole battle came to, and the last seconds of each death. Its shape is in recap.py.
+// What the whole battle came to, and how each death came about. Its shape is `CitedRecap` in inspection.py.
 
-const MOST_OPEN_DEATHS = 3;
+const LATEST_DEATHS = 5;
 const whoIsCalled = new Map(battle.combatants.map(({ who }) => [nameOf(who), who]));
 let recapDrawnFor;
 
@@ -16,21 +16,34 @@ function recapTable({ title, headings, numbers, rows }) {
   return rows.length > 0 && el("table", el("thead", head), el("tbody", rows.map(line)));
 }
 
-function momentLine({ seq, seconds, sentence, refused }) {
-  const when = el("span.number", `${(-seconds || 0).toFixed(2)}s`);
-  return el(refused ? "li.refused" : "li", link(seq, "a", when, el("span.seq", `#${seq}`), el("span", sentence)));
+function momentLine({ seq, when, sentence }) {
+  return el(`li.${toneOf(stepAt(seq))}`, link(seq, "a", el("span.number", when), el("span.seq", `#${seq}`), el("span", sentence)));
 }
 
 /** Its lines are drawn when it is first opened, as a long battle has many deaths. */
 function deathStory({ seq, headline, moments, cut }, open) {
-  const story = el("details", el("summary", `${headline}, in `, link(seq)));
+  const story = el("details", el("summary", `${headline} `, link(seq)));
   const lines = () => el("ol.chain", cut && el("li.quiet", "and more before these"), moments.map(momentLine));
   story.addEventListener("toggle", () => story.append(lines()), { once: true });
   return Object.assign(story, { open });
 }
 
+/** They come before the tables, so all but the latest are folded away. */
+function deathList(deaths) {
+  const stories = deaths.map((death) => deathStory(death, deaths.length === 1));
+  const folded = stories.splice(0, Math.max(0, stories.length - LATEST_DEATHS));
+  const { earlier_deaths: unlisted } = battle.recap;
+  return el(
+    "section.deaths",
+    el("h3", "Deaths"),
+    unlisted > 0 && nothing(`The battle's first ${counted(unlisted, "death")} did not fit.`),
+    folded.length > 0 && el("details.earlier", el("summary", counted(folded.length, "earlier death")), folded),
+    stories,
+  );
+}
+
 function showRecap(_, panel) {
-  const { summary, tables, deaths, earlier_deaths: earlier } = battle.recap;
+  const { summary, tables, deaths } = battle.recap;
   const only = byId("recap-of").value;
   if (only === recapDrawnFor) return el("span", summary);
   recapDrawnFor = only;
@@ -38,10 +51,8 @@ function showRecap(_, panel) {
   const told = deaths.filter(isShown);
   fill(
     panel,
+    told.length > 0 && deathList(told),
     tables.map((table) => recapTable({ ...table, rows: table.rows.filter(isShown) })),
-    told.length > 0 && el("h3", "Deaths"),
-    earlier > 0 && nothing(`The battle's first ${counted(earlier, "death")} did not fit.`),
-    told.map((death) => deathStory(death, told.length <= MOST_OPEN_DEATHS)),
   );
   if (!panel.children.length) fill(panel, nothing("No damage, healing, status or refusal."));
   return el("span", summary);

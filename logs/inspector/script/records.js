@@ -13,6 +13,12 @@ function listGearing() {
   return height > TALLEST_LIST ? (height - list.clientHeight) / (TALLEST_LIST - list.clientHeight) : 1;
 }
 
+/** A sentence ends with its result, as in `: health 40 to 0.` So one that is too long is cut before that. */
+function sentenceOf({ sentence }) {
+  const at = sentence.search(/: [^:]{1,40}$|( [^ ]{1,12}){1,3}$|$/);
+  return el("span.sentence", el("span", sentence.slice(0, at)), el("span.result", sentence.slice(at)));
+}
+
 function drawRecords() {
   const top = list.scrollTop * listGearing();
   const first = Math.floor(top / RECORD_HEIGHT);
@@ -22,9 +28,8 @@ function drawRecords() {
       step.seq,
       `a.record.${toneOf(step)}`,
       el("span.number", step.seq),
-      el("span.number", `t${step.tick}`),
-      el("span.reason", ruleOf(step).reason),
-      el("span.sentence", step.sentence),
+      el("span.number", timeOf(step)),
+      el("span.told", sentenceOf(step), el("span.reason", ruleOf(step).reason)),
     );
     row.title = step.sentence;
     row.tabIndex = -1;
@@ -59,7 +64,8 @@ function filterRecords() {
   const isFound = searchFor(search);
   const passes = (step) =>
     (!who || step.who === who || step.by === who) && isOfKind(step, kind) && (!refusals || ruleOf(step).refuses) && isFound(step);
-  cursor.shown = (totals[chosenTotal]?.records.map(stepAt) ?? steps).filter((step) => search === `#${step.seq}` || passes(step));
+  const summed = totals[chosenTotal] && new Set(totals[chosenTotal].records);
+  cursor.shown = steps.filter((step) => search === `#${step.seq}` || ((!summed || summed.has(step.seq)) && passes(step)));
   const { length } = cursor.shown;
   byId("rows").style.height = `${Math.min(length * RECORD_HEIGHT, TALLEST_LIST)}px`;
   fill(byId("count"), length < steps.length && `${length.toLocaleString("en")} of `, counted(steps.length, "record"));

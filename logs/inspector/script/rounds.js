@@ -13,6 +13,7 @@ function roundPart([name, lines], seq) {
 
 function breakdown(round, seq) {
   const parts = Object.entries(round.parts).map((part) => roundPart(part, seq)).filter(Boolean);
+  if (round.order) parts.unshift(turnOrder(round.order));
   return [
     round.earlier_grants && nothing(`${counted(round.earlier_grants, "earlier grant")} did not fit in the breakdown.`),
     parts.length ? el("dl", parts) : nothing("Nothing happened in its settlement."),
@@ -21,22 +22,21 @@ function breakdown(round, seq) {
 }
 
 function showRounds(step, panel) {
-  const { rounds } = battle;
-  const place = bisect(rounds, (round) => round.seq >= step.seq);
-  const [previous, round, next] = [rounds[place - 1], rounds[place], rounds[place + 1]];
+  const [previous, round, next] = [-1, 0, 1].map((offset) => roundNumbered.get(step.round + offset));
+  const settled = round?.settled ? ["settled ", showsTicks && `at tick ${stepAt(round.seq).tick}, `, "in ", link(round.seq)] : round && "not settled in this log";
   fill(
     panel,
     el(
       "nav",
-      el("b", `Round ${round?.number ?? step.round}`),
-      el("span.quiet", round && [`settled at tick ${stepAt(round.seq).tick}, in `, link(round.seq)]),
+      el("b", `Round ${step.round}`),
+      el("span.quiet", settled),
       previous && link(previous.seq, "a", `← round ${previous.number}`),
       next && link(next.seq, "a", `round ${next.number} →`),
     ),
     round ? breakdown(round, step.seq) : nothing("This round is not settled in this log, so it has no breakdown."),
   );
   panel.querySelector(".fresh")?.scrollIntoView({ block: "nearest" });
-  return `${counted(rounds.length, "round")} settled`;
+  return `${counted(battle.rounds.filter((each) => each.settled).length, "round")} settled`;
 }
 
 addTab("rounds", "Rounds", showRounds);

@@ -47,7 +47,7 @@ function answer(terms, holds) {
 
 function edgeLine(step, seq) {
   const { reason } = ruleOf(step);
-  const line = link(step.seq, "a.line.edge", el(`span.${reason}`, reason), el("code", step.changes?.[0].name), el("span.number", `t${step.tick}`));
+  const line = link(step.seq, "a.line.edge", el(`span.${reason}`, reason), el("code", step.changes?.[0].name), el("span.number", timeOf(step)));
   line.classList.toggle("fresh", step.seq === seq);
   return line;
 }

@@ -4,7 +4,7 @@
 const HEAD_HEIGHT = 34;
 const BLOCK_GAP = 6;
 const RECORDS_IN_VIEW = 300;
-const SIDE_TONES = ["blue", "amber", "violet", "teal", "green"];
+const UNIT = showsTicks ? "tick" : "round";
 
 const tracks = byId("tracks");
 const blocks = [];
@@ -41,8 +41,8 @@ function bar([span, left, width]) {
   if (span.kind === "phase") element.classList.add(span.value);
   if (["preempted", "cancelled", "interrupted", "died"].includes(ending)) element.classList.add("broken");
   if (width < 6) element.classList.add("sliver");
-  const ticks = `ticks ${stepAt(span.start)?.tick ?? "before this log"} to ${stepAt(span.end)?.tick ?? "the end"}`;
-  return placed(titled(element, [label, ticks, ending].filter(Boolean).join(", ")), left, width);
+  const lasted = `${UNIT}s ${stepAt(span.start)?.[UNIT] ?? "before this log"} to ${stepAt(span.end)?.[UNIT] ?? "the end"}`;
+  return placed(titled(element, [label, lasted, ending].filter(Boolean).join(", ")), left, width);
 }
 
 /** Health, or its maximum, against the greatest maximum that the combatant ever has. */
@@ -58,9 +58,9 @@ function marks(items) {
   );
 }
 
-function laneRow({ lane, rows, accepted, refused, height }) {
+function laneRow({ lane, rows, layers, height }) {
   const bars = rows.map((row) => el("div.row", [...barsInView(row)].map(bar)));
-  const element = el(`div.lane.${lane.id}`, el("span.title", lane.title), el("div.plot", bars, marks(accepted), marks(refused)));
+  const element = el(`div.lane.${lane.id}`, el("span.title", lane.title), el("div.plot", bars, layers.map(marks)));
   element.classList.toggle("track", Boolean(lane.track));
   element.style.height = `${height}px`;
   return element;
@@ -69,8 +69,8 @@ function laneRow({ lane, rows, accepted, refused, height }) {
 function headOf({ combatant, maxima, greatest, marked }) {
   const { who, side, summoner } = combatant;
   const belongs = summoner ? `${side}, summoned by ${nameOf(summoner)}` : side;
-  const title = el("span.title", nameTag(who), el("span.vitals"), el("span.belongs", belongs), el("span.most"));
-  title.style.setProperty("--tone", `var(--${SIDE_TONES[battle.sides.indexOf(side) % SIDE_TONES.length]})`);
+  const title = el("span.title", nameTag(who), el("span.vitals"), el("span.belongs", el("i.side-colour"), belongs), el("span.most"));
+  title.style.setProperty("--side", sideColours.get(side));
   title.title = printable(`${nameOf(who)}: ${belongs}`);
   const levels = [maxima, spansOf(who, "health")].map((spans) => [...barsInView(spans)].map((each) => healthBar(each, greatest)));
   return el("div.lane.health", title, el("div.plot", levels, marks(marked)));
@@ -85,16 +85,17 @@ function blockOf(block) {
   return element;
 }
 
-const firstsOfTicks = steps
+const firstsOfUnits = steps
   .filter((step) => !isWait(step))
-  .filter((step, place, all) => step.tick !== all[place - 1]?.tick);
+  .filter((step, place, all) => step[UNIT] !== all[place - 1]?.[UNIT]);
+const roundsOverTicks = battle.rounds.filter((round) => showsTicks && round.settled);
 
 function drawRuler() {
-  const ticks = [...thinned(firstsOfTicks, (step) => step.seq, 56, 0)];
-  const rounds = [...thinned(battle.rounds, (round) => round.seq, 80, 48)];
+  const ticks = [...thinned(firstsOfUnits, (step) => step.seq, showsTicks ? 56 : 32, 0)];
+  const rounds = [...thinned(roundsOverTicks, (round) => round.seq, 80, 48)];
   fill(
     byId("ticks"),
-    ticks.map((step) => placed(el("span.tick", step.tick), xOf(step.seq))),
+    ticks.map((step) => placed(el("span.tick", step[UNIT]), xOf(step.seq))),
     rounds.map((round) => placed(link(round.seq, "a.round", `round ${round.number}`), xOf(round.seq))),
   );
 }
@@ -175,6 +176,8 @@ function setUpTimeline() {
     const greatest = maxima.reduce((most, span) => Math.max(most, span.value), 1);
     blocks.push({ combatant, lanes, height, maxima, greatest, marked: healthMarks(who), first: lives[0].start, last });
   }
+  fill(byId("unit"), UNIT);
+  byId("scale").hidden = !showsTicks;
   tracks.addEventListener("scroll", drawTimeline);
   new ResizeObserver(drawTimeline).observe(tracks);
   cursor.views.push(showOnTimeline);

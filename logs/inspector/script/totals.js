@@ -5,10 +5,6 @@ const totalAt = new Map(totals.map(({ place }, number) => [JSON.stringify(place)
 const totalNumber = (figure) => totalAt.get(JSON.stringify(figure.place));
 let chosenTotal = ""; // its place in `totals`, as the address has it
 
-for (const figure of battle.recap.tables.flatMap(({ rows }) => rows.flatMap(({ cells }) => cells.flat()))) {
-  if (totalNumber(figure) !== undefined) totals[totalNumber(figure)].about = figure.about;
-}
-
 function showTotal(number) {
   chosenTotal = /^\d+$/.test(number) && totals[number] ? number : "";
   const all = Object.assign(el("button", "Show all"), { onclick: () => goTo(addressWith(cursor.step, { total: null })) });

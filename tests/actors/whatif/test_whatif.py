@@ -107,7 +107,7 @@ def test_where_no_time_passes_a_plan_takes_the_place_of_an_input(path):
     seq = fought(path, Settle(), Plan(ability="guard"), Settle()).one("input", do="plan")["seq"]
     answer = whatif(path, drop=[str(seq)], plan=[f"hero:poke@#{seq}"])
     assert "deals 10 to goblin#2" in answer.health.would_be.sentence
-    assert answer.would_be.round == answer.was.round == 3
+    assert answer.would_be.round == answer.was.round == 2
 
 
 def test_other_rules_hold_from_the_start_or_from_a_tick(path, other):

@@ -89,7 +89,7 @@ def test_the_recap_says_what_hurt_most_and_a_total_leads_to_its_records(page, re
     page.fill("#search", "nothing has this")
     page.click("role=tab[name='Recap']")
     page.select_option("#recap-of", "1")
-    assert words(page, "#recap table:first-child tr") == [
+    assert words(page, "#recap table:first-of-type tr") == [
         "Damage taken lost absorbed overkill hits kills from",
         f"Cedar #1 305 15 830 26 1 张三 李四#2 235, {LONG}#4 70",
         "nip 235 15 25 张三 李四#2 235",

@@ -13,7 +13,7 @@ from tiltyard.logs import LogReader, find_logs
 from tiltyard.logs.recap import figures, recap, recap_of
 from tiltyard.logs.recap.deaths import MOST_MOMENTS
 from tiltyard.logs.recap.figures import Term, TimeHeld, Uptime
-from tiltyard.messages import Apply, Leave, Press, Settle, To, effects
+from tiltyard.messages import Apply, EndTurn, Leave, Press, Settle, To, effects
 
 RULES = """
 victory = "host"
@@ -122,6 +122,28 @@ def test_a_death_has_its_last_five_seconds_with_each_records_number():
         (crush["seq"], 0, False),
     ]
     assert death.seq == log.one("death")["seq"]
+
+
+def test_a_death_in_turns_has_its_last_three_rounds(tiltyard, path):
+    fought(*[Settle()] * 10, roster=(HERO, GOBLIN | {"turn": ["poke"]}), log=path)
+    headline, *lines = tiltyard("recap", path).out.split("\n\n")[-1].splitlines()
+    assert headline.startswith("hero#1 dies of goblin#2's poke in round 10 ")
+    assert [line.split()[:2] for line in lines] == [["round", n] for n in ("8", "9", "10")]
+
+
+def test_a_round_with_an_open_turn_counts_once(path):
+    roster = HERO | {"open_turn": True}, GOBLIN
+    a_round = Settle(), EndTurn(who=1)
+    with Fight(RULES, roster) as fight:
+        fight.play(*a_round, *a_round, Settle(), grant("ring"))
+        saved = fight.save()
+        fight.play(EndTurn(who=1), *a_round)
+    hero = recap_of(fight.log).combatants["hero#1"]
+    assert (hero.statuses["ring"].rounds, hero.alive.rounds) == (2, 4)
+    with SyncBattle(saved, log=path) as battle:
+        for command in (EndTurn(who=1), *a_round):
+            battle.send(command)
+    assert recap([path]).combatants["hero#1"].statuses["ring"].rounds == 2
 
 
 def test_a_busy_death_says_that_it_is_cut():

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from html import escape
 from importlib.resources import files
 from string import Template
@@ -10,6 +11,7 @@ from tiltyard.logs import printable
 
 from . import wording
 from .estimates import Estimate
+from .fights import MAX_ROUNDS, MAX_TICKS
 from .summaries import Comparison, Simulation, Summary, ended_lengths
 
 OPENING = '<!doctype html>\n<html lang="en" class="simulation">'
@@ -21,16 +23,34 @@ class _Markup(str):
     """HTML that `_tag` has made, and so does not escape again."""
 
 
-def render_report(simulation: Simulation) -> str:
-    """The whole page, as HTML."""
+def render_report(simulation: Simulation, replay: wording.Replay | None = None) -> str:
+    """The whole page, as HTML.
+
+    `replay(number, seed)` gives the command that plays a fight of the variant with that number,
+    from 1. By default the page shows a call of `play_fight`.
+    """
+    replay = replay or partial(_call, simulation)
     parts = [_tag("h1", simulation.title), _tag("p", wording.scope(simulation), class_="dim")]
     if simulation.comparisons:
+        rates = _table(*wording.side_by_side(simulation))
+        parts.append(_tag("section", _tag("h2", "Win rates"), rates, class_="rates"))
         parts += _differences(simulation)
     for number, summary in enumerate(simulation.variants, 1):
         name = f"{number}. {summary.name}" if simulation.comparisons else "Results"
-        parts.append(_tag("section", _tag("h2", name), *_variant(summary)))
+        figures = _variant(summary, *wording.replaying(summary, number, replay))
+        parts.append(_tag("section", _tag("h2", name), *figures))
     page = Template(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
     return page.substitute(title=_tag("title", simulation.title), body="\n".join(parts))
+
+
+def _call(simulation: Simulation, number: int, seed: int) -> str:
+    limits = (
+        ("ticks", simulation.max_ticks, MAX_TICKS),
+        ("rounds", simulation.max_rounds, MAX_ROUNDS),
+    )
+    unusual = "".join(f", max_{unit}={limit}" for unit, limit, usual in limits if limit != usual)
+    variant = f"variants[{number - 1}]" if simulation.comparisons else "scenario"
+    return f'play_fight({variant}, seed={seed}, log="fight.jsonl"{unusual})'
 
 
 def _differences(simulation: Simulation) -> Iterator[_Markup]:
@@ -55,7 +75,7 @@ def _difference_rows(comparison: Comparison, unit: str, reach: float) -> Iterato
         yield "length", *figures(comparison.length, unit), ""
 
 
-def _variant(summary: Summary) -> Iterator[_Markup]:
+def _variant(summary: Summary, to_replay: str, command: str) -> Iterator[_Markup]:
     yield _table(
         ("Outcome", "Share", "Interval", "First seed", "0 to 100%"),
         (
@@ -68,6 +88,8 @@ def _variant(summary: Summary) -> Iterator[_Markup]:
             for label, rate, seed in wording.outcomes(summary)
         ),
     )
+    yield _tag("p", to_replay, class_="dim")
+    yield _tag("pre", command)
     yield _tag("h3", "Length of the fights that ended")
     yield _tag("p", wording.lengths(summary))
     if lengths := ended_lengths(summary.fights):

@@ -1,7 +1,7 @@
 """A simulation's figures in words, as both the terminal and the page give them."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
 from tiltyard.logs.wording.text import counted
 
@@ -13,6 +13,9 @@ SOURCE_COLUMNS = {
     "Damage": ("Health lost", "Absorbed", "Overkill", "Hits", "Misses"),
     "Healing": ("Health gained", "Overhealed", "Heals"),
 }
+
+# Given a variant's number, from 1, and a seed: the command that plays that fight again.
+Replay: TypeAlias = Callable[[int, int], str]
 
 
 class OutcomeLine(NamedTuple):
@@ -49,6 +52,22 @@ def outcomes(figures: Summary | Comparison) -> list[OutcomeLine]:
         OutcomeLine("draws", figures.draws, first(Result.DRAWN)),
         OutcomeLine("at the limit", figures.at_limit, first(Result.AT_LIMIT)),
     ]
+
+
+def side_by_side(simulation: Simulation) -> tuple[list[str], list[list[str]]]:
+    """The headings and the rows of one table: a row for each variant, with each outcome's rate."""
+    sides = list(dict.fromkeys(side for each in simulation.variants for side in each.wins))
+    rows = []
+    for number, each in enumerate(simulation.variants, 1):
+        rates = *map(each.wins.get, sides), each.draws, each.at_limit
+        rows.append([f"{number}. {each.name}", *(percent(e)[0] if e else "" for e in rates)])
+    return ["Variant", *(f"{side} wins" for side in sides), "draws", "at the limit"], rows
+
+
+def replaying(summary: Summary, number: int, replay: Replay) -> tuple[str, str]:
+    """A sentence, and the command that plays the first seed in the variant's table of outcomes."""
+    seed = next(each.seed for each in outcomes(summary) if each.seed is not None)
+    return f"To play seed {seed} again into a log, or any other in its place:", replay(number, seed)
 
 
 def percent(rate: Estimate) -> tuple[str, str]:

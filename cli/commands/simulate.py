@@ -1,6 +1,7 @@
 """`tiltyard simulate`: let bots fight a scenario many times, and compare variants of it."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -72,6 +73,7 @@ def simulate(
 ) -> None:
     """Let bots fight a scenario's roster many times. Exits 2 for bad input."""
     variants = _variants(scenario, rules or (), vary or (), _policies(policy or (), jobs))
+    several = len(variants) > 1
     if variant is not None:
         if variant > len(variants):
             raise BadInput.at("--variant", f"is {variant}, and there are only {len(variants)}")
@@ -98,6 +100,21 @@ def simulate(
             say(f"Seed {seed}: {wording.ending(fight, unit)}. The log is {log}.")
         return
 
+    def replay(number: int, seed: int) -> str:
+        options: dict[str, Sequence[object]] = {
+            "--rules": rules or (),
+            "--vary": vary or (),
+            "--policy": policy or (),
+            "--hooks": [hooks] if hooks else (),
+            "--max-ticks": [max_ticks] if max_ticks != MAX_TICKS else (),
+            "--max-rounds": [max_rounds] if max_rounds != MAX_ROUNDS else (),
+            "--variant": [variant or number] if several else (),
+            "--seed": [seed],
+            "--log": [f"fight-{variant or number}.jsonl" if several else "fight.jsonl"],
+        }
+        words = (word for name, given in options.items() for e in given for word in (name, str(e)))
+        return shlex.join(("tiltyard", "simulate", scenario, *words))
+
     runs = runs or RUNS
     if runs * len(variants) > MOST_FIGHTS:
         raise BadInput.at(
@@ -116,11 +133,11 @@ def simulate(
             progress=lambda done: bar.update(task, advance=done, refresh=True),
         )
         if page:
-            page.write(simulation.render_report(result))
+            page.write(simulation.render_report(result, replay))
     if json:
         print_json(result)
     else:
-        _print(result)
+        _print(result, replay)
 
 
 def _policies(given: Sequence[str], jobs: int) -> dict[str, simulation.Policy]:
@@ -175,7 +192,7 @@ def _value(text: str) -> object:
         return text
 
 
-def _print(result: Simulation) -> None:
+def _print(result: Simulation, replay: wording.Replay) -> None:
     say((result.title, "bold underline"))
     say((wording.scope(result), "dim"))
     for number, summary in enumerate(result.variants, 1):
@@ -183,6 +200,9 @@ def _print(result: Simulation) -> None:
         if result.comparisons:
             say((f"{number}. {summary.name}", "bold"))
         _print_variant(summary)
+        to_replay, command = wording.replaying(summary, number, replay)
+        say((to_replay, "dim"))
+        say(f"  {command}")
     first = result.variants[0]
     for number, each in enumerate(result.comparisons, 2):
         say()
@@ -196,6 +216,10 @@ def _print(result: Simulation) -> None:
                 for label, of, unit in changes
             ],
         )
+    if result.comparisons:  # It comes last, so that it stays on the screen.
+        say()
+        say(("Win rates", "bold"))
+        _table(*wording.side_by_side(result))
 
 
 def _print_variant(summary: Summary) -> None:

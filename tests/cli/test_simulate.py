@@ -1,4 +1,7 @@
+import html
 import json
+import re
+import shlex
 import signal
 import subprocess
 
@@ -66,6 +69,38 @@ def test_a_run_is_played_again_into_a_log_that_replays_and_audits(tiltyard):
     again = tiltyard(*line, "--variant", 2, "--seed", 8, "--log", "again.jsonl")
     assert json.loads(again.out) == fights[8]
     assert tiltyard("replay", "again.jsonl").code == tiltyard("audit", "again.jsonl").code == 0
+
+
+def test_one_table_has_every_variants_win_rates(tiltyard):
+    line = "simulate", "duel.toml", "--runs", 20, "--vary", "combatants.ann.health=10,20,30"
+    rows = [each.split() for each in tiltyard(*line).out.partition("Win rates\n")[2].splitlines()]
+    variants = json.loads(tiltyard(*line, "--json").out)["variants"]
+    assert " ".join(rows[0]) == "Variant hero wins enemy wins draws at the limit"
+    assert [row[1:4] for row in rows[1:]] == [
+        [each["name"], *(f"{each['wins'][side]['value']:.1%}" for side in ("hero", "enemy"))]
+        for each in variants
+    ]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "--max-ticks 3",
+        "--rules 'a patch.toml' --vary 'bots.ann.reaction=0,roll(2, 9)'",
+        "--vary bots.ann.reaction=0,9 --variant 2 --policy ann=my_policies:jabs",
+    ],
+)
+def test_the_reports_command_plays_the_very_fight_that_it_names(tiltyard, tmp_path, options):
+    written(tmp_path, ABILITIES.replace("amount = 25", "amount = 100"), "a patch.toml")
+    line = "simulate", "practice.toml", "--runs", 3, "--seed", 5, *shlex.split(options)
+    commands = re.findall(r"^  (tiltyard .*)", tiltyard(*line, "--out", "page.html").out, re.M)
+    page = html.unescape((tmp_path / "page.html").read_text("utf-8"))
+    assert re.findall("<pre>(.*?)</pre>", page) == commands
+    variants = json.loads(tiltyard(*line, "--json").out)["variants"]
+    for command, variant in zip(commands, variants, strict=True):
+        again = tiltyard(*shlex.split(command)[1:], "--json")
+        assert json.loads(again.out) == variant["fights"][0]
 
 
 def test_a_policy_stands_in(tiltyard):

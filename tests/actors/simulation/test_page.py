@@ -1,8 +1,10 @@
+from contextlib import chdir
+
 import pytest
 from browser import open_page
 from duels import SUDDEN_DEATH
 
-from tiltyard.actors.simulation import Variant, render_report, simulate, vary, wording
+from tiltyard.actors.simulation import Variant, play_fight, render_report, simulate, vary, wording
 
 HOSTILE = "</td><img src=x onerror=alert(1)>$body"
 
@@ -23,7 +25,15 @@ def test_the_page_shows_the_figures_asks_for_nothing_and_keeps_names_as_text(sce
         assert page.locator("script, img").count() == 0
         assert page.title() == page.inner_text("h1") == duel.title
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
-        differences, first, _ = page.locator("section").all()
+        rates, differences, first, second = page.locator("section").all()
+        assert rates.locator("tbody th").all_inner_texts()[0] == f"1. {HOSTILE}"
+        assert rates.locator("tbody td:nth-child(2)").all_inner_texts() == [
+            f"{each.wins['hero'].value:.1%}" for each in result.variants
+        ]
+        names = {"play_fight": play_fight, "variants": variants}
+        with chdir(tmp_path):
+            again = eval(second.locator("pre").inner_text(), names)
+        assert (again.winner, again in result.variants[1].fights) == ("hero", True)
         gain = result.comparisons[0].wins["hero"]
         assert differences.locator("strong").first.inner_text() == wording.change(gain)[0]
         for text in (f"1. {HOSTILE}", f"{HOSTILE}: swing", "张三: swing"):

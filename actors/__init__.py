@@ -1,4 +1,4 @@
-"""The trio tasks that run a battle, and the delivery of their messages."""
+"""Opening a battle, sending it commands, and playing scenarios and logs."""
 
 from tiltyard.logs.warning import HostFailure
 

@@ -1,4 +1,9 @@
-"""Keeping a battle from running ahead of its log's store, or from writing too fast."""
+"""Keeping a battle from running ahead of its log's store, or from writing too fast.
+
+Past `MOST_UNWRITTEN_BYTES`, a battle lets no input in, and an `advance` waits. Once its queue is
+full too, `send` and `submit` raise `Overloaded`. Past `HOPELESS_BYTES` a paced battle fails, as if
+a write had failed.
+"""
 
 from collections.abc import Callable
 from typing import TypeAlias

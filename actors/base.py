@@ -29,6 +29,8 @@ RECORDS_PER_WRITE = 256
 
 @frozen
 class BattleStatistics:
+    """A battle's counts at one moment."""
+
     tick: int
     round: int
     records: int
@@ -58,7 +60,11 @@ class Commit:
 
 
 class BaseBattle(ABC):
-    """What `Battle` and `SyncBattle` share: all that does not wait."""
+    """The calls that `Battle` and `SyncBattle` share. None of them waits.
+
+    Callbacks are plain functions. To send a command from inside one, use `submit`. If the battle
+    has failed, it is `closed` and `error` says why.
+    """
 
     def __init__(self, engine: Engine, store: Store | None) -> None:
         self.closed = False
@@ -112,22 +118,30 @@ class BaseBattle(ABC):
 
     @property
     def next_due(self) -> int | None:
-        """The next tick at which anything happens by itself, such as a marker or an expiry."""
+        """The next tick at which anything happens by itself, such as a marker or an expiry.
+
+        The end of a cooldown does not count.
+        """
         return self._engine.alarms.next_due()
 
     def sheet(self, who: int) -> Sheet:
-        """A combatant as expressions see it, which is less than a `view` and much quicker."""
+        """A combatant's health, attributes, resources, tags and layers. Quicker than `view`."""
         return self._member(who).combatant.sheet()
 
     def view(self, who: int, *ask: str) -> Snapshot:
-        """What `Look` would record, without a record: for bots and HUDs. `ask` queries tags."""
+        """A combatant as it is now, for a bot or a HUD. It writes no record.
+
+        The `Snapshot` has `health`, `max_health`, `attributes`, `resources`, `tags`, `statuses`,
+        the `running` abilities, the window's `phase` and the `queued` press. Its `has` lists those
+        of the tags in `ask` that the combatant has.
+        """
         member = self._member(who)
         looking = member.buffer.looking(Look(who=who, ask=ask))
         looking = evolve(looking, transitions=member.bridge.state.transitions)
         return member.combatant.snapshot(looking, self.tick)
 
     def options(self, who: int, target: int | None = None) -> dict[str, Option]:
-        """The dry run: what each of a combatant's buttons would come to now, and why."""
+        """What pressing each of a combatant's buttons would do now, and why. It changes nothing."""
         member = self._member(who)
         return member.combatant.presses.options(target, self.tick, self.round, member.buffer.state)
 
@@ -158,7 +172,14 @@ class BaseBattle(ABC):
         )
 
     def save(self) -> BattleState:
-        """All that the battle is, as plain data, from which another can be opened."""
+        """The battle's whole state as plain data. Pass it in place of the rules to open it again.
+
+        That battle goes on as this one would. It needs its hooks again, and any `seed`, `id` or
+        `meta` that you give replaces the saved one.
+
+        This raises `RuntimeError` while messages are in flight. On tasks, first `await
+        battle.wait_quiet()`, or use `observe(battle.save, then)`.
+        """
         return self._engine.save()
 
     def __reduce__(self) -> NoReturn:
@@ -171,20 +192,25 @@ class BaseBattle(ABC):
         return promise
 
     def submit_together(self, *commands: Command) -> list[Promise]:
-        """Hand in commands that are to enter in one wave, in this order."""
+        """Hand in commands that arrive at the same moment, in this order, without waiting."""
         promises = [Promise() for _ in commands]
         self._take(list(map(Submission, map(checked, commands), promises)))
         return promises
 
     def verdicts(self, who: int, after: int) -> list[tuple[Command, Promise]]:
-        """A combatant's queued presses that are undecided, or whose verdict is past that `seq`.
+        """A combatant's queued presses, each with the promise of its verdict.
 
-        Each comes with the promise of its verdict. Only a press with an id is remembered for long.
+        It lists those that are undecided, and those that were decided after the record `after`.
+        Only a press with an id is remembered for long.
         """
         return self._engine.intake.verdicts(who, after)
 
     def listen(self, who: int, action: int, callback: Callable[[Ending], object]) -> Listener:
-        """Call `callback` once, when that instance ends or is cancelled, or has already."""
+        """Call `callback` once, when the ability with this `action` id ends or has already ended.
+
+        The callback may `submit` any command but `Wait`, and may `listen` and `unlisten`. Those
+        commands enter after any queued press has been released, and before time moves on.
+        """
         check_plain(callback)
         listeners = self._engine.listeners
         listener = listeners.add(who, action, callback)
@@ -203,7 +229,7 @@ class BaseBattle(ABC):
         return listener
 
     def unlisten(self, listener: Listener) -> None:
-        """From now on the callback is not called. Harmless if it has been."""
+        """Stop a listener. It is harmless if the listener has been called already."""
         self._engine.listeners.discard(listener)
         if not (self.closed or self._closing):
             self.submit(
@@ -211,7 +237,10 @@ class BaseBattle(ABC):
             )
 
     def watch(self, watcher: Watcher) -> None:
-        """Call `watcher` with each batch of records, once that is in the log."""
+        """Call `watcher` with each batch of records, once that is in the log.
+
+        A watcher can still `view` a combatant whose leaving it is being told of.
+        """
         check_plain(watcher)
         self._watchers.append(watcher)
         if self._engine.recorder.records is None:
@@ -223,10 +252,10 @@ class BaseBattle(ABC):
             self._engine.recorder.records, self._engine.pauses = None, False
 
     def observe(self, look: Callable[[], Seen], then: Callable[[Seen], object]) -> None:
-        """A view that agrees with the watchers' records, however busy the battle is.
+        """Look at a busy battle at a moment that agrees with the records that watchers get.
 
-        `look` is called when the battle is next at rest. `then` gets what it returned once the
-        log and the watchers have had every record up to that moment, and none after it.
+        `look` is called when the battle is next at rest. `then` gets what it returned once the log
+        and the watchers have had every record up to that moment, and none after it.
         """
         if self.closed:
             raise self._closed()

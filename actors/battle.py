@@ -41,7 +41,10 @@ class _Caller:
 
 
 class Battle(BaseBattle):
-    """A running battle, as `open_battle` gives it."""
+    """A running battle on trio, as `open_battle` or an arena gives it.
+
+    If it closes while you wait on it, the call raises `BattleClosed`.
+    """
 
     def __init__(
         self,
@@ -76,6 +79,7 @@ class Battle(BaseBattle):
         return self._pace.time() if self._pace and not (self.closed or self.outcome) else self.tick
 
     def statistics(self) -> BattleStatistics:
+        """Its counts. `slipped_ticks` are those that a paced battle skipped to keep up."""
         return evolve(super().statistics(), slipped_ticks=self._pace.slipped if self._pace else 0)
 
     def fork(self, seed: int | None = None) -> SyncBattle:
@@ -93,21 +97,22 @@ class Battle(BaseBattle):
         return promise
 
     async def send(self, command: Command) -> Answer:
-        """The command's answer, once all that it set off has come to rest and is in the log."""
+        """Send a command, and return its answer once all that it set off is in the log."""
         await trio.lowlevel.checkpoint_if_cancelled()
         return await self.wait(self.submit(command))
 
     async def send_together(self, *commands: Command) -> list[Answer]:
-        """Send commands that enter in one wave, in this order."""
+        """Send commands that arrive at the same moment, in this order."""
         await trio.lowlevel.checkpoint_if_cancelled()
         return [await self.wait(promise) for promise in self.submit_together(*commands)]
 
     async def advance(self, ticks: int) -> None:
+        """Let time pass. A paced battle cannot be advanced."""
         await trio.lowlevel.checkpoint_if_cancelled()
         await self.wait(self.submit(Wait(ticks=ticks)))
 
     async def verdict(self, answer: Answer) -> Answer:
-        """What finally came of a press: for one that was not queued, its answer."""
+        """The final verdict on a queued press. For any other answer, that answer."""
         if answer.final:
             return await self.wait(answer.final)
         await trio.lowlevel.checkpoint()
@@ -126,7 +131,7 @@ class Battle(BaseBattle):
         return promise.answer
 
     async def wait_quiet(self) -> None:
-        """Until every input so far has entered, come to rest and reached the log."""
+        """Wait until every command so far has resolved and is in the log."""
         await trio.lowlevel.checkpoint()
         # Time may never leave a paced battle wholly quiet, so a rest after those inputs will do.
         inputs = self._engine.intake.entered + len(self._engine.intake.waiting)
@@ -136,7 +141,7 @@ class Battle(BaseBattle):
                 return
 
     async def wait_over(self) -> Outcome:
-        """Until the battle has ended and that is in the log."""
+        """Wait until the battle has ended and that is in the log."""
         await trio.lowlevel.checkpoint()
         while not self._logged_outcome:
             await self._park(self._spectators)
@@ -144,7 +149,10 @@ class Battle(BaseBattle):
 
     @asynccontextmanager
     async def events(self, backlog: int = BACKLOG) -> AsyncIterator[Feed]:
-        """Every record from now until the battle is over or closed, or the block is left."""
+        """A channel of every `Record` from now until the battle ends. Read it with `async for`.
+
+        A reader that lets more than `backlog` records wait gets `FellBehind`.
+        """
         feed = Feed(backlog)
         self._feeds.append(feed)
         self.watch(feed.push)
@@ -310,10 +318,13 @@ async def open_battle(
     paced: Pacer | bool = False,
     **options: Unpack[Options],
 ) -> AsyncIterator[Battle]:
-    """Run a battle for the length of the block. `Options` lists the keywords.
+    """Run a battle on trio for the length of the block. `Options` lists the keywords.
 
-    The host moves time with `advance`, unless the battle is `paced`: in real time, by a pacer of
-    its own or a shared one. If the battle fails, the block is cancelled and the error raised.
+    Give it rules and a roster, or a saved state alone. A roster is a list of `Fighter`s, or of
+    dicts with their keys.
+
+    You move time with `advance`, unless the battle is `paced`. Then it runs in real time, at the
+    rules' `tick_rate`. If the battle fails, the block is cancelled and the error is raised.
     """
     if not trio.lowlevel.in_trio_task():
         raise RuntimeError("this needs trio; under asyncio, use tiltyard.actors.hosting.aio")

@@ -20,27 +20,28 @@ _NO_HOOKS = Hooks()
 
 
 class Options(TypedDict, total=False):
-    """
-    seed: decides the dice. By default a fresh one is drawn, and the log's header keeps it.
-    id: the battle's name in every record. By default the log file's name, less its ending.
-    log: a new file for the log, or a `Store`.
-    logger: a structlog logger or a `logging.Logger`, which gets every record, and the warnings.
-    on_failure: gets each `HostFailure` of a hook, a callback or the logger, in place of a warning.
-    taps: callables that get every record as a plain dict, which they must not change.
-    hooks: the host's effects, selectors, formulas and checks.
-    seam: reorders messages, for tests.
-    meta: any JSON, kept in the header.
-    """
+    """The keywords of `open_battle` and `SyncBattle`."""
 
     seed: int | None
+    """Decides the dice. By default a fresh one is drawn, and the log's header keeps it."""
     id: str | None
+    """The battle's name in every record. By default the log file's name, without its ending."""
     log: str | os.PathLike[str] | Store | None
+    """A new or empty file for the log. It is synced to disk when the battle closes."""
     logger: Logger | None
+    """A structlog logger or a `logging.Logger`, which gets every record and the warnings."""
     on_failure: OnFailure | None
+    """Gets each failure of a hook, a callback or the logger, in place of a warning."""
     taps: Sequence[Tap]
+    """Functions that get every record as a dict, which they must not change. If one raises, the
+    battle fails.
+    """
     hooks: Hooks | None
+    """The hooks that the rules name."""
     seam: Seam | None
+    """Reorders messages in a test, as chaos's `Gate` does."""
     meta: Any
+    """Any JSON, which the log's header keeps."""
 
 
 def prepare(

@@ -21,7 +21,7 @@ class Alarm:
 
 
 class Pacer:
-    """Sleeps until the earliest alarm. Start `run` in a nursery that outlives the battles."""
+    """A clock that many paced battles can share. Pass it as `paced`."""
 
     def __init__(self) -> None:
         self.slipped = 0  # by all its battles
@@ -42,6 +42,7 @@ class Pacer:
         self._stopped_at = self.now()
 
     def go(self) -> None:
+        """Let time pass again after `stop`."""
         self._lost_seconds, self._stopped_at = trio.current_time() - self.now(), None
         self._sleep.cancel()
 
@@ -62,6 +63,7 @@ class Pacer:
         return alarm
 
     async def run(self) -> NoReturn:
+        """Keep the time. Start this in a nursery that outlives the battles."""
         while True:
             due = self._alarms.next_due() if self._stopped_at is None else None
             deadline = math.inf if due is None else self._on_trios_clock(due)

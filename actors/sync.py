@@ -11,10 +11,7 @@ from .opening import FighterList, Options, prepare
 
 
 class SyncBattle(BaseBattle):
-    """Each call runs until the battle is quiet. Use it in a `with`, which finishes the log.
-
-    It is quiet as it opens, too, so only a `watcher` given here hears what `on_spawn` does.
-    """
+    """A battle that needs no event loop. Use it in a `with` block, which finishes the log."""
 
     def __init__(
         self,
@@ -24,6 +21,11 @@ class SyncBattle(BaseBattle):
         watcher: Watcher | None = None,
         **options: Unpack[Options],
     ) -> None:
+        """Open it from rules and a roster, or from a saved state alone. `Options` has the keywords.
+
+        The roster joins during this call, so only a `watcher` given here hears what `on_spawn`
+        does.
+        """
         super().__init__(*prepare(rules, roster, **options))
         self._running = False
         if watcher:
@@ -31,24 +33,27 @@ class SyncBattle(BaseBattle):
         self._wake()
 
     def send(self, command: Command) -> Answer:
+        """Send a command, and return its answer once all that it set off has resolved."""
         return self._answer(self.submit(command))
 
     def send_together(self, *commands: Command) -> list[Answer]:
-        """Send commands that enter in one wave, in this order."""
+        """Send commands that arrive at the same moment, in this order."""
         return [self._answer(promise) for promise in self.submit_together(*commands)]
 
     def advance(self, ticks: int) -> None:
+        """Let time pass."""
         self.send(Wait(ticks=ticks))
 
     def fork(self, seed: int | None = None) -> "SyncBattle":
-        """An independent battle that goes on from here.
+        """An independent battle that goes on from here, with no log, watchers or listeners.
 
-        It has the hooks' `copy`, and no log or watchers. It rolls the dice that this one would,
-        unless it is given another `seed`.
+        It rolls the dice that this one would, so give a bot's fork another `seed`. It shares this
+        battle's hooks, unless those have a `copy`.
         """
         return fork_of(self, seed)
 
     def close(self) -> None:
+        """Finish the log. Leaving the `with` block does this."""
         failed = self.error
         self._close()
         if self.error and not failed:

@@ -1,4 +1,4 @@
-"""The rules, their loading and the bundled content. No I/O at play, no clock, no trio."""
+"""Loading rules, and the hooks that rules may name. The rules of combat live here too."""
 
 from .combatant.presses import Option
 from .combatant.terms import default_damage

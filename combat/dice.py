@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Dice:
-    """One roller's dice. `rolls` counts those rolled so far."""
+    """Dice that derive from the battle's seed. `rolls` counts those rolled so far."""
 
     __slots__ = ("_key", "rolls")
 

@@ -35,24 +35,29 @@ _Why = Annotated[str, Spelling(256)] | None
 
 @frozen(kw_only=True)
 class HookRequest:
-    """What every hook is told: its `battle`'s id and `meta`, and `by` whom the effect is.
-
-    `caster` is that combatant as it fired the effect. `values` are those of the use of an ability
-    that the hook serves, with its params.
-    """
+    """What every hook is told."""
 
     battle: str
+    """The battle's id."""
     meta: Any
     tick: int
     by: int
+    """The spawn number of the combatant that fired the effect, or pressed."""
     via: str
+    """The ability or status that it used."""
     caster: Sheet
+    """That combatant, as it was then."""
     values: Mapping[str, int | Fraction]
+    """The values and params of that use of the ability."""
 
 
 @frozen(kw_only=True)
 class Check(HookRequest):
-    """Asks whether a press of `ability` may go ahead. None says yes, and a short text why not."""
+    """Asks whether a press of `ability` may go ahead.
+
+    A check is asked only after every other check has passed, and never by `options`. Presses that
+    enter together are checked in no promised order.
+    """
 
     ability: str
     target: int | None
@@ -63,11 +68,15 @@ class RequestWithDice(HookRequest):
     """The `dice` derive from the battle's seed."""
 
     dice: Dice
+    """Dice that derive from the battle's seed."""
 
 
 @frozen(kw_only=True)
 class Selection(RequestWithDice):
-    """Asks whom an effect reaches. `target` is whom the press named; the rest are the living."""
+    """Asks whom an effect reaches. It is asked once for all the effects of a marker.
+
+    `target` is whom the press named. `enemies` and `allies` are the living.
+    """
 
     side: str
     target: int | None
@@ -77,7 +86,7 @@ class Selection(RequestWithDice):
 
 @frozen(kw_only=True)
 class EffectRequest(RequestWithDice):
-    """Asks what a custom effect does to `who`, whose state the other fields are."""
+    """Asks what a custom effect does to `who`. `health` and the rest describe that target."""
 
     who: int
     args: Any
@@ -102,16 +111,25 @@ class Blow(RequestWithDice):
 
 @frozen(kw_only=True)
 class Hooks:
-    """The host's callables, by the names that the rules use.
+    """Your own functions, by the names that the rules use. They must not be async.
 
-    If they keep state, `copy` gives a fork hooks of its own, in the state that these are in.
+    Their answers are logged, so a replay needs none of them.
     """
 
     effects: Mapping[str, Callable[[EffectRequest], Iterable[Effect]]] = field(factory=dict)
+    """Each is given an `EffectRequest`, and returns the effects to fire in its place. In those,
+    `single` is the same target.
+    """
     selectors: Mapping[str, Callable[[Selection], Iterable[int]]] = field(factory=dict)
+    """Each is given a `Selection`, and returns spawn numbers."""
     formulas: Mapping[str, Callable[[Blow], int]] = field(factory=dict)
+    """Each is given a `Blow`, and returns the damage as an `int`."""
     checks: Mapping[str, Callable[[Check], str | None]] = field(factory=dict)
+    """Each is given a `Check`. It returns None to allow the press, or up to 256 characters that say
+    why not.
+    """
     copy: "_Copy | None" = None
+    """If your hooks keep state, a function that copies them for a fork."""
 
     def forked(self) -> "Hooks":
         return self.copy() if self.copy else self

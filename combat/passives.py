@@ -3,6 +3,9 @@
 A permanent status's modifier is worked out again whenever an attribute that it reads of its owner
 changes. One that rolls dice cannot be, and nor can one that depends on its own result. Those keep
 the value of their grant.
+
+A modifier reads its owner as `target`, and also as `caster` if the owner granted the status.
+Whatever else it reads, such as health, keeps its value from the grant.
 """
 
 from collections.abc import Iterable, Iterator, Mapping

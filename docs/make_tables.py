@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from enum import Enum
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import NoneType, UnionType
@@ -14,8 +15,10 @@ from typing import Annotated, Union, get_args, get_origin
 
 import attrs
 import trio
+from python_reference import python
 from typer.main import get_command
 
+from tiltyard.actors.chaos import Property
 from tiltyard.actors.hosting import open_arena
 from tiltyard.actors.hosting.server import ServerLimits
 from tiltyard.actors.hosting.server.link import CLOSE_CODES
@@ -78,6 +81,9 @@ LINKED = {
     bots.Bot: "[bot](simulating.md#bots)",
     bots.Action: "action",
 }
+# What only the articles' game needs is listed on its page, and left out of the other tables.
+ARTICLE_KEYS = (definitions.Rules, "sources"), (definitions.Fighter, "armour")
+STEPS = [each for each in get_args(files.Step) if each is not commands.Fact]
 
 
 def table(columns, rows):
@@ -136,16 +142,25 @@ def values():
     return table(("Kind", "Allows"), rows)
 
 
-def keys(kind):
-    def row(field):
+def key_table(fields):
+    def row(kind, field):
         key = scalars.key_of(field.name)
         default = "required" if field.default is attrs.NOTHING else literal(field.default)
         return f"`{key}`", kind_of(field.type), default, meanings(kind)[key]
 
-    return table(("Key", "Value", "Default", "Meaning"), map(row, attrs.fields(kind)))
+    return table(("Key", "Value", "Default", "Meaning"), starmap(row, fields))
 
 
-def actions(union, common):
+def keys(kind):
+    fields = attrs.fields(kind)
+    return key_table((kind, each) for each in fields if (kind, each.name) not in ARTICLE_KEYS)
+
+
+def article_keys():
+    return key_table((kind, attrs.fields_dict(kind)[name]) for kind, name in ARTICLE_KEYS)
+
+
+def actions(kinds, common):
     """Effects or commands, each with the keys that it adds to those of `common`, or changes."""
 
     def key(field):
@@ -160,7 +175,7 @@ def actions(union, common):
         who = ["(`who`)"] if issubclass(kind, commands.About) else []
         return f"`{kind.do}`", "; ".join([*who, *own]), one_line(kind.__doc__)
 
-    return table(("`do`", "Keys", "Does"), map(row, get_args(union)))
+    return table(("`do`", "Keys", "Does"), map(row, kinds))
 
 
 def records(first, named):
@@ -216,6 +231,11 @@ def invariants():
     return table(("Name", "What holds"), rows)
 
 
+def properties():
+    rows = ((f"`{each}`", meanings(Property)[each.name]) for each in Property)
+    return table(("Name", "What makes no difference"), rows)
+
+
 def errors():
     rows = ((f"`{c}`", meanings(Code)[c.name], f"{CLOSE_CODES.get(c, 1008):d}") for c in Code)
     return table(("`code`", "Cause", "Close code"), rows)
@@ -264,10 +284,11 @@ KEYED = (
 PLAIN = values, events, blockers, parts, reasons, invariants, errors, metrics, command_line
 TABLES = {
     **{kind.__name__: partial(keys, kind) for kind in KEYED},
-    **{make.__name__: make for make in (*PLAIN, scenarios)},
-    "effects": partial(actions, effects.Effect, effects.Aimed),
-    "steps": partial(actions, files.Step, commands.About),
-    "listening": partial(actions, commands.Listening, commands.About),
+    **{make.__name__: make for make in (*PLAIN, scenarios, properties, article_keys, python)},
+    "effects": partial(actions, get_args(effects.Effect), effects.Aimed),
+    "steps": partial(actions, STEPS, commands.About),
+    "facts": partial(actions, [commands.Fact], commands.About),
+    "listening": partial(actions, get_args(commands.Listening), commands.About),
 }
 
 

@@ -1,4 +1,4 @@
-"""Decision records: writing them through structlog, then reading, auditing and drawing them."""
+"""Reading, explaining and auditing a battle's log."""
 
 from .auditing import Audit, Counts, Finding, audit
 from .explaining.searching import Match, Search, search

@@ -25,7 +25,7 @@ Kind: TypeAlias = tuple[str, str]  # an event and its reason
 class Counts:
     """Records by event and reason: in all, by ability, and by combatant as `name#number`.
 
-    Past `MOST_NAMES` abilities or combatants, the rest are counted together as `OTHERS`.
+    Past 1,000 abilities or combatants, the rest are counted together.
     """
 
     by_reason: Counter[Kind] = Factory(Counter)
@@ -63,7 +63,7 @@ class Finding:
 
 @frozen
 class Audit:
-    """The result of an audit. `violations` has the first `MOST_VIOLATIONS` of `violation_count`.
+    """The result of an audit. `violations` has the first 100 of `violation_count`.
 
     `sealed` says that the footer's digest fits the lines. An unfinished log has no digest, so
     records may have been cut off its end without any violation. `caveat` warns of that.

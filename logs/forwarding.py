@@ -1,4 +1,9 @@
-"""Handing records to the host's own logger."""
+"""Handing records to the host's own logger.
+
+The logger gets a copy of each record, which its processors may change. `logging` keeps the key
+`name` for itself, so a record's `name` becomes `name_` there. Under `render_to_log_kwargs`, the
+host's processors see a battle's first such record twice, once under each key.
+"""
 
 import logging
 from inspect import iscoroutinefunction

@@ -2,6 +2,10 @@
 
 The file's lines are rendered by a logger of the journal's own, so nothing in the host's structlog
 set-up can thin them out. They gather in memory until `take`, which makes many records one write.
+
+The digest is a SHA-256 over these, each followed by a newline: the header without its `time`, each
+record's line, and the footer without its `digest`. Leaving the time out gives two runs of one
+battle the same digest.
 """
 
 from collections.abc import Callable, Sequence

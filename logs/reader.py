@@ -91,7 +91,7 @@ def _is_log(path: Path) -> bool:
 
 
 class LogReader:
-    """The records of one log, header first. A name that ends in `.gz` is gzipped.
+    """The records of one log as dicts, header first. Iterate over it.
 
     A log that is still being written, or that a crash cut short, is read up to its last whole
     record. Once it has been read, `finished` says whether it had its footer, `cut` whether part of
@@ -101,11 +101,11 @@ class LogReader:
     from a saved state.
 
     For speed, the reader checks only that each record has a `seq`, and an `event` and `reason` that
-    the catalogue knows. The module `entries` checks the other fields. Code that reads them directly
-    should do so inside `blaming`.
+    the catalogue knows.
     """
 
     def __init__(self, path: LogLocation) -> None:
+        """A file whose name ends in `.gz` is read as gzipped."""
         self.path = locate(path)
         self._tell: Callable[[], int] = int
         self._rewind()
@@ -141,6 +141,9 @@ class LogReader:
 
         The line is that of the record `seq`, or by default the latest one read. A caller that reads
         ahead passes a function, which returns the `seq` that it is working on.
+
+        The module `entries` checks a record's fields. Code that reads them directly should do so
+        inside this.
         """
         try:
             yield

@@ -28,7 +28,13 @@ MOST_KINDS = 256
 
 @frozen
 class HostFailure:
-    """Some of the host's code has raised `error`, or a `hook` has given a bad answer."""
+    """Some of your code has raised `error`, or a `hook` has given a bad answer.
+
+    `event` is `hook_failed`, `listener_failed`, `callback_failed` or `logger_failed`. Without
+    `on_failure`, it is logged as a warning with that name. The warning goes to the battle's
+    `logger`, or else to structlog if you have configured it, or else to standard error. If the same
+    failure repeats, most repeats are only counted, in the next warning's `left_out`.
+    """
 
     event: Literal["hook_failed", "listener_failed", "callback_failed", "logger_failed"]
     battle: str

@@ -33,6 +33,8 @@ ValueFormulas: TypeAlias = Annotated[Mapping[Name, Number | Formula], Between(0,
 
 
 class MayTarget(StrEnum):
+    """Whom a press may name."""
+
     ENEMY = "enemy"
     ALLY = "ally"
     ANY = "any"
@@ -65,11 +67,15 @@ class Ability:
     """Something that a combatant can start. Its name is its key in the rules."""
 
     priority: Amount = 0
-    """It blocks this priority and lower ones, unless it is 0. On starting it cancels lower ones."""
+    """While it runs, it blocks this priority and lower ones, unless it is 0. As it starts, it
+    cancels lower ones.
+    """
     ticks: Ticks = 0
     """How long it runs. With 0 it starts, lands its markers and ends at once."""
     pace: Positive | Formula | None = None
-    """Read as it starts; by default 100. Its tick `t` becomes `t * 100 / pace`, rounded up."""
+    """Its speed as a percentage, by default 100, read as it starts. Its tick `t` becomes `t * 100 /
+    pace`, rounded up.
+    """
     clip: Name | None = None
     """The animation that shows it. By default its own name."""
     cost: Annotated[Mapping[Name, Amount | Formula], Between(0, 32)] = field(factory=dict)
@@ -91,15 +97,19 @@ class Ability:
     check: CheckHook | None = None
     """The host's check hook, which is asked last and may veto a press: range, line of sight."""
     params: Annotated[Mapping[Name, Bounds], Between(0, 16)] | None = None
-    """Whole numbers that a press may give, each with its lowest and its highest: an aim."""
+    """Whole numbers that a press may give, such as an aim, each with its lowest and highest. One
+    that is left out is the allowed number nearest 0.
+    """
     values: ValueFormulas | None = None
-    """Worked out when a press is judged, and kept by that use. They replace the rules' own."""
+    """Numbers that are worked out when a press is judged, and read as `ability.X`."""
     may_target: MayTarget | None = None
     """Whom a press may name; `ally` includes the owner. By default its effects decide."""
     window: Annotated[tuple[Ticks, ...], Between(2, 2)] | None = None
     """When the input window opens and closes, within `ticks`. It needs a priority above 0."""
     combo: Names = ()
-    """The follow-ups, in order. While one of the chain runs, this one's button means the next."""
+    """The abilities that follow it, in order. While it or one of them runs, its button means the
+    next.
+    """
     visible: Visible | None = None
     """Who sees it. By default all."""
     markers: Annotated[tuple[Marker, ...], Between(0, 64)] = ()

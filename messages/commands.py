@@ -208,7 +208,7 @@ class Fact(About):
 
 @frozen(kw_only=True)
 class Apply(About):
-    """Fire effects as if from `who`, past arbitration."""
+    """Fire effects as if `who` had cast them, with none of an ability's checks."""
 
     do = event = "apply"
     effects: Effects

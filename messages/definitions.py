@@ -57,6 +57,8 @@ class Attribute:
 
 
 class Animation(StrEnum):
+    """Who plays a combatant's clips."""
+
     SERVER = "server"
     CLIENT = "client"
 
@@ -69,7 +71,9 @@ class FighterTraits:
     """What a combatant is, whatever its name and side."""
 
     health: Positive = 100
-    """At the start; at most `max_health`. It keeps its share if a formula gives another."""
+    """Its health at the start, at most `max_health`. If a formula changes that maximum, it keeps
+    the same share.
+    """
     max_health: Positive | None = None
     """By default its `health`."""
     armour: Number = 0
@@ -87,8 +91,9 @@ class FighterTraits:
     animation: Animation = Animation.SERVER
     """Who plays its clips and proposes their finish."""
     abilities: Names | None = None
-    """What it may press. By default all but combos' follow-ups and what statuses lend; but a
-    server's player may then press only what is lent."""
+    """What it may press. By default every ability, except combos' follow-ups and those that
+    statuses lend. A server's player may press only what is listed or lent.
+    """
     turn: Names = ()
     """In place of `round_attack`: in each settlement it uses the first of these that can start."""
     open_turn: bool | None = None
@@ -128,6 +133,8 @@ class Summon(FighterTraits):
 
 
 class Victory(StrEnum):
+    """What ends a battle."""
+
     LAST_SIDE = "last_side"
     HOST = "host"
 
@@ -164,7 +171,10 @@ class Limits:
 
 @frozen(kw_only=True, eq=False, slots=False, field_transformer=deeply)
 class Rules:
-    """A game's rules. Compared by identity, so that battles can share what is derived from them."""
+    """A game's rules, frozen at every depth.
+
+    They compare by identity, so that battles can share what is derived from them.
+    """
 
     tick_rate: Annotated[int, Between(1, 1000)] = 60
     """Ticks a second, when the battle is paced in real time."""
@@ -181,7 +191,9 @@ class Rules:
     gate: Condition | None = None
     """A target that fails it takes no damage, and no effect at all from an opponent."""
     turn_order: Formula | None = None
-    """Read of each `caster` and its planned `ability`. In a settlement the highest goes first."""
+    """In a settlement, the combatant with the highest value goes first. It may read `caster` and
+    the planned `ability`.
+    """
     turn_requires: Condition | None = None
     """A combatant that fails it loses its turn."""
     turn_ticks: Ticks = 0

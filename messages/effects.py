@@ -59,8 +59,10 @@ class Aimed:
     """What every effect has: whom it reaches, and what must be true for it to take place."""
 
     to: To = To.SINGLE
-    """Whom it reaches, among the living, or for `revive` the dead. Allies include oneself, and
-    `caster` is a status's caster. `summons` are one's own, and `summoner` is one's own."""
+    """Whom it reaches, among the living; `revive` reaches the dead. `all_allies` includes oneself.
+    In a status, `caster` is whoever granted it. `summons` are those that one has spawned, and
+    `summoner` is the one who spawned oneself.
+    """
     selector: SelectorHook | None = None
     """The host's selector hook, which picks the targets in place of `to`."""
     when: Condition | None = None
@@ -68,9 +70,11 @@ class Aimed:
     if_: Formula | None = None
     """A target for which it does not hold is passed over."""
     times: Annotated[int, Between(0, MAX_TIMES)] | Formula | None = None
-    """It goes as if it had been written so many times. It cannot read `target`."""
+    """The effect is repeated so many times. Neither this nor `limit` can read `target`."""
     best: Number | Formula | None = None
-    """It reaches its targets in this order, highest first. Its `amount` may then read `place`."""
+    """Targets with the highest value go first. The `amount` may then read `place`, which counts
+    from 0.
+    """
     limit: Amount | Formula | None = None
     """It reaches only so many of those who meet `when` and `if`, the `best` first."""
 

@@ -5,6 +5,8 @@ from enum import StrEnum, auto
 
 class Reason(StrEnum):
     # any command
+    """What a record decided. Each compares equal to its text, and `explain` says what it means."""
+
     BATTLE_OVER = auto()
     UNKNOWN_COMBATANT = auto()
     DEAD = auto()

@@ -510,7 +510,11 @@ def _by_value(rules: Rules) -> tuple[object, ...]:
 
 @define(kw_only=True)
 class BattleState:
-    """`rules` are those in force, after any reload. `records` is the next record's `seq`."""
+    """A battle's whole state, as `save` gives it. `records` is the next record's `seq`.
+
+    Its `rules` are those in force, after any reload. `to_json` turns it into JSON with a
+    `state_format`, and `read_state` reads that back.
+    """
 
     id: str
     seed: int

@@ -40,18 +40,24 @@ DEFENCE = "@defence"
 
 
 class TargetSide(StrEnum):
+    """The side that may own a status, in rules that declare no sides."""
+
     HERO = "hero"
     ENEMY = "enemy"
     ANY = "any"
 
 
 class Unit(StrEnum):
+    """The unit of a status's `magnitude`."""
+
     PERCENT = "percent"
     FLAT = "flat"
     AC = "ac"
 
 
 class StackPolicy(StrEnum):
+    """What a second grant of a status does."""
+
     STACK = "stack"
     ACCUMULATE = "accumulate"
     INDEPENDENT = "independent"
@@ -59,6 +65,8 @@ class StackPolicy(StrEnum):
 
 
 class Modifies(StrEnum):
+    """What a status's `magnitude` changes."""
+
     OUTPUT = "output"
     DEFENCE = "defence"
     ARMOUR = "armour"
@@ -67,6 +75,8 @@ class Modifies(StrEnum):
 
 
 class Expires(StrEnum):
+    """What a status loses when its time is up."""
+
     WHOLE = "whole"
     LAYER = "layer"
 
@@ -104,7 +114,9 @@ class AttributeModifier:
     set: Number | Formula | None = None
     """Replaces the value. The newest instance's counts."""
     group: Name | None = None
-    """Of one attribute's modifiers of one kind in a group, only the strongest instance's count."""
+    """Modifiers in the same group do not add up. For each attribute and kind of modifier, only the
+    strongest instance counts.
+    """
 
     @cached_property
     def operations(self) -> tuple[tuple[Operation, int | str], ...]:
@@ -171,7 +183,7 @@ class Trigger:
     order: Number | None = None
     """Of those that answer one effect on one target, the lowest goes first. By default 0."""
     by: By | None = None
-    """Its effects are the other one's doing. Their damage passes a hit on, with no formula."""
+    """Credits its effects to the other combatant. Their damage then skips the formula."""
     if_: Formula | None = None
     """It fires only if this holds."""
     cooldown: SomeTicks | None = None

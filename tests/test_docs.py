@@ -11,10 +11,12 @@ import runpy
 import shlex
 import sys
 import types
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 from kit import ROOT
+from test_public_api import PUBLIC
 
 README = ROOT / "README.md"
 PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")])
@@ -99,10 +101,42 @@ def test_the_readme_leads_to_every_page():
     assert set(PAGES) - {target for target, _ in links(README)} == {README}
 
 
-def test_the_reference_tables_are_what_the_code_makes():
+def test_the_reference_tables_are_what_the_code_makes(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "docs")
     maker = runpy.run_path(str(ROOT / "docs" / "make_tables.py"))
     texts = {page.name: page.read_text("utf-8") for page in PAGES}
     stale = [name for name, text in texts.items() if maker["refreshed"](text) != text]
     assert not stale, "run docs/make_tables.py"
     shown = [place[2] for text in texts.values() for place in maker["PLACE"].finditer(text)]
     assert sorted(shown) == sorted(maker["TABLES"])
+
+
+def reference_of(package):
+    page = (ROOT / "docs" / "api.md").read_text("utf-8")
+    return page.split(f"\n## tiltyard.{package}\n")[1].split("\n## ")[0]
+
+
+@pytest.mark.parametrize("package", PUBLIC)
+def test_the_python_reference_has_every_public_name(package):
+    entry = r"`(\w+)`" if package.endswith(".aio") else r"^(?:### |- `)(\w+)(?:$|`)"
+    shown = re.findall(entry, reference_of(package), re.MULTILINE)
+    assert set(import_module(f"tiltyard.{package}").__all__) <= set(shown)
+
+
+@pytest.mark.parametrize(
+    ("package", "name"),
+    [
+        ("actors", "Battle"),
+        ("actors", "SyncBattle"),
+        ("actors.hosting", "Arena"),
+        ("actors.hosting.server", "Server"),
+        ("client", "Host"),
+        ("client", "Player"),
+    ],
+)
+def test_the_python_reference_has_every_call_of_what_a_host_or_a_player_opens(package, name):
+    entries = dict(each.split("\n", 1) for each in reference_of(package).split("\n### "))
+    text = entries[name] + entries.get("BaseBattle", "")
+    shown = re.findall(r"^- `(?:await |async with )?(\w+)", text, re.MULTILINE)
+    kind = getattr(import_module(f"tiltyard.{package}"), name)
+    assert {each for each in dir(kind) if not each.startswith("_")} <= set(shown)

@@ -93,6 +93,8 @@ def campaign(
     `properties` is the share of runs that also check a property; the properties take turns.
     `progress` is told how many more runs are done, and `shrinking` is given the smallest case so
     far after each try. For an `executor` of processes, the game's code must pickle.
+
+    Shrinking stops after 2,000 tries or 150,000 choices of what to deliver.
     """
     if runs < 1 or inputs < 1:
         raise ValueError("a campaign needs at least one run and one input")

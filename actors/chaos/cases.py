@@ -84,12 +84,19 @@ class Property(StrEnum):
     """A change that must make no difference to a battle. Each value names its violation."""
 
     SAME_IN_ANY_ORDER = "same_in_any_order"
+    """The order in which messages are delivered within a tick."""
     SAME_ON_A_CLIENT = "same_on_a_client"
+    """Whether the server or the clients animate, whatever the clients propose."""
     SAME_AFTER_RESTORE = "same_after_restore"
+    """Saving the battle as JSON, and going on from that."""
     SAME_TICK_BY_TICK = "same_tick_by_tick"
+    """Whether time passes in one wait or a tick at a time."""
     LOG_TELLS_THE_STATE = "log_tells_the_state"
+    """Whether the state comes from `save()` or is added up from the log."""
     LOG_REPLAYS = "log_replays"
+    """Whether the host plays the battle, or it is replayed from its log."""
     VIEWS_FORETELL = "views_foretell"
+    """Whether you ask `options` and `view`, or really press and look."""
 
 
 @frozen(kw_only=True)

@@ -74,6 +74,9 @@ def explore(
     """Play a game's steps in every order of delivery, or give up after so many `tries`.
 
     Most tries turn out to repeat an order. The report's `runs` counts the different ones.
+
+    Two orders count as one if they differ only in which of two actors went first. So use a campaign
+    to test hooks that share state.
     """
     if game.steps is None:
         raise ValueError("an exhaustive search needs a game with steps")

@@ -39,6 +39,8 @@ class _Saved:
 
 @frozen
 class Failure:
+    """A `violation`, and the smallest `case` found that repeats it."""
+
     game: Game = field(repr=False)
     case: Case
     violation: Violation
@@ -104,7 +106,11 @@ def _spelt(step: Step, teller: Teller) -> str:
 
 
 def repeat(path: str | os.PathLike[str], **code: Unpack[HostCode]) -> Failure | None:
-    """Run a saved failure again, with the host code that it needs. None if it now passes."""
+    """Run a saved failure again, with the host code that it needs. None if it now passes.
+
+    Files of earlier releases load too, but a delay does nothing if the engine no longer sends its
+    message.
+    """
     try:
         saved = _load(Path(path))
         game = Game(saved.rules, saved.combatants, **code)

@@ -1,4 +1,9 @@
-"""The faults that chaos causes: lost, doubled or late inputs, and messages out of order."""
+"""The faults that chaos causes: lost, doubled or late inputs, and messages out of order.
+
+Between actors, a message may be overtaken or delayed, or an actor may stall. From outside, a
+command may be dropped, doubled, late or early. A run may also be cancelled at any turn. At its end
+everything is delivered, abilities and delays run out, and each combatant is looked at.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, StrEnum, auto
@@ -70,6 +75,12 @@ def _arrivals(steps: Iterator[Step], faults: frozenset[Fault], dice: Random) -> 
 
 
 class Strategy(StrEnum):
+    """How a run reorders messages. By default one run in five uses `PCT`.
+
+    Under `RANDOM`, each message draws a delay, and actors stall. Under `PCT`, each chain of causes
+    draws a priority, and the highest goes next. A chain's priority sinks at up to three points.
+    """
+
     RANDOM = "random"
     PCT = "pct"
 

@@ -40,24 +40,29 @@ class HostCode(TypedDict, total=False):
 
 @frozen
 class Game:
-    """
-    roster: by default, a few on each side, who have every ability and can afford it.
-    steps: the inputs, each alone or in a tuple that enters together. By default, generated.
-    hooks: the host's hooks; or, if they keep state, a function that makes them for each run.
-    host: called with each run's battle as it opens, to attach watchers and listeners.
-    frame: called with the battle after each tick that the steps wait, to look and to `submit`.
-    commands: the kinds of input to generate, by name, and functions that make the game's own.
-    invariants: each is given a finished run's records, and objects by raising or returning False.
-    """
+    """What chaos plays: your rules, and any of your own code."""
 
     rules: Rules
     roster: FighterList | None = None
+    """By default a few on each side, who have every ability and share out the permanent statuses.
+    """
     steps: Sequence[Input | tuple[Input, ...]] | None = None
+    """Commands, `Listen` and `Unlisten`. A tuple of them enters together. By default they are
+    generated.
+    """
     hooks: HookSource = field(default=None, kw_only=True)
+    """Your `Hooks`. If they keep state and have no `copy`, a function that makes them for each run.
+    """
     host: Callable[[Battle], object] | None = field(default=None, kw_only=True)
+    """Called with each run's battle as it opens, to attach watchers and listeners."""
     frame: Callable[[Battle], object] | None = field(default=None, kw_only=True)
+    """Called with the battle after each tick that the steps wait. It may look, and `submit`."""
     commands: Sequence[Kind] = field(default=USUAL, kw_only=True)
+    """The kinds of input to generate, by name, and functions that make your own."""
     invariants: Sequence[UserInvariant] = field(default=(), kw_only=True)
+    """Each is given a finished run's records, which end with a `snapshot` of everybody and the
+    footer. It objects by raising or by returning False.
+    """
     fighters: tuple[Fighter, ...] = field(init=False)
 
     @fighters.default

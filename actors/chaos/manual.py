@@ -45,7 +45,11 @@ class Gate(Seam):
         self._holds: list[Held] = []
 
     def hold(self, kind: type | None = None, *, to: str | None = None) -> Held:
-        """`to` is `referee`, `pool`, or `combatant:1`, `buffer:1`, `bridge:1` and so on."""
+        """`to` is `referee`, `pool`, or `combatant:1`, `buffer:1`, `bridge:1` and so on.
+
+        If this may catch a command itself, hand that in with `submit`. Its answer comes only after
+        the release.
+        """
         self._holds.append(Held(kind, to))
         return self._holds[-1]
 

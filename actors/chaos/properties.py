@@ -2,6 +2,13 @@
 
 Most are checked by playing the same inputs twice. Invariants show that one log is consistent with
 itself. Properties also catch a consistent log in which the fight went differently.
+
+Some differences are expected, and are not compared:
+
+- `same_in_any_order`: `seq`s, causes, the order of records, and verdicts on a server's own
+  proposals.
+- `same_on_a_client`: `seq`s, the order of records, proposals, clips, and the wait for a finish.
+- `same_tick_by_tick`: the waits themselves, and so `seq`s; and the clock once the battle is over.
 """
 
 import os

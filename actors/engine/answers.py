@@ -77,12 +77,14 @@ def _give_answer(callback: Callable[..., object], promise: Promise) -> None:
 
 @frozen
 class Answer(Record):
-    """The record that answers a command. A queued press also has its `final` verdict to come."""
+    """The `Record` that answers a command. A refusal is an answer too, so test `accepted`."""
 
     final: Promise | None = field(default=None, eq=False, repr=False)
+    """For a queued press, the promise of its verdict. Otherwise None."""
 
     @property
     def queued(self) -> bool:
+        """Whether this is a press that waits for the running ability to end."""
         return self.final is not None
 
     @classmethod

@@ -33,7 +33,7 @@ class Listener:
 
 @frozen
 class Ending:
-    """How an instance ended: an `ended` record's reason, or None if that is too long ago."""
+    """How an ability ended. `reason` is that of its `ended` record, or None if it was long ago."""
 
     listener: Listener
     reason: Reason | None

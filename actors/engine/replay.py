@@ -31,11 +31,11 @@ __all__ = ["Difference", "Replay", "Replayed", "replay"]
 
 @frozen
 class Replayed:
-    """`records` counts those that agree. `finished` says that they include the footer.
+    """The result of a replay. `difference` is the first one found, or None.
 
-    Records were compared one for one from the `seq` `exact_from` on, which is 0 for a whole log.
-    Before that, or throughout if it is None, they were of `logged_revision` or another that is not
-    this `revision`, and only answers and health were compared.
+    `records` counts those that agree, and `finished` says whether they include the footer. Records
+    were compared exactly from the `seq` `exact_from` on. Before that, or throughout if it is None,
+    another revision of the engine wrote them, and only answers and health were compared.
     """
 
     records: int

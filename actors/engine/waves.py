@@ -9,6 +9,9 @@ is told that the battle is quiet, if it has had mail or has asked; listeners are
 reactions enter; time moves on to the next alarm, if a `Wait` is under way; and failing all those
 the battle is at rest, and the driver may `admit` inputs. A wait also comes to rest after each tick
 that somebody has yet to hear of, and `admit` takes it on.
+
+Because tasks only produce messages and never send them, no cycle of channels can deadlock. There
+are no timers to save: an actor has one alarm, for the tick that its state says is `due`.
 """
 
 from collections.abc import Callable, Sequence

@@ -1,7 +1,11 @@
 """`open_battle`, `open_arena` and `manage_collector` for hosts that run on asyncio.
 
 Each name behaves as its trio namesake does, and is documented there. Listeners, watchers and hooks
-are called on the event loop's thread.
+are called on the event loop's thread. All battles share the loop's one trio guest run, so the host
+cannot start another.
+
+A task that is cancelled while it reads events loses no record. If a block is cancelled or raises,
+the logs are written first.
 """
 
 import asyncio

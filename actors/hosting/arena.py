@@ -67,9 +67,15 @@ class ArenaOptions(TypedDict, total=False):
 
 @frozen
 class Departure:
-    """A battle has left the arena, and its log is closed.
+    """A battle has left the arena, and its log is closed. `on_leave` is given one of these.
 
-    If there is neither an `outcome` nor an `error`, the battle is asleep.
+    With an `outcome` and no `error`, the battle is over. With neither, it is asleep. Otherwise the
+    `error` says what happened:
+
+    - `TakenOver`: another arena woke it, and it goes on there.
+    - `LogTooLarge`: its log passed a limit, and it has ended for good.
+    - Another `LogError`: its log could not be written. It can be woken once that is mended.
+    - Anything else: it crashed. Its log is finished, so that it cannot crash at each restart.
     """
 
     id: str
@@ -79,7 +85,7 @@ class Departure:
 
 @frozen
 class ArenaStatistics:
-    """`battles` are those running now. The next four count from the arena's start."""
+    """`battles` are those running now. `opened`, `resumed`, `finished` and `failed` are totals."""
 
     battles: int
     opened: int
@@ -94,7 +100,12 @@ class ArenaStatistics:
 
 
 class Arena:
-    """The battles of one folder or database, as `open_arena` gives them."""
+    """The battles of one folder or database, as `open_arena` gives them.
+
+    A battle leaves the arena when it ends, fails, sleeps or is taken over. Commands to it then
+    raise `BattleClosed`. A call that has begun to open, close, wake or put a battle to sleep goes
+    on even if its caller is cancelled.
+    """
 
     def __init__(
         self,
@@ -146,7 +157,10 @@ class Arena:
         paced: bool = True,
         **options: Unpack[ArenaOptions],
     ) -> Battle:
-        """A new battle, once its log has begun. It opens even if this caller is cancelled."""
+        """Start a new battle. It raises `IdTaken` if the id is running or has a log.
+
+        An id is 1 to 64 ASCII letters, digits, `-` and `_`, and starts with a letter or a digit.
+        """
         await trio.lowlevel.checkpoint_if_cancelled()
         self._check_open()
         if strays := options.keys() - ArenaOptions.__annotations__.keys():
@@ -168,7 +182,7 @@ class Arena:
         return place.battle
 
     def get(self, id: str) -> Battle | None:
-        """The battle, from its opening until it leaves."""
+        """The running battle with this id, or None."""
         place = self._places.get(id)
         return place.battle if place else None
 
@@ -179,6 +193,8 @@ class Arena:
 
         In a database, that takes it from any other arena. It wakes even if this caller is
         cancelled, and once for all who ask meanwhile.
+
+        It raises `NoSuchBattle` or `BattleFinished` if there is nothing to wake.
         """
         await trio.lowlevel.checkpoint()
         check_id(id)
@@ -200,7 +216,7 @@ class Arena:
                 raise copy(place.error)
 
     async def sleep(self, id: str) -> None:
-        """Drain one battle: it leaves, until it is woken. Harmless if it is not here."""
+        """Let a battle leave unfinished, until it is woken. Harmless if it is not running."""
         await trio.lowlevel.checkpoint()
         if place := await self._running(id):
             place.stay.cancel()
@@ -292,7 +308,10 @@ class Arena:
         return await self.read_log(id, outcome_of)
 
     def past_states(self, id: str) -> tuple[PastState, ...]:
-        """A running battle's states at its last few checkpoints, oldest first."""
+        """A running battle's states at its last few checkpoints, oldest first.
+
+        Each has its `seq`. `unpack()` one to start a `Projection` from there.
+        """
         place = self._places.get(id)
         return place.store.past if place and place.store else ()
 
@@ -444,13 +463,18 @@ async def open_arena(
     limits: ArenaLimits = DEFAULT_LIMITS,
     synced: bool = True,
 ) -> AsyncIterator[Arena]:
-    """Host battles for the length of the block. Leaving drains.
+    """Host battles for the length of the block. Leaving it calls `drain`.
 
-    Their logs go in `folder`, or in the database that a `postgresql://` URL names in its place.
-    `on_leave` is called for each battle that ends, fails, falls asleep or is taken over.
+    Their logs go in `folder`, which is created and locked. A `postgresql://` URL may stand in its
+    place. No battle runs until you `open`, `wake` or `resume` it.
 
-    A finished log is removed `keep_finished_seconds` after its last record. A battle that has
-    slept for `keep_unfinished_seconds` ends there, and its log is removed. By default both stay.
+    `on_leave` is a plain function, which is called for each battle that leaves. If it raises, the
+    arena stops with that error. If the block fails or is cancelled, the logs are written and can be
+    resumed, but `on_leave` is not called.
+
+    A finished log is removed `keep_finished_seconds` after its last record. A battle that has slept
+    for `keep_unfinished_seconds` ends there, and its log is removed without a call of `on_leave`.
+    By default both stay. With `synced=False` answers do not wait for the disk.
     """
     retention = Retention(keep_finished_seconds, keep_unfinished_seconds)
     for name, seconds in asdict(retention).items():

@@ -3,6 +3,9 @@
 A log only ever grows, so a copy of its whole lines is the battle as it was at some moment. The copy
 needs nothing else. Checkpoints are only a cache, and anything that a power cut took from a log is
 restored from the write-ahead store while copying.
+
+The logs keep their ages. After a restore, a player who has seen later events gets `bad_since`, and
+our clients then start from a fresh snapshot.
 """
 
 import os

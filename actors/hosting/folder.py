@@ -3,6 +3,10 @@
 A batch is first committed to the write-ahead store, which takes one sync, and then appended to the
 logs. Now and then another thread syncs the logs, and the store drops what they now hold. Whatever
 is still in the store when the folder is next opened is written to the logs again.
+
+The logs are synced after every `SYNC_BYTES`, so the store holds up to about 100 MiB. Locks on
+`arena.lock` and `opening.lock` keep a second arena out, and tell the tools that one is running. An
+arena starts even on a full disk. It removes what retention allows, and goes on once there is room.
 """
 
 import errno

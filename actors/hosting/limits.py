@@ -1,4 +1,9 @@
-"""What an arena allows one battle, and the token bucket that measures rates."""
+"""What an arena allows one battle, and the token bucket that measures rates.
+
+A paced battle that writes too fast stands still until it is back within the rate, and its commands
+wait. If the disk is also down to its reserve, the battle is ended. A busy battle of four writes
+about a thirtieth of the default rate, and would take 17 hours to reach the default size.
+"""
 
 import math
 from typing import Annotated, TypeAlias

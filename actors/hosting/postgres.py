@@ -2,6 +2,12 @@
 
 A battle's row has the token of its latest claim, and only a write with that token is taken. Both
 a claim and a write update that row, so each write falls wholly before a claim or is refused.
+
+So an arena that has lost a battle answers only the commands that were committed before. Its `view`
+may be stale for up to a second, until the battle leaves as `TakenOver`.
+
+A commit waits for every standby that `synchronous_standby_names` requires, whatever
+`synchronous_commit` is set to.
 """
 
 from base64 import b64encode

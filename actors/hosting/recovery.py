@@ -1,4 +1,12 @@
-"""From the log of an unfinished battle to an engine that can go on with it."""
+"""From the log of an unfinished battle to an engine that can go on with it.
+
+Half a last line is dropped, and a wave that was cut short is finished. A battle that was already
+over gets its footer and leaves at once. Running battles keep their turns during the replay.
+
+A log of another revision goes on from the state that its records add up to at their last rest, and
+any later inputs enter again. Logs of 0.1 and 0.2 do not mark their rests, so their last records
+stand if they look whole.
+"""
 
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -35,7 +43,7 @@ _in_thread = partial(trio.to_thread.run_sync, abandon_on_cancel=True)
 
 @frozen
 class Recovery:
-    """The ids that were resumed; and for each log that could not be, by its id, why not."""
+    """What `resume` did. `resumed` has ids, and `failed` says for each other id what went wrong."""
 
     resumed: tuple[str, ...]
     failed: Mapping[str, str]

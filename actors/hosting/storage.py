@@ -16,7 +16,7 @@ class IdTaken(LogError):
 
 
 class BattleFinished(LogError):
-    """Its log has a footer, so it cannot go on."""
+    """The battle's log is finished, so it cannot be woken."""
 
 
 class TakenOver(LogError):

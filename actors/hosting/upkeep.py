@@ -1,4 +1,9 @@
-"""The health of an arena's storage, and the background tasks that look after it."""
+"""The health of an arena's storage, and the background tasks that look after it.
+
+Old logs are looked for as an arena starts, and then at least once an hour. A running battle's is
+never removed, even if it runs on another server of the same database. If the storage is down, a
+drain gives up after `PATIENCE_SECONDS`, and those who still wait get `BattleClosed`.
+"""
 
 import threading
 from collections.abc import Callable, Mapping

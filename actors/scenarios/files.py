@@ -65,7 +65,7 @@ class ScenarioFile:
 
 @frozen(kw_only=True)
 class Scenario:
-    """Each of `steps` is the commands that enter together."""
+    """A loaded scenario. Each of its `steps` is a group of commands that enter together."""
 
     id: str
     title: str = ""
@@ -83,6 +83,7 @@ _OWN_KEYS = tuple(attrs.fields_dict(ScenarioFile))
 
 
 def bundled_scenarios() -> dict[str, Path]:
+    """The scenarios that ship with the library, which `load_scenario` takes by name."""
     return {path.stem: path for path in sorted((BUNDLED / "scenarios").glob("*.toml"))}
 
 

@@ -21,6 +21,8 @@ MOST_RECORDS = 500_000  # They are all kept, and one `wait` can ask for millions
 
 @frozen
 class Played:
+    """A scenario's `records`, and the expectations that were `unmet`."""
+
     records: list[Json]
     unmet: list[Unmet]
 
@@ -31,6 +33,8 @@ async def play(
     """Play a scenario and check what it expects.
 
     `after_step` is called after each step, and once with no commands before the first.
+
+    It raises `BadInput` if the scenario makes more than 500,000 records.
     """
     records: list[Json] = []
     settings: Options = {"seed": scenario.seed, "id": scenario.id}

@@ -30,6 +30,8 @@ _SETTLE = Settle()
 
 
 class Result(StrEnum):
+    """How a fight ended."""
+
     WON = "won"
     DRAWN = "drawn"
     AT_LIMIT = "at_limit"

@@ -59,12 +59,14 @@ class _Secret(NamedTuple):
 
 
 class Projection:
-    """Follows a battle from a state, such as `battle.save()`. Show it every later record.
-
-    `revision` is needed only to read a log of the first release.
-    """
+    """Turns a battle's records into the events that each player may see."""
 
     def __init__(self, state: BattleState, revision: int | None = None) -> None:
+        """Start from a state, such as `battle.save()`, and then give `events` every later record.
+
+        In a busy battle, get that state with `battle.observe(battle.save, then)`. `revision` is
+        needed only to read a log of the first release.
+        """
         self._fold = Reconstruction(
             evolve(state, ids=RememberedIds()), light=True, revision=revision
         )

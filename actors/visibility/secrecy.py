@@ -1,4 +1,20 @@
-"""Who may see an ability, a status, a tag or an attribute, and the numbers that they are shown."""
+"""Who may see an ability, a status, a tag or an attribute, and the numbers that they are shown.
+
+In a battle with secrets, two fights that differ only in what was hidden send a rival the same
+frames. For that, a viewer's numbers are these:
+
+- `action` counts the actions that this viewer may see. A player's own are the log's.
+- `instance` counts the statuses that all may see. A hidden one has a number above 10^9, which is
+  unique for its owner.
+- An answer's `record` has the `seq` that its tick counts from.
+- A number in a blocker's `source` is 0, except in the player's own ability.
+
+A tag that something hidden holds on its owner or an ally is not shown to outsiders, unless
+something visible holds it too. A blocker says that a hidden tag is from "an unseen source".
+
+After a reload, what is running or granted stays as visible as it began. A hidden ability that the
+server animates ends with no `animation` record, which could change the order of what rivals see.
+"""
 
 from enum import Enum, auto
 from functools import lru_cache

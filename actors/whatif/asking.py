@@ -33,12 +33,17 @@ def whatif(
     hooks: Hooks | None = None,
     out: str | os.PathLike[str] | None = None,
 ) -> WhatIf:
-    """Play a log's inputs again with changes. Raises `BadInput` for those, and `LogError`.
+    """Play a log's inputs again with changes, and compare. Raises `BadInput` or `LogError`.
 
-    at: the tick at which the changes begin. Without it, `rules` hold from the start.
-    press, plan: each `WHO:ABILITY[:TARGET][@TICK]`, or with `@#SEQ`, just before that input.
-    drop: each the `SEQ` of an input, or `WHO:ABILITY[@TICK]`. The ability `*` is any.
-    out: a new file for the other history's log. It is kept only if that is played to its end.
+    - `at` is the tick at which the changes begin. Without it, `rules` hold from the start.
+    - Each `press` or `plan` is `WHO:ABILITY[:TARGET][@TICK]`. It enters before the logged inputs of
+      its tick, or with `@#SEQ`, just before that input.
+    - Each `drop` is the `SEQ` of an input, or `WHO:ABILITY[@TICK]`. The ability `*` means any.
+    - `out` is a new file for the other history's log. It is kept only if that is played to its end.
+    - `hooks` answer what the log cannot. If they keep state, they need a `copy`.
+
+    If the histories differ at the log's last tick, whatever is under way then plays out in both,
+    for up to 60 seconds.
     """
     original = Original(log)
     changes = read_changes(original, at, press, plan, drop, rules)

@@ -47,12 +47,14 @@ class FinalStandings:
 
 @frozen
 class WhatIf:
-    """`added` has the verdict on each command that was added, and `dropped` the inputs that were.
+    """How a battle `was`, and how it `would_be` with the changes.
 
-    `divergence` is the first of any kind, and `health` the first in anybody's health. `unsent`
-    counts the logged inputs that name an action or a combatant that never comes about.
+    `added` has the verdict on each command that was added, and `dropped` lists the inputs that were
+    dropped. `divergence` is the first difference of any kind, and `health` is the first in
+    anybody's health. `unsent` counts the logged inputs that name an action or a combatant that
+    never comes about.
 
-    If it `needs_hooks`, that says why. It stopped there, and has no endings.
+    If it had to stop for lack of your hooks, `needs_hooks` says why, and it has no endings.
     """
 
     log: LogPath
@@ -76,7 +78,10 @@ class WhatIf:
 
 @frozen
 class Survey:
-    """`errors` names the logs that could not be read, or that the rules do not fit."""
+    """What other rules would have made of many `battles`.
+
+    `errors` names the logs that could not be read, or that the rules do not fit.
+    """
 
     battles: tuple[WhatIf, ...]
     errors: tuple[str, ...]

@@ -1,4 +1,8 @@
-"""Holding the unchanged history against the log, and giving both histories the hooks' answers."""
+"""Holding the unchanged history against the log, and giving both histories the hooks' answers.
+
+Once the unchanged history's health is no longer the log's, no logged answer of a hook is used. So a
+log of another revision may need the host's hooks even with no change.
+"""
 
 from collections import deque
 

@@ -1,6 +1,12 @@
 """What a combatant's attributes come to. Nothing here has a side effect.
 
 value = (base + each `add`) x (100 + each `percent`) / 100 x each `scale` / 100
+
+In a `group`, the strongest instance is the one furthest from no change. A weaker one counts again
+when that one ends.
+
+When `max_health` changes, the living keep their share of it, rounded down but never to 0. The share
+stays exact until damage or healing changes it, so swapping gear neither heals nor hurts.
 """
 
 import decimal

@@ -1,4 +1,7 @@
-"""A grant at its owner, who works out its numbers. The status pool does the rest."""
+"""A grant at its owner, who works out its numbers. The status pool does the rest.
+
+A status's modifiers are worked out without that instance's own, so a refresh never compounds.
+"""
 
 from collections.abc import Iterator, Sequence
 

@@ -2,6 +2,14 @@
 
 The referee sends them along with the effect, and is told which have fired. It keeps their counts,
 and fires their effects once this one is whole.
+
+A trigger's `amount` is rounded down, and is not multiplied by layers. It is at least 0, except
+before `attribute`. A duration that becomes 0 cancels the grant. A permanent status's duration reads
+as 0.
+
+After a cancel no other trigger is asked, and each effect that it stops is recorded as `prevented`.
+A trigger's own effects fire ahead of the `on` triggers, even if the hit has killed its owner. In
+them, `event.amount` is the amount before this trigger changed it.
 """
 
 from attrs import Factory, define, evolve

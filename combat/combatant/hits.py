@@ -1,4 +1,8 @@
-"""Damage at its target: the formula, shields, health and death, with triggers in between."""
+"""Damage at its target: the formula, shields, health and death, with triggers in between.
+
+A term of `[damage]` is worked out when it is first needed. One that some trigger reads is worked
+out for every hit. A table that never reads `usual` ignores `output`, `defence` and the d20.
+"""
 
 from attrs import define, evolve
 

@@ -1,6 +1,12 @@
 """Tags as a ledger of sources: a tag is effective while it is fixed or somebody holds it.
 
 Queries follow the hierarchy and writes never do, so releasing a source cannot take another's hold.
+
+A source that holds a tag twice counts once, and its hold ends at the later time. Fixing or unfixing
+a tag leaves its holds alone, so no source loses a hold that it did not release.
+
+Every gain and loss of the exact tag is recorded, whatever caused it, and starting tags are gained
+on joining. So a HUD can follow tags from the events alone.
 """
 
 from tiltyard.messages.evidence import Holder

@@ -3,6 +3,11 @@
 The performer owns the action id, and keeps time itself: each marker lands on its own tick, and at
 its length an instance stops counting for anything. Animation only proposes. All that waits for it
 is the record of the end, for which an instance is kept among those that are `finishing`.
+
+The action id rises by one when an ability starts, and when a cancel or an interrupt ends one. A
+takeover raises it only once. Each rise sends the bridge a snapshot, which the bridge shows only if
+its id is above the last one shown. A press that is queued or arrives while an instance is
+`finishing` first ends it as `completed`.
 """
 
 from tiltyard.messages import Animation, Interrupt, Phase, ProposeMarker, Reason, effects, mail

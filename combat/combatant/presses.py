@@ -23,7 +23,10 @@ _REFUSED_AT_ONCE = Reason.NOT_YOUR_TURN, Reason.BAD_PARAMS  # even in an input w
 
 @frozen
 class Option:
-    """What pressing `button` would come to: `ability` differs from it inside a combo."""
+    """What pressing `button` would do now. Inside a combo, `ability` is the one that it means.
+
+    `charges` are the starts that are saved up, and `cooldown` is the ticks that each takes.
+    """
 
     button: str
     ability: str
@@ -34,7 +37,7 @@ class Option:
 
     @property
     def starts(self) -> bool:
-        """Whether it would start at once, by direct activation."""
+        """Whether it would start at once."""
         return self.reason is Reason.STARTED
 
     @property

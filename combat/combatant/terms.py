@@ -28,7 +28,7 @@ def usual_terms(amount: int, origin: Origin, target: Vitals) -> Terms:
 
 
 def default_damage(terms: Terms) -> int:
-    """What the terms come to. A host's own formula may start from this."""
+    """What the default formula gives for these terms. A formula hook may start from this."""
     amount = max(0, terms.base + terms.flat) * (100 + terms.output) * (100 + terms.defence) // 10000
     return amount // 2 if terms.halved else amount
 

@@ -1,4 +1,9 @@
-"""What a combatant does with its turn: it opens, or has a plan, a list or a round attack."""
+"""What a combatant does with its turn: it opens, or has a plan, a list or a round attack.
+
+A plan is refused at once if the combatant lacks the ability, if its params are bad, or if its
+target is unknown or on the wrong side. The earlier plan then stands. The other checks wait for the
+turn.
+"""
 
 from attrs import define
 

@@ -6,6 +6,10 @@ use. `compiled` turns a tree that passed into closures, which read the battle th
 
 There are no loops and every size is bounded, so evaluating is quick. Texts never meet numbers, so
 it can go wrong only by its arithmetic, which is exact: it gives a value or raises `Failed`.
+
+A text may stand only as an argument, as a table's key, or beside `==` or `!=`. An unknown name is a
+fault at load, and so is a cycle among attributes, terms or values. A negative `amount` of damage or
+healing counts as 0.
 """
 
 from tiltyard.combat.expressions.arithmetic import Failed

@@ -2,6 +2,22 @@
 
 The release waits for the referee's word, so that it comes after the whole of what ended the
 instance.
+
+A press that is only `buffered` is not checked yet, because its cooldown may run out in time. One
+that cancels or replaces must first pass the usual checks, apart from priority and the tags that
+only the running instance holds. While a release is awaited, a press is compared with the queued
+one, because that is what it would replace. A queued press is dropped if its owner dies or leaves,
+or if the battle ends.
+
+Messages among a combatant, its buffer and its bridge can overtake each other:
+
+- An unsubscribe may overtake its subscribe. The instance remembers that until it ends.
+- A press may reach the buffer before its window does, or after the end. So the press carries its
+  window, the phase only moves forward, and a press for a past action goes back to the combatant.
+- A new press may overtake the released one. So the combatant holds presses from the instance's end
+  until the buffer detaches.
+- A snapshot or a proposal may be overtaken. So the combatant keeps time itself. Its alarm rings
+  last in a tick, which usually lets the bridge's finish arrive first.
 """
 
 from typing import assert_never

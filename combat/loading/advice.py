@@ -1,4 +1,14 @@
-"""What is legal in the rules, and yet may be a slip."""
+"""What is legal in the rules, and yet may be a slip.
+
+`tiltyard check` prints these as notes:
+
+- A tag, a type of damage, a kind of status or an `event.via` that nothing in the rules has.
+- A part of `event` that its trigger is not told.
+- An attribute or a damage term that nothing reads.
+- A `modifies` that the `[damage]` table ignores.
+- A key that its neighbours undo, such as a `period` that is longer than its status.
+- A permanent status's modifier that cannot follow its owner's attributes.
+"""
 
 from collections.abc import Iterator, Mapping
 from itertools import accumulate, chain, islice

@@ -6,6 +6,14 @@ off in turn, and only then does the next effect go.
 
 The referee does not wait for the very `last` effect, because its targets seldom reply. In case
 they do, the steps that would follow are kept as the context's `unfinished`.
+
+An effect with `times` goes as if it had been written that often, so each repeat's triggers resolve
+before the next. Repeats stop if the caster has died since the first.
+
+Each chain of triggers has a budget of `REACTIONS`, besides its limit on depth. The chain's
+branches share it, and what one leaves goes to the next. A chain keeps its depth and its budget
+through `on_spawn` and `delay`. There it takes along half of its share, or enough to reach the
+greatest depth.
 """
 
 from bisect import insort

@@ -10,6 +10,18 @@ What happens never depends on how many messages it takes.
 5. An open turn that is due times out, and a round that is due settles. Unless that decides the
    battle, step 4 follows it. Then victory is judged.
 6. Inputs enter, and the same steps see to what they set off.
+
+Inputs that enter together are judged together, but a press waits for its own combatant's earlier
+landings. Hooks are called in the order above. Listeners are called afterwards, by spawn number and
+then by action. A wait pauses after each tick until watchers have heard of it and their commands
+have entered.
+
+Victory is judged only when nothing is left to resolve. A delayed landing holds up neither presses
+nor victory until it is due. Once the battle is over, abilities end and the pool empties. Every
+command is then refused, except for `look` and listening.
+
+This work is a generator, which a battle at rest does not have. The notice that the battle is quiet
+is the one message that chaos cannot delay, because it would then be untrue.
 """
 
 from bisect import insort

@@ -1,4 +1,14 @@
-"""Changing the rules in mid-battle, all or nothing."""
+"""Changing the rules in mid-battle, all or nothing.
+
+A reload is refused if it names a hook that the host has not given.
+
+A permanent status takes its new definition at once, and its values are worked out afresh. It keeps
+its layers, its caster and the uses that its triggers have spent. Any other status takes its new
+definition when it is next refreshed.
+
+An instance keeps its old definition if the status is gone, or now has another kind of clock.
+Otherwise later grants merge into the oldest instance, by the new policy, cap and duration.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
@@ -23,7 +33,7 @@ _FIXED = tuple(key for key in _SETTINGS if key != "resources")
 
 
 def reload_of(rules: Rules) -> Reload:
-    """The command that makes these rules, whole, a running battle's."""
+    """The command that gives a running battle these rules in place of its own."""
     data = to_json(rules)
     settings = {key: data.get(key) for key in _SETTINGS}
     return Reload(**{key: data[key] for key in _TABLES}, settings=settings, whole=True)

@@ -2,6 +2,24 @@
 
 A turn that opens puts all that the rest of the round needs into the referee's state. So the battle
 can come to rest there, and be saved.
+
+- A fact's targets are chosen among the living as it becomes a grant, relative to its issuer. A fact
+  whose id was seen before is dropped, and an exact repeat gets the first answer again.
+- Statuses that were just granted pay too. One with no magnitude, no `on_payout` and another kind of
+  clock has nothing to pay.
+- `turn_order` is read once as the turns begin. It is read again for `round_end` triggers, which go
+  by `order`, then by `turn_order`, then oldest first.
+- A queued press that an earlier turn has freed starts before the next turn's action.
+- A status that an ability grants during the turns loses one settlement in that same round.
+
+Whether the battle is decided is checked before the grants, after the payouts, after each part of a
+turn, after the turn's countdown, and after each `round_end` trigger. Whatever has been set off
+resolves first, so a kill that thorns answer is still a draw.
+
+While a turn is open, those whose turns are yet to come may change their plans. Another `settle` is
+refused as `turn_open`, and a round that `round_ticks` brings is skipped. The `settle` is answered
+with the breakdown so far, and the later `settled` record has none. If the battle ends in an open
+turn, that round is never settled.
 """
 
 from collections.abc import Mapping, Sequence

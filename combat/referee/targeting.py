@@ -2,6 +2,15 @@
 
 A projectile is aimed sooner: each `to` that means one combatant is chosen as its delay begins.
 Summons, and the `best` of an effect's targets, are chosen later: when that effect's turn comes.
+
+An effect with `best` or `limit` considers only the living targets that meet its `when` and `if`.
+Ties go by spawn number, and those who are passed over leave no record.
+
+The taunt that counts is the one granted or refreshed last, among those whose caster lives. Taunts
+redirect only what a combatant aims, so they leave a trigger's answer to `single` alone.
+
+An aim is at one life, and does not reach a target that has been revived since. But an ability that
+revives its own target goes on reaching it.
 """
 
 from itertools import islice

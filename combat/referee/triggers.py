@@ -1,4 +1,19 @@
-"""Triggers: what counts as happening to a status's owner, and whether one trigger then fires."""
+"""Triggers: what counts as happening to a status's owner, and whether one trigger then fires.
+
+- Triggers that tie on `order` and on kind go oldest first. Each instance's trigger has its own
+  `cooldown` and `uses`.
+- The statuses that a victim had as the blow arrived all answer it. The dead fire no other triggers,
+  so a kill by a dead caster's poison or projectile fires no `kill`.
+- A hit of 0 counts as a hit. Periodic damage is its caster's, but for `on_damaged` it has no
+  attacker.
+- `removed` fires when the owner leaves, but not at its death, at the battle's end, or when only a
+  layer is lost.
+- A status's payouts count as set off by whatever set off its latest grant.
+- A `death` trigger with `uses` does not fire if its owner has been revived already. So two extra
+  lives save from two deaths.
+- With `by = "other"`, the effects are the other one's for credit and for the gate. Their `to` is
+  still relative to the owner.
+"""
 
 from collections.abc import Mapping
 from math import inf

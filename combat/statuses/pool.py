@@ -1,6 +1,15 @@
 """The status pool: every status instance of one battle. It registers, and never judges worth.
 
 It has no randomness and does not deduplicate, so two pools given the same grants stay identical.
+
+A second grant of a one-layer `refresh` status is compared with the instance. The magnitude, or what
+is left of a shield, is compared first, and then each modifier in written order. The first that
+differs decides, and the one that is further from no change is stronger. `set` modifiers are not
+compared. Equal grants keep the longer clock. A grant counts as equal if a reload has changed the
+status since the last one.
+
+A refresh renews the triggers' `uses`, and keeps the rhythm of `period`. An instance's value is not
+clamped. A payout lists an instance's latest 64 grants, and counts the rest.
 """
 
 from collections.abc import Iterable

@@ -75,7 +75,11 @@ def search(
     """Find the command with the id `command`, or else presses and plans, that fit every filter.
 
     `who` is a name, a spawn number, `name#number`, or a value or `key=value` from the `meta` of a
-    fighter or of a command. `at` is a time in the time zone `zone`, or else in this machine's.
+    fighter or of a command. `ability` is the button, or what a combo made of it.
+
+    `at` is a day, a time of any day such as `21:04` or `9:04pm`, or both. Unless it has an offset,
+    it is in the time zone `zone`, or else in this machine's. Only a paced battle logs the time of
+    each input. For any other, times are estimated from the tick.
     """
     moment = None if at is None else Moment.read(at, zone)
     finder = _Finder(command, who, ability, moment, moment.zone if moment else zone)

@@ -23,6 +23,8 @@ REVISION = 3
 
 
 class Invariant(StrEnum):
+    """Something that holds in every battle."""
+
     WELL_FORMED = auto()
     """A record has its fields, and names only what earlier records made."""
     ENDS_ONCE = auto()

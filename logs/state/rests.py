@@ -1,4 +1,8 @@
-"""The last point of a log from which its battle can go on."""
+"""The last point of a log from which its battle can go on.
+
+At a rest, one who has left is gone, and an ability whose length is up has stopped counting. After a
+wait's last rest, time runs on to the tick that its input names.
+"""
 
 from collections.abc import Iterable, Iterator
 

@@ -37,7 +37,7 @@ def sound(*values: object) -> bool:
 
 
 def read(shape: Any, data: object, place: Place = ()) -> Any:
-    """`data` as a `shape`, or `BadInput` with all that is wrong with it."""
+    """Check `data` and convert it to the type `shape`. `BadInput` has all that is wrong."""
     problems: list[Problem] = []
     value = reader(shape)(data, place, problems)
     if problems:

@@ -77,6 +77,7 @@ class Client:
             raise copy(self.ending)
 
     async def ended(self) -> ClientError:
+        """Wait until it is closed, and return its `ending`."""
         await self.until(lambda: self.ending)
         assert self.ending
         return self.ending

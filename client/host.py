@@ -15,6 +15,8 @@ from .sessions.requests import Json
 
 
 class Host(Client):
+    """A host of one battle, as `open_host` gives it."""
+
     _session: HostSession
 
     @property
@@ -37,10 +39,14 @@ class Host(Client):
         return _by_number(await self._reply(opening))
 
     async def tokens(self) -> dict[int, str]:
+        """The token of each combatant that is in the battle now, by its number."""
         return _by_number(await self._reply(self._request("tokens")))
 
     async def watch(self) -> None:
-        """Have `on_event` called with every later record, except those made while disconnected."""
+        """Have `on_event` called with every later record, except those made while disconnected.
+
+        So `gaps` goes up at each reconnect.
+        """
         await self._reply(self._request("watch"))
 
     def send_message(
@@ -59,10 +65,7 @@ def _by_number(reply: Json) -> dict[int, str]:
 
 @asynccontextmanager
 async def open_host(url: str, secret: str, **options: Unpack[HostOptions]) -> AsyncIterator[Host]:
-    """Host the battle at `url`, such as `ws://127.0.0.1:8765/battles/cave-1`.
-
-    The options are as for `open_player`, but `on_message` is called with `who` and `data`.
-    """
+    """Host the battle at `url`, such as `ws://127.0.0.1:8765/battles/cave-1`."""
     host = Host(HostSession(secret, anyio.current_time(), Random(), **options))
     async with host._running(f"{url}/host", options):
         yield host

@@ -14,6 +14,8 @@ from .sessions.state import Own, State
 
 
 class Player(Client):
+    """One combatant's player, as `open_player` gives it."""
+
     _session: PlayerSession
 
     @property
@@ -44,9 +46,11 @@ class Player(Client):
     def plan(
         self, ability: str, target: int | None = None, *, params: Mapping[str, int] | None = None
     ) -> Pending:
+        """Choose what to do with the next turn."""
         return self.send("plan", ability=ability, target=target, params=params and dict(params))
 
     def end_turn(self) -> Pending:
+        """End this player's open turn."""
         return self.send("end_turn")
 
     def send_message(self, data: object, *, replaces: str | None = None) -> None:
@@ -76,18 +80,7 @@ class Player(Client):
 async def open_player(
     url: str, token: str, **options: Unpack[PlayerOptions]
 ) -> AsyncIterator[Player]:
-    """Play in the battle at `url`, such as `ws://127.0.0.1:8765/battles/cave-1`.
-
-    on_event: is called with each event.
-    on_connection: is called with each change of `connection`.
-    on_message: is called with the `data` of each message from a host.
-    stall_seconds: how long the server may be silent before the client dials again. By default 2.
-    give_up_seconds: how long to keep dialing. By default 60.
-    proxy: a proxy's URL, or None for no proxy. By default it is the environment's, unless the
-        server is on this machine.
-    frames_per_second: the server's limit, if it has been raised from 60.
-    look_seconds: the least time between two refreshes of the buttons. By default 0.2.
-    """
+    """Play in the battle at `url`, such as `ws://127.0.0.1:8765/battles/cave-1`."""
     player = Player(PlayerSession(token, anyio.current_time(), Random(), **options))
     async with player._running(f"{url}/play", options):
         yield player

@@ -50,10 +50,16 @@ class Connection(StrEnum):
 
 class SessionOptions(TypedDict, total=False):
     on_event: Callable[[Json], object]
+    """Is called with each event, also with those that a player missed while it was away."""
     on_connection: Callable[[Connection], object]
+    """Is called with each change of `connection`."""
     stall_seconds: float
+    """How long the server may be silent before the client dials again. By default 2."""
     give_up_seconds: float
+    """How long to keep dialing. By default 60."""
     proxy: str | None
+    """A proxy's URL, or None for no proxy. By default it is the environment's, unless the server
+    is on this machine."""
 
 
 class Session:

@@ -70,7 +70,11 @@ _WEBSOCKETS_LOGGER.addHandler(_Forwarder())
 
 
 class Server:
-    """A running server, as `open_server` gives it."""
+    """A running server, as `open_server` gives it.
+
+    A battle's `meta` is its header's, which has the host's own under `host`. Hooks get only the
+    host's. Command ids that start with `@` are the players'.
+    """
 
     def __init__(self, registry: Registry, port: int, origins: Collection[str]) -> None:
         self.arena = registry.arena
@@ -270,8 +274,9 @@ async def open_server(
 ) -> AsyncIterator[Server]:
     """Serve the battles of a folder or a database's URL, for the block's length. Leaving drains.
 
-    A folder's unfinished battles are all resumed before the block begins. `on_demand`, and always
-    in a database, each waits for a hello, and sleeps again when its clients have gone.
+    A folder's unfinished battles are all resumed before the block begins. With `on_demand`, a
+    battle instead waits for a hello, and sleeps again when its clients have gone. A database's
+    battles always do that.
 
     Port 0 takes any that is free. `origins` are the web pages, besides the server's own, that may
     connect, such as `https://game.example`. `rules` are the bundled ones by default.

@@ -1,5 +1,6 @@
-"""Players' tokens. Each is derived from the secret, so none is stored and all outlive a restart.
+"""Players' tokens. None is stored, and all outlive a restart.
 
+A token is an HMAC, under the secret, of the battle's id, its salt and the combatant's number.
 Each battle has a random salt in its log's header, in `meta` beside what the host gave. The salt is
 no secret: it is there so that a later battle under the same id has other tokens.
 """

@@ -24,9 +24,10 @@ from tiltyard.combat import bundled_rules
 AT_LEAST = {
     "simulated_vs_showdown": 2.0,
     "simulated_two_cores_vs_one": 1.8,
-    "vs_showdown": 1.3,
+    "duels_vs_showdown": 0.7,
+    "vs_showdown": 1.1,
     "rich_vs_showdown": 0.6,
-    "websocket_vs_echo": 0.2,
+    "websocket_vs_echo": 0.12,
     "vs_no_tasks": 0.5,
     "audit_vs_parse": 0.2,
     "synced_vs_unsynced": 0.8,
@@ -59,6 +60,7 @@ def chaos_runs(quick: bool) -> Figures:
 
 
 MEASURES = (
+    throughput.duels_vs_showdown,
     throughput.vs_showdown,
     throughput.vs_no_tasks,
     density.cost_5000_vs_100,

@@ -40,5 +40,5 @@ def measure(quick: bool) -> Figures:
 
 
 def _vs_showdown() -> float:
-    with open_showdown() as showdown:
+    with open_showdown("tackle.cjs") as showdown:
         return compare(7, lambda: attacks_per_second(BATTLES), lambda: showdown(TURNS))[0]

@@ -1,5 +1,7 @@
 """Attacks a second: against Pokémon Showdown, against no tasks, and in a crowd."""
 
+import json
+import runpy
 import shutil
 import subprocess
 import tempfile
@@ -15,9 +17,11 @@ from workload import ATTACK_TICKS, DUEL, GOBLIN, HERO, RULES, Figures, attack, c
 
 from tiltyard.actors import SyncBattle, open_battle
 from tiltyard.actors.opening import FighterList
+from tiltyard.combat import load_rules
 from tiltyard.messages import Press, Rules
 
 BATTLES = 100
+DUELS = Path(__file__).resolve().parents[1] / "tests" / "conformance" / "duels"
 
 
 async def _on_tasks(attacks: int, folder: str, rules: Rules, duel: FighterList) -> float:
@@ -65,27 +69,28 @@ def vs_no_tasks(quick: bool) -> Figures:
 
 
 @contextmanager
-def open_showdown() -> Iterator[Callable[[int], float]]:
+def open_showdown(*script: str) -> Iterator[Callable[[int], float]]:
+    """A function that asks one of the scripts in `showdown/` for its rate."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(Path(__file__).with_name("showdown"), folder, dirs_exist_ok=True)
         subprocess.run(["npm", "install", "--silent"], cwd=folder, check=True)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen(["node", "tackle.cjs"], cwd=folder, text=True, **pipes) as node:
+        with subprocess.Popen(["node", *script], cwd=folder, text=True, **pipes) as node:
 
-            def moves_per_second(turns: int) -> float:
+            def per_second(turns: int) -> float:
                 print(turns, file=node.stdin, flush=True)
                 return float(node.stdout.readline())
 
             for _ in range(3):  # until its JIT is warm
-                moves_per_second(30)
-            yield moves_per_second
+                per_second(30)
+            yield per_second
 
 
 def vs_showdown(quick: bool) -> Figures:
     """Needs Node.js and npm. A turn is two moves, so each side makes 60 in each battle."""
     if quick or not shutil.which("npm"):
         return {"vs_showdown": None, "rich_vs_showdown": None}
-    with open_showdown() as showdown:
+    with open_showdown("tackle.cjs") as showdown:
         ratio, _, moves = compare(7, lambda: on_tasks(60), lambda: showdown(30))
         rich = partial(on_tasks, 60, rich_attack.RULES, rich_attack.DUEL)
         richly, _, _ = compare(7, rich, lambda: showdown(30))
@@ -93,6 +98,30 @@ def vs_showdown(quick: bool) -> Figures:
         "vs_showdown": ratio,
         "rich_vs_showdown": richly,
         "showdown_moves_per_second": moves,
+    }
+
+
+def duels_per_second() -> float:
+    """The recorded duels, each on a new `SyncBattle` with no log, and checked after every turn."""
+    rules, data = load_rules(DUELS / "rules.toml"), json.loads((DUELS / "duels.json").read_bytes())
+    difference = runpy.run_path(str(DUELS / "play.py"))["difference"]
+    began = time.perf_counter()
+    for duel in data["duels"]:
+        if found := difference(rules, duel, data["types"]):
+            raise AssertionError(found)
+    return len(data["duels"]) / (time.perf_counter() - began)
+
+
+def duels_vs_showdown(quick: bool) -> Figures:
+    """Needs Node.js and npm. Neither side's time includes loading its rules."""
+    if quick or not shutil.which("npm"):
+        return {"duels_vs_showdown": None}
+    with open_showdown("duels.cjs", str(DUELS / "duels.json")) as showdown:
+        ratio, ours, theirs = compare(7, duels_per_second, lambda: showdown(0))
+    return {
+        "duels_vs_showdown": ratio,
+        "duels_per_second": ours,
+        "showdown_duels_per_second": theirs,
     }
 
 

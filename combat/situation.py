@@ -8,7 +8,7 @@ from attrs import define
 from tiltyard.messages import Reason, Rules, Sheet
 from tiltyard.messages.decisions import Miscalculation
 from tiltyard.messages.evidence import Reads
-from tiltyard.messages.landings import Event, Origin, satisfies
+from tiltyard.messages.landings import NO_EVENT, Event, Origin, satisfies
 from tiltyard.messages.scalars import MAX_EXACT_INT, clamp
 
 from .dice import Dice
@@ -22,7 +22,6 @@ EVENT_NUMBERS = ("amount", "lost", "periodic", "hits")
 OF_INSTANCES = ("my_layers", "remaining")  # the queries that need a sheet's `instances`
 _EVENT_TEXTS = ("via", "reason", "status", "name")
 _NO_SHEET = Sheet()
-_NO_EVENT = Event()
 _NO_CLOCK = Clock()
 
 
@@ -88,6 +87,9 @@ class Situation:
             sheet = self.target
         elif root == "owner":
             sheet = self.owner or _NO_SHEET
+        elif root == "ability":
+            value = self.values.get(key, 0) if self.values else 0
+            return value if type(value) is int else as_number(value)
         else:
             return self._read_other(root, key)
         if key in sheet.attributes:
@@ -101,8 +103,9 @@ class Situation:
     def query(self, name: str, argument: str) -> int:
         root, _, key = name.partition(".")
         if root == "event":
-            return any(satisfies(each, argument) for each in (self.event or _NO_EVENT).types)
-        sheet = {"caster": self.caster, "target": self.target}.get(root) or self.owner or _NO_SHEET
+            return any(satisfies(each, argument) for each in (self.event or NO_EVENT).types)
+        sheet = self.caster if root == "caster" else self.target if root == "target" else self.owner
+        sheet = sheet or _NO_SHEET
         if key not in OF_INSTANCES:
             return sheet.has(argument) if key == "has" else sheet.layers.get(argument, 0)
         worn = [each for each in sheet.instances or () if each.status == argument]
@@ -117,13 +120,11 @@ class Situation:
         return self.dice.roll(low, high)
 
     def _read_other(self, root: str, key: str) -> Number | str:
-        if root == "ability":
-            return as_number(self.values.get(key, 0)) if self.values else 0
         if root == "battle":
             return self.clock.round if key == "round" else self.clock.tick
         if root == "place":
             return self.place or 0
-        event = self.event or _NO_EVENT
+        event = self.event or NO_EVENT
         if key in event.terms or key in self.rules.damage:
             return as_number(event.terms.get(key, 0))
         if key in _EVENT_TEXTS:
@@ -137,6 +138,8 @@ def exact(key: int | str, scope: Scope, seen: Seen) -> Number:
         value = key if isinstance(key, int) else compiled(key).exact(scope, seen)
     except Failed as failed:
         raise NoValue(str(key), str(failed)) from None
+    if type(value) is int and -MAX_EXACT_INT <= value <= MAX_EXACT_INT:  # as nearly always
+        return value
     value = max(-MAX_EXACT_INT, min(MAX_EXACT_INT, value))
     return int(value) if value.denominator == 1 else value
 

@@ -88,6 +88,9 @@ class Event:
     hits: int | None = None
 
 
+NO_EVENT = Event()
+
+
 @frozen
 class Chain:
     """How a landing came to be set off: `depth` reactions deep, by these `triggers`.

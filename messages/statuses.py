@@ -1,5 +1,6 @@
 """Statuses, as a designer writes them. Their shorthands are spelt out here, once."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from functools import cached_property
 from typing import Annotated, TypeAlias
@@ -7,7 +8,7 @@ from typing import Annotated, TypeAlias
 from attrs import frozen
 
 from .effects import Effects, mentions, sees_caster
-from .freezing import deeply
+from .freezing import FrozenTable, deeply
 from .scalars import (
     Between,
     Formula,
@@ -339,6 +340,10 @@ class Status:
         return {Modifies.DEFENCE: DEFENCE, Modifies.ARMOUR: ARMOUR}.get(self.modified)
 
     @cached_property
+    def changes_attributes(self) -> bool:
+        return bool(self.modifiers or self.magnitude_attribute)
+
+    @cached_property
     def all_triggers(self) -> tuple[tuple[str, Trigger], ...]:
         """`triggers`, then those that the shorthands stand for, each with its name in the log."""
         shorthands = (
@@ -349,9 +354,12 @@ class Status:
         return *written, *((name, each) for name, each in shorthands if each.effects)
 
     @cached_property
-    def triggers_on(self) -> frozenset[Moment]:
-        """Each thing that one of its triggers fires on."""
-        return frozenset(each.moment for _, each in self.all_triggers)
+    def triggers_on(self) -> Mapping[Moment, tuple[int, ...]]:
+        """Each thing that its triggers fire on, with their places in `all_triggers`."""
+        places: dict[Moment, tuple[int, ...]] = {}
+        for place, (_, each) in enumerate(self.all_triggers):
+            places[each.moment] = *places.get(each.moment, ()), place
+        return FrozenTable(places)
 
     def row(self, effect_id: str) -> StatusRow:
         """Its row, with the defaults filled in."""

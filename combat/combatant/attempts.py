@@ -72,8 +72,12 @@ def work_out(name: str, params: Mapping[str, int] | None, situation: Situation) 
     unmet: tuple[Blocker, ...] = ()
     try:
         for each, formula in _values_in_order(situation.rules, name):
+            if isinstance(formula, int):
+                values[each] = formula
+                continue
             values[each] = as_recorded(exact(formula, situation, seen := Seen()))
-            reads |= {each: seen} if seen else {}
+            if seen:
+                reads[each] = seen
         key = "if"
         if ability.if_ and not situation.holds(ability.if_, seen := Seen()):
             unmet = (IfUnmet(ability.if_, seen),)

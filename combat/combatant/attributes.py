@@ -14,7 +14,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import floor, prod
 from typing import Any
 
-from attrs import define, evolve, frozen
+from attrs import define, evolve
 
 from tiltyard.messages import Attribute, Fighter, Rules
 from tiltyard.messages.evidence import Contribution
@@ -43,7 +43,7 @@ _EXACT = decimal.Context(prec=4000, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN
 Contributions = Mapping[str, Sequence[Contribution]]
 
 
-@frozen
+@define
 class Valued:
     """An attribute's `value`, and how it came about. An expression that `failed` gave 0."""
 
@@ -174,7 +174,7 @@ def _factor(scales: Iterable[Contribution]) -> decimal.Decimal | int:
 
 def _value(attribute: Attribute, base: int, parts: Sequence[Contribution]) -> int:
     value = base
-    if counted := [each for each in parts if not each.outdone]:
+    if counted := parts and [each for each in parts if not each.outdone]:
         hundredfold = (base + _total(counted, Operation.ADD)) * (
             100 + _total(counted, Operation.PERCENT)
         )

@@ -49,9 +49,8 @@ def asked(
         return None
     if guards:
         lasts, longest = (0, 0) if definition.permanent else (duration or 0, longest)
-        event = Event(
-            cast.via, lasts, 0, bool(cast.periodic), definition.kinds, status=grant.status
-        )
+        about = cast.via, lasts, 0, bool(cast.periodic), definition.kinds
+        event = Event(*about, values=cast.values, status=grant.status)
         duration = guards.ask(Before.GRANT, event, out, 0, longest)
     into = merges_into(owner.statuses, grant.status, definition, cast.by)
     situation = _without(into, cast, owner)

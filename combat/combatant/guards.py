@@ -49,7 +49,11 @@ class Guards:
     def ask(
         self, before: Before, event: Event, out: Outbox, low: int = 0, high: int = MAX_INT
     ) -> int:
-        """The event's amount as they leave it, within these bounds. Raises `Prevented`."""
+        """The event's amount as they leave it, within these bounds. Raises `Prevented`.
+
+        The event has the `values` of the origin.
+        """
+        situation = None
         for guard in self.guards:
             instance, trigger = guard.instance, guard.instance.definition.triggers[guard.place]
             if trigger.before is not before:
@@ -60,8 +64,7 @@ class Guards:
             asked = Asked(instance, guard.place, guard.use, chain, trigger.name, trigger, depth)
             if not asked.is_ready(out):
                 continue
-            event = evolve(event, values=self.origin.values)
-            situation = self._situation(event)
+            situation = situation or self._situation(event)
             if asked.refusal(situation, self.origin.by != self.vitals.who, out):
                 continue
             was = amount = event.amount
@@ -78,7 +81,7 @@ class Guards:
                 raise Prevented(instance.name)
             if changed:
                 self.changes += (Change(instance.name, instance.number, before, was, amount),)
-                event = evolve(event, amount=amount)
+                event = situation.event = evolve(event, amount=amount)
         return event.amount
 
     def report(self, out: Outbox) -> None:

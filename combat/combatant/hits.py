@@ -59,7 +59,8 @@ class Hits:
                     return
         if guards and amount is not None:
             told = terms if isinstance(terms, dict) else {}
-            event = Event(origin.via, amount, 0, bool(origin.periodic), damage.types, told)
+            kind = bool(origin.periodic), damage.types, told
+            event = Event(origin.via, amount, 0, *kind, values=origin.values)
             amount = guards.ask(Before.DAMAGE, event, out)
         if isinstance(terms, Terms):
             state.rolls += terms.die is not None  # which this hit's record counts

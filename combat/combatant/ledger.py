@@ -33,7 +33,8 @@ class Ledger:
         """Every effective tag, leaving out the holds of the source `without`."""
         if not (self.fixed or self.holds):
             return ()
-        return tuple(sorted({*self.fixed, *(e.tag for e in self.holds if e.source != without)}))
+        held = [each.tag for each in self.holds if each.source != without] if self.holds else ()
+        return tuple(sorted({*self.fixed, *held}))
 
     def matching(self, query: str, *, without: str | None = None) -> list[Holder]:
         """Every line that satisfies `query`, leaving out those of the source `without`."""

@@ -75,7 +75,7 @@ class Pipeline:
         if hostile and (blockers := unmet(vitals.rules.gate, vitals)):
             return evolve(self._miss(Reason.GATED, effect, origin), blockers=blockers)
         if guards:
-            guards.ask(Before.LANDING, Event(origin.via), out)
+            guards.ask(Before.LANDING, Event(origin.via, values=origin.values), out)
         if blockers := unmet(effect.when, vitals):
             return evolve(self._miss(Reason.CONDITION_UNMET, effect, origin), blockers=blockers)
         if effect.if_ and not self.vitals.as_target(origin).holds(effect.if_, seen := Seen()):
@@ -193,7 +193,9 @@ class Pipeline:
         state, name = self.vitals.state, change.name
         amount = self.vitals.amount(change.amount, -MAX_INT, MAX_INT, origin)
         if guards:
-            event = Event(origin.via, amount, periodic=bool(origin.periodic), name=name)
+            event = Event(
+                origin.via, amount, 0, bool(origin.periodic), values=origin.values, name=name
+            )
             amount = guards.ask(Before.ATTRIBUTE, event, out, -MAX_INT)
         about = state.who, origin.by, origin.via, name, amount
         if name not in state.attributes:  # A reload has taken it away.

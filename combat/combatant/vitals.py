@@ -1,6 +1,5 @@
 """A combatant's numbers: health, resources and attributes, as its statuses make them."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from attrs import evolve
@@ -41,6 +40,8 @@ class Vitals:
 
     __slots__ = (
         "_layers",
+        "_valued",
+        "_valued_from",
         "active",
         "clock",
         "defence",
@@ -76,6 +77,7 @@ class Vitals:
 
     def follow(self, rules: Rules) -> None:
         self.rules, self.lists_instances = rules, reads_instances(rules)
+        self._valued_from: object = None
 
     def set_statuses(self, statuses: tuple[StatusInstance, ...], *, awake: bool) -> None:
         self.statuses = statuses
@@ -86,12 +88,12 @@ class Vitals:
         self.guard: tuple[Modifier, ...] = ()
         self.shields: tuple[Modifier, ...] = ()
         self.defence = 0
-        if active:
+        if measured := [each for each in active if each.definition.unit]:
             parts = contributions(active)
-            if adding := modifiers(active, Modifies.OUTPUT):
+            if adding := modifiers(measured, Modifies.OUTPUT):
                 self.output = Output(built_in(FLAT_OUTPUT, parts), built_in(OUTPUT, parts), adding)
-            self.guard = modifiers(active, Modifies.DEFENCE, Modifies.ARMOUR)
-            self.shields = modifiers(active, Modifies.ABSORB)
+            self.guard = modifiers(measured, Modifies.DEFENCE, Modifies.ARMOUR)
+            self.shields = modifiers(measured, Modifies.ABSORB)
             self.defence = built_in(DEFENCE, parts)
         if self.state.absorbed:
             numbers = {each.number for each in statuses}
@@ -195,11 +197,16 @@ class Vitals:
         self.state.rolls = total
 
     def _evaluate(self, statuses: tuple[StatusInstance, ...]) -> dict[str, Valued]:
-        return evaluate(self.rules, self.state.fighter, self.state.added, statuses)
+        """Most statuses change no attribute, so the last result often still holds."""
+        changing, added = [e for e in statuses if e.definition.changes_attributes], self.state.added
+        if (changing, added) != self._valued_from:
+            self._valued = evaluate(self.rules, self.state.fighter, added, changing)
+            self._valued_from = changing, added.copy()
+        return self._valued
 
 
 def _layers(statuses: Iterable[StatusInstance]) -> Mapping[str, int]:
-    layers: Counter[str] = Counter()
+    layers: dict[str, int] = {}
     for each in statuses:
-        layers[each.name] += each.stacks
+        layers[each.name] = layers.get(each.name, 0) + each.stacks
     return FrozenTable(layers)

@@ -31,7 +31,7 @@ class Scope(Protocol):
         """A whole number from `low` to `high`, both included. The range may pass 2^128."""
 
 
-_LOGGED = 2**63
+_LEAST_LOGGED, _LOGGED = -(2**63), 2**63
 
 Seen: TypeAlias = dict[str, int | str]
 # It gives a Number, or a text where the checker has made sure that one is wanted.
@@ -180,18 +180,26 @@ class _Builder:
         if name in _DICE:
             self.rolls = True
             return _dice(_DICE[name], operands, written)
-        apply = _FUNCTIONS[name]
-        return lambda scope, seen: apply(*[each(scope, seen) for each in operands])
+        return _function(_FUNCTIONS[name], operands)
 
 
 def _constant(value: Number | str) -> _Run:
     return lambda scope, seen: value
 
 
+def _function(apply: Callable[..., Any], operands: list[_Run]) -> _Run:
+    match operands:
+        case [only]:
+            return lambda scope, seen: apply(only(scope, seen))
+        case [left, right]:
+            return lambda scope, seen: apply(left(scope, seen), right(scope, seen))
+    return lambda scope, seen: apply(*[each(scope, seen) for each in operands])
+
+
 def _read(name: str) -> _Run:
     def run(scope: Scope, seen: Seen | None) -> Number | str:
         value = scope.read(name)
-        if type(value) is int and -_LOGGED <= value < _LOGGED:  # as nearly always
+        if type(value) is int and _LEAST_LOGGED <= value < _LOGGED:  # as nearly always
             if seen is not None:
                 seen[name] = value
             return value
@@ -225,13 +233,18 @@ def _lookup(name: str, indices: list[_Run], written: str) -> _Run:
                 raise Failed(f"finds nothing at {index} in {name}")
         if not isinstance(found, int | float):  # A reload has changed its shape.
             raise Failed(f"finds no number in {name}")
-        # The shortest text of a float is the decimal that was written.
-        value = found if isinstance(found, int) else bounded(Fraction(repr(found)))
+        value = found if isinstance(found, int) else _as_written(found)
         if seen is not None:
             seen[written] = _noted(value)
         return value
 
     return run
+
+
+@lru_cache(maxsize=4096)
+def _as_written(number: float) -> Number:
+    """The shortest text of a float is the decimal that was written."""
+    return bounded(Fraction(repr(number)))
 
 
 def _dice(throw: Callable[..., int], operands: list[_Run], written: str) -> _Run:
@@ -254,9 +267,11 @@ def _arithmetic(first: _Run, steps: _Steps) -> _Run:
         for apply, operand in steps:
             right = operand(scope, seen)
             try:
-                value = bounded(apply(value, right))
+                value = apply(value, right)
             except ZeroDivisionError:
                 raise Failed("divides by zero") from None
+            if type(value) is not int or not _LEAST_LOGGED <= value < _LOGGED:
+                value = bounded(value)
         return value
 
     return run
@@ -290,4 +305,4 @@ def _first_that_is(truth: bool, operands: list[_Run]) -> _Run:
 
 def _noted(value: Number | str) -> int | str:
     """A value as a log can hold it: a fraction, or a number past 64 bits, becomes its text."""
-    return int(value) if isinstance(value, int) and -_LOGGED <= value < _LOGGED else str(value)
+    return int(value) if isinstance(value, int) and _LEAST_LOGGED <= value < _LOGGED else str(value)

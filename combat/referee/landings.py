@@ -27,6 +27,7 @@ from tiltyard.messages.decisions import Delay, Miss, RosterChange, Triggering
 from tiltyard.messages.evidence import Attribution
 from tiltyard.messages.landings import (
     NEW_CHAIN,
+    NO_EVENT,
     REACTIONS,
     Cause,
     Chain,
@@ -121,9 +122,8 @@ class Resolution:
             return
         landed: Sequence[Happening] = ()
         if not course and origin.action and context.statuses.has_trigger(origin.by, On.LANDED):
-            event = Event(origin.via, values=origin.values)
             landed = happening(
-                context, On.LANDED, origin.by, origin.by, event, out.cause, origin.stem
+                context, On.LANDED, origin.by, origin.by, NO_EVENT, out.cause, origin.stem
             )
         aims, out = choose_targets(context, landing, out)
         stale = outlived(context, landing, aims, postponed) if landing.named or postponed else ()
@@ -157,8 +157,8 @@ class Resolution:
                         yield
                         yield from self._conclude(effect, landing, course, [], out)
         for each in landed:
-            event = evolve(each.event, hits=course.hits, lost=course.lost)
-            yield from self.react([evolve(each, event=event)], out)
+            each.event = Event(origin.via, lost=course.lost, values=origin.values, hits=course.hits)
+            yield from self.react([each], out)
 
     def grant_fact(
         self, landing: Landing, owners: Targets, fact: Attribution, out: Outbox

@@ -30,7 +30,7 @@ from attrs import Factory, define, evolve
 from tiltyard.messages import Fact, On, Plan, Reason, Sheet, effects, mail
 from tiltyard.messages.decisions import FactTaken, Planning, Settlement, Turn
 from tiltyard.messages.evidence import Attribution, Blocker, Unable
-from tiltyard.messages.landings import Cause, Event, Landing, Origin
+from tiltyard.messages.landings import NO_EVENT, Cause, Landing, Origin
 from tiltyard.messages.scalars import MAX_INT
 from tiltyard.messages.state import OpenTurn, StatusInstance, WaitingFact
 
@@ -145,7 +145,7 @@ class Settling:
         answering = reactions(
             each
             for who in (yield from self._turn_order({}, out))
-            for each in happening(context, On.ROUND_END, who, who, Event(), out.cause, out.cause)
+            for each in happening(context, On.ROUND_END, who, who, NO_EVENT, out.cause, out.cause)
         )
         return [evolve(each.to, statuses=(each.instance,), only=each.place) for each in answering]
 
@@ -165,7 +165,7 @@ class Settling:
     def _fire(self, on: On, who: int, out: Outbox) -> Asking[bool]:
         """Fire one part of a turn. False if the turn goes no further."""
         context, alive = self.context, self.context.roster.is_alive
-        if alive(who) and (now := happening(context, on, who, who, Event(), out.cause, out.cause)):
+        if alive(who) and (now := happening(context, on, who, who, NO_EVENT, out.cause, out.cause)):
             yield from Resolution(context).react(now, out)
         return alive(who) and not self._is_decided()
 

@@ -158,13 +158,14 @@ def guards_of(
 ) -> tuple[mail.Guard, ...]:
     """Its triggers that may come before this effect, or before its `landing`, in their order."""
     moments = (*_COME_BEFORE.get(type(effect), ()), *[Before.LANDING] * landing)
-    found = [
-        (trigger.order or 0, mail.Guard(instance, place, use))
-        for instance in context.statuses.of(who)
-        for place, trigger in enumerate(instance.definition.triggers)
-        if trigger.before in moments
-        and (use := _use(context, instance, place)).times < (trigger.uses or inf)
-    ]
+    found = []
+    for instance in context.statuses.of(who):
+        status = instance.definition
+        for moment in moments:
+            for place in status.triggers_on.get(moment, ()):
+                trigger, use = status.triggers[place], _use(context, instance, place)
+                if use.times < (trigger.uses or inf):
+                    found.append((trigger.order or 0, mail.Guard(instance, place, use)))
     return tuple(guard for _, guard in sorted(found, key=itemgetter(0)))
 
 
@@ -219,11 +220,12 @@ def judge(
 
 
 def _use(context: Context, instance: StatusInstance, place: int) -> TriggerUse:
-    return context.state.triggers.get(instance.number, {}).get(place, _UNUSED)
+    uses = context.state.triggers.get(instance.number)
+    return uses.get(place, _UNUSED) if uses else _UNUSED
 
 
 def _keep_use(context: Context, instance: StatusInstance, place: int, use: TriggerUse) -> None:
-    if use != _use(context, instance, place):
+    if use is not _use(context, instance, place):
         context.state.triggers.setdefault(instance.number, {})[place] = use
 
 

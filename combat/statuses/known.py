@@ -42,9 +42,10 @@ class KnownStatuses:
 
     def current(self, instance: StatusInstance) -> StatusInstance | None:
         """An instance as it now is, if it is still there."""
-        return next(
-            (each for each in self.of(instance.owner) if each.number == instance.number), None
-        )
+        for each in self._owned.get(instance.owner, ()):
+            if each.number == instance.number:
+                return each
+        return None
 
     def numbers(self) -> set[int]:
         return {each.number for owned in self._owned.values() for each in owned}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from attrs import define, frozen
+from attrs import define
 
 from tiltyard.messages import On, Reason, Trigger
 from tiltyard.messages.decisions import Triggering
@@ -21,7 +21,7 @@ from ..situation import NoValue, Seen, Situation, miscalculated
 CASTERS = frozenset({On.TURN_START, On.TURN_END, On.ROUND_END, On.REMOVED})
 
 
-@frozen
+@define
 class Happening:
     """Something has happened to `who`, who had these `statuses`, as the record `cause` says.
 
@@ -45,7 +45,7 @@ class Happening:
     fired: Interception | None = None
 
 
-@frozen
+@define
 class Reaction:
     """One trigger of one instance, at its `place` there, that answers a happening."""
 
@@ -141,11 +141,9 @@ def reactions(happenings: Iterable[Happening]) -> list[Reaction]:
 
 def _answering(happening: Happening) -> Iterator[Reaction]:
     for instance in happening.statuses:
-        if happening.on not in instance.definition.triggers_on:
-            continue
-        for place, (name, trigger) in enumerate(instance.definition.all_triggers):
-            meant = trigger.moment is happening.on and happening.only in (None, place)
-            if meant and _shorthand_allows(name, happening):
+        for place in instance.definition.triggers_on.get(happening.on, ()):
+            name, trigger = instance.definition.all_triggers[place]
+            if happening.only in (None, place) and _shorthand_allows(name, happening):
                 yield Reaction(happening, instance, place, name, trigger)
 
 

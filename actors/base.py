@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
-from attrs import define, evolve, frozen
+from attrs import define, frozen
 
 from tiltyard.combat import Option
 from tiltyard.logs import LogError, Store
@@ -136,8 +136,7 @@ class BaseBattle(ABC):
         of the tags in `ask` that the combatant has.
         """
         member = self._member(who)
-        looking = member.buffer.looking(Look(who=who, ask=ask))
-        looking = evolve(looking, transitions=member.bridge.state.transitions)
+        looking = member.buffer.looking(Look(who=who, ask=ask), member.bridge.state.transitions)
         return member.combatant.snapshot(looking, self.tick)
 
     def options(self, who: int, target: int | None = None) -> dict[str, Option]:

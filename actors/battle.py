@@ -194,7 +194,9 @@ class Battle(BaseBattle):
                 self._commit()
             if wave:
                 self._tasks.send(wave)
-                return
+                if self._tasks.undelivered:
+                    return
+                self._tasks.merge()
         if self._pacing and not (self.closed or self._closing):
             self._pacing.set_alarm(self._wake)
         self._tell_observers()

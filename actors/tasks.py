@@ -1,7 +1,8 @@
 """A battle's actors as trio tasks, each with a channel of its own.
 
 No task coordinates the others. Whichever actor is the last to finish its part of a wave has the
-battle merge that wave and send out the next, which spares a task switch for every hop.
+battle merge that wave and send out the next, which spares a task switch for every hop. That actor's
+task also does most of the referee's steps, as they lie between nearly any two waves.
 """
 
 from collections.abc import Callable, Coroutine
@@ -11,10 +12,14 @@ import outcome
 import trio
 from trio.lowlevel import Abort, Task, current_task, reschedule, wait_task_rescheduled
 
+from tiltyard.combat.addresses import REFEREE
 from tiltyard.combat.outbox import Envelope
 
 from .engine.directory import Recipient
 from .engine.waves import Engine
+
+# Every so often the referee's own task takes a step, so that other battles get their turn.
+_MOST_BORROWED_STEPS = 16
 
 
 def _ignore(*_: object) -> None:
@@ -77,7 +82,17 @@ class ActorTasks:
     The wave is done once nothing is `undelivered`.
     """
 
-    __slots__ = ("_engine", "_failed", "_handled", "_mailboxes", "_nursery", "_wave", "undelivered")
+    __slots__ = (
+        "_borrowed",
+        "_engine",
+        "_failed",
+        "_handled",
+        "_in_actor",
+        "_mailboxes",
+        "_nursery",
+        "_wave",
+        "undelivered",
+    )
 
     def __init__(
         self,
@@ -86,7 +101,8 @@ class ActorTasks:
         handled: Callable[[], None],
         failed: Callable[[Exception], None],
     ) -> None:
-        self.undelivered = 0
+        self.undelivered = self._borrowed = 0
+        self._in_actor = False
         self._engine, self._nursery = engine, nursery
         self._handled, self._failed = handled, failed
         self._mailboxes: dict[str, Mailbox] = {}
@@ -94,9 +110,16 @@ class ActorTasks:
         engine.actors_changed = True
 
     def send(self, wave: list[Envelope]) -> None:
+        """Hand a wave out. If that leaves nothing `undelivered`, it is done already."""
         self._wave, self.undelivered = wave, len(wave)
+        borrows = self._in_actor and self._borrowed < _MOST_BORROWED_STEPS
+        self._borrowed = self._borrowed + 1 if borrows else 0
         for envelope in wave:
-            self._mailboxes[envelope.to].send_nowait(envelope)
+            if borrows and envelope.to == REFEREE:
+                self._engine.directory.recipients[REFEREE].deliver(envelope)
+                self.undelivered -= 1
+            else:
+                self._mailboxes[envelope.to].send_nowait(envelope)
 
     def merge(self) -> None:
         """Give the engine the wave that is done, if any. That may start or stop actors."""
@@ -137,4 +160,6 @@ class ActorTasks:
             self._failed(error)
         self.undelivered -= len(mail)
         mail.clear()
+        self._in_actor = True
         self._handled()
+        self._in_actor = False

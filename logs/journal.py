@@ -1,7 +1,7 @@
 """Writing a battle's log: each record is one structlog event.
 
-The file's lines are rendered by a logger of the journal's own, so nothing in the host's structlog
-set-up can thin them out. They gather in memory until `take`, which makes many records one write.
+The file's lines are rendered by a processor of the journal's own, so nothing in the host's set-up
+of structlog can thin them out. They gather in memory until `take`, to make many records one write.
 
 The digest is a SHA-256 over these, each followed by a newline: the header without its `time`, each
 record's line, and the footer without its `digest`. Leaving the time out gives two runs of one
@@ -14,7 +14,7 @@ from hashlib import sha256
 from typing import Any, Protocol, Self, TypeAlias
 
 import orjson
-import structlog
+from structlog.processors import JSONRenderer
 
 from tiltyard.messages import BadInput
 from tiltyard.messages.codec.writing import Json as Json
@@ -27,6 +27,10 @@ from .warning import BattleCounts, HostFailure, OnFailure, warn
 FORMAT = 3
 
 Tap: TypeAlias = Callable[[Json], None]
+
+_render: Callable[[None, str, Json], Any] = JSONRenderer(
+    orjson.dumps, default=None, option=orjson.OPT_APPEND_NEWLINE
+)
 
 
 class Digest(Protocol):
@@ -47,26 +51,11 @@ def digested_footer(footer: Json) -> bytes:
     return orjson.dumps({key: value for key, value in footer.items() if key != "digest"}) + b"\n"
 
 
-def _render(_logger: object, _method: str, fields: Any) -> bytes:
-    return orjson.dumps(fields["event"], option=orjson.OPT_APPEND_NEWLINE)
-
-
 def _too_large(size: int) -> str:
     return (
         f"the rules with the roster or the saved state take {size / 2**20:.1f} MiB,"
         f" and a log's line holds {MAX_LINE_BYTES // 2**20} MiB or {MAX_LINE_VALUES:,} values"
     )
-
-
-class _RecordLogger(structlog.BoundLoggerBase):
-    """Takes a whole record as the event, which spares copying its fields as keywords.
-
-    Despite its underscore, the name used here is structlog's documented subclass API.
-    """
-
-    def render(self, record: Any) -> bytes:
-        line: bytes = self._process_event("info", record, {})[0][0]
-        return line
 
 
 class Journal:
@@ -78,9 +67,9 @@ class Journal:
     __slots__ = (
         "_digest",
         "_failures",
-        "_file",
         "_forwarder",
         "_header",
+        "_keeps",
         "_lines",
         "_on_failure",
         "amend",
@@ -108,7 +97,7 @@ class Journal:
         self._digest: Digest = sha256()
         # One buffer, not a list: each result of orjson's keeps 4 KiB, however short it is.
         self._lines = bytearray()
-        self._file = _RecordLogger(None, (_render,), {}) if keep else None
+        self._keeps = keep
 
     @property
     def logger(self) -> Logger | None:
@@ -123,11 +112,11 @@ class Journal:
         line = b""
         if self.amend:
             self.amend(record)
-        if self._file and not fits(line := self._file.render(record)):
+        if self._keeps and not fits(line := _render(None, "info", record)):
             if record["event"] == "header" or "state" in record:  # A battle goes on from these.
                 raise BadInput.at(None, _too_large(len(line)))
             record = abridged(record)
-            line = self._file.render(record)
+            line = _render(None, "info", record)
         for tap in self.taps:
             tap(record)
         self._lines += line
@@ -157,7 +146,7 @@ class Journal:
     def end(self, fields: Json) -> None:
         """Write the footer, whose digest covers every line before it and its own other fields."""
         footer = {"event": "footer", "seq": self.seq, **fields}
-        self.write(footer | {"digest": self.digest(footer)} if self._file else footer)
+        self.write(footer | {"digest": self.digest(footer)} if self._keeps else footer)
 
     def digest(self, footer: Json) -> str:
         so_far = self._digest.copy()

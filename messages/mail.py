@@ -371,11 +371,6 @@ class PoolGrant:
 
 
 @frozen
-class PoolList:
-    pass
-
-
-@frozen
 class PoolDecay:
     """A settlement has passed."""
 
@@ -417,7 +412,6 @@ class PoolReply:
     owners: Mapping[int, tuple[StatusInstance, ...]]
     granted: Granting | None = None
     gone: tuple[Gone, ...] = ()
-    listed: tuple[StatusInstance, ...] = ()
 
 
 ToCombatant: TypeAlias = (
@@ -442,15 +436,7 @@ ToCombatant: TypeAlias = (
 ToBuffer: TypeAlias = Window | WindowPress | InstanceEnded | ReleaseNow | Look
 ToBridge: TypeAlias = Show | Due | Proposal | Looking | Halt
 ToPool: TypeAlias = (
-    PoolBegin
-    | PoolGrant
-    | PoolList
-    | PoolDecay
-    | PoolCount
-    | PoolRemove
-    | ChangeStatuses
-    | Redefine
-    | PoolEnd
+    PoolBegin | PoolGrant | PoolDecay | PoolCount | PoolRemove | ChangeStatuses | Redefine | PoolEnd
 )
 Result: TypeAlias = (
     Intercepted

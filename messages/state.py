@@ -297,7 +297,7 @@ class StatusInstance:
     def with_left(self, left: int | None, now: int) -> "StatusInstance":
         if left is not None and self.definition.duration_ticks:
             return evolve(self, until=now + left)
-        return evolve(self, remaining=left)
+        return self if left == self.remaining else evolve(self, remaining=left)
 
     def successor(self, definition: Status | None) -> Status | None:
         """What it would take if the rules now had this definition. None if it would keep its own.

@@ -69,10 +69,10 @@ class InputBuffer:
             case _:
                 assert_never(message)
 
-    def looking(self, look: Look) -> mail.Looking:
+    def looking(self, look: Look, transitions: int = 0) -> mail.Looking:
         window, queued = self.state.window, self.state.queued
         phase = window.phase if window else Phase.IDLE
-        return mail.Looking(look, phase, (queued.ability,) if queued else ())
+        return mail.Looking(look, phase, (queued.ability,) if queued else (), transitions)
 
     def _follow(self, window: Window, out: Outbox) -> Window | None:
         """Attach to a window or move its phase forward, never back. None if it is past."""

@@ -114,8 +114,8 @@ class Settling:
         return expire(self.context, mail.PoolDecay(), out)
 
     def _pay(self, out: Outbox) -> Steps:
-        reply = yield from self.context.ask_pool(mail.PoolList(), out)
-        for instance in filter(_pays_in_settlements, reply.listed):
+        paying = filter(_pays_in_settlements, self.context.statuses)
+        for instance in sorted(paying, key=lambda each: each.number):
             yield from pay(self.context, instance, out)
 
     def _turn_order(

@@ -39,7 +39,7 @@ from tiltyard.messages.state import StatusInstance, TriggerUse
 
 from ..outbox import Outbox
 from ..situation import Situation
-from ..statuses.triggers import CASTERS, Asked, Happening, Reaction, reads_target
+from ..statuses.triggers import CASTERS, Asked, Happening, Reaction, reads_combatants, reads_target
 from .context import Asking, Context
 
 _UNUSED = TriggerUse()
@@ -201,9 +201,17 @@ def judge(
         return None
     if not (happening.fired or asked.is_ready(out, allowed)):
         return None
+    # Most `if`s read no combatant, and most are false. Then nobody need be asked for a sheet.
+    needs_sheets = reads_combatants(trigger.if_)
+    if trigger.if_ and not (happening.fired or needs_sheets):
+        event = happening.event
+        seen = _NO_SHEET, _NO_SHEET, context.clock, NOBODY, event, event.values
+        if refused := asked.refusal(Situation(context.rules, context.dice, *seen), False, out):
+            context.record_dice(refused)
+            return None
     situation, other = yield from _situation(context, reaction, instance, out)
     if not happening.fired:
-        if refused := asked.refusal(situation, other is not None, out):
+        if needs_sheets and (refused := asked.refusal(situation, other is not None, out)):
             context.record_dice(refused)
             return None
         out = asked.fire(out)

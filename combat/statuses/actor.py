@@ -30,8 +30,6 @@ class PoolActor:
         match message:
             case mail.PoolGrant():
                 self._grant(message.grant, out)
-            case mail.PoolList():
-                out.send(REFEREE, mail.PoolReply({}, listed=pool.list()))
             case mail.PoolDecay():
                 counting = [each for each in pool.list() if each.definition.duration_settlements]
                 run_out = pool.decay(counting)

@@ -1,6 +1,7 @@
 """What the referee knows of the statuses, from the pool's replies, and when they are due."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
 from tiltyard.messages.state import PoolState, StatusInstance
 from tiltyard.messages.statuses import Before, Moment
@@ -22,6 +23,9 @@ class KnownStatuses:
         self._due: dict[int, int] = {}  # by owner
         self._clocked = now  # the last tick whose payouts have been seen to
         self.learn({owner: tuple(each.values()) for owner, each in pool.owned.items()})
+
+    def __iter__(self) -> Iterator[StatusInstance]:
+        return chain.from_iterable(self._owned.values())
 
     @property
     def due(self) -> int | None:
@@ -48,7 +52,7 @@ class KnownStatuses:
         return None
 
     def numbers(self) -> set[int]:
-        return {each.number for owned in self._owned.values() for each in owned}
+        return {each.number for each in self}
 
     def learn(self, owners: Mapping[int, tuple[StatusInstance, ...]]) -> None:
         for owner, instances in owners.items():

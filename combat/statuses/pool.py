@@ -79,7 +79,7 @@ class StatusPool:
             reason, after = Reason.TOO_MANY, None
         else:
             new = self._state.create(owner, grant.status, definition, now, grant.origin)
-            if definition.policy in (StackPolicy.REFRESH, StackPolicy.STACK):
+            if grant.layers > 1 and definition.policy in (StackPolicy.REFRESH, StackPolicy.STACK):
                 new = evolve(new, stacks=min(grant.layers, definition.max_stack))
             reason, after = Reason.CREATED, new.with_left(duration, now)
         if after is None:

@@ -107,24 +107,37 @@ class Asked:
                 return None
         except NoValue as missing:
             miscalculated(self.instance.owner, missing, out)
-        return self.record(Reason.CONDITION_UNMET, out, formula=test, reads=self._seen)
+        return self.record(Reason.CONDITION_UNMET, out, test, self._seen)
 
     def fire(self, out: Outbox, **told: Any) -> Outbox:
         trigger = self.trigger
         if trigger.cooldown or trigger.uses:
             self.use = TriggerUse(self.use.times + 1, out.now + (trigger.cooldown or 0))
             told |= {"times": self.use.times, "ready": self.use.ready}
-        return self.record(Reason.FIRED, out, formula=trigger.if_, reads=self._seen, **told)
+        return self.record(Reason.FIRED, out, trigger.if_, self._seen, **told)
 
-    def record(self, reason: Reason, out: Outbox, **told: Any) -> Outbox:
+    def record(
+        self,
+        reason: Reason,
+        out: Outbox,
+        formula: str | None = None,
+        reads: Seen | None = None,
+        **told: Any,
+    ) -> Outbox:
         instance = self.instance
         about = instance.owner, instance.name, instance.number, self.name, self.depth, self.place
-        return out.decide(Triggering(reason, *about, **told))
+        return out.decide(Triggering(reason, *about, formula, reads, **told))
 
 
 @lru_cache(maxsize=4096)
 def reads_target(key: int | str | None) -> bool:
     return isinstance(key, str) and any(name.startswith("target.") for name in compiled(key).reads)
+
+
+@lru_cache(maxsize=4096)
+def reads_combatants(key: str | None) -> bool:
+    names = compiled(key).reads if key else ()
+    return any(name.startswith(("caster.", "target.", "owner.")) for name in names)
 
 
 def _set_off_by(id: TriggerId, trigger: Trigger, chain: Chain | None) -> bool:

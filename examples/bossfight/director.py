@@ -11,13 +11,17 @@ from tiltyard.actors import BaseBattle, Promise
 from tiltyard.logs import Json
 from tiltyard.messages import Command, End, Leave, Press, Side, Spawn, decisions
 
-from .ground import RADIUS, REACH, SLAM_RADIUS, Ground, Telegraph, bearing, capped, make_hooks
+from .ground import RADIUS, REACH, Ground, Telegraph, aim, bearing, capped, make_hooks
 from .roster import BOT_NAMES, RULES, SEATS, hero
 from .tactics import Outlook, has, most_hurt, plan
 
 FRAME_TICKS = 3
+SHELTERED = (
+    "invulnerable.sheltered"  # Nothing reaches a hero with this tag, and nobody goes for it.
+)
 
-_TAGS = ("boss", "bot", "control", "invulnerable", "shielded", "thorny")
+_TAGS = ("boss", "bot", "control", SHELTERED, "shielded", "thorny")
+_LONGEST_STRIDE_TICKS = 15  # so that nobody leaps across the ground after a pause
 _SLAM_TICKS = RULES.abilities["slam"].markers[0].at
 
 
@@ -65,11 +69,12 @@ class Director:
             "reach": REACH,
             "places": {str(who): _pair(place) for who, place in self.ground.places.items()},
             "away": sorted(self.away),
-            "slam": circle and {"centre": _pair(circle.centre), "radius": SLAM_RADIUS},
+            "slam": circle and _pair(circle.centre),
         }
 
     def _move(self, views: list[decisions.Snapshot], tick: int) -> None:
-        seconds = 0 if self._tick is None else (tick - self._tick) / RULES.tick_rate
+        ticks = 0 if self._tick is None else min(tick - self._tick, _LONGEST_STRIDE_TICKS)
+        seconds = ticks / RULES.tick_rate
         self._tick, ground = tick, self.ground
         ground.places = {each.who: ground.places.get(each.who, _entrance(each)) for each in views}
         self._headings = {each.who: self._headings.get(each.who, 0) for each in views}
@@ -80,7 +85,8 @@ class Director:
     def _direct(self, battle: BaseBattle, views: list[decisions.Snapshot]) -> Iterator[Command]:
         heroes = [each for each in views if each.health and each.side == Side.HERO]
         enemies = [each for each in views if each.health and each.side == Side.ENEMY]
-        outlook = Outlook(battle.tick, self.ground, heroes, enemies)
+        exposed = [each for each in heroes if not has(each, SHELTERED)]
+        outlook = Outlook(battle.tick, self.ground, exposed, enemies)
         king = next((each for each in enemies if has(each, "boss")), None)
         if king is None:
             yield End(winner=Side.HERO)
@@ -106,10 +112,12 @@ class Director:
         options = battle.options(me.who) if wanted.wishes else {}
         for button, target in wanted.wishes.items():
             if options[button].accepted and not options[button].blockers:
+                params = None
                 if button == "slam" and target:
-                    lands_at = outlook.tick + _SLAM_TICKS
-                    self.ground.telegraph = Telegraph(self.ground.place(target), lands_at)
-                yield Press(who=me.who, ability=button, target=target)
+                    centre = self.ground.place(target)
+                    self.ground.telegraph = Telegraph(centre, outlook.tick + _SLAM_TICKS)
+                    params = aim(centre)
+                yield Press(who=me.who, ability=button, target=target, params=params)
                 return
 
 

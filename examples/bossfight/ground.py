@@ -1,17 +1,26 @@
-"""Where everybody stands. The battle knows nothing of space: it asks `in_reach`.
+"""Where everybody stands. The battle knows nothing of space: it asks the hooks here.
 
 A point is a complex number, in metres from the middle of a round ground.
 """
 
 from cmath import rect
+from collections.abc import Mapping
+from fractions import Fraction
 
 from attrs import define, field, frozen
 
-from tiltyard.combat import Hooks, Selection
+from tiltyard.combat import Check, Hooks, Selection
+
+from .roster import RULES
+
+_CENTIMETRES = 100  # in a metre
 
 RADIUS = 10.0
-SLAM_RADIUS = 3.0
-REACH = {"slash": 2.6, "backslash": 2.6, "cleave": 3.0, "bash": 2.6, "swipe": 2.8, "sting": 1.4}
+REACH = {
+    name: int(ability.values["reach"]) / _CENTIMETRES
+    for name, ability in RULES.abilities.items()
+    if ability.values
+}
 
 _GOLDEN_ANGLE = 2.4
 
@@ -33,7 +42,7 @@ class Telegraph:
     lands_at: int
 
     def covers(self, point: complex, margin: float = 0) -> bool:
-        return abs(point - self.centre) <= SLAM_RADIUS + margin
+        return abs(point - self.centre) <= REACH["slam"] + margin
 
 
 @define
@@ -51,16 +60,39 @@ class Ground:
     def move(self, who: int, by: complex) -> None:
         self.places[who] = capped(self.place(who) + by, RADIUS)
 
+    def in_range(self, asked: Check) -> str | None:
+        """The check of a press."""
+        if asked.target is None:
+            return "it needs a target"
+        return None if self.distance(asked.by, asked.target) <= _reach(asked) else "too far"
+
     def in_reach(self, asked: Selection) -> list[int]:
-        """The selector. A slam hits its circle, a cleave all in reach, and anything else one."""
-        if asked.via == "slam":
-            circle = self.telegraph or Telegraph(self.place(asked.by), asked.tick)
-            return [who for who in asked.enemies if circle.covers(self.place(who))]
-        near = [who for who in asked.enemies if self.distance(asked.by, who) <= REACH[asked.via]]
-        near.sort(key=lambda who: (who != asked.target, self.distance(asked.by, who)))
-        return near if asked.via == "cleave" else near[:1]
+        """The target that the press named, unless it has stepped away."""
+        return [who for who in self.in_circle(asked) if who == asked.target]
+
+    def in_circle(self, asked: Selection) -> list[int]:
+        """The enemies around the place that the press aimed at, or else around the caster."""
+        centre = _aimed_at(asked.values) if "x" in asked.values else self.place(asked.by)
+        return [who for who in asked.enemies if abs(self.place(who) - centre) <= _reach(asked)]
+
+
+def aim(point: complex) -> dict[str, int]:
+    """The params of a press at that point."""
+    return {"x": round(point.real * _CENTIMETRES), "y": round(point.imag * _CENTIMETRES)}
+
+
+def _aimed_at(values: Mapping[str, int | Fraction]) -> complex:
+    return complex(values["x"], values["y"]) / _CENTIMETRES
+
+
+def _reach(asked: Check | Selection) -> float:
+    return float(asked.values.get("reach", 0)) / _CENTIMETRES
 
 
 def make_hooks(ground: Ground | None = None) -> Hooks:
     """Without a ground nobody moves, and the hooks serve any roster with no director."""
-    return Hooks(selectors={"in_reach": (ground or Ground()).in_reach})
+    ground = ground or Ground()
+    return Hooks(
+        checks={"in_range": ground.in_range},
+        selectors={"in_reach": ground.in_reach, "in_circle": ground.in_circle},
+    )

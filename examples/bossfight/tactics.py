@@ -15,7 +15,7 @@ ALERTNESS = 0.25
 
 @frozen
 class Outlook:
-    """The living, at one tick."""
+    """The living at one tick, but for the heroes who are sheltered."""
 
     tick: int
     ground: Ground
@@ -48,6 +48,8 @@ def most_hurt(heroes: list[decisions.Snapshot]) -> decisions.Snapshot:
 
 
 def plan(me: decisions.Snapshot, outlook: Outlook, dice: Random) -> Plan:
+    if not outlook.heroes:
+        return Plan(0, {})
     if me.side == Side.HERO:
         return _bot(me, outlook, dice)
     return _king(me, outlook, dice) if has(me, "boss") else _sprout(me, outlook)
@@ -97,5 +99,5 @@ def _bot(me: decisions.Snapshot, outlook: Outlook, dice: Random) -> Plan:
         wishes["dodge"] = None
     rested = me.running or me.resources["stamina"] >= 45
     if in_reach and rested and (has(me, "shielded") or not has(foe, "thorny")):
-        wishes["slash"] = None
+        wishes["slash"] = foe.who
     return Plan(0 if in_reach else outlook.approach(me.who, foe.who, 1.8), wishes)

@@ -16,9 +16,10 @@ from tiltyard.examples.bossfight import (
     hero,
     make_hooks,
 )
+from tiltyard.examples.bossfight.director import SHELTERED
 from tiltyard.examples.bossfight.ground import Ground
 from tiltyard.logs import audit
-from tiltyard.messages import Apply, Leave, Press, Spawn, effects
+from tiltyard.messages import Apply, Hold, Leave, Press, Release, Spawn, effects
 
 KING = ROSTER[0]
 PLAYERS = (KING, *(hero(f"player {number}") for number in range(SEATS)))
@@ -67,7 +68,9 @@ def test_four_bots_win_within_two_minutes_through_three_waves(won):
         ("status_removed", "depleted", {"status": "shield"}),
         ("status_removed", "dispelled", {"status": "poison"}),
         ("interrupt", "interrupted", {"ability": "entangle"}),
+        ("hook", "answered", {"hook": "in_range"}),
         ("hook", "answered", {"hook": "in_reach"}),
+        ("hook", "answered", {"hook": "in_circle"}),
     ],
 )
 def test_the_fight_has_each_mechanic_in_it(won, event, reason, fields):
@@ -94,11 +97,11 @@ def test_a_slam_can_be_walked_out_of_or_dodged(answer, health):
     show.run(until=lambda: show.director.scene()["slam"])
     scene, who = show.director.scene(), show.log.one("activation", ability="slam")["target"]
     lands_at = show.director.ground.telegraph.lands_at
-    assert scene["slam"]["centre"] == scene["places"][str(who)]
+    assert scene["slam"] == scene["places"][str(who)]
     if answer == "walk":
         show.director.steer(who, 0, -1)
     show.run(until=lambda: show.tick >= lands_at - 10)
-    show.send(Press(who=who, ability="dodge" if answer == "dodge" else "slash"))
+    show.send(Press(who=who, ability="dodge" if answer == "dodge" else "mend"))
     show.run(until=lambda: show.tick >= lands_at)
 
     view = show.view(who, "control.stunned")
@@ -108,13 +111,47 @@ def test_a_slam_can_be_walked_out_of_or_dodged(answer, health):
     assert gated == (["damage", "hold", "interrupt"] if answer == "dodge" else [])
 
 
-def test_a_slash_reaches_the_king_only_from_close_by():
+def test_a_bash_from_too_far_is_refused_and_costs_nothing():
     show = Show(PLAYERS).run(ticks=FRAME_TICKS)
-    for gap, health in [(2.7, KING.health), (2.5, KING.health - 8)]:
-        show.director.ground.places[2] = show.director.ground.place(1) + gap
-        show.send(Press(who=2, ability="slash"))
-        show.advance(60)
-        assert show.view(1).health == health
+    ground = show.director.ground
+    assert show.send(Press(who=2, ability="bash")).blockers[0].why == "it needs a target"
+    ground.places[2] = ground.place(1) + 2.7
+    assert show.send(Press(who=2, ability="bash", target=1)).blockers[0].why == "too far"
+    ground.places[2] = ground.place(1) + 2.5
+    assert show.send(Press(who=2, ability="bash", target=1)).accepted
+    show.advance(20)
+    assert show.view(1).health == KING.health - 5
+
+
+@pytest.mark.parametrize(
+    ("ability", "hit"), [("slash", [3]), ("bash", [3]), ("swipe", [3]), ("cleave", [2, 3])]
+)
+def test_a_blow_lands_on_its_target_though_another_is_nearer(ability, hit):
+    ground = Ground(places={1: 0, 2: 1, 3: 2, 4: 3.1})
+    roster = [HERO | {"abilities": [ability], "resources": {"stamina": 20}}, *[GOBLIN] * 3]
+    fight = Fight(RULES, roster, hooks=make_hooks(ground))
+    fight.send(Press(ability=ability, target=3))
+    fight.advance(60)
+    assert sorted(each["who"] for each in fight.log.find("damage")) == hit
+
+
+def test_a_swipe_misses_a_target_that_steps_away():
+    ground = Ground(places={1: 0, 2: 2})
+    fight = Fight(RULES, [HERO | {"abilities": ["swipe"]}, GOBLIN], hooks=make_hooks(ground))
+    assert fight.send(Press(ability="swipe", target=2)).accepted
+    ground.move(2, 1)
+    fight.advance(60)
+    assert not fight.log.find("damage")
+
+
+def test_the_enemies_leave_sheltered_heroes_alone():
+    show = Show(PLAYERS)
+    for who in (2, 3, 4, 5):
+        show.send(Hold(who=who, tag=SHELTERED, source="test"))
+    assert not show.run(ticks=10 * RULES.tick_rate).log.find("activation")
+    show.send(Release(who=4, source="test"))
+    show.run(ticks=10 * RULES.tick_rate)
+    assert {each["target"] for each in show.log.find("activation", "started")} == {4}
 
 
 @pytest.mark.parametrize(("lost", "amount"), [(0, 14), (50, 21), (99, 28)])
@@ -122,7 +159,7 @@ def test_a_cleave_does_more_to_the_wounded(lost, amount):
     wounded = GOBLIN | {"health": 100 - lost, "max_health": 100}
     ground = Ground(places={1: 0, 2: 1})
     fight = Fight(RULES, [HERO | {"abilities": ["cleave"]}, wounded], hooks=make_hooks(ground))
-    fight.send(Press(ability="cleave"))
+    fight.send(Press(ability="cleave", target=2))
     fight.advance(18)
     assert fight.log.one("damage")["amount"] == amount
 
@@ -183,19 +220,20 @@ async def test_the_same_director_runs_a_battle_that_is_paced_in_real_time(autoju
 
 
 def test_the_hooks_serve_any_roster_with_no_director():
-    sides = [HERO, GOBLIN] * 3
+    sides = [HERO | {"resources": {"stamina": 100}}, GOBLIN] * 3
     fight = Fight(RULES, sides, hooks=make_hooks())
     for who in fight.combatants:
         for button in (*BUTTONS, "swipe", "slam", "sting"):
-            fight.send(Press(who=who, ability=button))
+            fight.send(Press(who=who, ability=button, target=(who + 2) % 6 + 1))
             fight.advance(120)
     assert set(fight.log.reasons("hook")) == {"answered"}
     assert {each["via"] for each in fight.log.find("damage")} >= {"slash", "slam", "swipe"}
 
 
-def test_the_rules_are_data_but_for_one_selector():
+def test_the_rules_are_data_but_for_who_is_in_range():
     hooks = make_hooks()
-    assert (len(hooks.selectors), len(hooks.effects), len(hooks.formulas)) == (1, 0, 0)
+    assert [*hooks.checks, *hooks.selectors] == ["in_range", "in_reach", "in_circle"]
+    assert (hooks.effects, hooks.formulas) == ({}, {})
 
 
 @pytest.mark.ordeal

@@ -118,6 +118,7 @@ def serve(
             hooks=all_hooks,
             origins=origin or (),
             limits=_limits(limit or []),
+            on_message=game.on_message if game else None,
             on_demand=True,
             keep_finished_seconds=keep_days and keep_days * _DAY_SECONDS,
             keep_unfinished_seconds=keep_unfinished_days and keep_unfinished_days * _DAY_SECONDS,

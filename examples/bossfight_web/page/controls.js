@@ -1,4 +1,4 @@
-// Keys, mouse and touch, as steps and presses.
+// Keys, mouse and touch, as steps, presses and choices of a target.
 
 import { $ } from "./dom.js";
 
@@ -7,28 +7,35 @@ const WAYS = {
   KeyW: [0, -1], KeyA: [-1, 0], KeyS: [0, 1], KeyD: [1, 0],
   ArrowUp: [0, -1], ArrowLeft: [-1, 0], ArrowDown: [0, 1], ArrowRight: [1, 0],
 };
+const CYCLES = { KeyQ: "enemy", KeyE: "hero" };
 const DRAG_MS = 50;
 
 export class Controls {
   goal = null;
   #held = new Set();
   #aimedAt = 0;
-  #owner;
+  #game;
 
-  /** The owner can `walk(step)` and `press(button)`, and knows the `placeAt(event)` of a pointer. */
-  constructor(owner) {
-    this.#owner = owner;
+  /** `game()` gives the game that is being played, if any. */
+  constructor(game) {
+    this.#game = game;
     addEventListener("keydown", (event) => this.#keyDown(event));
     addEventListener("keyup", (event) => this.#held.delete(event.code) && this.repeat());
     addEventListener("blur", () => {
       this.#held.clear();
       this.repeat();
     });
-    $("canvas").onpointerdown = (event) => this.#aim(event);
+    $("canvas").onpointerdown = (event) => {
+      this.#aim(event);
+      game()?.targets.choose(game().stage.bodyAt(event));
+    };
+    for (const bars of [$("#boss"), $("#party"), $("#own")]) {
+      bars.onpointerdown = ({ target }) => game()?.targets.toggle(Number(target.closest(".bar")?.dataset.who));
+    }
     $("canvas").onpointermove = (event) =>
       event.buttons && event.timeStamp - this.#aimedAt > DRAG_MS && this.#aim(event);
     // A click comes only as the finger lifts, which is too late for a dodge. So it serves the keyboard.
-    const press = (event) => owner.press(event.target.closest("button").id);
+    const press = (event) => game()?.press(event.target.closest("button").id);
     const onButton = (event) => event.target.closest("button");
     $("#buttons").onpointerdown = (event) => onButton(event) && !event.button && press(event);
     $("#buttons").onclick = (event) => onButton(event) && !event.detail && press(event);
@@ -37,11 +44,11 @@ export class Controls {
   /** Say where the player wants to walk, as a new connection needs to hear. */
   repeat() {
     const along = (axis) => Math.sign([...this.#held].reduce((sum, key) => sum + WAYS[key][axis], 0));
-    this.#owner.walk(this.goal ? ["walk_to", ...this.goal] : ["walk", along(0), along(1)]);
+    this.#game()?.walk(this.goal ? ["walk_to", ...this.goal] : ["walk", along(0), along(1)]);
   }
 
   #aim(event) {
-    [this.goal, this.#aimedAt] = [this.#owner.placeAt(event), event.timeStamp];
+    [this.goal, this.#aimedAt] = [this.#game()?.stage.placeAt(event), event.timeStamp];
     this.repeat();
   }
 
@@ -51,7 +58,8 @@ export class Controls {
     if (event.code in WAYS) event.preventDefault();
     if (event.repeat) return;
     const button = Object.keys(KEYS).find((each) => event.code === `Key${KEYS[each]}`);
-    if (button) this.#owner.press(button);
+    if (button) this.#game()?.press(button);
+    if (event.code in CYCLES) this.#game()?.targets.cycle(CYCLES[event.code]);
     if (event.code in WAYS) {
       this.goal = null;
       this.#held.add(event.code);

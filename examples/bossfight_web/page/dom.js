@@ -27,10 +27,11 @@ export function list(parent, template, items, fill) {
   items.forEach((item, index) => fill(parent.children[index], item));
 }
 
-/** Each has a `name`, `notes`, a `figure`, the `part` that is full, and a `kind` for its colour. */
+/** Each has a `name`, `notes`, a `figure`, the `part` that is full, and a `kind` for its look. A combatant's has `who`. */
 export function bars(parent, items) {
-  list(parent, "#bar", items, (row, { name, notes = "", figure, part, kind }) => {
+  list(parent, "#bar", items, (row, { name, notes = "", figure, part, kind, who = "" }) => {
     row.className = `bar ${kind}`;
+    row.dataset.who = who;
     row.style.setProperty("--part", part);
     write(row.querySelector(".name"), name);
     write(row.querySelector(".notes"), notes);

@@ -4,17 +4,30 @@ import { $, bars, make, write } from "./dom.js";
 import { forPlayers, inSeconds } from "./words.js";
 
 const VERDICTS = { hero: "The King has fallen!", enemy: "The King has won." };
+const FATES = { survived: "survived", fell: "fell", replaced: "gave up its seat" };
+const AGAIN_MS = 1000;
 
-export function showOver({ winner }) {
+/** The `signal` says that the player has gone on to another fight. */
+export async function showEnd({ fight, token }, winner, signal) {
   write($("#end h2"), VERDICTS[winner] ?? "The fight was stopped.");
   write($("#summary"), "Reading the fight's log…");
   $("#recap").hidden = $("#inspect").hidden = true;
   $("#end").hidden = false;
   $("#end h2").focus();
+  while (!signal.aborted) {
+    const { recap, trouble } = await fetchReport(fight, signal).catch(() => ({}));
+    if (trouble) return write($("#summary"), trouble);
+    if (recap) return showRecap(recap, `/inspector/${fight}`, parseInt(token));
+    await new Promise((resolve) => setTimeout(resolve, AGAIN_MS));
+  }
 }
 
-export function showReport({ recap, inspector, trouble }, who) {
-  if (trouble) return write($("#summary"), trouble);
+async function fetchReport(fight, signal) {
+  const response = await fetch(`/recap/${fight}`, { signal });
+  return response.status === 404 ? { trouble: "Its log is no longer kept." } : response.json();
+}
+
+function showRecap(recap, inspector, who) {
   const you = recap.heroes.find((each) => each.who === who);
   const moments = you?.last_moments ?? [];
   const linkTo = (seq) => ({ href: seq ? `${inspector}#${seq}` : inspector, target: "_blank", hidden: false });
@@ -34,11 +47,11 @@ export function showReport({ recap, inspector, trouble }, who) {
   $("#recap").hidden = false;
 }
 
-function heroRow({ name, dealt, lost, absorbed, healed, last_moments }, mine) {
-  const notes = [mine && "you", last_moments.length && "fell"].filter(Boolean).join(", ");
+function heroRow({ name, dealt, lost, absorbed, healed, fate }, mine) {
+  const notes = [mine && "you", FATES[fate]].filter(Boolean).join(", ");
   const figures = [dealt, lost, absorbed, healed].map((each) => make("td", each.toLocaleString("en")));
   const row = make("tr", make("th", name, " ", make("small", notes)), ...figures);
-  row.classList.toggle("you", mine);
+  row.className = mine ? "you" : fate;
   return row;
 }
 

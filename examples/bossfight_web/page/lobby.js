@@ -1,46 +1,40 @@
-// The game's own socket, which lobby.py describes. It dials until it is closed.
+// Asking the lobby for a seat, which lobby.py describes, and remembering the answer.
+//
+// A tab keeps its own seat through a reload. The browser keeps its latest seats, for a tab that was closed.
 
-import { LaggedSocket } from "./lag.js";
-
-const REDIAL_MS = 500;
+const AGAIN_MS = 2000;
+const MOST_SEATS = 8;
 
 export const SERVER = location.origin.replace(/^http/, "ws");
 
-export class Lobby {
-  #socket = null;
-  #greeted = false;
-  #timer;
-  #owner;
+export const ownSeat = () => JSON.parse(sessionStorage.getItem("seat"));
+const seats = () => JSON.parse(localStorage.getItem("seats")) ?? [];
+const seatsBut = (seat) => seats().filter(({ token }) => token !== seat.token);
 
-  /** The owner gives the `hello()`, and is told of each `frame(frame)` and of a line that is `lost()`. */
-  constructor(owner) {
-    this.#owner = owner;
-  }
+export function forget(seat) {
+  sessionStorage.removeItem("seat");
+  localStorage.setItem("seats", JSON.stringify(seatsBut(seat)));
+}
 
-  dial() {
-    this.close();
-    const socket = (this.#socket = new LaggedSocket(`${SERVER}/lobby`));
-    const on = (type, listener) =>
-      socket.addEventListener(type, (event) => socket === this.#socket && listener(event));
-    on("open", () => {
-      this.#greeted = true;
-      this.send(this.#owner.hello());
-    });
-    on("message", ({ data }) => this.#owner.frame(JSON.parse(data)));
-    on("close", () => {
-      this.close();
-      this.#timer = setTimeout(() => this.dial(), REDIAL_MS);
-      this.#owner.lost();
-    });
+/** It asks until it has a `seat`, and tells `refused` of each error frame, or of no answer with null. */
+export async function findSeat(fight, refused) {
+  for (;;) {
+    const answer = await ask({ fight, seats: seats() });
+    if (answer?.seat) {
+      sessionStorage.setItem("seat", JSON.stringify(answer.seat));
+      localStorage.setItem("seats", JSON.stringify([answer.seat, ...seatsBut(answer.seat)].slice(0, MOST_SEATS)));
+      return answer;
+    }
+    refused(answer);
+    await new Promise((resolve) => setTimeout(resolve, AGAIN_MS));
   }
+}
 
-  send(frame) {
-    if (this.#greeted) this.#socket.send(JSON.stringify(frame));
-  }
-
-  close() {
-    clearTimeout(this.#timer);
-    this.#socket?.close();
-    [this.#socket, this.#greeted] = [null, false];
-  }
+function ask(question) {
+  const socket = new WebSocket(`${SERVER}/lobby`);
+  return new Promise((resolve) => {
+    socket.onopen = () => socket.send(JSON.stringify(question));
+    socket.onmessage = ({ data }) => resolve(JSON.parse(data));
+    socket.onclose = () => resolve(null);
+  });
 }

@@ -1,100 +1,74 @@
-// Takes a seat in the lobby, plays it, and shows the end. The tab remembers its seat, for a reload.
+// Takes a seat, plays it, and shows the end.
 
 import { Controls } from "./controls.js";
 import { $, say, write } from "./dom.js";
-import { showOver, showReport } from "./ending.js";
+import { showEnd } from "./ending.js";
 import { Game } from "./game.js";
-import { Lobby } from "./lobby.js";
+import { findSeat, forget, ownSeat } from "./lobby.js";
 
 const TROUBLES = {
   away: "The server is away. Reconnecting…",
   stalled: "The server has stalled. Waiting for it…",
 };
-const ENDINGS = {
-  replaced: "Your hero is now played in another tab. Reload to take it back.",
-  battle_failed: "This fight has failed on the server. Reload for another.",
-};
+const REPLACED = "Your hero is now played in another tab. Reload to take it back.";
+const FAILED = "This fight has failed on the server. Reload for another.";
+const PATIENCE_MS = 3000;
 
-const invited = new URLSearchParams(location.search).get("fight");
-let seat = JSON.parse(sessionStorage.getItem("seat"));
-if (!seat || (invited && invited !== seat.fight)) seat = { fight: invited ?? "", token: "" };
 let game = null;
-let refusal = null;
+const controls = new Controls(() => game);
 
-const lobby = new Lobby({
-  hello: () => seat,
-  lost: () => showTrouble(refusal ?? TROUBLES.away),
-  frame(frame) {
-    if (frame.type === "scene") return game?.see(frame);
-    refusal = frame.code === "full" ? `No seat yet: ${frame.detail}. Trying again…` : null;
-    if (frame.type === "seat") sit(frame);
-    if (frame.type === "over") finish(frame);
-    if (frame.type === "report") {
-      lobby.close();
-      showReport(frame, parseInt(seat.token));
-    }
-  },
-});
-const controls = new Controls({
-  walk: (step) => lobby.send(step),
-  press: (button) => game?.press(button),
-  placeAt: (event) => game?.stage.placeAt(event),
-});
-
-function sit({ fight, name, token, note }) {
-  if (!game || token !== seat.token) {
-    remember({ fight, token });
-    say($("#note"), note && `${note}, so you are in another fight: ${name}.`);
-    showName(name, fight);
-    game?.close();
-    game = new Game(fight, token);
-    game.player.on("connection", followConnection);
-    controls.goal = null;
-  }
-  showTrouble(null);
-  controls.repeat();
+async function join(fight) {
+  const { seat, note } = await findSeat(fight, (error) =>
+    say($("#trouble"), error ? `No seat yet: ${error.detail}. Trying again…` : TROUBLES.away),
+  );
+  play(seat, note);
 }
 
-function followConnection(connection) {
-  const ending = ENDINGS[game.player.ending?.code];
-  if (ending) lobby.close();
-  if (connection === "stalled") lobby.dial(); // Its socket has no heartbeat to find that out by.
-  showTrouble(ending);
+function play(seat, note) {
+  history.replaceState(null, "", `/?fight=${seat.fight}`);
+  write($("#fight"), `The fight at ${nameOf(seat.fight)}`);
+  Object.assign($("#invite"), { hidden: false, href: location.href });
+  say($("#note"), note && `${note}, so you are in another fight: ${nameOf(seat.fight)}.`);
+  controls.goal = null;
+  const { player } = (game = new Game(seat));
+  const showTrouble = () => player.ending || say($("#trouble"), TROUBLES[player.connection]);
+  setTimeout(showTrouble, PATIENCE_MS); // in case it never connects
+  player.on("connection", (connection) => {
+    showTrouble();
+    if (connection === "connected") controls.repeat();
+  });
+  player.on("end", (ending) => leave(seat, ending));
 }
 
-/** A stall is the more exact news, and the lobby may be back before the battle is. */
-function showTrouble(words) {
-  const connection = game?.greeted && game.player.connection;
-  say($("#trouble"), TROUBLES[connection] ?? words);
-}
-
-function finish(over) {
-  game?.close();
+function leave(seat, { code, winner }) {
+  if (code === "replaced") return say($("#trouble"), REPLACED);
+  $("#game").hidden = $("#invite").hidden = $("#note").hidden = $("#trouble").hidden = true;
   game = null;
-  showName(over.name, null);
-  say($("#note"), null);
-  showTrouble(null);
-  showOver(over);
+  if (code === "over") return finish(seat, winner);
+  forget(seat);
+  if (code === "unauthorized" || code === "left") return join(seat.fight);
+  history.replaceState(null, "", "/");
+  say($("#trouble"), FAILED);
 }
 
-function showName(name, fight) {
-  write($("#fight"), name ? `The fight at ${name}` : "");
-  Object.assign($("#invite"), { hidden: !fight, href: `/?fight=${fight}` });
-  $("#end").hidden = true;
+function finish(seat, winner) {
+  const leaving = new AbortController();
+  showEnd(seat, winner, leaving.signal);
+  $("#again").onclick = () => {
+    leaving.abort();
+    $("#end").hidden = true;
+    forget(seat);
+    join("");
+  };
 }
 
-function remember(taken) {
-  seat = taken;
-  sessionStorage.setItem("seat", JSON.stringify(seat));
-  history.replaceState(null, "", seat.fight ? `/?fight=${seat.fight}` : "/");
-}
+/** As names.py has it: `bossfight-misty-hollow-4f2a9c01` is Misty Hollow. */
+const nameOf = (fight) => fight.split("-").slice(1, 3).map((word) => word[0].toUpperCase() + word.slice(1)).join(" ");
 
-$("#again").onclick = () => {
-  if (seat.token) remember({ fight: "", token: "" });
-  lobby.dial();
-};
+const [invited, seat] = [new URLSearchParams(location.search).get("fight"), ownSeat()];
+if (seat?.token && (!invited || invited === seat.fight)) play(seat);
+else join(invited ?? "");
 
-lobby.dial();
 requestAnimationFrame(function frame() {
   requestAnimationFrame(frame);
   game?.draw(controls.goal);

@@ -8,9 +8,12 @@ const MOST_REASONS = 12;
 
 export class Verdicts {
   #player;
+  #remark;
 
-  constructor(player) {
+  /** `remark(words)` shows a few words beside the hero. */
+  constructor(player, remark) {
     this.#player = player;
+    this.#remark = remark;
     player.on("event", (event) => this.#notice(event));
     $("#reasons").replaceChildren();
     this.#startTally();
@@ -23,7 +26,9 @@ export class Verdicts {
       const { record } = await answer;
       count($("#presses"));
       if (record.tick <= seenAt) count($("#on-time"));
-      const { accepted, why, record: { reason, tick } } = await verdict;
+      const { accepted, why, record: { reason, tick, blockers } } = await verdict;
+      const veto = blockers?.find((each) => each.reason === "vetoed");
+      if (veto) this.#remark(veto.why);
       if (!accepted) showReason(reason, forPlayers(why, tick, this.#player.state.tick_rate));
     } catch (error) {
       if (!this.#player.ending) showReason(error.code, error.detail);
@@ -49,8 +54,9 @@ const count = (tally) => write(tally, Number(tally.textContent) + 1);
 
 /** A run of refusals for one reason shows only its latest. */
 function showReason(reason, words) {
-  const [reasons, latest] = [$("#reasons"), $("#reasons code")];
-  if (latest?.textContent === reason) latest.parentElement.remove();
-  reasons.prepend(make("li", make("code", reason), words));
+  const [reasons, latest] = [$("#reasons"), $("#reasons li")];
+  if (latest?.dataset.reason === reason) latest.remove();
+  reasons.prepend(make("li", words));
+  reasons.firstChild.dataset.reason = reason;
   reasons.children[MOST_REASONS]?.remove();
 }

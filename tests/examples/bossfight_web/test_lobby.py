@@ -1,18 +1,24 @@
-"""Seats, steps and reports, as a page meets them on the lobby's socket."""
+"""Seats, steps, absences and reports, as a page meets them."""
 
+import gzip
 import json
 import stat
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from actors.hosting.server.harness import calling, get, opened, playing, serving
+import trio
+from actors.hosting.server.harness import calling, eventually, get, opened, playing, serving
 from websockets import ConnectionClosed
 
 from tiltyard.actors import replay
 from tiltyard.actors.hosting import TakenOver
+from tiltyard.examples.bossfight import RULES
+from tiltyard.examples.bossfight.director import SHELTERED
 from tiltyard.examples.bossfight_web import Demo, fight, kept_secret, lobby, reports
 from tiltyard.logs import LogError, LogReader, audit
-from tiltyard.messages import Apply, End, effects
+from tiltyard.messages import Apply, End, Release, effects, to_json
 
 KING, BOTS = 1, (2, 3, 4, 5)
 
@@ -20,21 +26,27 @@ KING, BOTS = 1, (2, 3, 4, 5)
 @asynccontextmanager
 async def demo_server(folder):
     demo = Demo()
-    async with serving(folder, hooks=demo.hooks, on_demand=True) as server, demo.serving(server):
+    options = {"hooks": demo.hooks, "on_message": demo.on_message, "on_demand": True}
+    async with serving(folder, **options) as server, demo.serving(server):
         yield server
 
 
-@asynccontextmanager
-async def visiting(server, fight="", token="", **_):
+async def ask(server, fight="", seats=()):
     async with calling(server.port, "/lobby") as visitor:
-        await visitor.websocket.send(json.dumps({"fight": fight, "token": token}))
-        visitor.seat = await visitor.read()
-        yield visitor
+        await visitor.websocket.send(json.dumps({"fight": fight, "seats": seats}))
+        return json.loads(await visitor.websocket.recv())
 
 
-async def seat_of(server, **wanted):
-    async with visiting(server, **wanted) as visitor:
-        return visitor.seat
+async def seat_of(server, fight="", seats=()):
+    return (await ask(server, fight, seats))["seat"]
+
+
+@asynccontextmanager
+async def sitting(server, seat):
+    """As a page does, it sends a step as soon as it is greeted."""
+    async with playing(server.port, seat["token"], seat["fight"]) as player:
+        await player.send("message", data=["walk", 0, 0])
+        yield player
 
 
 def who_has(seat):
@@ -42,14 +54,30 @@ def who_has(seat):
 
 
 async def hurt(battle, who, amount):
-    await battle.send(Apply(who=KING, target=who, effects=(effects.Damage(amount=amount),)))
+    damage = Apply(who=KING, target=who, effects=(effects.Damage(amount=amount),))
+    await battle.send_together(Release(who=who, source="shelter"), damage)
     await battle.wait_quiet()
 
 
-async def scene_where(visitor, condition):
-    while not condition(scene := await visitor.until("scene")):
+async def scene_where(player, condition):
+    while not condition(scene := (await player.until("message"))["data"]):
         pass
     return scene
+
+
+async def event_where(player, **fields):
+    while not any(fields.items() <= each.items() for each in player.events):
+        await player.until("events")
+
+
+async def report_of(server, id):
+    while (report := json.loads((await get(server.port, f"/recap/{id}"))[1])).get("again"):
+        pass
+    return report
+
+
+def is_sheltered(battle, who):
+    return bool(battle.view(who, SHELTERED).has)
 
 
 @pytest.fixture
@@ -59,19 +87,30 @@ async def server(tmp_path):
 
 
 async def test_four_share_a_fight_and_the_fifth_is_told_that_it_has_another(server):
-    async with AsyncExitStack() as stack:
-        *four, fifth = [(await stack.enter_async_context(visiting(server))).seat for _ in range(5)]
-    assert {(each["fight"], each["note"]) for each in four} == {(four[0]["fight"], None)}
-    assert fifth["fight"] != four[0]["fight"]
-    assert fifth["note"] == f"{four[0]['name']} has no free seat"
+    *four, fifth = [await ask(server) for _ in range(5)]
+    id = four[0]["seat"]["fight"]
+    assert {(each["seat"]["fight"], each["note"]) for each in four} == {(id, None)}
+    assert fifth["seat"]["fight"] != id
+    assert fifth["note"] == f"{' '.join(id.split('-')[1:3]).title()} has no free seat"
 
 
-async def test_a_token_brings_back_its_hero_even_a_dead_one(server):
+async def test_a_browser_gets_back_a_seat_that_no_tab_plays_even_a_dead_heros(server):
     seat = await seat_of(server)
     battle = server.arena.get(seat["fight"])
     await hurt(battle, who_has(seat), 500)
-    assert await seat_of(server, **seat) == seat
+    assert await seat_of(server, seats=[seat]) == seat
     assert (battle.view(who_has(seat)).health, len(battle.combatants)) == (0, 5)
+    async with sitting(server, seat):
+        second = await seat_of(server, seat["fight"], [seat])
+        assert second != seat
+        assert await seat_of(server, seats=[seat, second]) == second
+
+
+async def test_a_finished_fights_seat_comes_back_only_by_that_fights_link(server):
+    seat = await seat_of(server)
+    await server.arena.close(seat["fight"])
+    assert await seat_of(server, seat["fight"], [seat]) == seat
+    assert (await seat_of(server, seats=[seat]))["fight"] != seat["fight"]
 
 
 async def test_a_fight_that_another_server_takes_as_it_wakes_is_not_given_up(tmp_path, monkeypatch):
@@ -79,13 +118,13 @@ async def test_a_fight_that_another_server_takes_as_it_wakes_is_not_given_up(tmp
         raise TakenOver("another arena has taken the battle over")
 
     async with demo_server(tmp_path) as server:
-        seat = await seat_of(server)
+        id = (await seat_of(server))["fight"]
     async with demo_server(tmp_path) as server:
         with monkeypatch.context() as patch:
             patch.setattr(server.arena, "wake", taken)
             with pytest.raises(ConnectionClosed):
-                await seat_of(server, **seat)
-        assert await seat_of(server, **seat) == seat
+                await seat_of(server, id)
+        assert (await seat_of(server, id))["fight"] == id
 
 
 async def test_a_newcomer_has_only_the_health_of_the_bot_that_it_replaces(server):
@@ -95,84 +134,162 @@ async def test_a_newcomer_has_only_the_health_of_the_bot_that_it_replaces(server
         [w for w in BOTS if w in battle.combatants], (500, 60, 500), strict=True
     ):
         await hurt(battle, who, amount)
-    second = await seat_of(server, fight=first["fight"], token=f"{who_has(first)}.伪造")
+    second = await seat_of(server, fight=first["fight"])
     assert who_has(second) != who_has(first)
     assert [battle.view(who).health for who in battle.combatants[1:]] == [0, 0, 100, 40]
     assert (await seat_of(server, fight=first["fight"]))["fight"] != first["fight"]
 
 
-async def test_a_hero_walks_to_a_place_and_a_bot_stands_in_while_it_is_away(server, monkeypatch):
-    monkeypatch.setattr(fight, "AWAY_TICKS", 30)
-    async with visiting(server) as visitor:
-        me = str(who_has(visitor.seat))
-        await visitor.websocket.send('["walk_to", 0, 9]')
-        await scene_where(
-            visitor, lambda it: it["places"].get(me) == pytest.approx([0, 9], abs=0.1)
-        )
-        other = await seat_of(server, fight=visitor.seat["fight"])
-        await scene_where(visitor, lambda it: it["away"] == [who_has(other)])
-        async with visiting(server, **other):
-            await scene_where(visitor, lambda it: not it["away"])
+async def test_a_hero_walks_to_a_place_and_ignores_what_is_no_step(server):
+    seat = await seat_of(server)
+    async with sitting(server, seat) as player:
+        for data in ["walk_to", 0, 9], ["walk", 1e308, 1e308], ["walk", "1", 0], {}, None:
+            await player.send("message", data=data)
+        there = pytest.approx([0, 9], abs=0.1)
+        await scene_where(player, lambda it: it["places"].get(str(who_has(seat))) == there)
 
 
-@pytest.mark.parametrize("step", ["[NaN, 0]", '["walk", 1e308, 1e308]', '["walk", "1", 0]', "{}"])
-async def test_a_bad_step_is_refused_and_the_fight_goes_on(server, step):
-    async with visiting(server) as visitor:
-        await visitor.websocket.send(step)
+async def test_an_absent_hero_is_sheltered_until_a_bot_stands_in(server, monkeypatch):
+    seat, other = await seat_of(server), await seat_of(server)
+    battle = server.arena.get(seat["fight"])
+    async with sitting(server, seat) as player:
+        await event_where(player, event="tag", reason="lost", tag=SHELTERED, who=who_has(seat))
+        assert [is_sheltered(battle, who_has(each)) for each in (seat, other)] == [False, True]
+        monkeypatch.setattr(fight, "AWAY_TICKS", 30)
+        await scene_where(player, lambda it: it["away"] == [who_has(other)])
+        await event_where(player, event="activation", who=who_has(other))
+        assert not is_sheltered(battle, who_has(other))
+        async with sitting(server, other):
+            await scene_where(player, lambda it: not it["away"])
+
+
+async def test_a_fight_with_no_player_stands_still_and_sleeps_until_one_is_back(
+    server, tmp_path, monkeypatch
+):
+    async def is_asleep():
+        return not server.arena.get(seat["fight"])
+
+    with monkeypatch.context() as patch:
+        patch.setattr(fight, "AWAY_TICKS", 120)  # Bots that were played would have struck by then.
+        seat = await seat_of(server)
+        await eventually(is_asleep)
+    events = {each["event"] for each in LogReader(tmp_path / f"{seat['fight']}.jsonl")}
+    assert not events & {"activation", "footer"}
+    assert await seat_of(server, seats=[seat]) == seat
+    async with sitting(server, seat) as player:
+        await event_where(player, event="damage", who=KING)
+
+
+@pytest.mark.parametrize(
+    "question", ["{", "[]", '{"fight": ""}', '{"fight": "", "seats": [{"fight": 1}]}']
+)
+async def test_a_bad_question_is_refused(server, question):
+    async with calling(server.port, "/lobby") as visitor:
+        await visitor.websocket.send(question)
         assert (await visitor.farewell())[0]["code"] == "bad_frame"
-    assert await seat_of(server, **visitor.seat) == visitor.seat
 
 
 async def test_there_are_only_so_many_fights(server, monkeypatch):
     monkeypatch.setattr(lobby, "MOST_FIGHTS", 1)
     first = await seat_of(server)
-    seats = [await seat_of(server, fight=first["fight"]) for _ in range(4)]
-    assert [each.get("code") for each in seats] == [None, None, None, "full"]
+    answers = [await ask(server, first["fight"]) for _ in range(4)]
+    assert [each.get("code") for each in answers] == [None, None, None, "full"]
 
 
-async def test_a_fight_goes_on_after_a_restart_though_a_hello_wakes_it_before_the_lobby(tmp_path):
+async def test_after_a_restart_no_hero_can_be_hit_before_its_own_page_is_back(tmp_path):
+    async def stay(seat, task_status):
+        async with sitting(server, seat) as player:
+            await event_where(player, event="tag", reason="lost", tag=SHELTERED, who=who_has(seat))
+            task_status.started()
+            await player.farewell()
+
+    async with trio.open_nursery() as pages, demo_server(tmp_path) as server:
+        early, late = await seat_of(server), await seat_of(server)
+        for seat in early, late:
+            await pages.start(stay, seat)
     async with demo_server(tmp_path) as server:
-        seat = await seat_of(server)
-    async with (
-        demo_server(tmp_path) as server,
-        playing(server.port, seat["token"], seat["fight"]) as player,
-        visiting(server, **seat) as visitor,
-    ):
-        assert visitor.seat == seat
-        while not any(each["event"] == "damage" for each in player.events):
-            await player.until("events")
-        await server.arena.close(seat["fight"])
-    log = tmp_path / f"{seat['fight']}.jsonl"
+        battle = await server.wake(early["fight"])
+        assert [is_sheltered(battle, who_has(each)) for each in (early, late)] == [True, True]
+        async with sitting(server, early) as player:
+            await event_where(player, event="tag", reason="lost", tag=SHELTERED, who=who_has(early))
+            await event_where(player, event="damage", who=KING)
+            assert is_sheltered(battle, who_has(late))
+        await server.arena.close(battle.id)
+    records = list(LogReader(log := tmp_path / f"{battle.id}.jsonl"))
+    assert not any(each["event"] == "reload" for each in records)
     assert not audit(log).violations
-    assert replay(LogReader(log)).finished
+    assert replay(records).finished
+
+
+async def test_a_fight_that_the_last_release_logged_goes_on_under_todays_rules(tmp_path):
+    """It was stopped in the middle of a slam."""
+    id = "bossfight-mossy-thicket-0d3ea64c"
+    log = tmp_path / f"{id}.jsonl"
+    log.write_bytes(gzip.decompress(Path(__file__).with_name(f"{log.name}.gz").read_bytes()))
+    seat = {"fight": id, "token": "6.XosMYQYahTDLHaQsT7pIw2_UNJYVOw8Di5yD9FmNC0M"}
+    async with demo_server(tmp_path) as server, sitting(server, seat) as player:
+        await event_where(player, event="ended", ability="slam")
+        await event_where(player, event="damage", via="swipe")
+        await event_where(player, event="damage", who=KING)
+        assert to_json(server.arena.get(id).rules) == to_json(RULES)
+        await server.arena.close(id)
+    assert not any(each.get("reason") == "failed" for each in LogReader(log))
+    assert not audit(log).violations
 
 
 @pytest.mark.ordeal
-async def test_the_inspector_is_served_only_once_the_fight_is_over(server, monkeypatch):
+async def test_the_report_is_served_once_the_fight_is_over_and_after_a_restart(
+    tmp_path, monkeypatch
+):
     monkeypatch.setattr(reports, "MOST_KEPT", 1)
-    paths = []
-    for _ in range(2):
-        async with visiting(server) as visitor:
-            paths.append(f"/inspector/{visitor.seat['fight']}")
-            battle = server.arena.get(visitor.seat["fight"])
-            await hurt(battle, who_has(visitor.seat), 7)
-            assert (await get(server.port, paths[-1]))[0] == 404
+    ids = []
+    async with demo_server(tmp_path) as server:
+        for _ in range(2):
+            seat = await seat_of(server)
+            ids.append(id := seat["fight"])
+            battle = server.arena.get(id)
+            await battle.send(Apply(who=3, effects=(effects.Damage(amount=9),)))
+            await hurt(battle, 4, 500)
+            await hurt(battle, who_has(seat), 7)
+            await seat_of(server, id)
+            for folder in ("recap", "inspector"):
+                assert (await get(server.port, f"/{folder}/{id}"))[0] == 404
             await battle.send(End(winner="hero"))
-            assert (await visitor.until("over"))["winner"] == "hero"
-            report = await visitor.until("report")
-        assert report["inspector"] == paths[-1]
-        assert {each["name"]: each["lost"] for each in report["recap"]["heroes"]}["Rowan"] == 7
-    assert [(await get(server.port, path))[0] for path in paths] == [404, 200]
+            await server.arena.close(id)
+    async with demo_server(tmp_path) as server:
+        for id in (*ids, ids[0]):
+            status, page = await get(server.port, f"/inspector/{id}")
+            assert (status, "<title>tiltyard inspector" in page) == (200, True)
+        heroes = (await report_of(server, ids[0]))["recap"]["heroes"]
+    assert {each["name"]: (each["fate"], each["lost"]) for each in heroes} == {
+        "Birch": ("replaced", 0),
+        "Cedar": ("fell", 100),
+        "Damson": ("survived", 0),
+        "Rowan": ("survived", 7),
+        "Hazel": ("survived", 0),
+    }
+
+
+@pytest.mark.ordeal
+async def test_a_request_that_cannot_wait_for_the_report_is_told_to_ask_again(server, monkeypatch):
+    id = (await seat_of(server))["fight"]
+    await server.arena.close(id)
+    with monkeypatch.context() as patch:
+        patch.setattr(server, "limits", SimpleNamespace(hello_seconds=0))
+        assert await get(server.port, f"/recap/{id}") == (200, '{"again":true}')
+        assert 'http-equiv="refresh"' in (await get(server.port, f"/inspector/{id}"))[1]
+    assert "recap" in await report_of(server, id)
 
 
 async def test_a_fight_that_lasts_too_long_is_stopped_and_a_long_log_is_not_read(
     server, monkeypatch
 ):
-    monkeypatch.setattr(fight, "MOST_TICKS", 30)
     monkeypatch.setattr(reports, "MOST_LOG_BYTES", 100)
-    async with visiting(server) as visitor:
-        assert (await visitor.until("over"))["winner"] is None
-        assert "too long" in (await visitor.until("report"))["trouble"]
+    seat = await seat_of(server)
+    async with sitting(server, seat) as player:
+        monkeypatch.setattr(fight, "MOST_TICKS", 30)
+        assert (await player.until("over"))["winner"] is None
+    assert "too long" in (await report_of(server, seat["fight"]))["trouble"]
 
 
 @pytest.mark.parametrize(
@@ -186,8 +303,10 @@ async def test_a_fight_that_lasts_too_long_is_stopped_and_a_long_log_is_not_read
 async def test_nothing_is_told_of_a_battle_that_is_not_the_demos(server, id, note):
     token = (await opened(server.port))[1]
     await server.arena.close("b")
-    seat = await seat_of(server, fight=id, token=token)
-    assert (seat["type"], seat["note"]) == ("seat", note)
+    answer = await ask(server, id, [{"fight": id, "token": token}])
+    assert (answer["seat"]["fight"] != id, answer["note"]) == (True, note)
+    for folder in ("recap", "inspector"):
+        assert (await get(server.port, f"/{folder}/{id}"))[0] == 404
 
 
 def test_the_secret_is_kept_for_its_owner_alone(tmp_path):

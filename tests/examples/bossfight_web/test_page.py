@@ -17,16 +17,38 @@ pytestmark = pytest.mark.ordeal
 
 KING = 1
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+JARGON = re.compile(r"control\.|#\d|\btick|action \d|[a-z]_[a-z]")
 
 # Ten frames a second spare the machine. `drawn` has the canvas's texts, and `sent` the frames.
+# `piled` has each pair of numbers that were drawn over each other.
 WATCH = """
-window.requestAnimationFrame = (draw) => setTimeout(draw, 100);
-window.drawn = new Set();
+Object.assign(window, { drawn: new Set(), piled: [], sockets: [], scenes: 0, places: {} });
+let boxes = [];
+window.requestAnimationFrame = (draw) => setTimeout(() => ((boxes = []), draw()), 100);
 const { fillText } = CanvasRenderingContext2D.prototype;
 CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
   drawn.add(text);
   fillText.call(this, text, ...rest);
+  if (!/\\d/.test(text)) return;
+  const { a: scale, e: x, f: y } = this.getTransform();
+  const { width, actualBoundingBoxAscent: height } = this.measureText(text);
+  const box = { text, x, y, width: width * scale, height: height * scale };
+  const covers = (it) => Math.abs(it.x - x) < (it.width + box.width) / 2
+    && Math.abs(it.y - y) < (it.height + box.height) / 2;
+  piled.push(...boxes.filter(covers).map((it) => [it.text, text]));
+  boxes.push(box);
 };
+window.WebSocket = class extends WebSocket {
+  constructor(url) {
+    super(url);
+    sockets.push(this);
+    this.addEventListener("message", ({ data }) => {
+      const frame = JSON.parse(data);
+      if (frame.type == "message") [scenes, places] = [scenes + 1, frame.data.places];
+    });
+  }
+};
+window.gap = (a, b) => Math.hypot(places[a][0] - places[b][0], places[a][1] - places[b][1]);
 window.sent = [];
 const { send } = WebSocket.prototype;
 WebSocket.prototype.send = function (text) {
@@ -54,7 +76,7 @@ LEAST_CONTRAST = """() => {
 }"""
 
 OUT_OF_SIGHT = """() => [
-  ...[...document.querySelectorAll("#boss, canvas, #own, #buttons")].filter((it) => {
+  ...[...document.querySelectorAll("#boss, #party, canvas, #own, #buttons")].filter((it) => {
     const { right, bottom } = it.getBoundingClientRect();
     return right > innerWidth || bottom > innerHeight;
   }),
@@ -86,9 +108,16 @@ def visiting(browser, server, **options):
         context.on("console", lambda it: "Security Policy" in it.text and errors.append(it.text))
         page = context.new_page()
         page.goto(f"http://127.0.0.1:{server.port}/")
-        expect(page.locator("#own .you .name")).to_have_text("Rowan")
+        expect_to_play(page, "Rowan")
         yield page
     assert errors == []
+
+
+def expect_to_play(page, name):
+    """Wait for that hero, and for the shelter that it has on arriving to end."""
+    expect(page.locator("#own .you .name")).to_have_text(name)
+    eventually(page, "scenes > 40")
+    expect(page.locator("#own .you")).not_to_contain_text("safe")
 
 
 class Host:
@@ -105,9 +134,10 @@ class Host:
                 socket.send(json.dumps(frame))
                 reply = json.loads(socket.recv(PATIENCE))
         assert reply["type"] == "answer", reply
+        return reply["record"]
 
-    def apply(self, target, *effects):
-        self.send("apply", who=target, target=target, effects=effects)
+    def apply(self, who, *effects, at=None):
+        self.send("apply", who=who, target=at or who, effects=effects)
 
     def hurt(self, target, amount):
         self.apply(target, {"do": "damage", "amount": amount, "to": "self"})
@@ -118,6 +148,12 @@ class Host:
             self.send("fix", who=who, tag="control.calm")
             self.send("interrupt", who=who)
         self.apply(self.hero, {"do": "heal", "amount": 100, "to": "self"})
+
+
+def click_ground(page, x, y):
+    """In metres from its centre."""
+    side = page.locator("canvas").bounding_box()["width"]
+    page.locator("canvas").click(position={"x": side * (0.5 + x / 21), "y": side * (0.5 + y / 21)})
 
 
 def eventually(page, condition):
@@ -142,14 +178,16 @@ def test_a_fight_by_keyboard_from_a_reload_to_the_inspector_and_the_next_fight(b
 
         eventually(page, "sent.some((it) => it.do == 'finish' && it.clip == 'dodge')")
         page.keyboard.press("a")
-        eventually(page, "sent.some((it) => String(it) == 'walk,-1,0')")
+        eventually(page, "sent.some((it) => String(it.data) == 'walk,-1,0')")
+        eventually(page, "sockets.filter((it) => it.readyState == WebSocket.OPEN).length == 1")
 
         page.locator("#lag").fill("200")
+        expect(page.locator("#lead")).to_have_text("The clock is catching up with 200 ms.")
+        expect(page.locator("#lead")).to_have_text("The clock has caught up with 200 ms.")
         page.locator("#bash").click()
+        expect(page.locator("#reasons")).to_have_text("Rowan cannot start bash: too far.")
+        eventually(page, "drawn.has('too far')")
         expect(page.locator("#presses")).to_have_text("1")
-        expect(page.locator("#buttons .playing")).to_have_count(0)
-        # The page runs ahead of the server, where the bash may not be over.
-        host.send("interrupt", who=host.hero)
         host.send("press", who=host.hero, ability="guard")
         host.send("interrupt", who=host.hero)
         page.keyboard.press("u")
@@ -160,6 +198,7 @@ def test_a_fight_by_keyboard_from_a_reload_to_the_inspector_and_the_next_fight(b
         assert page.evaluate(LEAST_CONTRAST) >= 4.5
 
         page.reload()
+        expect_to_play(page, "Rowan")
         expect(health).to_have_text("93")
         with page.context.expect_page() as invited:
             page.locator("#invite").click()
@@ -167,6 +206,9 @@ def test_a_fight_by_keyboard_from_a_reload_to_the_inspector_and_the_next_fight(b
         expect(page.locator("#party")).to_contain_text("Hazel")
         invited.value.close()
 
+        host.apply(KING, {"do": "hold", "tag": "control.stunned", "ticks": 6000}, at=host.hero)
+        page.keyboard.press("k")
+        expect(page.locator("#reasons")).to_contain_text("Rowan cannot start dodge: stunned by")
         host.hurt(host.hero, 500)
         expect(page.locator("#hint")).to_contain_text("You have fallen")
         page.keyboard.press("Enter")
@@ -178,6 +220,7 @@ def test_a_fight_by_keyboard_from_a_reload_to_the_inspector_and_the_next_fight(b
         host.hurt(KING, 5000)
         expect(page.locator("#end h2")).to_have_text("The King has fallen!")
         expect(page.locator("#recap tr.you")).to_contain_text("Rowan you, fell")
+        expect(page.locator("#recap")).not_to_contain_text(JARGON)
         assert page.evaluate(LEAST_CONTRAST) >= 4.5
         with page.context.expect_page() as inspector:
             page.locator("#fall a").last.click()
@@ -211,13 +254,92 @@ def test_a_phone_plays_by_touch_and_every_screen_shows_all_that_a_fight_needs(br
         for width, height in (
             (320, 568),
             (360, 640),
+            (480, 320),
+            (568, 320),
+            (667, 375),
             (844, 390),
+            (1280, 800),
             (700, 600),
             (960, 1000),
             (1366, 650),
         ):
             page.set_viewport_size({"width": width, "height": height})
             assert page.evaluate(OUT_OF_SIGHT) == [], (width, height)
+
+
+def test_a_player_chooses_whom_to_bash_and_whom_to_mend_and_sees_it(browser):
+    with demo() as server, visiting(browser, server) as page:
+        host, king = Host(page, server), page.locator("#boss b")
+        host.calm()
+        for who in (3, 4, 5):
+            host.apply(who, {"do": "heal", "amount": 100})
+        host.hurt(4, 60)
+        host.hurt(5, 30)
+        expect(page.locator("#mend .next")).to_have_text("▸ Cedar")
+        page.locator("#party .bar", has_text="Damson").click()
+        expect(page.locator("#party .chosen .name")).to_have_text("Damson")
+        expect(page.locator("#mend .next")).to_have_text("▸ Damson")
+        page.locator("#mend").click()
+        expect(page.locator("#party b")).to_have_text(["100", "40", "95", "100"])
+        page.keyboard.press("e")
+        expect(page.locator("#party .chosen .name")).to_have_text("Rowan")
+
+        # The hero goes to the King, and a sprout that cannot hurt it follows.
+        for who in (3, 4, 5):
+            host.send("fix", who=who, tag="invulnerable.sheltered")
+        host.send("fix", who=host.hero, tag="invulnerable")
+        sprout = {"name": "sprout", "side": "enemy", "abilities": ["sting"]}
+        sprout = host.send("spawn", fighter=sprout)["who"]
+        x, y = page.evaluate(f"places[{KING}]")
+        click_ground(page, x, y + 2.2)
+        eventually(page, f"gap({host.hero}, {sprout}) < 1.2 && gap({host.hero}, {KING}) < 2.4")
+        expect(page.locator("#bash .next")).to_have_text("▸ sprout")
+        page.keyboard.press("q")
+        expect(page.locator("#boss .chosen")).to_be_visible()
+        expect(page.locator("#bash .next")).to_have_text("▸ King")
+        health = int(king.text_content())
+        page.keyboard.press("l")
+        expect(king).to_have_text(str(health - 5))
+        click_ground(page, *page.evaluate(f"places[{sprout}]"))
+        expect(page.locator("#boss .chosen")).to_have_count(0)
+        expect(page.locator("#slash .next")).to_have_text("▸ sprout")
+
+
+def test_with_nobody_chosen_a_bash_goes_to_the_king_whose_roots_it_would_break(browser):
+    with demo() as server, visiting(browser, server) as page:
+        host = Host(page, server)
+        host.calm()
+        sprout = {"name": "sprout", "side": "enemy", "abilities": ["sting"], "tags": ["control"]}
+        sprout = host.send("spawn", fighter=sprout)["who"]
+        eventually(page, f"places[{sprout}]")
+        x, y = page.evaluate(f"places[{sprout}]")
+        click_ground(page, x * 0.85, y * 0.85)
+        expect(page.locator("#bash .next")).to_have_text("▸ sprout")
+        # It lasts as long as the test may need.
+        slow = {"entangle": {"pace": 1, "requires": {}}}
+        host.send("reload", abilities=slow)
+        expect(page.locator("#hint")).to_have_text("Bash the King to break his roots!")
+        expect(page.locator("#bash .next")).to_have_text("▸ King")
+        expect(page.locator("#slash .next")).to_have_text("▸ sprout")
+        click_ground(page, x, y)
+        expect(page.locator("#hint")).to_contain_text("Choose the King")
+
+
+def test_a_closed_tab_gets_its_hero_back_and_numbers_never_pile_up(browser):
+    with demo() as server, visiting(browser, server) as page:
+        host = Host(page, server)
+        host.calm()
+        blows = [{"do": "damage", "amount": amount, "to": "self"} for amount in range(1, 9)]
+        host.apply(host.hero, *blows)
+        eventually(page, "drawn.has('\u22128')")
+        assert page.evaluate("piled") == []
+        context, address = page.context, page.url
+        page.close()
+        again = context.new_page()
+        again.goto(address.partition("?")[0])
+        expect(again.locator("#own .you .name")).to_have_text("Rowan")
+        expect(again.locator("#own .you b")).to_have_text("64")
+        assert again.url == address
 
 
 def test_the_page_says_when_the_server_stalls_or_is_killed_and_comes_back(browser, tmp_path):
@@ -245,6 +367,28 @@ def test_the_page_says_when_the_server_stalls_or_is_killed_and_comes_back(browse
             expect(trouble).to_be_hidden()
 
 
+def test_the_end_screens_link_to_the_inspector_outlives_the_server(browser, tmp_path):
+    with demo(tmp_path) as server, visiting(browser, server) as page:
+        host = Host(page, server)
+        host.apply(3, {"do": "damage", "amount": 1}, at=KING)
+        host.calm()
+        host.hurt(4, 50)
+        host.hurt(5, 50)
+        host.apply(3, {"do": "heal", "amount": 100})
+        with page.context.expect_page() as invited:
+            page.locator("#invite").click()
+        expect(page.locator("#party")).to_contain_text("Hazel")
+        invited.value.close()
+        host.hurt(KING, 5000)
+        expect(page.locator("#recap tr", has_text="Birch")).to_contain_text("gave up its seat")
+        expect(page.locator("#recap tr", has_text="Cedar")).to_contain_text("survived")
+        server.kill()
+        with demo(tmp_path, port=server.port):
+            with page.context.expect_page() as inspector:
+                page.locator("#inspect").click()
+            expect(inspector.value.locator("#battle")).to_have_text(page.url.partition("=")[2])
+
+
 def test_the_command_opens_the_browser(tmp_path, monkeypatch):
     stand_in = tmp_path / "browser.py"
     stand_in.write_text("import sys; print('opened', sys.argv[1], file=sys.stderr)")
@@ -269,8 +413,7 @@ def test_a_whole_fight_at_200_ms_has_a_late_dodge_that_works_and_a_recap(browser
     with demo() as server, visiting(browser, server) as page:
         page.set_default_timeout(400_000)
         page.locator("#lag").fill("200")
-        side = page.locator("canvas").bounding_box()["width"]
-        page.locator("canvas").click(position={"x": side / 2, "y": side * 0.42})  # by the King
+        click_ground(page, *page.evaluate(f"places[{KING}]"))
         page.evaluate(PLAY)
         page.locator("#recap").wait_for()
         dodged = page.locator("#dodged").text_content()
@@ -278,6 +421,8 @@ def test_a_whole_fight_at_200_ms_has_a_late_dodge_that_works_and_a_recap(browser
             r"You dodged his \w+ with 0\.([01]\d|20) s to spare, at 200 ms\.", dodged
         )
         dealt = page.locator("#recap td:nth-child(2)").all_text_contents()
+        assert page.evaluate("piled") == []
+        expect(page.locator("#recap")).not_to_contain_text(JARGON)
         assert sum(int(each.replace(",", "")) for each in dealt) > 1000
         expect(page.locator("#dealt")).to_contain_text("slash")
         expect(page.locator("#inspect")).to_be_visible()

@@ -62,7 +62,7 @@ PUBLIC = {
         Arena Battle Events manage_collector open_arena open_battle
     """,
     "actors.hosting.server": """
-        PROTOCOL Page Refused Server ServerLimits open_server protocol_schema
+        Code PROTOCOL Page Refused Server ServerLimits open_server protocol_schema
     """,
 }
 

@@ -65,7 +65,10 @@ class ScenarioFile:
 
 @frozen(kw_only=True)
 class Scenario:
-    """A loaded scenario. Each of its `steps` is a group of commands that enter together."""
+    """A loaded scenario. Each of its `steps` is a group of commands that enter together.
+
+    `named` has the spawn numbers that were put in place of names in those steps.
+    """
 
     id: str
     title: str = ""
@@ -75,6 +78,7 @@ class Scenario:
     bots: Mapping[str, Bot] = field(factory=dict)
     steps: tuple[tuple[Command, ...], ...] = ()
     expect: tuple[Mapping[str, Any], ...] = ()
+    named: Mapping[int, str] = field(factory=dict)
 
 
 _EVENTS = ("header", "footer", commands.Wait.event, *dict.fromkeys(event for event, _ in CATALOGUE))
@@ -104,7 +108,7 @@ def load_scenario(
     data = read_toml(path)
     problems = unknown_keys(data, _OWN_KEYS + RULE_KEYS)
     own = {key: value for key, value in data.items() if key in _OWN_KEYS}
-    _number_combatants(own, problems)
+    named = _number_combatants(own, problems)
     file: ScenarioFile = reader(ScenarioFile)(own, (), problems)
     try:
         rules = _read_rules(data, file.rules, path, rules_file, problems)
@@ -129,6 +133,7 @@ def load_scenario(
         bots=file.bots,
         steps=tuple(step.steps if isinstance(step, Together) else (step,) for step in file.steps),
         expect=file.expect,
+        named=named,
     )
 
 
@@ -181,8 +186,9 @@ def _applied_problems(steps: tuple[Step, ...], rules: Rules) -> Iterator[Problem
             yield from applied_problems(command.effects, rules, (*place, "effects"))
 
 
-def _number_combatants(data: Mapping[str, Any], problems: list[Problem]) -> None:
+def _number_combatants(data: Mapping[str, Any], problems: list[Problem]) -> dict[int, str]:
     """Put spawn numbers in place of the names that steps use for `who` and `target`."""
+    named: dict[int, str] = {}
     numbers: dict[str, list[int]] = {}
     spawned = count(1)
 
@@ -200,10 +206,12 @@ def _number_combatants(data: Mapping[str, Any], problems: list[Problem]) -> None
             if isinstance(name := step.get(key), str):
                 found = numbers.get(name, [])
                 step[key] = found[0] if found else 0
+                named[step[key]] = name
                 if len(found) != 1 and len(problems) <= MOST_PROBLEMS:
                     cause = f"{quote(name)} names several combatants; use a spawn number"
                     cause = cause if found else unknown("combatant", name, numbers)
                     problems.append(Problem((*place, key), cause))
+    return named
 
 
 def _written_steps(data: Mapping[str, Any], place: Place) -> Iterator[tuple[Place, dict[str, Any]]]:

@@ -8,6 +8,7 @@ from attrs import frozen
 
 from tiltyard.logs.journal import Json
 from tiltyard.messages import BadInput, Command, Problem
+from tiltyard.messages.problems import quote
 
 from ..battle import Battle, open_battle
 from ..opening import Options
@@ -34,7 +35,8 @@ async def play(
 
     `after_step` is called after each step, and once with no commands before the first.
 
-    It raises `BadInput` if the scenario makes more than 500,000 records.
+    It raises `BadInput` if the scenario makes more than 500,000 records, or if a summon takes the
+    number that a name in its steps stood for.
     """
     records: list[Json] = []
     settings: Options = {"seed": scenario.seed, "id": scenario.id}
@@ -51,9 +53,21 @@ async def play(
         async with open_battle(scenario.rules, scenario.combatants, **settings) as battle:
             for commands in ((), *scenario.steps):
                 await battle.send_together(*commands)
+                _check_names(scenario, battle)
                 if after_step:
                     await after_step(battle, commands)
     if enough.cancel_called:
         cause = f"make more than {MOST_RECORDS:,} records by tick {records[-1]['tick']}"
         raise BadInput([Problem(("steps",), cause, scenario.id)])
     return Played(records, unmet(scenario.expect, records))
+
+
+def _check_names(scenario: Scenario, battle: Battle) -> None:
+    """Names were turned into numbers at load, before any summon could be foreseen."""
+    for who in scenario.named.keys() & battle.combatants:
+        if (name := battle.view(who).name) != (meant := scenario.named[who]):
+            cause = (
+                f"the name {quote(meant)} stands for spawn number {who}, but {quote(name)} has"
+                " taken that; use spawn numbers for those who join after a summon"
+            )
+            raise BadInput([Problem(("steps",), cause, scenario.id)])

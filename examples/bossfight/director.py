@@ -16,9 +16,8 @@ from .roster import BOT_NAMES, RULES, SEATS, hero
 from .tactics import Outlook, has, most_hurt, plan
 
 FRAME_TICKS = 3
-SHELTERED = (
-    "invulnerable.sheltered"  # Nothing reaches a hero with this tag, and nobody goes for it.
-)
+# Nothing reaches a hero with this tag, and nobody goes for it.
+SHELTERED = "invulnerable.sheltered"
 
 _TAGS = ("boss", "bot", "control", SHELTERED, "shielded", "thorny")
 _LONGEST_STRIDE_TICKS = 15  # so that nobody leaps across the ground after a pause

@@ -14,8 +14,7 @@ from websockets.trio.server import ServerConnection
 
 from tiltyard.actors import BattleClosed
 from tiltyard.actors.hosting import ArenaClosed, StorageDown, TakenOver
-from tiltyard.actors.hosting.server import Refused, Server
-from tiltyard.actors.hosting.server.replies import Code
+from tiltyard.actors.hosting.server import Code, Refused, Server
 from tiltyard.logs import LogError
 
 from ..bossfight import ROSTER, RULES

@@ -91,6 +91,7 @@ def search(
             errors.append(str(error))
         else:
             caveats += [f"{reader.path}: {reader.caveat}"] if reader.caveat else []
+    all_failed = errors and len(errors) == len(logs) and not finder.total
     matches, stories = _latest(finder.matches), []
     index = lru_cache(maxsize=1)(IndexedLog)
     for match in _likeliest(matches):
@@ -99,7 +100,7 @@ def search(
         except LogError as error:
             errors.append(str(error))
     return Search(
-        printable(finder.summary(len(logs))),
+        "No log could be searched." if all_failed else printable(finder.summary(len(logs))),
         finder.total,
         tuple(matches),
         () if matches else tuple(_latest([match for _, match in finder.near])),

@@ -2,7 +2,7 @@
 
 from ...extras import needing_extra
 from .limits import ServerLimits
-from .replies import Refused
+from .replies import Code, Refused
 from .requests import PROTOCOL
 from .schema import protocol_schema
 
@@ -12,6 +12,7 @@ with needing_extra("server"):
 
 __all__ = [
     "PROTOCOL",
+    "Code",
     "Page",
     "Refused",
     "Server",

@@ -193,7 +193,8 @@ class Battle(BaseBattle):
             if not wave or engine.journal.seq - self._committed > RECORDS_PER_WRITE:
                 self._commit()
             if wave:
-                self._tasks.send(wave)
+                # One that has lost time shares a busy core, so it must take short turns.
+                self._tasks.send(wave, may_borrow=not (self._pace and self._pace.slipped))
                 if self._tasks.undelivered:
                     return
                 self._tasks.merge()

@@ -109,17 +109,18 @@ class ActorTasks:
         self._wave: list[Envelope] = []
         engine.actors_changed = True
 
-    def send(self, wave: list[Envelope]) -> None:
+    def send(self, wave: list[Envelope], may_borrow: bool) -> None:
         """Hand a wave out. If that leaves nothing `undelivered`, it is done already."""
         self._wave, self.undelivered = wave, len(wave)
-        borrows = self._in_actor and self._borrowed < _MOST_BORROWED_STEPS
-        self._borrowed = self._borrowed + 1 if borrows else 0
+        borrows = may_borrow and self._in_actor and self._borrowed < _MOST_BORROWED_STEPS
         for envelope in wave:
-            if borrows and envelope.to == REFEREE:
-                self._engine.directory.recipients[REFEREE].deliver(envelope)
-                self.undelivered -= 1
-            else:
-                self._mailboxes[envelope.to].send_nowait(envelope)
+            if envelope.to == REFEREE:
+                self._borrowed = self._borrowed + 1 if borrows else 0
+                if borrows:
+                    self._engine.directory.recipients[REFEREE].deliver(envelope)
+                    self.undelivered -= 1
+                    continue
+            self._mailboxes[envelope.to].send_nowait(envelope)
 
     def merge(self) -> None:
         """Give the engine the wave that is done, if any. That may start or stop actors."""

@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 
 from tiltyard.logs.state import Aspect
 from tiltyard.messages import BattleState, Phase, Reason, evidence
-from tiltyard.messages.abilities import USUAL_PACE, WINDOW_CLOSE, WINDOW_OPEN
+from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
 from tiltyard.messages.scalars import SideName
 from tiltyard.messages.state import CooldownState, Instance, Member
 from tiltyard.messages.statuses import StatusClock
@@ -26,14 +26,14 @@ class MarkerTick:
 class TimelineView:
     """One run of an ability in the battle's ticks.
 
-    Its `pace` is worked out from how long it takes, so it tells no more of a private attribute.
+    Its pace is in those ticks already. At a pace of 100 it would take `usual_ticks`.
     """
 
     started: int
     markers: tuple[MarkerTick, ...]
     window: tuple[int, ...] | None
     ends: int
-    pace: int
+    usual_ticks: int
 
     @classmethod
     def of(cls, run: Instance) -> Self:
@@ -44,8 +44,8 @@ class TimelineView:
                 window.append(started + cue.at)
             elif cue.name:
                 markers.append(MarkerTick(cue.name, started + cue.at))
-        pace = USUAL_PACE * run.ability.cues[-1].at // finish.at if finish.at else USUAL_PACE
-        return cls(started, tuple(markers), tuple(window) or None, started + finish.at, pace)
+        ends, usual = started + finish.at, run.ability.cues[-1].at
+        return cls(started, tuple(markers), tuple(window) or None, ends, usual)
 
 
 @frozen

@@ -143,8 +143,8 @@ export interface Timeline {
   markers: { name: string; at: number }[];
   window: [number, number] | null;
   ends: number;
-  /** How fast it runs, in percent. */
-  pace: number;
+  /** How long it would take at a pace of 100. */
+  usual_ticks: number;
 }
 
 /** If its `clock` counts ticks it `ends` at one. Settlements and turns are `remaining`. */

@@ -22,7 +22,7 @@ class SeenTimeline:
     markers: list[SeenMarker]
     window: tuple[int, int] | None
     ends: int
-    pace: int
+    usual_ticks: int
 
 
 @define

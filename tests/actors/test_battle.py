@@ -1,7 +1,7 @@
 """`open_battle`: its tasks, and how it ends when the host cancels or something fails."""
 
 from collections import defaultdict
-from itertools import count
+from itertools import count, pairwise
 
 import pytest
 import trio
@@ -10,9 +10,10 @@ from trio.testing import wait_all_tasks_blocked
 
 from tiltyard.actors import BattleClosed, Overloaded, open_battle, replay
 from tiltyard.actors.engine.directory import Recipient
+from tiltyard.combat import read_rules
 from tiltyard.combat.statuses.pool import StatusPool
 from tiltyard.logs import LogError
-from tiltyard.messages import End, Fact, Fighter, Leave, Look, Press, Settle, Spawn, read
+from tiltyard.messages import End, Fact, Fighter, Leave, Look, Press, Settle, Spawn, Wait, read
 
 
 def tasks_under(task):
@@ -28,7 +29,7 @@ def every_task():
     return set(tasks_under(trio.lowlevel.current_root_task()))
 
 
-async def test_each_actor_handles_its_messages_in_a_task_of_its_own(monkeypatch):
+async def test_each_actor_has_a_task_of_its_own_and_the_referee_may_borrow_them(monkeypatch):
     tasks, deliver = defaultdict(set), Recipient.deliver
 
     def noting_the_task(post, envelope):
@@ -42,8 +43,10 @@ async def test_each_actor_handles_its_messages_in_a_task_of_its_own(monkeypatch)
         running = every_task() - before
     own = {f"{kind}:{who}" for kind in ("combatant", "buffer", "bridge") for who in (1, 2)}
     assert tasks.keys() == {"referee", "pool", *own}
-    assert [len(each) for each in tasks.values()] == [1] * 8
     assert set.union(*tasks.values()) == running
+    del tasks["referee"]
+    assert [len(each) for each in tasks.values()] == [1] * 7
+    assert len(set.union(*tasks.values())) == 7
     assert len(running) == 8
 
 
@@ -282,3 +285,15 @@ async def test_a_paced_battle_whose_log_never_catches_up_fails(autojump_clock, m
     with pytest.raises(LogError, match="behind"):
         await host()
     assert len(store) < 200
+
+
+async def test_a_long_wait_between_one_combatant_and_the_referee_lets_other_tasks_run():
+    poison = {"permanent": True, "period": 1, "on_payout": [{"do": "heal", "amount": 1}]}
+    wearer = {"name": "a", "side": "hero", "on_spawn": [{"do": "grant", "status": "poison"}]}
+    rules = read_rules({"statuses": {"poison": poison}})
+    async with open_battle(rules, [wearer, GOBLIN]) as battle:
+        ticks, waiting = [], battle.submit(Wait(ticks=500))
+        while not waiting.done:
+            ticks.append(battle.tick)
+            await trio.lowlevel.checkpoint()
+    assert max(later - earlier for earlier, later in pairwise([*ticks, 500])) < 40

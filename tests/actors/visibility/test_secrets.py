@@ -170,7 +170,7 @@ def test_a_timeline_is_in_the_battles_ticks_at_its_pace():
     fight.wait(100)
     fight.press("swing")
     timeline = {"started": 100, "markers": [hit | {"at": 105}], "window": [106, 111], "ends": 115}
-    assert fight.seen(3, "activation")[0]["timeline"] == timeline
+    assert fight.seen(3, "activation")[0]["timeline"] == timeline | {"usual_ticks": 30}
     fight.wait(15)
     assert [each["tick"] for each in fight.seen(3, "marker") + fight.seen(3, "ended")] == [
         105,

@@ -106,7 +106,7 @@ func _clip(clip_name: StringName, action: int) -> Clip:
 	var clip := Clip.new()
 	clip.name = clip_name
 	clip.action = action
-	clip.timeline = {"started": player.tick, "ends": player.tick, "pace": 100}
+	clip.timeline = {"started": player.tick, "ends": player.tick, "usual_ticks": 0}
 	for each: Dictionary in _running():
 		if each.action == action:
 			clip.timeline = each.timeline
@@ -132,7 +132,7 @@ func _start(clip: Clip) -> void:
 func _advance(clip: Clip, delta: float) -> void:
 	var now := player.tick
 	var seconds: float = (now - clip.timeline.started) / player.state.tick_rate
-	var step := maxf(0, seconds * clip.timeline.pace / 100 - clip.position)
+	var step := maxf(0, seconds * _speed(clip.timeline) - clip.position)
 	clip.position += step
 	tree.advance(step if _playback().get_current_node() == clip.name else delta)
 	if clip.position < clip.length:
@@ -160,6 +160,11 @@ func _enter(state: StringName) -> bool:
 		playback.start(state)
 	tree.advance(0)  # A state's first step only rewinds it.
 	return true
+
+
+func _speed(timeline: Dictionary) -> float:
+	var ticks: float = timeline.ends - timeline.started
+	return timeline.usual_ticks / ticks if ticks else 1.0
 
 
 func _length_of(state: StringName) -> String:

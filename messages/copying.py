@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar, get_args, get_origin
+from types import UnionType
+from typing import Any, TypeVar, Union, get_args, get_origin
 
 import attrs
 
@@ -18,6 +19,11 @@ def copied(state: T) -> T:
 def _copier(shape: Any) -> Callable[[Any], Any] | None:
     """None for what cannot change. A class of the state that can is one that has no hash."""
     container: Any = get_origin(shape)
+    if container in (Union, UnionType):
+        ways = {get_origin(each) or each: _copier(each) for each in get_args(shape)}
+        if not any(ways.values()):
+            return None
+        return lambda value: copy(value) if (copy := ways[type(value)]) else value
     if container in (dict, list):
         inner = _copier(get_args(shape)[-1])
         if inner is None:

@@ -258,6 +258,15 @@ def test_a_status_that_is_recast_in_an_open_turn_does_not_count_it(bout):
         assert fight.statuses(HERO) == left
 
 
+def test_a_recast_leaves_alone_a_state_that_was_saved_earlier_in_the_turn(bout):
+    fight = bout(TURNS, player("guard"), goblin())
+    fight.settle()
+    saved = fight.save()
+    fight.give("guard")
+    turns = saved.referee.open_turn, fight.save().referee.open_turn
+    assert [each.counting for each in turns] == [[1], []]
+
+
 @pytest.mark.parametrize(
     "step", [apply(damage(100), by=GOBLIN), {"do": "leave"}], ids=["dies", "leaves"]
 )

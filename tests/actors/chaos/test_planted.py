@@ -33,10 +33,13 @@ QUICK = ("cancel_before_the_checks",)
     "bug", [pytest.param(bug, marks=() if bug in QUICK else pytest.mark.ordeal) for bug in BUGS]
 )
 def test_a_planted_bug_is_found_shrunk_and_repeated_until_it_is_fixed(bug, tmp_path, monkeypatch):
-    if CAUGHT_BY[bug] in list(Property):  # An invariant might see it first.
+    # Some bugs break both an invariant and a property, so only the kind under test is checked.
+    by_a_property = CAUGHT_BY[bug] in list(Property)
+    options = {} if by_a_property else {"properties": 0}
+    if by_a_property:
         monkeypatch.setattr(Checker, "feed", lambda checker, record: ())
     with BUGS[bug]():
-        failure = campaign(Game(RULES, commands=EVERYTHING), runs=1000).failure
+        failure = campaign(Game(RULES, commands=EVERYTHING), runs=1000, **options).failure
         saved = failure.save(tmp_path)
         again = repeat(saved)
     assert failure.violation.invariant == CAUGHT_BY[bug]

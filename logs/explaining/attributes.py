@@ -7,11 +7,18 @@ from attrs import evolve
 from tiltyard.messages import Reason
 from tiltyard.messages.decisions import AttributeChange, BaseChange
 from tiltyard.messages.evidence import Contribution
-from tiltyard.messages.state import CombatantState
-from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH
+from tiltyard.messages.statuses import MAX_HEALTH
 
 from ..state import Aspect, Subject
-from ..wording.arithmetic import contribution, equation, modifiers_of, names_in, worked
+from ..wording.arithmetic import (
+    base_formula,
+    contribution,
+    equation,
+    modifiers_of,
+    names_in,
+    own_base,
+    worked,
+)
 from .explainer import Explainer, Statement
 
 
@@ -94,7 +101,7 @@ class Attributes:
         own, declared = self._own, self._explainer.state.rules.attributes.get(name)
         if formula := self._formula(name):
             told = f"by its formula, {worked(formula, own.attributes)}"
-        elif (written := _written(own, name)) is not None:
+        elif (written := own_base(own.fighter, name)) is not None:
             told = f"its own, {written}"
         elif name == MAX_HEALTH:
             told = f"its own, {own.fighter.health}"
@@ -104,9 +111,7 @@ class Attributes:
         return (f"base: {told}{added}",)
 
     def _formula(self, name: str) -> str | None:
-        """The attribute's formula, unless the fighter gives its own value, which overrides it."""
-        declared = self._explainer.state.rules.attributes.get(name)
-        return declared.formula if declared and _written(self._own, name) is None else None
+        return base_formula(self._own, name, self._explainer.state.rules)
 
     def _inputs(self, name: str) -> list[str]:
         """The attributes that its formula reads, and those that its passives follow."""
@@ -139,12 +144,3 @@ class Attributes:
             granted = [part for attribute, part in modifiers_of(each) if attribute == name]
             told = [evolve(p, outdone=None) for p in recorded if p.instance == each.number]
             yield from told if told and each.number in passives else granted
-
-
-def _written(own: CombatantState, name: str) -> int | None:
-    fighter = own.fighter
-    return {
-        **fighter.attributes,
-        MAX_HEALTH: fighter.max_health,
-        ARMOUR: fighter.armour or None,
-    }.get(name)

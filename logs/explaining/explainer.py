@@ -11,7 +11,7 @@ from tiltyard.messages.state import StatusInstance
 
 from ..entries import Entry, given
 from ..sources import parse_source
-from ..state import Aspect, Reconstruction, Subject
+from ..state import Aspect, Reconstruction, Subject, hold_keys
 from .indexing import IndexedLog
 
 MOST_RECORDS = 16  # behind one claim
@@ -111,8 +111,7 @@ class Explainer:
 
     def tagged(self, who: int, query: str) -> list[Statement]:
         """A claim for each held or fixed tag that matches `query`, or one for why none does."""
-        own = self.state.members[who].combatant
-        lines = [*((tag, None) for tag in own.fixed), *((e.tag, e.source) for e in own.holds)]
+        lines = hold_keys(self.state.members[who].combatant)
         found = [Subject(who, Aspect.HOLD, line) for line in lines if satisfies(line[0], query)]
         return [self.about(each) for each in found[:MOST_RECORDS]] or [self._lack(who, query)]
 

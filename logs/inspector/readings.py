@@ -10,8 +10,8 @@ from tiltyard.messages.state import BattleState
 from tiltyard.messages.statuses import ARMOUR
 
 from ..entries import Entry
-from ..wording.arithmetic import names_in, usual_terms
-from .spans import Spans, base_formula
+from ..wording.arithmetic import base_formula, names_in, usual_terms
+from .spans import Spans
 
 
 @frozen

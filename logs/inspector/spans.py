@@ -15,11 +15,11 @@ from attrs import define, frozen
 from tiltyard.messages import BattleState, Phase, Rules
 from tiltyard.messages.decisions import AttributeChange, Decision, Holding, Resumption
 from tiltyard.messages.state import CombatantState, StatusInstance
-from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH, StatusClock
+from tiltyard.messages.statuses import StatusClock
 
 from ..entries import Entry, given
-from ..state import Aspect, Reconstruction, Subject
-from ..wording.arithmetic import equation, worked, worth
+from ..state import Aspect, Reconstruction, Subject, hold_keys
+from ..wording.arithmetic import base_formula, equation, worked, worth
 from ..wording.names import Names
 from ..wording.text import counted
 
@@ -189,13 +189,6 @@ class Spans:
         return f"{holder} by {self._names.name(by)}"
 
 
-def base_formula(own: CombatantState, name: str, rules: Rules) -> str | None:
-    """The formula of an attribute's base, unless the fighter gives a value of its own."""
-    fighter, declared = own.fighter, rules.attributes.get(name)
-    given = {**fighter.attributes, MAX_HEALTH: fighter.max_health, ARMOUR: fighter.armour or None}
-    return declared.formula if declared and given.get(name) is None else None
-
-
 def base_of(own: CombatantState, name: str, rules: Rules) -> str | None:
     """Such as `base = 10 * vitality = 10 * 12, and +5 from effects`. None without a formula."""
     if not (formula := base_formula(own, name, rules)):
@@ -220,7 +213,7 @@ def _subjects(state: BattleState) -> Iterator[Subject]:
     """Each part of a state that the page draws."""
     for who, member in state.members.items():
         own, about = member.combatant, partial(Subject, who)
-        lines = [*((tag, None) for tag in own.fixed), *((e.tag, e.source) for e in own.holds)]
+        lines = hold_keys(own)
         yield from map(about, (Aspect.LIFE, Aspect.HEALTH, Aspect.PHASE))
         yield from (about(Aspect.RESOURCE, name) for name in own.resources)
         yield from (about(Aspect.ATTRIBUTE, name) for name in own.attributes)

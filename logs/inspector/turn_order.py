@@ -18,6 +18,7 @@ from tiltyard.messages.scalars import MAX_INT, clamp
 
 from ..entries import Entry
 from ..invariants.expressions import TABLE, Unknown, exact, number
+from ..state import hold_keys
 from ..wording.arithmetic import names_in, worked
 from .readings import Reading, read_of
 from .spans import Spans
@@ -117,8 +118,7 @@ class _Reader:
             case "caster", name if name in numbers:
                 return numbers[name]
             case "caster", "has", tag:
-                tags = *own.fixed, *(each.tag for each in own.holds)
-                return int(any(satisfies(each, tag) for each in tags))
+                return int(any(satisfies(held, tag) for held, _ in hold_keys(own)))
             case "caster", "layers", status:
                 owned = self.state.pool.owned.get(self.who, {}).values()
                 return sum(each.stacks for each in owned if each.name == status)

@@ -1,6 +1,6 @@
 """A battle's state, added up from its records without deciding anything again."""
 
-from .provenance import Aspect, Provenance, Subject
+from .provenance import Aspect, Provenance, Subject, hold_keys
 from .reconstruction import Reconstruction
 from .rests import LogEnding, Rest, ending_of, standing
 
@@ -12,5 +12,6 @@ __all__ = [
     "Rest",
     "Subject",
     "ending_of",
+    "hold_keys",
     "standing",
 ]

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from enum import StrEnum, auto
 from typing import NamedTuple, TypeAlias
 
+from tiltyard.messages.state import CombatantState
+
 
 class Aspect(StrEnum):
     """A kind of thing that records change. The comment says what tells two of a kind apart."""
@@ -38,6 +40,11 @@ class Subject(NamedTuple):
     who: int
     aspect: Aspect
     key: Key = None
+
+
+def hold_keys(own: CombatantState) -> list[tuple[str, str | None]]:
+    """The tag and source of each of a combatant's holds. A fixed tag has the source None."""
+    return [*((tag, None) for tag in own.fixed), *((each.tag, each.source) for each in own.holds)]
 
 
 class Provenance:

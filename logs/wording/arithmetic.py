@@ -7,11 +7,11 @@ from functools import partial
 from math import floor
 from typing import assert_never
 
-from tiltyard.messages import BattleState, Before, Modifies, Reason, Rules, Unit
+from tiltyard.messages import BattleState, Before, Fighter, Modifies, Reason, Rules, Unit
 from tiltyard.messages import decisions as d
 from tiltyard.messages.evidence import Contribution, Modifier, Reads, Terms
-from tiltyard.messages.state import StatusInstance
-from tiltyard.messages.statuses import ARMOUR, Operation
+from tiltyard.messages.state import CombatantState, StatusInstance
+from tiltyard.messages.statuses import ARMOUR, MAX_HEALTH, Operation
 
 from .names import Names
 from .text import printable
@@ -181,6 +181,18 @@ def _lessened(hit: d.Hit) -> Iterator[str]:
 
 
 # ---- Attributes
+
+
+def own_base(fighter: Fighter, name: str) -> int | None:
+    """The base that a fighter gives an attribute. None if it leaves that to the rules."""
+    given = {**fighter.attributes, MAX_HEALTH: fighter.max_health, ARMOUR: fighter.armour or None}
+    return given.get(name)
+
+
+def base_formula(own: CombatantState, name: str, rules: Rules) -> str | None:
+    """The formula of an attribute's base, unless the fighter gives a value of its own."""
+    declared = rules.attributes.get(name)
+    return declared.formula if declared and own_base(own.fighter, name) is None else None
 
 
 def modifiers_of(status: StatusInstance) -> Iterator[tuple[str, Contribution]]:

@@ -1,12 +1,12 @@
 """What is kept of one fight's decisions: who is in it, and who did what."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import TypeAlias
 
 from attrs import Factory, define
 
-from tiltyard.logs.recap.totals import Total, Totals
+from tiltyard.logs.recap.totals import Total
 from tiltyard.messages import Fighter, Reason
 from tiltyard.messages.decisions import Activation, Decision, Healing, Hit, RosterChange
 
@@ -40,7 +40,9 @@ class Scoreboard:
     def __init__(self, combatants: tuple[Fighter, ...]) -> None:
         self.fighters = dict(enumerate(combatants, 1))
         self.failures = 0
-        self._totals = Totals()
+        # These three go by spawn number, and then by ability or status.
+        self._damage: defaultdict[tuple[int, str], Total] = defaultdict(Total)
+        self._healing: defaultdict[tuple[int, str], Total] = defaultdict(Total)
         self._starts: Counter[tuple[int, str]] = Counter()
 
     def hear(self, decision: Decision, *_: object) -> None:
@@ -49,17 +51,19 @@ class Scoreboard:
         if type(decision) not in _COUNTED:
             return
         match decision:
-            case Hit() | Healing():
-                self._totals.add(decision)
+            case Hit():
+                self._damage[decision.by, decision.via].add(decision)
+            case Healing():
+                self._healing[decision.by, decision.via].add(decision)
             case Activation(Reason.STARTED):
                 self._starts[decision.who, decision.ability] += 1
             case RosterChange(Reason.JOINED, int(who), Fighter() as fighter):
                 self.fighters[who] = fighter
 
     def tally(self) -> FightTotals:
-        tally, totals = FightTotals(failures=self.failures), self._totals
-        for sums, flows in ((tally.damage, totals.damage), (tally.healing, totals.healing)):
-            _add(sums, ((self._doing(by, via), total) for (by, via, _), total in flows.items()))
+        tally = FightTotals(failures=self.failures)
+        for sums, totals in ((tally.damage, self._damage), (tally.healing, self._healing)):
+            _add(sums, ((self._doing(*key), total) for key, total in totals.items()))
         for (who, ability), count in self._starts.items():
             tally.starts[self._doing(who, ability)] += count
         return tally

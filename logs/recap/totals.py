@@ -1,14 +1,9 @@
 """Damage and healing, summed from typed decisions: a log's, or those of a battle that has none."""
 
-from collections import defaultdict
-from typing import TypeAlias
-
-from attrs import Factory, define
+from attrs import define
 
 from tiltyard.messages import Before, Reason
 from tiltyard.messages.decisions import Healing, Hit
-
-Flow: TypeAlias = tuple[int, str, int]  # by whom, via what, and to whom
 
 
 def spared_of(hit: Hit) -> int:
@@ -56,13 +51,3 @@ class Total:
             self.absorbed + other.absorbed,
             self.misses + other.misses,
         )
-
-
-@define
-class Totals:
-    damage: defaultdict[Flow, Total] = Factory(lambda: defaultdict(Total))
-    healing: defaultdict[Flow, Total] = Factory(lambda: defaultdict(Total))
-
-    def add(self, decision: Hit | Healing) -> None:
-        flows = self.damage if isinstance(decision, Hit) else self.healing
-        flows[decision.by, decision.via, decision.who].add(decision)

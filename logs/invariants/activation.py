@@ -37,8 +37,7 @@ def pay_for_start(
     """Its cost and its cooldown. The ability is None if it is in doubt."""
     if ability is None:
         who.doubted |= model.superseded
-        cost = {name: had - record["after"][name] for name, had in record.get("before", {}).items()}
-        _pay(model, who, cost, record)
+        _pay(model, who, _paid(record), record)
         return
     row = ability.row
     cost = _cost(model, who, row, record)
@@ -90,7 +89,11 @@ def _cost(model: Model, who: CombatantBook, row: Json, record: Json) -> dict[str
         for blocker in record.get("blockers", ()):
             if "needs" in blocker:
                 return dict(blocker["needs"])
-        return {name: had - record["after"][name] for name, had in record.get("before", {}).items()}
+        return _paid(record)
+
+
+def _paid(start: Json) -> dict[str, int]:
+    return {name: had - start["after"][name] for name, had in start.get("before", {}).items()}
 
 
 def _pay(model: Model, who: CombatantBook, cost: dict[str, int], record: Json) -> None:

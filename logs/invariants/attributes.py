@@ -11,11 +11,10 @@ from tiltyard.messages.scalars import MAX_INT, clamp
 
 from ..journal import Json
 from . import passives
-from .books import OPERATIONS, CombatantBook, Granted
+from .books import BUILT_IN, OPERATIONS, CombatantBook, Granted
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
 
-_BUILT_IN: Json = {"max_health": {}, "armour": {}}
 _MOST_SCALES = 256  # Past so many layers of them, exact arithmetic is too slow to be worth it.
 
 
@@ -73,7 +72,7 @@ def check_settled(model: Model) -> None:
     """The battle is quiet, so no change of an attribute is still on its way."""
     for who, record in model.unsettled.items():
         combatant = model.combatants[who]
-        for name in () if combatant.gone and not combatant.dead else _BUILT_IN | _table(model):
+        for name in () if combatant.gone and not combatant.dead else BUILT_IN | _table(model):
             with suppress(Unknown):
                 value, said = worked_out(model, combatant, name), combatant.attributes.get(name)
                 if value != said:

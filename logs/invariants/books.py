@@ -9,6 +9,12 @@ from ..journal import Json
 
 CLOCKS = ("duration_settlements", "duration_ticks", "duration_turns")
 OPERATIONS = ("add", "percent", "scale", "set")
+BUILT_IN: Json = {"max_health": {}, "armour": {}}  # the attributes that need no declaring
+
+# The reasons of a grant that takes place, and of the record that says how a turn was spent.
+MERGED = ("stacked", "extended", "refreshed")
+GRANTED = ("created", *MERGED)
+TURN_TAKEN = ("struck", "used", "lost", "opened")
 
 
 def clock_of(row: Json) -> list[bool]:
@@ -203,3 +209,8 @@ class LandingBook:
     postponed: int | None = None  # the record of its delay
     revived: dict[int, int] = Factory(dict)  # each target's latest revival, as its turn came
     amount: int | None = None  # of the damage that is being dealt, before any formula
+
+    @property
+    def aimer(self) -> int:
+        """The combatant that its effects' `to` is relative to: a status's owner, or else `by`."""
+        return self.owner[0] if self.owner else self.by

@@ -7,12 +7,11 @@ from tiltyard.messages.scalars import MAX_INT
 
 from ..journal import Json
 from . import readings
-from .books import CombatantBook, Granted
+from .books import GRANTED, CombatantBook, Granted
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
 
 _INVARIANT = Invariant.BEFORE_COMES_FIRST
-_GRANTED = ("created", "stacked", "extended", "refreshed", "at_max_stack", "outdone", "too_many")
 
 
 def asked(model: Model, instance: Granted, trigger: Json, record: Json) -> None:
@@ -103,7 +102,7 @@ def _hit(model: Model, record: Json) -> None:
 
 
 @on("base", "changed", since=3)
-@on("grant", *_GRANTED, since=3)
+@on("grant", *GRANTED, "at_max_stack", "outdone", "too_many", since=3)
 def _took_place(model: Model, record: Json) -> None:
     _check_all_asked(model, record, "grant" if record["event"] == "grant" else "attribute")
     model.asked_before.pop(record["who"], None)

@@ -8,11 +8,11 @@ from contextlib import suppress
 from functools import partial
 
 from tiltyard.messages.scalars import MAX_INT, MAX_LAYERS, MAX_TICKS, clamp
-from tiltyard.messages.statuses import MOST_FLAT, MOST_SCALE, MOST_SETTLEMENTS
+from tiltyard.messages.statuses import MOST_FLAT, MOST_SETTLEMENTS
 
 from ..journal import Json
-from . import guards, order, readings, tags
-from .books import CLOCKS, OPERATIONS, CombatantBook, Granted, InstanceBook, LandingBook
+from . import guards, order, passives, readings, tags
+from .books import CLOCKS, GRANTED, OPERATIONS, CombatantBook, Granted, InstanceBook, LandingBook
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
 
@@ -29,9 +29,7 @@ _DOES = {
     "claim": "end",
 }
 _COUNTED = frozenset(_DOES.values())
-_TAKES_PLACE = frozenset(
-    {"dealt", "missed", "healed", "held", "created", "stacked", "extended", "refreshed", "changed"}
-)
+_TAKES_PLACE = frozenset({"dealt", "missed", "healed", "held", *GRANTED, "changed"})
 _NAMES = {"hold": "tag", "grant": "status", "resource": "name", "base": "name", "cooldown": "group"}
 _GONE = ("no_target", "battle_over")
 
@@ -99,7 +97,7 @@ def of_status(
 @on("delay", "postponed", since=3)
 def _aims_as_it_is_loosed(model: Model, record: Json) -> None:
     landing = model.landings.get(record["cause"])
-    owner = landing and model.combatants.get(landing.owner[0] if landing.owner else landing.by)
+    owner = landing and model.combatants.get(landing.aimer)
     if not landing or not owner or model.disturbed or "abridged" in record:
         return
     chosen = record["landing"].get("aims", {})
@@ -157,7 +155,7 @@ def arrived(model: Model, saved: Json, record: Json) -> None:
 def _aimed(model: Model, landing: LandingBook) -> list[tuple[Json, set[int] | None]]:
     """Each counted effect, last first, with its targets. None stands for any one."""
     effects = landing.effects
-    owner = model.combatants.get(landing.owner[0] if landing.owner else landing.by)
+    owner = model.combatants.get(landing.aimer)
     if model.disturbed or not owner or effects[0]["do"] not in _COUNTED:
         return []
     if "damage_formula" in model.rules:
@@ -189,7 +187,7 @@ def _targets(model: Model, landing: LandingBook, effect: Json, side: str) -> set
     if to in ("self", "caster"):
         named = landing.owner[to == "caster"] if landing.owner else landing.by
     elif to == "summoner":
-        named = model.combatants[landing.owner[0] if landing.owner else landing.by].summoner
+        named = model.combatants[landing.aimer].summoner
         if named in model.combatants and model.combatants[named].gone:
             return set()
     elif to == "random_enemy":
@@ -227,7 +225,7 @@ def _taunted(model: Model, landing: LandingBook, target: int) -> int:
 @on("damage", "dealt", "missed", "dead", since=2, first=True)
 @on("heal", "healed", "dead", since=2, first=True)
 @on("hold", "held", "already_held", "too_many", "dead", "source_ended", since=2, first=True)
-@on("grant", "created", "stacked", "extended", "refreshed", "at_max_stack", since=2, first=True)
+@on("grant", *GRANTED, "at_max_stack", since=2, first=True)
 @on("grant", "outdone", since=3)
 @on("grant", "invalid", "unknown_status", "wrong_side", "dead", "too_many", since=2)
 @on("resource", "changed", "no_such_resource", since=2, first=True)
@@ -383,7 +381,7 @@ def _check_values(
     own = landing.by == record["who"]
     read = partial(readings.of_caster, who) if own else readings.reader(who, landing, None, {})
     values = [
-        number(each[key], read, *((0, MOST_SCALE) if key == "scale" else (-MAX_INT, MAX_INT)))
+        passives.value_of(each, key, read)
         for each in row.get("modifiers", ())
         for key in OPERATIONS
         if key in each

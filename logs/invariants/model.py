@@ -180,6 +180,10 @@ class Model:
     soonest: float = inf  # no debt is due before this tick
     violations: list[Violation] = Factory(list)
 
+    def instance(self, number: int) -> Granted:
+        """A status instance that is live, or that has been removed since the last quiet."""
+        return self.statuses.get(number) or self.removed[number]
+
     def fail(self, invariant: Invariant, record: Json, message: str) -> None:
         self.violations.append(Violation(invariant.value, record["seq"], message))
 

@@ -9,8 +9,8 @@ from tiltyard.messages.statuses import MOST_SCALE
 
 from ..journal import Json
 from . import tags
-from .books import OPERATIONS, CombatantBook, Granted
-from .expressions import TABLE, Unknown, number
+from .books import BUILT_IN, OPERATIONS, CombatantBook, Granted
+from .expressions import TABLE, Reader, Unknown, number
 from .model import Model, on
 
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
@@ -34,7 +34,7 @@ def _formulas(row: Json) -> Iterator[tuple[str, str]]:
 @on("reload", "reloaded", since=3)
 def _find_followers(model: Model, record: Json) -> None:
     """A modifier follows if it reads an attribute, rolls no dice, and is in no cycle."""
-    declared = {"max_health": {}, "armour": {}, **model.rules["attributes"]}
+    declared = BUILT_IN | model.rules["attributes"]
     needs = {
         name: _words(row.get("formula", "")) & declared.keys() for name, row in declared.items()
     }
@@ -53,6 +53,11 @@ def _find_followers(model: Model, record: Json) -> None:
         for (attribute, text), names in reads.items()
         if names and not any(attribute in {name, *needs[name]} for name in names)
     }
+
+
+def value_of(modifier: Json, operation: str, read: Reader) -> int:
+    low, high = (0, MOST_SCALE) if operation == "scale" else (-MAX_INT, MAX_INT)
+    return number(modifier[operation], read, low, high)
 
 
 def value_now(model: Model, who: CombatantBook, instance: Granted, place: int) -> int:
@@ -91,8 +96,6 @@ def value_now(model: Model, who: CombatantBook, instance: Granted, place: int) -
     try:
         if not instance.owner_then:  # A stored battle may not know how its grant found the owner.
             raise Unknown
-        return number(
-            modifier[key], read, *((0, MOST_SCALE) if key == "scale" else (-MAX_INT, MAX_INT))
-        )
+        return value_of(modifier, key, read)
     except ArithmeticError:
         return 0

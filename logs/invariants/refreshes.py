@@ -2,7 +2,7 @@
 
 from ..journal import Json
 from . import clocks, statuses, tags
-from .books import OPERATIONS, Granted, clock_of
+from .books import GRANTED, OPERATIONS, Granted, clock_of
 from .model import Invariant, Model, on
 
 _INVARIANT = Invariant.STRONGER_GRANT_STAYS
@@ -63,7 +63,7 @@ def _compare(model: Model, record: Json) -> None:
     instance.outdone = offered > standing
 
 
-@on("grant", "created", "stacked", "extended", "refreshed", since=3)
+@on("grant", *GRANTED, since=3)
 def _granted(model: Model, record: Json) -> None:
     instance = model.statuses[record["instance"]]
     instance.latest, instance.caster_then = record["seq"], record["origin"]["caster"]

@@ -7,12 +7,11 @@ from tiltyard.messages.state import key_for
 
 from ..journal import Json
 from . import clocks, landings, sides, triggers, turns, uses
-from .books import Granted, RoundBook
+from .books import GRANTED, TURN_TAKEN, Granted, RoundBook
 from .model import Invariant, Model, on
 from .statuses import pays_in_settlements
 
 _OF_A_ROUND = ("turn_start", "turn_end", "round_end")
-_GIVEN = ("created", "stacked", "extended", "refreshed")
 _WASTED = ("at_max_stack", "unknown_status", "wrong_side", "dead", "no_target", "too_many")
 _STOPPED = ("gated", "failed", "invalid", "outdone", "prevented")
 # By event: its part of a breakdown, and the fields that tell its lines apart.
@@ -35,7 +34,7 @@ def _reported(model: Model, record: Json) -> None:
         model.fact_ids.add(key_for(id))
 
 
-@on("grant", *_GIVEN, *_WASTED, *_STOPPED)
+@on("grant", *GRANTED, *_WASTED, *_STOPPED)
 def _fact_used(model: Model, record: Json) -> None:
     if (fact := record["input"]) is None:
         return
@@ -103,7 +102,7 @@ def _may_be_decided(model: Model, record: Json) -> None:
         model.settling.decided = bool(sides.verdict(model))
 
 
-@on("grant", *_GIVEN, since=3, first=True)
+@on("grant", *GRANTED, since=3, first=True)
 @on("payout", "paid", since=3, first=True)
 def _not_decided_at_first(model: Model, record: Json) -> None:
     if model.settling and model.settling.decided:
@@ -111,7 +110,7 @@ def _not_decided_at_first(model: Model, record: Json) -> None:
 
 
 @on("trigger", "fired", "condition_unmet", "on_cooldown", since=3, first=True)
-@on("turn", "struck", "used", "lost", "opened", since=3, first=True)
+@on("turn", *TURN_TAKEN, since=3, first=True)
 @on("countdown", "counted", since=3, first=True)
 @on("decay", "decayed", since=3, first=True)
 def _goes_on(model: Model, record: Json) -> None:
@@ -247,9 +246,9 @@ def _answered(model: Model, record: Json) -> None:
     model.pay("settlement")
 
 
-@on("grant", *_GIVEN, *_WASTED, *_STOPPED, since=2)
+@on("grant", *GRANTED, *_WASTED, *_STOPPED, since=2)
 @on("payout", "paid", since=2)
-@on("turn", "struck", "used", "lost", "opened", since=2)
+@on("turn", *TURN_TAKEN, since=2)
 @on("damage", "dealt", since=2)
 @on("heal", "healed", since=2)
 @on("status_removed", "expired", since=2)

@@ -4,7 +4,7 @@ from tiltyard.messages.abilities import WINDOW_CLOSE, WINDOW_OPEN
 
 from ..journal import Json
 from ..older.lines import upgraded_rules
-from .books import AbilityBook
+from .books import BUILT_IN, AbilityBook
 from .model import Model, on
 
 
@@ -55,6 +55,6 @@ def _reloaded(model: Model, record: Json) -> None:
     for name, row in record.get("attributes", {}).items():
         for number, who in model.combatants.items():
             model.unsettled[number] = record
-            if row is None and name not in ("max_health", "armour"):
+            if row is None and name not in BUILT_IN:
                 who.attributes.pop(name, None)
                 who.added.pop(name, None)

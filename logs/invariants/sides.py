@@ -2,6 +2,7 @@
 
 from ..journal import Json
 from . import instances, statuses
+from .books import GRANTED
 from .model import Invariant, Model, on
 
 
@@ -73,7 +74,7 @@ def check_undecided(model: Model, fall: Json) -> None:
 
 @on("damage", "dealt", "missed", since=2)
 @on("heal", "healed", since=2)
-@on("grant", "created", "stacked", "extended", "refreshed", since=2)
+@on("grant", *GRANTED, since=2)
 @on("payout", "paid", since=2)
 @on("roster", "joined", "revived", since=2)
 @on("settlement", "began", since=2)

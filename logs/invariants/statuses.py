@@ -2,10 +2,9 @@
 
 from ..journal import Json
 from . import clocks, tags
-from .books import Granted, HoldSource, clock_of
+from .books import GRANTED, MERGED, Granted, HoldSource, clock_of
 from .model import Invariant, Model, on
 
-_MERGED = ("stacked", "extended", "refreshed")
 _MERGES = {
     "accumulate": ("extended",),
     "refresh": ("refreshed",),
@@ -13,7 +12,7 @@ _MERGES = {
 }
 
 
-@on("grant", "created", "stacked", "extended", "refreshed", "at_max_stack", since=2)
+@on("grant", *GRANTED, "at_max_stack", since=2)
 def _check_policy(model: Model, record: Json) -> None:
     """It merges into the oldest instance that it can, in the way that today's row says."""
     who, row = model.combatants[record["who"]], model.rules["statuses"][record["status"]]
@@ -70,14 +69,14 @@ def pays_in_settlements(instance: Granted) -> bool:
     )
 
 
-@on("grant", *_MERGED, since=2)
+@on("grant", *MERGED, since=2)
 def _before_merging(model: Model, record: Json) -> None:
     instance = model.statuses[record["instance"]]
     model.expect(Invariant.STACKS_WITHIN_CAP, record, "stacks_before", instance.stacks)
     model.expect(Invariant.CLOCK_IS_KEPT, record, "remaining_before", instance.left(record["tick"]))
 
 
-@on("grant", *_MERGED)
+@on("grant", *MERGED)
 def _merged(model: Model, record: Json) -> None:
     instance, stacks, reason = (
         model.statuses[record["instance"]],
@@ -95,7 +94,7 @@ def _merged(model: Model, record: Json) -> None:
     _take_grant(instance, record)
 
 
-@on("grant", *_MERGED, since=2)
+@on("grant", *MERGED, since=2)
 def _wind_again(model: Model, record: Json) -> None:
     instance, reason = model.statuses[record["instance"]], record["reason"]
     left, duration = instance.left(record["tick"]) or 0, instance.duration
@@ -116,7 +115,7 @@ def _take_grant(instance: Granted, record: Json) -> None:
     )
 
 
-@on("grant", "created", *_MERGED, since=2)
+@on("grant", *GRANTED, since=2)
 def _check_grant(model: Model, record: Json) -> None:
     instance = model.statuses[record["instance"]]
     if record["reason"] == "created":

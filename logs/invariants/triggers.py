@@ -68,7 +68,7 @@ def _silenced(model: Model, record: Json) -> None:
 
 @on("status_removed", "expired", "dispelled", "depleted", "battle_over", since=2)
 def _removed(model: Model, record: Json) -> None:
-    instance = model.statuses.get(record["instance"]) or model.removed[record["instance"]]
+    instance = model.instance(record["instance"])
     _excuse(model, instance)
     if record["reason"] != "battle_over" and not model.combatants[instance.who].gone:
         for place, trigger in enumerate(_triggers(instance)):
@@ -88,7 +88,7 @@ def _excuse(model: Model, instance: Granted) -> None:
 def _revived(model: Model, record: Json) -> None:
     """An extra life is not spent on a death that another has undone."""
     for number, place in tuple(model.awaited_triggers):
-        instance = model.statuses.get(number) or model.removed[number]
+        instance = model.instance(number)
         trigger = _triggers(instance)[place]
         if instance.who == record["who"] and trigger["on"] == "death" and "uses" in trigger:
             del model.awaited_triggers[number, place]
@@ -96,7 +96,7 @@ def _revived(model: Model, record: Json) -> None:
 
 @on("trigger", "fired", since=3)
 def _spends_a_life(model: Model, record: Json) -> None:
-    instance = model.statuses.get(record["instance"]) or model.removed[record["instance"]]
+    instance = model.instance(record["instance"])
     if record["on"] == "death" and instance.number not in model.redefined:
         undone = model.combatants[instance.who].revived > record["cause"]
         if undone and "uses" in _triggers(instance)[record["trigger"]]:
@@ -113,10 +113,7 @@ def _cut(model: Model, record: Json) -> None:
 @on("trigger", "fired", "condition_unmet", "on_cooldown", "self_triggered", since=2)
 def _judged(model: Model, record: Json) -> None:
     number, place, reason = record["instance"], record["trigger"], record["reason"]
-    instance, invariant = (
-        model.statuses.get(number) or model.removed[number],
-        Invariant.TRIGGERS_FIRE,
-    )
+    instance, invariant = model.instance(number), Invariant.TRIGGERS_FIRE
     if instance.number in model.redefined:  # It may be of either definition.
         model.awaited_triggers.pop((number, place), None)
         if "times" in record:
@@ -218,7 +215,7 @@ def _single(instance: Granted, happening: str, answered: Json | None, record: Js
 def check_answered(model: Model) -> None:
     """The battle is quiet, so each trigger that was set off has had its verdict."""
     for (number, place), record in () if model.chain_cut else model.awaited_triggers.items():
-        instance = model.statuses.get(number) or model.removed[number]
+        instance = model.instance(number)
         used_up = instance.fired.get(place, _UNUSED)[0] == _triggers(instance)[place].get("uses")
         if not used_up:
             message = f"trigger {place} of {instance.status} answers this, but was never judged"

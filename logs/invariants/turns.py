@@ -7,14 +7,14 @@ from tiltyard.messages.scalars import MAX_INT
 
 from ..journal import Json
 from . import activation, blockers, readings, tags
-from .books import CombatantBook, RoundBook
+from .books import TURN_TAKEN, CombatantBook, RoundBook
 from .expressions import Unknown, number
 from .model import Invariant, Model, on
 
 _INVARIANT = Invariant.TURNS_COUNT_ONCE
 
 
-@on("turn", "struck", "used", "lost", "opened", since=2, first=True)
+@on("turn", *TURN_TAKEN, since=2, first=True)
 @on("trigger", "fired", "condition_unmet", "on_cooldown", since=2, first=True)
 @on("countdown", "counted", since=2, first=True)
 def _rank(model: Model, record: Json) -> None:
@@ -38,7 +38,7 @@ def _rank_of(model: Model, who: CombatantBook) -> int:
         return 0
 
 
-@on("turn", "struck", "used", "lost", "opened", since=2)
+@on("turn", *TURN_TAKEN, since=2)
 def _acted(model: Model, record: Json) -> None:
     round, number = model.settling, record["who"]
     who = model.combatants[number]

@@ -24,7 +24,7 @@ from tiltyard.logs.files import NoSuchBattle, StorageDown
 from tiltyard.logs.forwarding import checked_logger
 from tiltyard.logs.journal import Logger, Tap
 from tiltyard.logs.warning import OnFailure, tell
-from tiltyard.messages import BadInput, End, Problem, Rules, read
+from tiltyard.messages import BadInput, End, Rules, read
 from tiltyard.messages.decisions import Outcome
 
 from ..battle import Battle, run_battle
@@ -479,7 +479,7 @@ async def open_arena(
     retention = Retention(keep_finished_seconds, keep_unfinished_seconds)
     for name, seconds in asdict(retention).items():
         if seconds is not None and not seconds > 0:
-            raise BadInput([Problem((f"keep_{name}",), "must be more than 0")])
+            raise BadInput.at(f"keep_{name}", "must be more than 0")
     kind = type(limits) if isinstance(limits, ArenaLimits) else ArenaLimits  # or a server's
     limits = read(kind, limits, ("limits",))
     opening = partial(_open_storage, os.fspath(folder), synced, limits, retention)

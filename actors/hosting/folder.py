@@ -43,7 +43,7 @@ from tiltyard.logs.write_ahead import (
     open_whole,
     unsynced_ends,
 )
-from tiltyard.messages import BadInput, Problem
+from tiltyard.messages import BadInput
 from tiltyard.messages.problems import quote
 
 from .ends import has_footer
@@ -63,7 +63,7 @@ def check_id(id: object) -> None:
     """Raise `BadInput` unless this is safe as a file's name and as part of a URL."""
     if not (isinstance(id, str) and _ID.fullmatch(id)):
         rule = "1 to 64 ASCII letters, digits, `-` and `_`, starting with a letter or a digit"
-        raise BadInput([Problem(("id",), f"{quote(id)} is no battle id: use {rule}")])
+        raise BadInput.at("id", f"{quote(id)} is no battle id: use {rule}")
 
 
 def log_path(folder: Path, id: str) -> Path:

@@ -240,8 +240,6 @@ class Chooser:
 
     def _situation(self, dice: Dice, target: int) -> Situation:
         battle = self._battle
-        sheets, clock = (
-            (battle.sheet(self.who), battle.sheet(target)),
-            Clock(battle.tick, battle.round),
-        )
+        sheets = battle.sheet(self.who), battle.sheet(target)
+        clock = Clock(battle.tick, battle.round)
         return Situation(battle.rules, dice, *sheets, clock, self.who)

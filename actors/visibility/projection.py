@@ -151,10 +151,8 @@ class Projection:
                         seen[viewer].append(event | {"seq": last + 1})
             return
         # With no secrets, all whom the record is not about get the same event.
-        common, subjects = (
-            self._event(entry, shown, change, _OUTSIDER),
-            (entry.who, getattr(entry.decision, "by", 0)),
-        )
+        common = self._event(entry, shown, change, _OUTSIDER)
+        subjects = (entry.who, getattr(entry.decision, "by", 0))
         for viewer, events in seen.items():
             is_own = viewer in subjects or (change and viewer in change.own)
             if event := self._event(entry, shown, change, viewer) if is_own else common:

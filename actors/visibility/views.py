@@ -299,10 +299,8 @@ def visible_state(battle: BaseBattle, who: int) -> VisibleState:
 
 
 def _combatant(sight: Sight, tick: int) -> CombatantView:
-    own, parts = (
-        sight.member.combatant,
-        {key: each.look(sight) for key, each in COMBATANT_PARTS.items()},
-    )
+    own = sight.member.combatant
+    parts = {key: each.look(sight) for key, each in COMBATANT_PARTS.items()}
     parts["statuses"] = tuple(
         each if each.ends is None else evolve(each, remaining=max(0, each.ends - tick))
         for each in parts["statuses"]

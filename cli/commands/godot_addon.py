@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tiltyard.messages import BadInput, Problem
+from tiltyard.messages import BadInput
 
 from ..console import say
 
@@ -17,7 +17,7 @@ def godot_addon(
 ) -> None:
     """Copy the Godot add-on into a project's `addons/tiltyard`, over any earlier version."""
     if not (project / "project.godot").is_file():
-        raise BadInput([Problem((), f"{project} is no Godot project, as it has no project.godot")])
+        raise BadInput.at(None, f"{project} is no Godot project, as it has no project.godot")
     addon, to = files("tiltyard") / "client/godot/addons/tiltyard", project / "addons" / "tiltyard"
     shutil.copytree(str(addon), to, dirs_exist_ok=True)
     say(f"Copied the add-on to {to}.")

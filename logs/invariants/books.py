@@ -169,9 +169,7 @@ class RoundBook:
     decayed: bool = False
     decided: bool = False  # as it began
     stopped: bool = False  # as the battle was decided
-    turn: tuple[int, str] | None = (
-        None  # whose is under way, and which part, as far as records show
-    )
+    turn: tuple[int, str] | None = None  # whose is under way, and which part, as records show
     restarted: set[int] = Factory(set)  # instances whose clock began again in their owner's turn
     opened: Json | None = None  # the record of the turn that is open
     waited: bool = False  # so its breakdown and its facts have been checked

@@ -41,10 +41,8 @@ def marker_landed(model: Model, who: CombatantBook, instance: InstanceBook, reco
     marker = instance.ability.markers[record["name"]]
     if effects := marker["effects"]:
         landing = LandingBook(record, effects, record["who"], instance.name, instance.target)
-        landing.delay, landing.kindly = (
-            marker.get("delay", 0),
-            instance.ability.may_target == "ally",
-        )
+        landing.delay = marker.get("delay", 0)
+        landing.kindly = instance.ability.may_target == "ally"
         landing.values = instance.values
         markers = sorted(instance.ability.markers.values(), key=lambda each: each["at"])
         earlier = (e for each in markers[: markers.index(marker)] for e in each["effects"])
@@ -350,12 +348,8 @@ def _check_numbers(
             length = next((effect.get("duration", row[key]) for key in CLOCKS if key in row), None)
             read = readings.reader(who, landing, None, {})
             if length is not None:
-                length = number(
-                    length,
-                    read,
-                    0,
-                    MOST_SETTLEMENTS if {"magnitude", CLOCKS[0]} <= row.keys() else MAX_TICKS,
-                )
+                is_a_row = {"magnitude", CLOCKS[0]} <= row.keys()
+                length = number(length, read, 0, MOST_SETTLEMENTS if is_a_row else MAX_TICKS)
                 length = guards.left_of(model, record, "grant", length)
             model.expect(Invariant.CLOCK_IS_KEPT, record, "duration", length)
             layers = number(effect.get("layers", 1), read, 0, MAX_LAYERS)
@@ -387,12 +381,8 @@ def _check_values(
         if key in each
     ]
     model.expect(_INVARIANT, record, "values", values or None)
-    model.expect(
-        _INVARIANT,
-        record,
-        "value",
-        number(row.get("magnitude", 0), read, 1, MOST_FLAT) * record["stacks"],
-    )
+    magnitude = number(row.get("magnitude", 0), read, 1, MOST_FLAT)
+    model.expect(_INVARIANT, record, "value", magnitude * record["stacks"])
 
 
 def _check_damage(

@@ -97,10 +97,8 @@ def _redefined(model: Model, record: Json) -> None:
         model.fail(Invariant.RELOAD_REACHES, record, "no reload has given it a new definition")
         return
     _take_row(model, instance, model.rules["statuses"][instance.status], record)
-    instance.magnitude, instance.values = (
-        record["value"] // instance.stacks,
-        record.get("values", []),
-    )
+    instance.magnitude = record["value"] // instance.stacks
+    instance.values = record.get("values", [])
     instance.owner_then = record.get("owner_then", {})
     statuses.check_values(model, instance, record)
 

@@ -78,11 +78,9 @@ def _before_merging(model: Model, record: Json) -> None:
 
 @on("grant", *MERGED)
 def _merged(model: Model, record: Json) -> None:
-    instance, stacks, reason = (
-        model.statuses[record["instance"]],
-        record["stacks"],
-        record["reason"],
-    )
+    instance = model.statuses[record["instance"]]
+    stacks = record["stacks"]
+    reason = record["reason"]
     most = model.rules["statuses"][instance.status]["max_stack"]
     cap = min(record["max_stack"], most)
     room = max(int(reason == "stacked"), cap - instance.stacks)
@@ -109,10 +107,8 @@ def _wind_again(model: Model, record: Json) -> None:
 
 def _take_grant(instance: Granted, record: Json) -> None:
     instance.by, instance.duration = record["issuer"], record.get("duration")
-    instance.magnitude, instance.values = (
-        record["value"] // record["stacks"],
-        record.get("values", []),
-    )
+    instance.magnitude = record["value"] // record["stacks"]
+    instance.values = record.get("values", [])
 
 
 @on("grant", *GRANTED, since=2)
@@ -174,10 +170,8 @@ def owe_removal(
 
 @on("status_removed", "depleted", "died", "left", "battle_over", since=2)
 def _check_owed(model: Model, record: Json) -> None:
-    if ("status", record["instance"]) not in model.debts and record[
-        "instance"
-    ] not in model.redefined:
-        reason = record["reason"]
+    number, reason = record["instance"], record["reason"]
+    if ("status", number) not in model.debts and number not in model.redefined:
         spent = reason == "depleted"
         invariant = Invariant.SHIELDS_ADD_UP if spent else Invariant.DEAD_HOLD_NOTHING
         model.fail(invariant, record, f"nothing has brought it about that it goes as {reason}")

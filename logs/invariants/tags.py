@@ -107,9 +107,8 @@ def take(model: Model, record: Json) -> None:
         holder.holds.add((number, tag))
         ends = holder.ends
     _owe_expiry(model, record, ends)
-    if (
-        ends is None and not holder and source.startswith(_MORTAL)
-    ):  # The news of its end may still be on the way.
+    if ends is None and not holder and source.startswith(_MORTAL):
+        # The news of its end may still be on the way.
         owe_release(model, number, source, tag, record)
     if who.dead:
         model.fail(Invariant.DEAD_HOLD_NOTHING, record, f"the dead take a hold of {tag}")
@@ -134,12 +133,8 @@ def _held_again(model: Model, record: Json) -> None:
     first = sources.get(source)
     if asked := model.unanswered.get(record.get("answers", 0)):
         second = asked.get("ticks")
-        model.expect(
-            Invariant.HOLD_FOLLOWS_SOURCE,
-            record,
-            "until",
-            first and second and max(first, record["tick"] + second),
-        )
+        later = first and second and max(first, record["tick"] + second)
+        model.expect(Invariant.HOLD_FOLLOWS_SOURCE, record, "until", later)
     if until is not None and (first is None or until < first):
         model.fail(Invariant.HOLD_FOLLOWS_SOURCE, record, "taking it again makes it end sooner")
     if source in sources and until != first:
@@ -152,10 +147,8 @@ def _held_again(model: Model, record: Json) -> None:
 def _owe_expiry(model: Model, record: Json, ends: int | None) -> None:
     if ends is not None:
         source, tag = record["source"], record["tag"]
-        message, key = (
-            f"{source} still holds {tag} past its time",
-            ("hold", record["who"], source, tag),
-        )
+        message = f"{source} still holds {tag} past its time"
+        key = ("hold", record["who"], source, tag)
         model.owe(key, Invariant.HOLD_FOLLOWS_SOURCE, record, message, ends)
 
 

@@ -132,11 +132,8 @@ def _judged(model: Model, record: Json) -> None:
     else:
         _check_order(model, trigger, record)
         single = _single(instance, trigger["on"], answered, record)
-    blow = (
-        answered
-        if answered and answered["seq"] == record["cause"] and "amount" in answered
-        else None
-    )
+    is_its_cause = answered and answered["seq"] == record["cause"] and "amount" in answered
+    blow = answered if is_its_cause else None
     if blow and (landing := model.landings.get(blow["cause"])):
         _check_link(model, trigger, landing.fired, record)
     if "if" in trigger and reason in ("fired", "condition_unmet"):

@@ -37,9 +37,8 @@ def _dispelled(model: Model, record: Json) -> None:
 
     def fits(remove: Json) -> bool:
         lost: int = min(remove.get("layers", instance.stacks), instance.stacks)
-        return _takes(remove, instance, model.landings[record["cause"]].by) and lost == record.get(
-            "lost", instance.stacks
-        )
+        takes = _takes(remove, instance, model.landings[record["cause"]].by)
+        return takes and lost == record.get("lost", instance.stacks)
 
     _check(model, record, "remove", fits)
 
@@ -47,14 +46,11 @@ def _dispelled(model: Model, record: Json) -> None:
 @on("status_removed", "nothing_to_remove", since=2)
 def _nothing_to_remove(model: Model, record: Json) -> None:
     owned = model.combatants[record["who"]].statuses.values()
-    _check(
-        model,
-        record,
-        "remove",
-        lambda remove: (
-            not any(_takes(remove, each, model.landings[record["cause"]].by) for each in owned)
-        ),
-    )
+
+    def fits(remove: Json) -> bool:
+        return not any(_takes(remove, each, model.landings[record["cause"]].by) for each in owned)
+
+    _check(model, record, "remove", fits)
 
 
 @on("roster", "revived", since=2, first=True)

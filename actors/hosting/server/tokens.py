@@ -14,7 +14,7 @@ from typing import Any
 from attrs import evolve
 
 from tiltyard.combat import Hooks
-from tiltyard.messages import BadInput, Problem
+from tiltyard.messages import BadInput
 
 SHORTEST_SECRET = 32
 
@@ -25,7 +25,7 @@ class Keyring:
     def __init__(self, secret: str) -> None:
         if len(secret) < SHORTEST_SECRET:
             cause = f"must have at least {SHORTEST_SECRET} characters, and has {len(secret)}"
-            raise BadInput([Problem(("secret",), cause)])
+            raise BadInput.at("secret", cause)
         self._secret = secret.encode()
 
     def is_host(self, token: str) -> bool:

@@ -46,24 +46,31 @@ class Client:
 
     @property
     def connection(self) -> Connection:
+        """Whether the client is connected, reconnecting or closed."""
         return self._session.connection
 
     @property
     def ending(self) -> ClientError | None:
-        """Why it is closed, once it is. The `code` is `over` if the battle came to its end."""
+        """Why the client has closed, or None while it is open.
+
+        The `code` is `over` if the battle came to its end.
+        """
         return self._session.ending
 
     @property
     def gaps(self) -> int:
-        """How many times it reconnected and could not get the events that it had missed."""
+        """How many times the client reconnected and could not get the events that it had missed."""
         return self._session.gaps
 
     def send(self, do: str, **fields: Any) -> "Pending":
-        """Send any command of the protocol. It gets an id, and is sent until it is answered."""
+        """Send any command of the protocol. It is sent again after a reconnect, until answered."""
         return Pending(self, self._request(do, **fields))
 
     async def until(self, condition: Callable[[], object]) -> None:
-        """Wait for a condition, which is tried after each frame. Raise if the client ends first."""
+        """Wait until `condition()` is true. It is called again after each frame from the server.
+
+        This raises `ClientError` if the client closes first.
+        """
         if not (holds := condition()) and not self.ending:
             met = anyio.Event()
             self._waiting[met] = condition
@@ -77,7 +84,7 @@ class Client:
             raise copy(self.ending)
 
     async def ended(self) -> ClientError:
-        """Wait until it is closed, and return its `ending`."""
+        """Wait until the client has closed, and return its `ending`."""
         await self.until(lambda: self.ending)
         assert self.ending
         return self.ending
@@ -198,7 +205,7 @@ class Client:
 
 
 class Pending:
-    """A command that is on its way. Await it for its `Answer`, or never: it is sent either way."""
+    """A command that is on its way. Await it for its `Answer`. It is sent even if you do not."""
 
     def __init__(self, client: Client, request: Request) -> None:
         self.id: str = request.frame["id"]

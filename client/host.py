@@ -21,7 +21,7 @@ class Host(Client):
 
     @property
     def running(self) -> bool:
-        """False while the battle has yet to be opened."""
+        """Whether the battle has been opened."""
         return self._session.running
 
     async def open(
@@ -43,18 +43,19 @@ class Host(Client):
         return _by_number(await self._reply(self._request("tokens")))
 
     async def watch(self) -> None:
-        """Have `on_event` called with every later record, except those made while disconnected.
+        """Have `on_event` called with every later record.
 
-        So `gaps` goes up at each reconnect.
+        Records that are made while the host is disconnected are missed, so each reconnect adds to
+        `gaps`.
         """
         await self._reply(self._request("watch"))
 
     def send_message(
         self, data: object, to: Iterable[int] | None = None, *, replaces: str | None = None
     ) -> None:
-        """Send any JSON to the players of the combatants in `to`, or else to all.
+        """Send any JSON to the players of the combatants in `to`, or else to all players.
 
-        Only those who are connected get it. `replaces` is as for a player's `send_message`.
+        Only players who are connected get it. `replaces` works as in `Player.send_message`.
         """
         self._send_message(data, replaces, to=None if to is None else list(to))
 

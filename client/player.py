@@ -20,11 +20,12 @@ class Player(Client):
 
     @property
     def state(self) -> State:
+        """The battle as this player sees it. Read it anew each time, as a reconnect replaces it."""
         return self._session.state
 
     @property
     def tick(self) -> float:
-        """The tick to show, which is the one that a press made now enters at."""
+        """The tick to show. It runs ahead of the server, so that a press arrives in time."""
         return self._session.clock.tick(anyio.current_time())
 
     @property
@@ -39,7 +40,7 @@ class Player(Client):
         params: Mapping[str, int] | None = None,
         at: int | None = None,
     ) -> Pending:
-        """Press at the tick that is shown now, or `at` one up to a second ahead."""
+        """Press a button at the current `tick`, or `at` a tick up to a second ahead."""
         self._pause.cancel()
         return Pending(self, self._session.press(ability, target, params, at, anyio.current_time()))
 
@@ -54,15 +55,15 @@ class Player(Client):
         return self.send("end_turn")
 
     def send_message(self, data: object, *, replaces: str | None = None) -> None:
-        """Send any JSON to the host, once, when the rate allows. No log has it.
+        """Send any JSON to the host. It waits for the rate limit, and is never resent or logged.
 
-        Of the messages that wait with the same `replaces`, such as `"position"`, only the latest
-        is sent.
+        With a key such as `replaces="position"`, it takes the place of any message with that key
+        that is still waiting.
         """
         self._send_message(data, replaces)
 
     async def look(self, target: int | None = None) -> Own:
-        """A fresh `you`, whose buttons say what a press at this target would come to."""
+        """Ask the server for a fresh `you`. Its buttons say what a press at `target` would do."""
         view = await self._reply(self._request("look", target=target))
         return cattrs.structure(view["you"], Own)
 

@@ -23,9 +23,10 @@ Kind: TypeAlias = tuple[str, str]  # an event and its reason
 
 @define
 class Counts:
-    """Records by event and reason: in all, by ability, and by combatant as `name#number`.
+    """How many records there are of each event and reason: in all, by ability and by combatant.
 
-    Past 1,000 abilities or combatants, the rest are counted together.
+    A combatant's key is `name#number`. Past 1,000 abilities or combatants, the rest are counted
+    together.
     """
 
     by_reason: Counter[Kind] = Factory(Counter)
@@ -50,7 +51,7 @@ def _row(table: dict[str, Counter[Kind]], name: str) -> Counter[Kind]:
 
 @frozen
 class Finding:
-    """A violation of an invariant by the record `seq`, which was noticed at `line`.
+    """The record `seq` broke an invariant. The audit noticed that at `line` of the file.
 
     Besides the invariants of a battle, there are two about its file: `sequence` and `digest`.
     """
@@ -63,10 +64,11 @@ class Finding:
 
 @frozen
 class Audit:
-    """The result of an audit. `violations` has the first 100 of `violation_count`.
+    """The result of an audit. `violations` has the first 100, and `violation_count` counts all.
 
-    `sealed` says that the footer's digest fits the lines. An unfinished log has no digest, so
-    records may have been cut off its end without any violation. `caveat` warns of that.
+    `sealed` is true if the log has a footer whose digest matches its lines. An unfinished log has
+    no digest, so records may have been cut off its end without any violation. `caveat` warns of
+    that.
     """
 
     log: LogPath
@@ -79,7 +81,10 @@ class Audit:
 
 
 def audit(log: LogLocation, progress: Callable[[int], object] | None = None) -> Audit:
-    """Check a log without running the rules. `progress` is told how far into the file it is."""
+    """Check a log against the invariants and against its digest, without running the rules.
+
+    `progress` is called now and then with the number of the file's bytes that have been read.
+    """
     reader, counter, found = LogReader(log), _Counter(), _Findings()
     feed, digest, kinds = Checker().feed, sha256(), counter.kinds
     records, expected, footer, sealed = 0, 0, None, False

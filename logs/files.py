@@ -19,7 +19,7 @@ class NoSuchBattle(LogError):
 
 
 class StorageDown(LogError):
-    """A folder or a database fails for now. The same call may work later."""
+    """A folder or a database is failing at the moment. The same call may work later."""
 
 
 class LogPath(Protocol):
@@ -66,13 +66,14 @@ class Store(Protocol):
     """Where a battle writes its log. A command is answered only after its record is written."""
 
     def append(self, data: bytes, done: Callable[[Exception | None], None]) -> None:
-        """Call `done` when `data` has reached the operating system, or has failed to.
+        """Add `data` to the log, and then call `done` with None, or with the error if that failed.
 
-        That may be at once, or later from the battle's own thread, but always in order.
+        Wait until the data has at least reached the operating system. You may call `done` at once,
+        or later from the battle's own thread, but always in the order of the appends.
         """
 
     def close(self) -> None:
-        """Nothing more will be appended. It may raise `LogError`."""
+        """Called when nothing more will be appended. It may raise `LogError`."""
 
 
 class LogFile:

@@ -115,7 +115,7 @@ class LogReader:
 
     @property
     def caveat(self) -> str | None:
-        """Once the log has been read: what to tell its user, if it did not end as it should."""
+        """Once the log has been read: a warning if it is unfinished or cut short, or else None."""
         if self.cut:
             return "is cut short in mid-line, and was read up to its last whole record"
         if not self.finished:
@@ -128,7 +128,7 @@ class LogReader:
         return self._tell()
 
     def line_of(self, seq: int) -> int:
-        """The line of a record that has been read."""
+        """The line number of a record that has been read."""
         index = max(0, seq - self.first + 1)
         return index + 1 + bisect_right(self._blanks, index)
 
@@ -157,7 +157,7 @@ class LogReader:
             raise self.error(line, f"is damaged: {cause}") from error
 
     def lines(self) -> Iterator[tuple[int, bytes, Json]]:
-        """Each record with its line's number, and its bytes less the line ending."""
+        """Yield each line's number, its bytes without the line ending, and its record."""
         self._rewind()
         path = self.path
         try:

@@ -24,7 +24,7 @@ _PROCESS = 1
 
 
 def export(log: LogReader, file: TextIO) -> None:
-    """Write the trace of `log`, as it is read."""
+    """Write `log` to `file` as Chrome trace JSON, which Perfetto opens."""
     separator = OPENING
     for event in _Trace().events(log):
         file.write(separator + json.dumps({"pid": _PROCESS, **event}, separators=(",", ":")))

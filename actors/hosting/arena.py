@@ -85,7 +85,11 @@ class Departure:
 
 @frozen
 class ArenaStatistics:
-    """`battles` are those running now. `opened`, `resumed`, `finished` and `failed` are totals."""
+    """An arena's counts at one moment.
+
+    `battles` are those running now. `opened`, `resumed`, `finished` and `failed` are totals since
+    the arena opened.
+    """
 
     battles: int
     opened: int
@@ -189,10 +193,10 @@ class Arena:
     async def wake(
         self, id: str, hooks: Hooks | None = None, logger: Logger | None = None
     ) -> Battle:
-        """The battle, resumed from its log unless it is running here already.
+        """Resume a battle from its log, or return it if it is already running here.
 
-        In a database, that takes it from any other arena. It wakes even if this caller is
-        cancelled, and once for all who ask meanwhile.
+        If another arena on the same database is running the battle, this takes it over. Callers who
+        ask at the same time all get the same battle.
 
         It raises `NoSuchBattle` or `BattleFinished` if there is nothing to wake.
         """
@@ -216,14 +220,17 @@ class Arena:
                 raise copy(place.error)
 
     async def sleep(self, id: str) -> None:
-        """Let a battle leave unfinished, until it is woken. Harmless if it is not running."""
+        """Stop running a battle until it is woken. This does nothing if it is not running here."""
         await trio.lowlevel.checkpoint()
         if place := await self._running(id):
             place.stay.cancel()
             await place.left.wait()
 
     async def close(self, id: str) -> None:
-        """End a battle with no winner, and wait until it has left. Harmless if it is not here."""
+        """End a battle with no winner, and wait until it has left the arena.
+
+        This does nothing if the battle is not running here.
+        """
         await trio.lowlevel.checkpoint()
         if (place := await self._running(id)) and place.battle:
             with suppress(BattleClosed):
@@ -234,9 +241,9 @@ class Arena:
     async def resume(
         self, hooks: Hooks | Callable[[str], Hooks] | None = None, logger: Logger | None = None
     ) -> Recovery:
-        """Wake every unfinished battle. `hooks` may be a function of the id.
+        """Wake every unfinished battle. `hooks` may be a function from a battle's id to its hooks.
 
-        They all start together at the end, so that no fight runs on before its host is ready.
+        No battle starts until all the logs have been read, so that none runs on while you wait.
         """
         logger = None if logger is None else checked_logger(logger)
         async with self._resuming:
@@ -272,7 +279,7 @@ class Arena:
     async def drain(self) -> None:
         """Take no more battles or commands, answer those that wait, and write everything.
 
-        The battles that are not over leave with no footer, for the next arena to wake.
+        The battles that are not over go to sleep, and the next arena can wake them.
         """
         self._draining = True
         places = list(self._places.values())
@@ -304,13 +311,14 @@ class Arena:
         return await self._in_thread(partial(header_of, self._storage.log(id)))
 
     async def outcome(self, id: str) -> Outcome | None:
-        """How a battle ended, if its log is finished and says so. It wakes nothing."""
+        """How a battle ended. None if it is unfinished, or failed first. It wakes nothing."""
         return await self.read_log(id, outcome_of)
 
     def past_states(self, id: str) -> tuple[PastState, ...]:
         """A running battle's states at its last few checkpoints, oldest first.
 
-        Each has its `seq`. `unpack()` one to start a `Projection` from there.
+        Each has the `seq` of the last record before it, and its `unpack()` gives a `BattleState`.
+        Start a `Projection` from that to work out the events that a player has missed.
         """
         place = self._places.get(id)
         return place.store.past if place and place.store else ()
@@ -463,18 +471,20 @@ async def open_arena(
     limits: ArenaLimits = DEFAULT_LIMITS,
     synced: bool = True,
 ) -> AsyncIterator[Arena]:
-    """Host battles for the length of the block. Leaving it calls `drain`.
+    """Host battles for the length of the block. Leaving the block calls `drain`.
 
-    Their logs go in `folder`, which is created and locked. A `postgresql://` URL may stand in its
-    place. No battle runs until you `open`, `wake` or `resume` it.
+    The logs go in `folder`, which is created and locked. To keep them in a database, pass a
+    `postgresql://` URL instead. No battle runs until you `open`, `wake` or `resume` it.
 
     `on_leave` is a plain function, which is called for each battle that leaves. If it raises, the
     arena stops with that error. If the block fails or is cancelled, the logs are written and can be
     resumed, but `on_leave` is not called.
 
-    A finished log is removed `keep_finished_seconds` after its last record. A battle that has slept
-    for `keep_unfinished_seconds` ends there, and its log is removed without a call of `on_leave`.
-    By default both stay. With `synced=False` answers do not wait for the disk.
+    By default logs are kept for ever. With `keep_finished_seconds`, a finished log is removed that
+    long after its last record. With `keep_unfinished_seconds`, the log of a battle that has slept
+    for that long is removed too, and `on_leave` is not called for it.
+
+    With `synced=False` answers do not wait for the disk, so a power cut may lose answered commands.
     """
     retention = Retention(keep_finished_seconds, keep_unfinished_seconds)
     for name, seconds in asdict(retention).items():

@@ -25,10 +25,11 @@ from .folder import log_files
 
 
 def back_up(folder: str | os.PathLike[str], to: str | os.PathLike[str]) -> int:
-    """Copy the logs of `folder` to the new folder `to`, and return how many they are.
+    """Copy the logs of `folder` to the new folder `to`, and return the number of logs.
 
-    The copy has every command that was answered before the call, and an arena can open it as it
-    is. It gets its name only once it is complete and synced. This call blocks.
+    An arena may be running in `folder`. The copy has every command that was answered before the
+    call, and an arena can open it as it is. The folder `to` appears only once the copy is complete
+    and on disk. This call blocks.
     """
     if is_url(folder) or is_url(to):
         raise LogError("this backs up a folder to a folder; for a database, use pg_dump")

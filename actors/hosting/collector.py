@@ -78,9 +78,10 @@ async def _keep_collecting(heap: _Heap) -> NoReturn:
 
 @asynccontextmanager
 async def manage_collector() -> AsyncIterator[None]:
-    """Keep the collector's pauses short, in the whole process, for the length of the block.
+    """Keep the pauses of Python's garbage collector short, for the length of the block.
 
-    Leaving the block calls `gc.unfreeze()`, which also thaws whatever you had frozen yourself.
+    This affects the whole process. Leaving the block calls `gc.unfreeze()`, which also thaws
+    whatever you had frozen yourself.
     """
     try:
         with ungrouped():

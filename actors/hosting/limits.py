@@ -25,12 +25,13 @@ Bytes: TypeAlias = Annotated[int, Between(0, MAX_EXACT_INT)]
 
 @frozen(kw_only=True)
 class ArenaLimits:
-    """These keep one battle from filling the disk or taking the core that all of them share."""
+    """Limits that keep one battle from filling the disk, or from taking all the CPU time."""
 
     log_bytes: Annotated[int, Between(1, MAX_EXACT_INT)] = 2**30
     """A battle whose log grows past this is ended, with the error `LogTooLarge`."""
     log_bytes_per_second: Positive = 2**19
-    """A paced battle that writes faster is slowed down to this. It may burst 16 seconds' worth."""
+    """A paced battle that writes faster is slowed down to this rate. It may first write 16 seconds'
+    worth in a burst."""
     reserve_bytes: Bytes | None = None
     """While a folder's disk has less than this free, new battles are refused. By default it is
     1 GiB, or a tenth of the disk if that is less."""
@@ -64,7 +65,7 @@ class Allowance:
 
 @frozen
 class LogGrowth:
-    """A running battle's log has `size` bytes. The rate is the mean since it opened or woke."""
+    """How large a running battle's log is in bytes, and its mean growth since it opened or woke."""
 
     id: str
     size: int

@@ -43,7 +43,7 @@ _in_thread = partial(trio.to_thread.run_sync, abandon_on_cancel=True)
 
 @frozen
 class Recovery:
-    """What `resume` did. `resumed` has ids, and `failed` says for each other id what went wrong."""
+    """What `resume` did: the ids that it `resumed`, and the error of each id that `failed`."""
 
     resumed: tuple[str, ...]
     failed: Mapping[str, str]

@@ -24,7 +24,7 @@ class TakenOver(LogError):
 
 
 class StorageFull(LogError):
-    """The disk is down to its reserve, which is kept for the battles that have begun."""
+    """A new battle was refused, because the disk has less than `reserve_bytes` free."""
 
 
 @frozen
@@ -45,7 +45,7 @@ class Retention:
 
 @frozen
 class StoredBattle:
-    """A log of `size` bytes. One that is not `finished` is running or asleep."""
+    """A battle that has a log of `size` bytes. Unless it is `finished`, it is running or asleep."""
 
     id: str
     finished: bool

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 @frozen
 class Choice:
-    """A button, the spawn number of its target, and its params."""
+    """What a policy chooses to press: a button, the spawn number of its target, and its params."""
 
     ability: str
     target: int | None = None
@@ -34,9 +34,10 @@ class Choice:
 
 
 class BotView:
-    """What a policy is given: all that a player might see, and no way to the battle's dice.
+    """The battle as a policy is given it. The policy cannot foresee the battle's dice.
 
-    `who` is its combatant, `enemies` and `allies` are the living, and `dice` are its own.
+    `who` is the combatant that it chooses for. `enemies` and `allies` are the spawn numbers of the
+    living. Use `dice` for the policy's own random choices.
     """
 
     def __init__(self, battle: BotBattle, who: int, board: Scoreboard, seed: int) -> None:
@@ -50,6 +51,7 @@ class BotView:
         self._battle, self._seed = battle, seed
 
     def options(self, target: int | None = None) -> dict[str, Option]:
+        """What pressing each of this combatant's buttons at `target` would do now."""
         return self._battle.options(self.who, target)
 
     def view(self, who: int, *ask: str) -> Snapshot:

@@ -22,6 +22,7 @@ class Estimate:
 
     @property
     def differs_from_zero(self) -> bool:
+        """Whether zero lies outside the interval."""
         return self.low > 0 or self.high < 0
 
 

@@ -39,7 +39,7 @@ class Result(StrEnum):
 
 @frozen
 class Fight:
-    """Its `length` is in rounds if it was fought in turns, or else in ticks."""
+    """How one fight ended. Its `length` is in rounds if it was turn-based, or else in ticks."""
 
     seed: int
     result: Result

@@ -24,10 +24,11 @@ class _Markup(str):
 
 
 def render_report(simulation: Simulation, replay: wording.Replay | None = None) -> str:
-    """The whole page, as HTML.
+    """A simulation's results as a self-contained HTML page.
 
-    `replay(number, seed)` gives the command that plays a fight of the variant with that number,
-    from 1. By default the page shows a call of `play_fight`.
+    For each variant, the page says how to play one of its fights again. By default it shows a call
+    of `play_fight`. To show a command instead, pass `replay(number, seed)`, which returns its text.
+    Variants are numbered from 1.
     """
     replay = replay or partial(_call, simulation)
     parts = [_tag("h1", simulation.title), _tag("p", wording.scope(simulation), class_="dim")]

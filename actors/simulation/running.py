@@ -66,11 +66,13 @@ def simulate(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Simulation:
-    """Fight each variant at `runs` seeds, and compare the others with the first.
+    """Fight each variant `runs` times, and compare the other variants with the first.
 
-    The seeds count up from `seed`, by default the first scenario's. `hooks` that keep state are
-    given as a function that makes them for each fight and each fork. `progress` is told how many
-    more seeds are done. For an `executor` of processes, hooks and policies must pickle.
+    Every variant gets the same seeds. They count up from `seed`, which is by default the first
+    scenario's. `progress` is called with the number of seeds that were done since its last call.
+
+    If your hooks keep state, pass a function that makes them, so that each fight and each fork gets
+    its own. If the `executor` uses processes, hooks and policies must be picklable.
     """
     listed = [*map(checked, [variants] if isinstance(variants, Scenario | Variant) else variants)]
     if not listed:

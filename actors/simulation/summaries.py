@@ -30,9 +30,10 @@ class Lengths:
 
 @frozen
 class Source:
-    """What the combatants of one `name` dealt or healed by one ability or status, in all fights.
+    """The damage or healing of one ability or status (`via`), summed over all the fights.
 
-    Of the `amount`, `health` was really lost or gained, and `excess` was overkill or overhealing.
+    Combatants with the same `side` and `name` count together. Of the `amount`, `health` was really
+    lost or gained, and `excess` was overkill or overhealing.
     """
 
     side: str
@@ -58,10 +59,11 @@ class Use:
 
 @frozen
 class Summary:
-    """One variant's results. Each rate is a share of all its fights, so they add up to 1.
+    """One variant's results.
 
-    `unit` is "ticks" or "rounds". `unused` are the rules' abilities that nobody ever started.
-    `failures` counts the hooks and expressions that failed.
+    `wins` by side, `draws` and `at_limit` are shares of all its fights, so they add up to 1. `unit`
+    is "ticks" or "rounds". `unused` are the rules' abilities that nobody ever started. `failures`
+    counts the hooks and expressions that failed.
     """
 
     name: str
@@ -96,7 +98,10 @@ class Comparison:
 
 @frozen
 class Simulation:
-    """Each variant was fought at `runs` seeds, counting up from `seed`."""
+    """What `simulate` found: a `Summary` of each variant, and `comparisons` with the first.
+
+    Each variant was fought `runs` times, at seeds that count up from `seed`.
+    """
 
     title: str
     seed: int

@@ -27,7 +27,11 @@ _PATH = re.compile(rf"(?:{_KEY})(?:\.(?:{_KEY})|\[\d+\])*")
 
 @frozen
 class Variant:
-    """A scenario, and the `policies` that replace its bots' actions, by combatant's name."""
+    """A scenario to simulate.
+
+    `policies` maps a combatant's name to a function that chooses for it, in place of its bot's
+    `actions`.
+    """
 
     scenario: Scenario
     name: str = AS_WRITTEN
@@ -35,10 +39,11 @@ class Variant:
 
 
 def vary(base: Scenario | Variant, path: str, values: Iterable[object]) -> list[Variant]:
-    """One variant for each value, put at a `path` such as `abilities.stab.markers[1].at`.
+    """Make one variant of `base` for each of `values`, with that value set at `path`.
 
-    The path leads into the rules, the `combatants` or the `bots`. An entry of a list goes by its
-    number, from 1, or by its `name`; all that have that name are changed.
+    A path such as `abilities.stab.markers[1].at` leads into the rules, the `combatants` or the
+    `bots`. Choose an entry of a list by its position, from 1, or by its `name`. If several entries
+    have that name, all are changed.
     """
     base = base if isinstance(base, Variant) else Variant(base)
     if not _PATH.fullmatch(path):

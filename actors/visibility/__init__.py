@@ -1,4 +1,4 @@
-"""What one combatant may see of a battle: of its state, of its records and of its own answers."""
+"""What each player may see of a battle: its state, its events and the answers to commands."""
 
 from .fields import visible_answer
 from .projection import Projection

@@ -31,9 +31,11 @@ def own_fields(record: Record) -> Json:
 
 
 def visible_answer(answer: Record, rules: Rules, *, has_secrets: bool = False) -> Json:
-    """The fields that its combatant may see. Its blockers name no source that is hidden from it.
+    """The answer to a player's command, as JSON with only the fields that the player may see.
 
-    Pass the state's `has_secrets` if a reload may have taken the secrets out of the rules.
+    Its blockers do not name any ability or status that is hidden from the player. If a reload may
+    have removed the last hidden ability or status from `rules`, pass the `has_secrets` of the
+    battle's state.
     """
     shown, has_secrets = own_fields(answer), has_secrets or bool(rules.secrets)
     if has_secrets:

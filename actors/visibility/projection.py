@@ -64,8 +64,8 @@ class Projection:
     def __init__(self, state: BattleState, revision: int | None = None) -> None:
         """Start from a state, such as `battle.save()`, and then give `events` every later record.
 
-        In a busy battle, get that state with `battle.observe(battle.save, then)`. `revision` is
-        needed only to read a log of the first release.
+        In a busy battle, get that state with `battle.observe(battle.save, then)`. To follow the log
+        of an earlier release, also pass the `revision` of the engine that wrote it.
         """
         self._fold = Reconstruction(
             evolve(state, ids=RememberedIds()), light=True, revision=revision
@@ -86,10 +86,11 @@ class Projection:
 
     @property
     def has_secrets(self) -> bool:
+        """Whether the battle's rules hide an ability or a status, or ever have."""
         return self._fold.state.has_secrets
 
     def seq_for(self, viewer: int) -> int:
-        """The `seq` that a snapshot has for this viewer. Its later events have higher ones."""
+        """The `seq` to put in a snapshot for this viewer. Its later events have higher ones."""
         if not self.has_secrets:
             return self.seq
         return self._last_seqs.get(viewer) or seq_before(self._first_tick)
@@ -110,7 +111,10 @@ class Projection:
         return (copied(fold.rest(paused=True)), fold.revision) if fold.at_rest else None
 
     def events(self, records: Iterable[Record], viewers: Iterable[int]) -> dict[int, list[Json]]:
-        """Follow the next records, and give each viewer's events, which viewers may share."""
+        """Take the next records, and return each viewer's events by its spawn number.
+
+        Several viewers may be given the same dict, so do not change an event.
+        """
         seen: dict[int, list[Json]] = {who: [] for who in viewers}
         for entry in cast(Iterable[Entry], records):
             self._follow(entry)

@@ -155,7 +155,7 @@ class OwnView:
 
 @frozen
 class VisibleState:
-    """The battle after the record or event `seq`."""
+    """The battle as one player sees it. Events with a higher `seq` come after it."""
 
     seq: int
     tick: int
@@ -281,7 +281,11 @@ OWN_PARTS = {
 
 
 def visible_state(battle: BaseBattle, who: int) -> VisibleState:
-    """The battle as that combatant sees it. Call it at rest, as `battle.observe` does."""
+    """The battle as the combatant `who` sees it.
+
+    Call this only while no message is in flight. In a busy battle, call it through
+    `battle.observe`.
+    """
     you, state, tick = own_view(battle, who), battle._engine.state, battle.tick
     sights = (
         Sight(state, member, Relation.between(state, who, other))
@@ -309,7 +313,10 @@ def _combatant(sight: Sight, tick: int) -> CombatantView:
 
 
 def own_view(battle: BaseBattle, who: int, target: int | None = None) -> OwnView:
-    """The `you` of `visible_state`, with the buttons' dry run aimed at `target`."""
+    """What only the combatant `who` may see of itself: the `you` of `visible_state`.
+
+    Its buttons say what a press at `target` would do now.
+    """
     buttons = []
     for option in battle.options(who, target).values():
         cooling = next(

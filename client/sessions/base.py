@@ -40,7 +40,11 @@ _SUSPENDED_SECONDS = 2  # A process that wakes this much later than it meant to 
 
 
 class Connection(StrEnum):
-    """`away` has no connection, and `stalled` had one that went silent. Both are reconnecting."""
+    """The state of a client's connection.
+
+    The client is reconnecting while it is `away`, which means that it has no connection, and while
+    it is `stalled`, which means that the server went silent.
+    """
 
     AWAY = auto()
     CONNECTED = auto()
@@ -50,13 +54,13 @@ class Connection(StrEnum):
 
 class SessionOptions(TypedDict, total=False):
     on_event: Callable[[Json], object]
-    """Is called with each event, also with those that a player missed while it was away."""
+    """Called with each event, including those that a player missed while it was away."""
     on_connection: Callable[[Connection], object]
-    """Is called with each change of `connection`."""
+    """Called with each change of `connection`."""
     stall_seconds: float
-    """How long the server may be silent before the client dials again. By default 2."""
+    """How long the server may be silent before the client reconnects. By default 2."""
     give_up_seconds: float
-    """How long to keep dialing. By default 60."""
+    """How long to keep trying to connect. By default 60."""
     proxy: str | None
     """A proxy's URL, or None for no proxy. By default it is the environment's, unless the server
     is on this machine."""

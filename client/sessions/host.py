@@ -10,7 +10,7 @@ from .requests import Json, Request
 
 class HostOptions(SessionOptions, total=False):
     on_message: Callable[[int, Any], object]
-    """Is called with `who` and the data of each message from a player."""
+    """Called with `who` and the data of each message from a player."""
 
 
 class HostSession(Session):

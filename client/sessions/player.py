@@ -22,9 +22,9 @@ _TOUCH_EVERYBODY = frozenset({"death", "reload", "roster", "settlement"})
 
 class PlayerOptions(SessionOptions, total=False):
     on_message: Callable[[Any], object]
-    """Is called with the data of each message from a host."""
+    """Called with the data of each message from a host."""
     frames_per_second: int
-    """The server's limit, if it has been raised from 60."""
+    """The server's limit of this name, which the client stays within. By default 60."""
     look_seconds: float
     """The least time between two refreshes of the buttons. By default 0.2."""
 

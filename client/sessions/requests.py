@@ -26,7 +26,7 @@ class ClientError(Exception):
 
 @frozen
 class Answer:
-    """What the battle decided about a command. A refusal is an answer too, worded in `why`."""
+    """What the battle decided about a command. If it was not `accepted`, `why` says so in words."""
 
     id: str
     accepted: bool

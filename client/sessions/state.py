@@ -116,7 +116,10 @@ class Own:
 
 @define
 class State:
-    """The battle after record `seq`. Events change it in place, and a new snapshot replaces it."""
+    """What a player knows of the battle, as of the event `seq`.
+
+    Events change it in place. After a reconnect, the player has a new one.
+    """
 
     seq: int = field(eq=False)
     round: int

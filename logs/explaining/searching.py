@@ -32,7 +32,11 @@ MOST_TOLD = 3
 
 @frozen
 class Match:
-    """A command, which entered at `seq`, and its final verdict. `reason` is None if it had none."""
+    """A command that a search found. `seq` is its `input` record.
+
+    `asked` is the command in words, and `verdict` is what finally came of it. `reason` is None if
+    the log ends before its answer.
+    """
 
     log: LogPath
     seq: int
@@ -48,10 +52,12 @@ class Match:
 class Search:
     """The result of a search.
 
-    `matches` are the latest of the `total` found, oldest first, and `stories` explain the likeliest
-    in full. If nothing matches, `summary` says which part of the question failed, and `near` has
-    the presses that differ only in time or only in ability. `caveats` names the unfinished logs,
-    and `errors` those that could not be read to their end.
+    `total` counts the matches, and `matches` has the latest 50, oldest first. `stories` explain up
+    to three of them in full, and prefer refusals.
+
+    If nothing matches, `summary` says which part of the question failed, and `near` has the presses
+    that differ only in time or only in ability. `caveats` names the unfinished logs, and `errors`
+    those that could not be read to their end.
     """
 
     summary: str
@@ -72,14 +78,17 @@ def search(
     at: str | None = None,
     zone: tzinfo | None = None,
 ) -> Search:
-    """Find the command with the id `command`, or else presses and plans, that fit every filter.
+    """Find presses and plans in logs, and explain what came of them. Every filter must match.
+
+    With `command`, it looks instead for a command of any kind that has this id.
 
     `who` is a name, a spawn number, `name#number`, or a value or `key=value` from the `meta` of a
-    fighter or of a command. `ability` is the button, or what a combo made of it.
+    fighter or of a command. `ability` is the button that was pressed, or the ability that it meant
+    in a combo.
 
-    `at` is a day, a time of any day such as `21:04` or `9:04pm`, or both. Unless it has an offset,
-    it is in the time zone `zone`, or else in this machine's. Only a paced battle logs the time of
-    each input. For any other, times are estimated from the tick.
+    `at` is a day, a time of day such as `21:04` or `9:04pm`, or both. Unless it has an offset, it
+    is in the time zone `zone`, or else in this machine's. Only a paced battle logs the time of each
+    input. In any other, times are estimated from the tick.
     """
     moment = None if at is None else Moment.read(at, zone)
     finder = _Finder(command, who, ability, moment, moment.zone if moment else zone)

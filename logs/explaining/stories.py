@@ -46,9 +46,9 @@ class Step:
 
 @frozen
 class Thread:
-    """A claim, and the records that bear it out, in the order that they happened.
+    """A `claim` such as "hero#1 had poison", and the `steps` that led to it, oldest first.
 
-    `terms` is any arithmetic behind it.
+    `terms` is any arithmetic behind the claim.
     """
 
     claim: str
@@ -60,11 +60,14 @@ class Thread:
 class Story:
     """All that a log has to say about one decision.
 
-    `chain` leads from the input to the decision. `grounds` has a thread for each blocker, each
-    status that took part and each number that was read. `ending` is how the instance ended, if the
-    decision started one. `caveat` warns of an unfinished log. `begins` is the log's first `seq`. It
-    is above 1 if the battle was opened from a saved state, and a step's cause may then be older.
-    `round` is the decision's, but never later than the battle's last.
+    - `chain` is the records that lead from an input to the decision.
+    - `grounds` has a `Thread` for each blocker, each status that took part and each number that was
+      read.
+    - `ending` is how the ability ended, if the decision started one.
+    - `round` is the decision's round. After the battle's end, it is the last round that was fought.
+    - `begins` is the `seq` of the log's first record. It is above 1 if the battle was opened from a
+      saved state, and a step's cause may then be older than the log.
+    - `caveat` warns of an unfinished log.
     """
 
     log: LogPath

@@ -192,7 +192,7 @@ class Inspection:
 
 
 def inspect_log(log: LogLocation) -> Inspection:
-    """Read a log up to its last whole record. Raises `LogError` if it is damaged or foreign."""
+    """Gather what the page shows of a log. Raises `LogError` if that is damaged, or is no log."""
     reader = LogReader(log)
     lines = reader.in_order()
     with reader.blaming():

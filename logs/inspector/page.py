@@ -43,7 +43,7 @@ SCRIPTS = (
 
 
 def render_page(inspection: Inspection) -> str:
-    """The whole page. The log's text enters it only as base64, so no name can become markup."""
+    """The page as one self-contained HTML text. No name in the log can inject markup into it."""
     style = _asset("page.css")
     script = "\n".join(_asset(f"script/{name}.js") for name in SCRIPTS)
     data = gzip.compress(orjson.dumps(to_json(inspection)), compresslevel=6, mtime=0)
@@ -57,7 +57,10 @@ def render_page(inspection: Inspection) -> str:
 
 
 def write_page(log: LogLocation, out: str | os.PathLike[str]) -> Inspection:
-    """Write the page of `log` to `out`, which may replace only a page. Returns what it shows."""
+    """Write the page of `log` to the file `out`, and return what the page shows.
+
+    An existing `out` is replaced only if it is empty, or is an HTML page.
+    """
     with replacing(out, OPENING) as file:
         inspection = inspect_log(log)
         file.write(render_page(inspection))

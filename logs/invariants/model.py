@@ -125,7 +125,11 @@ class Invariant(StrEnum):
 
 @frozen
 class Violation:
-    """`seq` is the record that broke the invariant, or that began what was never finished."""
+    """A broken invariant.
+
+    `seq` is the record that broke it. If something failed to happen, such as the end of an ability,
+    `seq` is the record that called for it.
+    """
 
     invariant: str
     seq: int

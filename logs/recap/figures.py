@@ -126,10 +126,10 @@ class DeathRecap:
 class Recap:
     """The totals of one or more battles.
 
-    `combatants` are by `name#number`, or by name alone where several logs are summed. `deaths` are
-    the last `MOST_DEATHS` that were read. `caveats` names the unfinished logs, and `errors` those
-    that could not be read to their end. `nearest` is the closest label to `who` among the
-    combatants that it does not fit, for a "Did you mean" hint.
+    The keys of `combatants` are `name#number`, or the name alone if several logs were added up.
+    `deaths` are the last 1,000 that were read. `caveats` names the unfinished logs, and `errors`
+    those that could not be read to their end. If `who` named nobody, `nearest` is a similar name to
+    suggest.
     """
 
     battles: int = 0

@@ -20,10 +20,13 @@ def recap(
     who: str | None = None,
     progress: Callable[[Sequence[LogPath]], Iterable[LogPath]] = iter,
 ) -> Recap:
-    """The sum of these logs, and of all in these folders. `progress` may wrap the list of them.
+    """Add up the damage, healing, statuses and deaths of these logs, or folders of logs.
 
-    `who` is a name, a spawn number, `name#number`, or a value or `key=value` from the `meta` of
-    a fighter or a command. A damaged log counts as far as it can be read, and is named in `errors`.
+    `who` keeps only the combatants that it names. It is a name, a spawn number, `name#number`, or a
+    value or `key=value` from the `meta` of a fighter or a command.
+
+    A damaged log counts as far as it can be read, and is named in `errors`. For a progress bar,
+    pass a `progress` that takes the list of logs and yields each.
     """
     logs, summed = find_logs(paths), Recap()
     for log in progress(logs):

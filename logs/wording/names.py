@@ -22,11 +22,14 @@ class Names:
             self.names[given(change.who)] = given(change.fighter).name
 
     def name(self, who: int | None) -> str:
-        """Such as `hero#1`. Names may repeat, so the spawn number always goes with them."""
+        """A combatant's name and spawn number, such as `hero#1`, because names may repeat."""
         return "nobody" if who is None else f"{self.names.get(who, '')}#{who}"
 
     def source(self, source: str | None) -> str:
-        """A hold's source in words. One that the host or the rules named is returned as it is."""
+        """A hold's source in words, such as `the status burn`.
+
+        A source that the host or the rules named is returned as it is.
+        """
         if source is None:
             return "a fix"
         if not (parts := parse_source(source)):

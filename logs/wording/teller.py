@@ -12,7 +12,7 @@ from .text import compact
 
 
 class Teller(Names):
-    """Puts one battle's records into words. Give it them in order, so that it learns the names."""
+    """Puts one battle's records into words. Pass them in order, so that it learns the names."""
 
     def learn(self, record: Json) -> None:
         """Learn any names in a record, without putting it into words."""
@@ -27,7 +27,7 @@ class Teller(Names):
         return entry
 
     def sentence(self, record: Json) -> str:
-        """What was decided, and for a refusal each check that failed."""
+        """A record as a sentence. For a refusal, it also lists each check that failed."""
         return sentence(self.read(record), self)
 
     def step(self, command: Json) -> str:
@@ -41,10 +41,10 @@ class Teller(Names):
         return " ".join((*who, command["do"], *fields))
 
     def breakdown(self, breakdown: Json) -> list[str]:
-        """A round line by line, each status with the cell and round that it came from."""
+        """A settlement's `breakdown` as lines of text. Each says where its status came from."""
         return round_lines(stored(Breakdown, breakdown), self)
 
     @staticmethod
     def terms(hit: Json) -> str:
-        """The terms of a hit that made a difference to it."""
+        """The numbers that made a difference to a `damage` record, on one line."""
         return brief_terms(stored(Hit, hit))

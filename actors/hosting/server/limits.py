@@ -21,27 +21,32 @@ FAULT_COST = 4
 
 @frozen(kw_only=True)
 class ServerLimits(ArenaLimits):
-    """An arena's limits, and those on clients. A host is only slowed by its unanswered commands."""
+    """An arena's limits, and those on clients. The rates apply to players, and not to hosts."""
 
     connections: Positive = 4096
-    """Past it a newcomer gets `full`. It is lowered if the limit on open files cannot be raised."""
+    """The most connections. One more gets `full`. This is lowered if the process cannot open so
+    many files."""
     battles: Positive = 10_000
-    """Past it an `open`, or a hello that would wake a battle, gets `full`."""
+    """The most running battles. An `open` or a hello that needs one more gets `full`."""
     idle_seconds: Positive = 120
     """A battle with no connection sleeps after this long, or up to a fifth later."""
     hello_seconds: Positive = 5
-    """For each of the opening handshake, the `hello` (else `no_hello`) and the closing one."""
+    """How long a client has for each WebSocket handshake, and for its `hello`. A late hello gets
+    `no_hello`."""
     stall_seconds: Positive = 20
     """A connection is dropped if a send or a ping gets nowhere for this long."""
     frames_per_second: Annotated[int, Between(20, 1_000_000)] = 60
-    """Past it the player gets `too_fast`, and is closed."""
+    """A player who sends frames faster gets `too_fast`, and is disconnected."""
     bytes_per_second: Annotated[int, Between(MAX_PLAYER_FRAME_BYTES, 2**30)] = 16_384
-    """Past it the connection is read more slowly. This also bounds a flood of pings."""
+    """A player's connection is read no faster than this. That also bounds a flood of pings."""
     wasted_commands_per_second: Positive = 1
-    """Commands that start no ability. Past it, refusals are answered but not logged."""
+    """The rate of a player's commands that start no ability. Past it, refusals are answered but not
+    logged."""
     catch_up_records_per_second: Positive = 500
-    """The work of a player's hellos, counted in records read. Past it a hello gets `too_fast`."""
+    """How many records the server will read to catch up a player who keeps reconnecting. Past it, a
+    hello gets `too_fast`."""
     backlog_bytes: Positive = 2**20
     """A client with more than this waiting for it gets `too_slow`, and is closed."""
     history_bytes: Positive = 2**20
-    """How far back in its log a returning player's events are looked for."""
+    """How far back in the log the server looks for the events that a returning player has
+    missed."""

@@ -68,7 +68,7 @@ class ErrorFrame:
 
 
 class Refused(Exception):
-    """Carries an `ErrorFrame` to where it is sent."""
+    """The server has refused a request. `error` has the protocol's `code`, and a `detail`."""
 
     def __init__(self, code: Code, detail: str, id: CommandId | None = None) -> None:
         super().__init__(detail)

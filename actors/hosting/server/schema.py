@@ -48,7 +48,11 @@ _REMADE: dict[str, Any] = {
 
 
 def protocol_schema() -> Json:
-    """In `$defs`: the `hello`, `player`, `host` and `server` frames, and a player's `event`."""
+    """The protocol's JSON Schema, which a server also serves at `/schema.json`.
+
+    Its `$defs` describe the `hello`, the frames that a `player`, a `host` and the `server` send,
+    and a player's `event`.
+    """
     definitions: Json = {}
     for name, shape in _FRAMES.items():
         definitions[name] = _schema_of(shape, definitions)

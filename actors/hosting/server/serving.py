@@ -72,8 +72,9 @@ _WEBSOCKETS_LOGGER.addHandler(_Forwarder())
 class Server:
     """A running server, as `open_server` gives it.
 
-    A battle's `meta` is its header's, which has the host's own under `host`. Hooks get only the
-    host's. Command ids that start with `@` are the players'.
+    The `meta` that you open a battle with is at `battle.meta["host"]`, because the server adds a
+    salt for the tokens beside it. Hooks get your `meta` as you gave it. Do not start a command's id
+    with `@`, as the server uses such ids for its players' commands.
     """
 
     def __init__(self, registry: Registry, port: int, origins: Collection[str]) -> None:
@@ -103,12 +104,12 @@ class Server:
     ) -> Battle:
         """Open a battle from inside the process, as a host does with an `open` frame.
 
-        It never sleeps, as its caller may use it at any time.
+        The server never puts this battle to sleep, so you may keep it and use it at any time.
         """
         return self._registry.keep_awake(await self._registry.open(id, roster, rules, **options))
 
     async def wake(self, id: str, hooks: Hooks | None = None) -> Battle:
-        """An unfinished battle, resumed if it is not running here. From now on it never sleeps."""
+        """Resume a battle, or return it if it is running here. The server then keeps it awake."""
         return self._registry.keep_awake(await self._registry.wake(id, hooks))
 
     def token(self, battle: Battle, who: int) -> str:
@@ -121,9 +122,9 @@ class Server:
         return frozenset(room.players if room else ())
 
     def send_message(self, battle: Battle, data: object, to: Iterable[int] | None = None) -> None:
-        """Send any JSON to the players of the combatants in `to`, or else to all.
+        """Send any JSON to the players of the combatants in `to`, or else to all players.
 
-        Only those who are connected get it, and no log does.
+        Only players who are connected get the message. It is not logged.
         """
         given = {"data": data, "to": None if to is None else list(to)}
         message = read(MessageToPlayers, given)
@@ -137,14 +138,18 @@ class Server:
         self._pages[path] = Page(body, content_type, policy)
 
     def add_pages(self, folder: str, find: FindPage) -> None:
-        """Serve each path in a `folder` such as `/reports` with the page that `find` gives.
+        """Serve pages that are made on request, under a URL path such as `/reports`.
 
-        It is called with the last part of the path, and has `limits.hello_seconds` to answer.
+        A request for `/reports/cave-1` awaits `find("cave-1")`, which returns a `Page`, or None if
+        there is none. It must answer within `limits.hello_seconds`.
         """
         self._folders[folder] = find
 
     def add_channel(self, path: str, handler: Channel) -> None:
-        """A WebSocket of the game's own, under the limits on origins, connections and bytes."""
+        """Accept WebSockets of your own at `path`, and await `handler` with each connection.
+
+        The server's `origins`, and its limits on connections and bytes, apply to them too.
+        """
         self._channels[path] = handler
 
     async def _route(self, _: ServerConnection, request: Request) -> Response | None:
@@ -272,17 +277,21 @@ async def open_server(
     keep_finished_seconds: float | None = None,
     keep_unfinished_seconds: float | None = None,
 ) -> AsyncIterator[Server]:
-    """Serve the battles of a folder or a database's URL, for the block's length. Leaving drains.
+    """Serve battles for the length of the block. Leaving the block drains the server.
+
+    `folder` is where the logs go, or a database's URL. Hosts connect with the `secret`, which needs
+    at least 32 characters.
 
     A folder's unfinished battles are all resumed before the block begins. With `on_demand`, a
-    battle instead waits for a hello, and sleeps again when its clients have gone. A database's
-    battles always do that.
+    battle instead wakes when a client connects, and sleeps again when its clients have gone. A
+    database's battles always do that.
 
-    Port 0 takes any that is free. `origins` are the web pages, besides the server's own, that may
-    connect, such as `https://game.example`. `rules` are the bundled ones by default.
+    Port 0 takes any free port. `origins` are the web pages, besides the server's own, that may
+    connect, such as `https://game.example`. `rules` are for new battles that bring none, and are
+    the bundled ones by default.
 
-    `on_message(battle, who, data)` is called with each message of the game's own that a player
-    sends. If it raises, that is a warning, and the server goes on.
+    `on_message(battle, who, data)` is called with each `message` frame that a player sends. If it
+    raises, the server logs a warning and goes on.
     """
     if never_runs(on_message):
         raise TypeError("on_message must be a plain function, as nothing awaits it")

@@ -1,7 +1,8 @@
-"""A log's lines as types: the one way in for whoever interprets them.
+"""Reading a log's lines into typed objects: a `Header`, each `Entry` and a `Footer`.
 
-Each function takes lines as they were written, upgrades them, and raises `BadInput` for a field
-that is not as it should be. Inside a reader's `blaming`, that names the file and the line.
+Each function takes lines as they were written, upgrades those of an older format, and raises
+`BadInput` for a bad field. Call them inside a reader's `blaming`, which adds the file and the line
+to the error.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -23,9 +24,9 @@ T = TypeVar("T")
 
 @frozen(kw_only=True)
 class Header:
-    """`format` and `revision` are those that the log was begun in.
+    """A log's first line. `format` and `revision` are those that the log was begun in.
 
-    A battle that goes on from a saved `state` has no `combatants` to seat.
+    If the battle goes on from a saved `state`, `combatants` is empty.
     """
 
     format: int
@@ -42,7 +43,7 @@ class Header:
 
     @property
     def first_state(self) -> BattleState:
-        """What the log's first record follows."""
+        """The battle's state just before the log's first record."""
         blank = BattleState(id=self.battle, seed=self.seed, meta=self.meta, rules=self.rules)
         return self.state or blank
 
@@ -147,7 +148,7 @@ def read_later_line(line: Json) -> Entry | Footer:
 
 
 def given(value: T | None) -> T:
-    """A field that only some of an event's reasons have, in a record that should have it."""
+    """Return an optional field of a record whose reason requires it. Raise if it is None."""
     if value is None:
         raise ValueError("the record lacks one that its reason needs")
     return value

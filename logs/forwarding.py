@@ -1,9 +1,4 @@
-"""Handing records to the host's own logger.
-
-The logger gets a copy of each record, which its processors may change. `logging` keeps the key
-`name` for itself, so a record's `name` becomes `name_` there. Under `render_to_log_kwargs`, the
-host's processors see a battle's first such record twice, once under each key.
-"""
+"""Handing records to the host's own logger."""
 
 import logging
 from inspect import iscoroutinefunction
@@ -40,7 +35,8 @@ class Forwarder:
     """Gives the logger each record as an `info` event, in a copy that its processors may change.
 
     `logging` refuses an `extra` field called `name`, and we cannot tell beforehand whether the
-    host's processors end in `logging`. So after the first refusal, `name` is sent as `name_`.
+    host's processors end in `logging`. So after the first refusal, `name` is sent as `name_`. The
+    host's processors see that one record twice, once under each key.
     """
 
     __slots__ = ("_renames", "logger")

@@ -128,7 +128,7 @@ class Journal:
                 self.report(HostFailure("logger_failed", record["battle"], error))
 
     def report(self, failure: HostFailure) -> None:
-        """It never raises."""
+        """Pass a failure to `on_failure`, or else log a warning. This never raises."""
         if self._on_failure:
             with suppress(Exception):
                 self._on_failure(failure)
@@ -154,11 +154,11 @@ class Journal:
         return f"sha256:{so_far.hexdigest()}"
 
     def taken_digest(self) -> str:
-        """Of the lines that have been taken."""
+        """The digest of the lines that `take` has returned so far."""
         return self._digest.hexdigest()
 
     def go_on(self, digest: Digest) -> None:
-        """In place of `begin`, for a log whose lines so far have that digest."""
+        """Call this in place of `begin`, to continue a log whose lines have this digest."""
         self._digest = digest
 
     def take(self) -> bytes:

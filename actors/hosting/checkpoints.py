@@ -5,9 +5,6 @@ does not match, or if another version made it.
 
 It also holds the states of the last few checkpoints, because the events that a returning player
 missed are worked out from an earlier state. The remembered ids are stored once, not in each state.
-
-One is made when a battle sleeps, and whenever its log has grown by `EVERY_BYTES` or by the last
-checkpoint's size, whichever is more.
 """
 
 import zlib

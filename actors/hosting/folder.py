@@ -92,7 +92,7 @@ def list_folder(folder: Path) -> list[StoredBattle]:
 
 
 class Folder:
-    """A `Storage`. Opening it creates it if need be, locks it, and makes its logs whole.
+    """A `Storage`. Opening it creates and locks the folder, and restores what a crash cut off.
 
     On a full disk it opens without being `prepared`, and can then only list and remove logs.
     """
@@ -143,7 +143,7 @@ class Folder:
             raise LogError(f"{self.name}: cannot keep logs there: {cause_of(error)}") from None
 
     def _lock(self, until: ExitStack, name: str, seconds: float) -> None:
-        """SQLite's own lock would not do: the process loses it if it so much as copies the file."""
+        """Take a lock file. SQLite's own lock is lost if the process merely copies the database."""
         from filelock import FileLock  # which is slow to import, and most commands do not need
 
         until.enter_context(FileLock(self.path / name, seconds, 0o600, thread_local=False))
@@ -272,7 +272,7 @@ class Folder:
         return removed
 
     def close(self) -> None:
-        """If the logs cannot be synced now, the next arena will see to it."""
+        """Sync the logs and unlock the folder. If syncing fails, the next arena restores them."""
         with self._writing, self._held:
             self._closed = True
             self._files.close_all()
@@ -281,7 +281,7 @@ class Folder:
                 self._restore()
 
     def _mark_in_use(self, claim: LogClaim) -> None:
-        """Retention goes by a log's time, and a battle may run for long without a record."""
+        """Touch the log, as retention goes by its time and a battle may run without writing."""
         with suppress(OSError):
             os.utime(log_path(self.path, claim.id))
 
@@ -317,7 +317,7 @@ class Folder:
             sync_folder(self.path)
 
     def _tend(self) -> None:
-        """Keep the write-ahead store within its bound."""
+        """Sync the logs in the background once enough is unsynced, and then drop those batches."""
         if self._syncing and (self._syncing.done() or self._unsynced_bytes > 2 * SYNC_BYTES):
             if self._syncing.exception():
                 self._restore()
@@ -341,7 +341,7 @@ class Folder:
         self._unsynced, self._unsynced_bytes = set(), 0
 
     def _make_whole(self, ahead: WriteAhead) -> None:
-        """See that the logs have all that the write-ahead store has, and sync them."""
+        """Write to each log whatever it lacks of the write-ahead store's data, and sync it."""
         # After a sync that failed, the system may show bytes that it will never write.
         doubted = bool(self._syncing and self._syncing.exception())
         for id, end in ahead.ends().items():

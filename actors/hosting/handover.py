@@ -1,8 +1,9 @@
-"""Going on with a battle whose log another revision of the engine wrote.
+"""Resuming a battle whose log was written by another revision of the engine.
 
-That engine is gone, so the battle goes on from the state that the records add up to at their last
-rest. Any later records were cut short by a crash. They are set aside, and their inputs enter again
-under today's rules.
+Such a log cannot be replayed, because today's engine may decide differently. Instead its records
+are added up to a state, as far as the last point at which the battle was at rest. Any later records
+belong to work that a crash cut short. They are set aside, and their inputs are sent to today's
+engine again.
 """
 
 from collections.abc import Iterator
@@ -28,7 +29,7 @@ from ..engine.waves import Engine
 
 
 class Handover:
-    """`opening` is what the log's header starts from. Run `examine`, and then `resume`."""
+    """Exhaust `examine`, and then call `resume`. `opening` is the setup in the log's header."""
 
     def __init__(self, opening: Setup, ending: LogEnding) -> None:
         self._opening = opening
@@ -42,7 +43,10 @@ class Handover:
         }
 
     def examine(self) -> Iterator[None]:
-        """An older log does not mark its rests, so its last records stand if they look whole."""
+        """Decide whether to keep the last records of a log that does not mark its rests.
+
+        They are kept if nothing seems to be missing after them.
+        """
         if not marks_rests(self._ending.header.format):
             guess = Guess(self._ending, self._setup, self._inputs)
             yield from guess.examine()
@@ -50,7 +54,7 @@ class Handover:
                 self._rest, self._set_aside, self._inputs = self._ending.if_whole, (), {}
 
     def resume(self, journal: Journal, hooks: Hooks) -> tuple[Engine, tuple[Command, ...]]:
-        """Write the resumption. Gives the engine, and what must now be sent to it."""
+        """Write the record of the resumption. Return the engine, and the commands to send it."""
         rest, set_aside = self._rest, self._set_aside
         state, seq = rest.state, journal.seq
         # Those that an earlier resumption sent again are among the inputs, or else still owed.

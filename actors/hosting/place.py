@@ -30,7 +30,7 @@ class Place:
     left: trio.Event = field(factory=trio.Event)
 
     async def stays(self) -> bool:
-        """Whether its battle is not leaving, and its log still takes writes."""
+        """Whether the battle is running and not about to leave. This tests its log with a write."""
         if self.log and self._running:
             checked = trio.Event()
             self.log.append(b"", lambda _: checked.set())

@@ -1,11 +1,11 @@
 """From the log of an unfinished battle to an engine that can go on with it.
 
-Half a last line is dropped, and a wave that was cut short is finished. A battle that was already
-over gets its footer and leaves at once. Running battles keep their turns during the replay.
+The log is replayed a few waves at a time, so that the running battles are not held up. Half a last
+line is dropped, and a wave that was cut short is finished. A battle that was already over gets its
+footer and leaves at once.
 
-A log of another revision goes on from the state that its records add up to at their last rest, and
-any later inputs enter again. Logs of 0.1 and 0.2 do not mark their rests, so their last records
-stand if they look whole.
+A log that another revision of the engine wrote cannot be replayed exactly. `handover` resumes
+those.
 """
 
 from collections.abc import Iterable, Mapping
@@ -163,7 +163,7 @@ async def _replay(
 
 
 async def _in_turns(waves: Iterable[None]) -> None:
-    """On trio's thread, as it may call hooks, and a little at a time, as others are fighting."""
+    """Run these waves, and let other tasks run between them. Hooks must run on trio's thread."""
     for wave, _ in enumerate(waves):
         if not wave % _WAVES_PER_TURN:
             await trio.lowlevel.checkpoint()

@@ -1,8 +1,8 @@
 """The health of an arena's storage, and the background tasks that look after it.
 
-Old logs are looked for as an arena starts, and then at least once an hour. A running battle's is
-never removed, even if it runs on another server of the same database. If the storage is down, a
-drain gives up after `PATIENCE_SECONDS`, and those who still wait get `BattleClosed`.
+An arena looks for expired logs as it starts, and then at least once an hour. The log of a running
+battle is never removed, even if another server of the same database runs it. If the storage is
+down, a drain gives up after `PATIENCE_SECONDS`, and callers who still wait get `BattleClosed`.
 """
 
 import threading
@@ -33,6 +33,8 @@ Reserving: TypeAlias = Callable[[list[str]], AbstractContextManager[list[str]]]
 
 
 class Health:
+    """Tracks what is failing in a storage, and stops the pacer for as long as anything is."""
+
     def __init__(self, name: str, pacer: Pacer) -> None:
         self._name = name
         self._pacer = pacer

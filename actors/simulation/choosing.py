@@ -70,7 +70,7 @@ Policy: TypeAlias = Callable[[BotView], Choice | str | None]
 
 
 def bots_dice(seed: int, battle: SyncBattle, purpose: int | str) -> Dice:
-    """Dice for this moment alone, so that how often a bot has looked before changes no roll."""
+    """Dice that depend only on the seed, the purpose and the moment, and not on earlier rolls."""
     within_a_turn = f"/{battle.statistics().records}" if battle.open_turn else ""
     return Dice(seed, f"bots/{purpose}/{battle.round}/{battle.tick}{within_a_turn}")
 

@@ -120,7 +120,7 @@ class Fighting:
         return battle.tick
 
     def _play_open_turns(self) -> None:
-        """Each presses until its bot chooses nothing, and then ends its turn."""
+        """In each open turn, press until the bot chooses nothing, and then end the turn."""
         battle = self._battle
         while who := battle.open_turn:
             for _ in range(MOST_PRESSES_A_TURN):

@@ -35,7 +35,7 @@ class FightTotals:
 
 
 class Scoreboard:
-    """`fighters` has all who ever joined, even those who have left."""
+    """Counts one fight's hits, heals and starts. `fighters` includes those who have left."""
 
     def __init__(self, combatants: tuple[Fighter, ...]) -> None:
         self.fighters = dict(enumerate(combatants, 1))

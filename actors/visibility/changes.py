@@ -1,7 +1,8 @@
 """What each record changes of the state that each viewer sees.
 
-The log's fold says which aspects of whom a record has changed. The parts of the view that depend
-on those are looked at again, and any that differs from what was last sent is a change.
+The `Reconstruction` says what a record has touched, such as one combatant's health. The parts of
+the view that depend on that are worked out again, and those that differ from what was last sent are
+the changes.
 """
 
 from collections.abc import Mapping
@@ -37,7 +38,7 @@ class Change:
 
 
 class Changes:
-    """Call `latest` after each record that the `fold` has followed."""
+    """Remembers what was sent. Call `latest` after each record that the `fold` has followed."""
 
     def __init__(self, fold: Reconstruction) -> None:
         self._fold = fold

@@ -1,4 +1,4 @@
-"""The fields of each event that leave the battle. One is hidden unless the catalogue names it."""
+"""Which fields of a record a player may see. A field is hidden unless the catalogue names it."""
 
 import re
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from .secrecy import public_names, seq_before
 UNSEEN = "an unseen source"
 ENVELOPE = ("seq", "tick", "event", "reason")
 
-# A record's own say more than anybody may see, so the projection makes these afresh.
+# In a record these fields say more than any player may see, so they are built anew for each.
 REMADE = frozenset({"blockers", "shields", "fighter", "attributes"})
 
 
@@ -58,7 +58,7 @@ def _blocker(blocker: Blocker, who: int, rules: Rules, has_secrets: bool) -> Blo
 
 
 def _source(holder: Holder, who: int, rules: Rules, has_secrets: bool) -> str | None:
-    """A source that the host or the rules named may say anything, so it is never passed on."""
+    """A hold's source as the player may see it. One that the host or the rules named is hidden."""
     if holder.source is None:
         return None
     if not (source := parse_source(holder.source)):
@@ -85,7 +85,7 @@ def _taken(record: Record, *, own: bool) -> Json:
 
 @cache
 def _names(kind: type, event: str, own: bool) -> tuple[tuple[str, bool], ...]:
-    """Each with whether it is left out when it is None, as it is in the log."""
+    """The fields to show, each with whether the log leaves it out when it is None."""
     fields, shown = attrs.fields_dict(kind), KINDS.get(event)
     named = (shown.own if own else shown.public) if shown else None
     return tuple(

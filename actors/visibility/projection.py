@@ -1,14 +1,15 @@
 """A battle's records, as the events that each combatant may see.
 
-The catalogue says which fields of a record are public, and which go to its own player. Who else
-gets the event follows from what the record is about:
+The catalogue says which fields of a record are public, and which go only to the player that it is
+about. Who gets the event depends on the record:
 
-- One about an ability's instance or a status's goes to those who may see that.
-- One that a hidden ability or status caused has no `via`, and is sent only if it changes something.
-- A refusal goes to nobody but its own player.
+- A record about a running ability or a status goes to those who may see that ability or status.
+- If a hidden ability or status caused the record, the others get it without its `via`, and only if
+  it changes something that they see.
+- A refusal goes only to the player who was refused.
 
 Each event also carries what its record changed of the viewer's state. A record gives a viewer one
-event at most. If it changes the state and has no other, that is a `state` event.
+event at most. If the viewer may see the change but not the record, it gets a `state` event.
 """
 
 from collections.abc import Callable, Iterable
@@ -96,7 +97,7 @@ class Projection:
         return self._last_seqs.get(viewer) or seq_before(self._first_tick)
 
     def count_from(self, earlier: "Projection") -> None:
-        """Number on from a projection that has reached this one's first state.
+        """Continue the numbering of `earlier`, a projection that has reached our first state.
 
         That matters in a battle with secrets, if there were events earlier in that state's tick.
         """
@@ -257,7 +258,7 @@ class Projection:
         return lambda viewer: event if self._relation(viewer, owner).sees(visible) else None
 
     def _fires(self, entry: Entry, source: _Secret) -> None:
-        """It stays as hidden as it began, even if a reload has made its name public."""
+        """Remember a hidden source of effects. It stays hidden even if a reload makes it public."""
         hidden = source.visible not in (None, Visible.ALL)
         if hidden or source.name not in public_names(self._fold.state.rules):
             self._sources[entry.seq] = source
@@ -326,7 +327,7 @@ class Projection:
     # ---- Tags and statuses
 
     def _hold(self, entry: Entry, hold: d.Holding | d.Fixing) -> Shown:
-        """A tag that stays effective may still come into the sight of some, or go out of it."""
+        """Show a tag as gained or lost to a viewer who sees only some of the holds on it."""
         if not (entry.accepted and hold.tag and self.has_secrets):
             return None
         own = self._fold.state.members[hold.who].combatant

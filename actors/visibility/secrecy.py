@@ -1,19 +1,20 @@
 """Who may see an ability, a status, a tag or an attribute, and the numbers that they are shown.
 
-In a battle with secrets, two fights that differ only in what was hidden send a rival the same
-frames. For that, a viewer's numbers are these:
+If two fights differ only in what was hidden, a rival is sent the same frames in both. A gap in a
+count would give a hidden thing away, so in a battle with secrets a viewer gets numbers of its own:
 
-- `action` counts the actions that this viewer may see. A player's own are the log's.
-- `instance` counts the statuses that all may see. A hidden one has a number above 10^9, which is
-  unique for its owner.
-- An answer's `record` has the `seq` that its tick counts from.
-- A number in a blocker's `source` is 0, except in the player's own ability.
+- `action` counts only the actions that this viewer may see. A player's own ids are the log's.
+- `instance` counts only the statuses that all may see. A hidden status has a number above 10^9,
+  which is unique for its owner.
+- The `seq` in an answer's `record` depends only on the tick.
+- A number in a blocker's `source` is 0, unless the source is the player's own ability.
 
-A tag that something hidden holds on its owner or an ally is not shown to outsiders, unless
-something visible holds it too. A blocker says that a hidden tag is from "an unseen source".
+If a hidden ability or status holds a tag on its owner or an ally, outsiders do not see the tag,
+unless something visible holds it too. A blocker says that such a tag is from "an unseen source".
 
-After a reload, what is running or granted stays as visible as it began. A hidden ability that the
-server animates ends with no `animation` record, which could change the order of what rivals see.
+A reload does not change who sees an ability that is already running, or a status that is already
+granted. A hidden ability that the server animates ends with no `animation` record, because that
+record could change the order of what rivals see.
 """
 
 from enum import Enum, auto
@@ -64,7 +65,7 @@ def seq_before(tick: int) -> int:
 
 
 def tick_of(seq: int) -> int | None:
-    """None for a number that a battle with secrets never shows."""
+    """The tick of a `seq` in a battle with secrets. None if it is an ordinary record's `seq`."""
     return (seq - _FIRST_SEQ) // _SEQS_A_TICK if seq >= _FIRST_SEQ else None
 
 
@@ -76,6 +77,6 @@ def public_names(rules: Rules) -> frozenset[str]:
 
 @lru_cache(maxsize=64)
 def public_attributes(rules: Rules) -> tuple[str, ...]:
-    """Of those that the rules declare."""
+    """The attributes that the rules declare and that every player may see."""
     declared = rules.attributes.items()
     return tuple(name for name, each in declared if each.public or name == MAX_HEALTH)

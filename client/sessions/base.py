@@ -1,8 +1,13 @@
-"""What players and hosts have in common, with no I/O: coming back, resending, and pacing.
+"""What players and hosts have in common, with no I/O: reconnecting, resending, and pacing.
 
-Whoever drives a session dials at `dial_at`, and reports what happens by `dialing`, `opened`,
-`receive` and `lost`. While a socket is open it sends what `poll` gives, calls that again by
-`wake_at` or after any change, and hangs up once `wants_socket` is false.
+A driver owns the socket, and uses a session like this:
+
+- It connects at the time `dial_at`, and reports what happens by calling `dialing`, `opened`,
+  `receive` and `lost`.
+- While the socket is open, it sends the frames that `poll` returns. It polls again after any
+  change, and at the latest at `wake_at`.
+- It closes the socket once `wants_socket` is false.
+
 Times are seconds on any steady clock.
 """
 
@@ -211,7 +216,7 @@ class Session:
         return max(self._stall_seconds, grown)
 
     def _allow_for_own_delay(self, now: float) -> None:
-        """Time for which this process was held up is neither the server's silence nor absence."""
+        """If this process was held up, do not count that time against the server."""
         late, self._expected_at = max(0, now - self._expected_at), now
         self._stalls_at += late
         if late > _SUSPENDED_SECONDS:
@@ -238,7 +243,7 @@ class Session:
         return max(self._next_frame_at(now), self._may_send_at())
 
     def _message_at(self) -> float:
-        """Messages use only half of what the rate has saved up, so they never delay a press."""
+        """When a message may go. Half of the saved-up rate is kept, so that no press waits."""
         return self._may_send_at() + 0.5 if self._messages else math.inf
 
     def _next_frame_at(self, now: float) -> float:

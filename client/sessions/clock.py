@@ -39,7 +39,7 @@ class ServerClock:
         return (tick - self.tick(now)) / self._rate
 
     def guess(self, tick: int, asked_at: float, now: float) -> None:
-        """Start from a greeting, which may have taken long to make, until there is a reading."""
+        """Set the clock roughly from a snapshot's tick, until the first reading comes."""
         self._offset = self._goal = tick + 1 - asked_at * self._rate
         self._set_at, self.round_trip = now, now - asked_at
 

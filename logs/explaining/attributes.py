@@ -114,7 +114,7 @@ class Attributes:
         return base_formula(self._own, name, self._explainer.state.rules)
 
     def _inputs(self, name: str) -> list[str]:
-        """The attributes that its formula reads, and those that its passives follow."""
+        """The attributes that this one's formula reads, or that its permanent modifiers read."""
         read = (word for each in self._passives(name).values() for word in names_in(each))
         own = [word.removeprefix("target.") for word in read]
         return [*names_in(self._formula(name) or ""), *own]
@@ -137,7 +137,11 @@ class Attributes:
         return max(self._explainer.known.set_by(each) or 0 for each in subjects)
 
     def _modifiers(self, name: str, last: object) -> Iterator[Contribution]:
-        """A passive may have followed its owner since its grant, so its `last` record tells it."""
+        """The attribute's current modifiers.
+
+        A permanent status may have changed its value since its grant, because its expression reads
+        its owner. Its value is then taken from `last`, the attribute's latest change.
+        """
         recorded = last.modifiers if isinstance(last, AttributeChange) else ()
         passives = self._passives(name)
         for each in self._explainer.statuses(self._who) if self._own.alive else ():

@@ -55,7 +55,10 @@ def firing(log: IndexedLog, effect: Entry) -> Entry | None:
 
 
 def is_casters(decision: d.Decision) -> bool:
-    """Whether it fires a status's effects with the status's latest granter as their caster."""
+    """Whether this record fires a status's effects in the name of whoever last granted it.
+
+    A poison's payout does. Thorns do not, as they act for the status's owner.
+    """
     return isinstance(decision, d.Payout) or (
         isinstance(decision, d.Triggering) and decision.on in _CASTERS
     )

@@ -27,7 +27,7 @@ class Reading:
 
 
 def readings(entry: Entry, before: BattleState, spans: Spans) -> list[Reading]:
-    """Call it before `spans` has noted the entry."""
+    """The numbers that a record's arithmetic read. Call this before `spans` notes the entry."""
     match decision := entry.decision:
         case d.Hit():
             reads = {k: v for each in (decision.reads or {}).values() for k, v in each.items()}
@@ -56,9 +56,9 @@ def readings(entry: Entry, before: BattleState, spans: Spans) -> list[Reading]:
 def read_of(
     who: int, prefix: str, reads: Reads, spans: Spans, seen: int | None = None
 ) -> Iterator[Reading]:
-    """Those of the `reads` that start with `prefix`, and are numbers that `who` has had.
+    """Find the record that set each of the `reads` that start with `prefix`, on combatant `who`.
 
-    A caster is read when it casts, which may be long before the hit: as of the record `seen`.
+    A caster is read when it casts, which may be long before the hit. Pass that record as `seen`.
     """
     for word, value in reads.items():
         if word.startswith(prefix) and (

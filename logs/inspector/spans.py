@@ -102,7 +102,7 @@ class Spans:
         return changes
 
     def last_with(self, who: int, name: str, value: int | str, by: int | None) -> Span | None:
-        """The latest span in which a combatant's number had this value, `by` that record."""
+        """The latest span in which a combatant's number had this value, up to the record `by`."""
         spans = reversed(self._numbers.get((who, name), ()))
         return next((e for e in spans if e.value == value and (not by or e.start <= by)), None)
 

@@ -34,7 +34,7 @@ def check_start(model: Model, who: CombatantBook, ability: AbilityBook, record: 
 def pay_for_start(
     model: Model, who: CombatantBook, ability: AbilityBook | None, record: Json
 ) -> None:
-    """Its cost and its cooldown. The ability is None if it is in doubt."""
+    """Charge its cost and start its cooldown. `ability` is None if a reload leaves it in doubt."""
     if ability is None:
         who.doubted |= model.superseded
         _pay(model, who, _paid(record), record)
@@ -60,7 +60,7 @@ def _use_charge(
 def _own(
     model: Model, who: CombatantBook, record: Json, key: int | str, low: int, high: int
 ) -> int:
-    """One of an ability's own keys. If messages were held back, its caster's news may be old."""
+    """Work out one of an ability's keys. If messages were held back, it may read old values."""
     if model.disturbed and isinstance(key, str):
         raise Unknown
     return number(key, partial(readings.of_a_use, who, record), low, high)

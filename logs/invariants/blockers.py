@@ -1,4 +1,4 @@
-"""What a refusal says stood in the way is so."""
+"""The blockers that a refusal lists must agree with the earlier records."""
 
 from ..journal import Json
 from . import tags
@@ -9,7 +9,7 @@ from .model import Invariant, Model
 def check(
     model: Model, who: CombatantBook, condition: Json | None, blockers: list[Json], record: Json
 ) -> None:
-    """`condition` is the one that it was asked to meet."""
+    """Check each blocker's fields. `condition` is the tags and health that were required."""
     for blocker in () if "abridged" in record else blockers:
         for key, value in _expected(who, condition or {}, blocker, record).items():
             said = blocker[key]

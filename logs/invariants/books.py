@@ -149,9 +149,11 @@ class CombatantBook:
 
 @define
 class RoundBook:
-    """A settlement under way. The instances that are `due` must pay in it, if they last, and those
-    that are `counting` must count a turn. The rest are combatants: `standing` all through it,
-    and those who have `planned`, `acted` and `counted`. `lines` are for its breakdown.
+    """A settlement under way.
+
+    `due` are the status instances that must pay in it unless they are removed, and `counting` are
+    those that must count a turn. `standing` are the combatants that have been alive all through it.
+    `planned`, `acted` and `counted` are combatants too. `lines` are the records for its breakdown.
     """
 
     due: set[int]
@@ -178,11 +180,12 @@ class RoundBook:
 
 @define
 class LandingBook:
-    """One that the record `fired` has fired, as it was then.
+    """The effects that the record `fired` has fired, and their caster `by` as it was then.
 
     For a status, `owner` has its owner and its caster. A `kindly` landing is meant for an ally.
-    `output` is the part that the statuses of `by` have in a hit, and `caster` has its numbers.
-    Once its turn has come, `aims` has the effects that are still to go, if it can be `followed`.
+    `output` is the caster's statuses that change its damage, and `caster` has its numbers. Once the
+    landing begins to resolve, `aims` has the effects that are still to come. It is `followed` if
+    the auditor could work those out.
     """
 
     fired: Json

@@ -1,4 +1,4 @@
-"""Triggers that come before an effect: each is asked, and what they leave is what takes place."""
+"""Each `before` trigger must be asked, and the effect must use the amount that they leave."""
 
 from contextlib import suppress
 from typing import Any
@@ -45,13 +45,13 @@ def _check_amount(model: Model, who: CombatantBook, trigger: Json, record: Json)
 
 
 def changes(model: Model, who: int, before: str) -> list[Json]:
-    """The records of those that have changed the amount of the effect in hand."""
+    """The records of the `before` triggers that have changed the current effect's amount."""
     records = model.asked_before.get(who, ())
     return [each for each in records if each["on"] == f"before_{before}" and "was" in each]
 
 
 def left_of(model: Model, record: Json, before: str, amount: int) -> int:
-    """What they have made of this amount."""
+    """The amount after the `before` triggers have changed it. Each must start from the last."""
     for each in changes(model, record["who"], before) if model.asked_before else ():
         model.expect(_INVARIANT, each, "was", amount)
         amount = each["amount"]
@@ -59,7 +59,7 @@ def left_of(model: Model, record: Json, before: str, amount: int) -> int:
 
 
 def left_of_a_hit(model: Model, record: Json, before: str, amount: int) -> int:
-    """The same, by the hit's own `changes`, which `_hit` holds against the triggers' records."""
+    """Like `left_of`, but by the hit's own `changes`. `_hit` compares those with the triggers."""
     for each in record.get("changes", ()):
         if each["before"] == before:
             model.expect(_INVARIANT, each | {"seq": record["seq"]}, "was", amount)
@@ -118,7 +118,7 @@ def _came_to_nothing(model: Model, record: Json) -> None:
 @on("effect", "prevented", since=3)
 @on("grant", "prevented", since=3)
 def _prevented(model: Model, record: Json) -> None:
-    """The later effects of a landing that was cancelled are the referee's to record."""
+    """A trigger must have cancelled it. The referee records the rest of a cancelled landing."""
     model.asked_before.pop(record["who"], None)
     if not model.pay(("prevented", record["who"])) and record["actor"] != "referee":
         model.fail(_INVARIANT, record, "no trigger has cancelled it")

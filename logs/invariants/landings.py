@@ -1,7 +1,7 @@
-"""A landing's effects go in written order, each to whom it is aimed at, and none is left out.
+"""A landing's effects come in written order, each reaches its targets, and none is left out.
 
-Its targets are worked out when its first record shows that its turn has come. A landing is not
-followed if a hook has a say in it, or if delivery has held messages back by then.
+The targets are worked out at the landing's first record. The auditor cannot follow a landing if a
+hook has a say in it, or if chaos has held messages back by then.
 """
 
 from contextlib import suppress
@@ -273,7 +273,7 @@ def _resolved(model: Model, record: Json) -> None:
 
 
 def _check_loosely(model: Model, landing: LandingBook, do: str, record: Json) -> None:
-    """If a landing cannot be followed but has only one such effect, the numbers are that one's."""
+    """Check the numbers of a landing that cannot be followed, if only one of its effects fits."""
     alike = [each for each in landing.effects if each["do"] in (do, "custom")]
     loose = not model.disturbed and any(map(_is_counted_later, landing.effects))
     takes_place = record["reason"] in _TAKES_PLACE and record["event"] != "effect"
@@ -302,7 +302,7 @@ def _check_effect(
 def _check_conditions(
     model: Model, who: CombatantBook, landing: LandingBook, effect: Json, record: Json
 ) -> None:
-    """The gate is shut to damage whoever deals it, which the checks of a hit see to."""
+    """Check the gate, the `when` and the `if`. For damage, `hits` checks the gate."""
     reason, caster = record["reason"], model.combatants.get(landing.by)
     if caster and effect["do"] != "damage":
         shut = caster.side != who.side and bool(tags.failings(who, model.rules.get("gate")))
@@ -369,7 +369,7 @@ def _check_numbers(
 def _check_values(
     model: Model, who: CombatantBook, landing: LandingBook, row: Json, record: Json
 ) -> None:
-    """One that grants a status to itself is seen as it is now."""
+    """Check a new status's values. A caster that is also the owner is read as it is now."""
     if landing.passed_on:  # Its caster is the other one, of whom the books have no sheet.
         return
     own = landing.by == record["who"]

@@ -1,10 +1,12 @@
 """The battle as its records describe it, and the two ways that a check can object.
 
-A check either `fail`s at once, or says that something is `owe`d: a clean-up or an answer that may
-still be on its way, or something that is due at a later tick. What is due and still owed when the
-battle is next quiet is a violation. So being early fails at once, and being late fails only if
-delivery did not hold messages back. Only what is alive or owed is kept, so memory does not grow
-with the length of a battle.
+A check calls `fail` if a record is wrong in itself. It calls `owe` if something must follow, such
+as an answer, a clean-up or an expiry at a later tick. The check of that later record calls `pay`.
+
+The battle is *quiet* when no message is in flight. A debt that is due and unpaid by then is a
+violation. So a record that comes too early fails at once, but one that comes late fails only if
+chaos did not hold messages back. Only what is alive or owed is kept, so memory does not grow with
+the length of a battle.
 """
 
 from collections.abc import Callable, Hashable
@@ -140,7 +142,7 @@ class Violation:
 class Model:
     rules: Json = Factory(dict)  # those in force
     abilities: dict[str, AbilityBook] = Factory(dict)
-    # The modifiers that follow their owner, by attribute and text. None if no modifier ever does.
+    # The modifiers that follow their owner, by attribute and text. None before revision 3.
     following: set[tuple[str, str]] | None = None
     superseded: set[str] = Factory(set)  # abilities that a reload has changed since the last quiet
 
@@ -232,7 +234,8 @@ def on(
 ) -> Callable[[Check], Check]:
     """Have a check called for these records, in the logs of the revisions `since` to `until`.
 
-    One that is `first` sees the books as they were before the record.
+    A check that is `first` runs before the others, so it sees the model as it was before the
+    record.
     """
 
     def register(check: Check) -> Check:

@@ -1,7 +1,8 @@
-"""The order of a tick, wherever the records show it and delivery has held nothing back.
+"""The order of a tick, wherever the records show it and chaos has held nothing back.
 
-Each step has a place, and a landing's is its stem. What was waiting when a later place was reached
-has been overtaken.
+Each step of a tick has a *place*, and places must rise: payouts, expiries, landings, and then the
+release of queued presses. A landing's place is its stem, the `seq` of the input that it comes from.
+A step may come after a higher place only if it was not yet waiting when that was reached.
 """
 
 from math import inf

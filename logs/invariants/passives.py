@@ -1,4 +1,4 @@
-"""A permanent status follows its owner's attributes, and takes each new definition."""
+"""The modifiers of a permanent status are worked out again when its owner's attributes change."""
 
 import re
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ def _formulas(row: Json) -> Iterator[tuple[str, str]]:
 @on("engine", "resumed", since=3)
 @on("reload", "reloaded", since=3)
 def _find_followers(model: Model, record: Json) -> None:
-    """A modifier follows if it reads an attribute, rolls no dice, and is in no cycle."""
+    """Find the modifiers that change: they read an attribute, roll no dice, and form no cycle."""
     declared = BUILT_IN | model.rules["attributes"]
     needs = {
         name: _words(row.get("formula", "")) & declared.keys() for name, row in declared.items()
@@ -61,7 +61,10 @@ def value_of(modifier: Json, operation: str, read: Reader) -> int:
 
 
 def value_now(model: Model, who: CombatantBook, instance: Granted, place: int) -> int:
-    """One modifier's. Raises `Unknown` if its owner has a definition that the rules have lost."""
+    """The current value of the modifier at `place`.
+
+    Raises `Unknown` if one of the owner's statuses has a formula that a reload has since removed.
+    """
     modifier, granted = instance.row["modifiers"][place], instance.values[place]
     key = next(key for key in OPERATIONS if key in modifier)
     if model.following is None or not (

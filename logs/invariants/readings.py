@@ -1,4 +1,4 @@
-"""What the books give an expression or the default formula to read."""
+"""The values that the auditor's evaluator reads, as the earlier records give them."""
 
 import re
 from fractions import Fraction
@@ -17,7 +17,7 @@ _DICE = re.compile(r"(roll|chance)\s*\(")
 
 
 def as_number(told: Any) -> Any:
-    """A record has a fraction as a text."""
+    """A value from a record, where a fraction is written as a text such as "3/4"."""
     return Fraction(told) if isinstance(told, str) and _FRACTION.fullmatch(told) else told
 
 
@@ -45,7 +45,7 @@ def of_caster(who: CombatantBook, word: str, *arguments: Any) -> Any:
 
 
 def of_a_use(who: CombatantBook, record: Json, word: str, *arguments: Any) -> Any:
-    """The same for an ability's own keys. Only the record of a start has its values."""
+    """A reader for an ability's own keys. It knows the ability's values only if that started."""
     root, _, key = word.partition(".")
     if root == "battle":
         return record[key]
@@ -57,7 +57,7 @@ def of_a_use(who: CombatantBook, record: Json, word: str, *arguments: Any) -> An
 def reader(
     target: CombatantBook | None, landing: LandingBook | None, reads: Json | None, known: Json
 ) -> Reader:
-    """It reads afresh what it can. The rest, such as the dice, is as a record's `reads` say."""
+    """A reader that works out what it can. It takes the rest, such as dice, from `reads`."""
     told, caster = reads or {}, (landing and landing.caster) or {}
     dice = (value for text, value in told.items() if _DICE.match(text))
 
@@ -90,7 +90,7 @@ def reader(
 
 
 def amount(key: int | str, target: CombatantBook, landing: LandingBook, reads: Json | None) -> int:
-    """An effect's, for all the layers of its status."""
+    """An effect's amount, multiplied by the layers of the status that fired it."""
     if isinstance(key, int):
         return key * landing.layers
     value = exact(key, reader(target, landing, reads, {})) * landing.layers

@@ -1,4 +1,4 @@
-"""What a second grant or a reload does to an instance that is there."""
+"""What a second grant or a reload does to an existing status instance."""
 
 from ..journal import Json
 from . import clocks, statuses, tags
@@ -9,7 +9,10 @@ _INVARIANT = Invariant.STRONGER_GRANT_STAYS
 
 
 def _successor(model: Model, instance: Granted) -> Json | None:
-    """The rules' row, if that is another with the same clock. An instance keeps who sees it."""
+    """The definition that the instance would take from today's rules. None if it keeps its own.
+
+    It keeps its own if the new one has another kind of clock, or differs only in who sees it.
+    """
     own, row = instance.row, model.rules["statuses"].get(instance.status)
     if row is own or row is None or clock_of(row) != clock_of(own):
         return None

@@ -1,6 +1,6 @@
-"""A tag is effective exactly while it has a source, and a hold lasts exactly as long as that does.
+"""A tag is effective exactly while it has a source, and a hold ends exactly when its source does.
 
-A fix counts as the source None.
+A fixed tag has the source None.
 """
 
 from ..journal import Json
@@ -127,7 +127,7 @@ def _unchanged(model: Model, record: Json) -> None:
 
 @on("hold", "already_held", since=3)
 def _held_again(model: Model, record: Json) -> None:
-    """It is never shortened. Only the host's own hold says here how long the second was."""
+    """A second hold never shortens the first. Its length is known only if the host sent it."""
     number, tag, source, until = record["who"], record["tag"], record["source"], record.get("until")
     sources = model.combatants[number].sources.get(tag, {})
     first = sources.get(source)

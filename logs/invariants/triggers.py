@@ -1,4 +1,4 @@
-"""A trigger is judged on what it answers, and fires only within its cooldown and its uses."""
+"""Each trigger that is set off gets a verdict, and fires only within its cooldown and its uses."""
 
 from contextlib import suppress
 

@@ -1,6 +1,7 @@
-"""The effects that leave no record or several for a target, so that `landings` cannot follow them.
+"""Checks of `remove` and `revive`, which `landings` cannot follow.
 
-Each record of theirs must fit some effect of its landing.
+Such an effect may leave no record for a target, or several. So each record need only fit some
+effect of its landing.
 """
 
 from collections.abc import Callable

@@ -23,7 +23,11 @@ def has_bad_params(row: Json, command: Json) -> bool:
 
 
 def fails_its_if(model: Model, who: CombatantBook, test: str, record: Json) -> bool:
-    """Where the books cannot tell, it goes by what the blocker read, or else by its word."""
+    """Whether the ability's `if` is false.
+
+    If the earlier records do not tell, it is worked out from the values that the blocker says it
+    read. Failing that, the record is believed.
+    """
     said = [each for each in record.get("blockers", ()) if each["reason"] == "condition_unmet"]
     readers: list[Reader] = [partial(readings.of_a_use, who, record)] * (not model.disturbed)
     for read in *readers, *(readings.reader(None, None, each["reads"], {}) for each in said):

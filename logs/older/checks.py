@@ -1,6 +1,7 @@
-"""How the auditor holds an earlier revision to the promises that it made, where today's differ.
+"""The auditor's checks for logs of earlier revisions, where the engine then behaved otherwise.
 
-The checks that are declared `since` a later revision are not run on its logs at all.
+Each docstring here says what the engine did then. A check elsewhere that is declared `since` a
+later revision is not run on these logs at all.
 """
 
 from tiltyard.messages.codec.upgrading import floored

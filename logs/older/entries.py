@@ -1,4 +1,4 @@
-"""The decisions that today's engine would record, for those that an earlier revision did."""
+"""Turning the records of an earlier revision into those that today's engine would write."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -16,12 +16,12 @@ from ..entries import Entry, given
 
 
 class SecondRevision:
-    """Show it each entry of that revision, with the state that the earlier ones add up to."""
+    """Upgrades revision 2. Pass it each entry, with the state that the earlier ones add up to."""
 
     runs_past_its_length = False  # Whether an instance counted until its animation's finish.
 
     def upgraded(self, entry: Entry, state: BattleState) -> Iterator[Entry]:
-        """Apply each of these to the state before asking for the next."""
+        """Yield the entries that replace this one. Apply each before asking for the next."""
         match decision := entry.decision:
             case d.Holding(Reason.ALREADY_HELD, who, source, tag):  # The first expiry stood.
                 holds = state.members[who].combatant.holds
@@ -54,7 +54,10 @@ class FirstRevision(SecondRevision):
             yield evolve(entry, decision=_armour(state, entry.who))
 
     def _with_origin(self, grant: d.Granting, entry: Entry, state: BattleState) -> d.Granting:
-        """Its caster was whoever issued it, and its duration is what it added to the clock."""
+        """Add the `origin` and `duration` that revision 1 did not record.
+
+        The caster is whoever issued the grant, and the duration is what it added to the clock.
+        """
         by, stem = grant.issuer, Cause(grant.input or entry.seq)
         caster, cause = _sheet(state, by), Cause(entry.seq)
         origin = Origin(
@@ -72,7 +75,7 @@ def upgrader_for(revision: int | None) -> SecondRevision | None:
 
 
 def _armour(state: BattleState, who: int) -> d.AttributeChange:
-    """It was the one attribute that could change, and did so with no record."""
+    """A record of the combatant's armour. Revision 1 changed that without writing one."""
     own, owned = state.members[who].combatant, state.pool.owned.get(who, {}).values()
     worn = sum(each.value for each in owned if each.definition.modified is Modifies.ARMOUR)
     base = own.fighter.armour

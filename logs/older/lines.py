@@ -46,10 +46,11 @@ def marks_rests(format: int) -> bool:
 
 
 def with_rests(lines: Iterable[L], format: int = 1) -> Iterator[L]:
-    """Consecutive lines of a log, with `at_rest` wherever the next line shows it.
+    """Yield consecutive lines of a log, and add the `at_rest` marks that an older format lacks.
 
-    That changes nothing in a log that marks its rests, so the `format` only spares the work.
-    The last entry is left as it is. A log that just stops does not say whether more was to come.
+    The battle was at rest after an entry if the next line is a new input, a later tick or a quiet
+    footer. So the last entry of an unfinished log is never marked. If the `format` is not known,
+    leave it out: a log that has the marks comes through unchanged.
     """
     if marks_rests(format):
         yield from lines
@@ -67,7 +68,10 @@ def with_rests(lines: Iterable[L], format: int = 1) -> Iterator[L]:
 
 
 def _rested(last: "Entry | Footer", line: "Entry | Footer") -> bool:
-    """Inputs enter and time passes only at rest, unless delivery has held all messages back."""
+    """Whether the battle was at rest between these two lines.
+
+    Inputs enter and time passes only at rest, unless chaos has just held all messages back.
+    """
     if not isinstance(last, Record):
         return False
     if isinstance(last.decision, Picked) and not last.decision.picks:

@@ -7,7 +7,7 @@ from tiltyard.messages.decisions import Healing, Hit
 
 
 def spared_of(hit: Hit) -> int:
-    """What triggers before its loss took off a hit, which counts as absorbed. They may also add."""
+    """How much the triggers `before` a loss took off a hit. It is negative if they added to it."""
     return sum(each.was - each.to for each in hit.changes or () if each.before is Before.LOSS)
 
 

@@ -48,10 +48,10 @@ def hold_keys(own: CombatantState) -> list[tuple[str, str | None]]:
 
 
 class Provenance:
-    """`changed` has the subjects of the latest record, in the order that it changed them.
+    """Remembers which record set or removed each `Subject`.
 
-    What a log's first state already had was set by none of its records. Unless it `remembers`, it
-    knows nothing of earlier records.
+    `changed` has the subjects of the latest record, in the order that it changed them. What was
+    already in the log's saved state has no record. With `remembers=False`, only `changed` is kept.
     """
 
     __slots__ = ("_grants", "_remembers", "_removed", "_seq", "_set", "changed")

@@ -1,8 +1,11 @@
 """Following a battle's records, to keep the state that `battle.save()` would give.
 
-Each change is made as its record is followed. Three take effect later than their record, at a
-point that it names. A wait reaches its last tick, an instance stops counting at its length, and one
-who has left is gone at the next rest.
+Most changes are made as their record is followed. Three happen later, with no record of their own:
+
+- A wait moves time on to its last tick.
+- An ability that has reached its length stops counting as running, though its `ended` record waits
+  for its animation.
+- A combatant that has left is removed at the next rest.
 """
 
 from bisect import insort
@@ -38,13 +41,13 @@ from .statuses import ACCEPTED, StatusBooks
 
 
 class Reconstruction:
-    """Show it every entry that follows a header or a state, in order.
+    """Start from a header or a state, and call `follow` with every later entry, in order.
 
-    `state` changes in place, except at a resumption. `leaving` are those who have left, but are
-    still members until the next rest. The latest wait ends at the tick `waits_until`. An entry that
-    does not fit those before it raises `LookupError` or `ValueError`.
+    `state` changes in place, except that a resumption replaces it. `leaving` are the combatants
+    that have left, but are still members until the next rest. The latest wait ends at the tick
+    `waits_until`. An entry that does not fit those before it raises `LookupError` or `ValueError`.
 
-    One that is `light` remembers no command ids and no provenance, so its memory does not grow.
+    With `light`, it remembers no command ids and no provenance, so its memory does not grow.
     """
 
     def __init__(
@@ -97,7 +100,7 @@ class Reconstruction:
     def rest(self, *, paused: bool = False) -> BattleState:
         """The state, for a caller who knows that the battle is now waiting for inputs.
 
-        Any wait is then over, unless it has `paused` after the latest entry.
+        Time moves on to the end of the latest wait. With `paused`, it stays at the latest entry.
         """
         if not paused:
             self.state.tick = max(self.state.tick, self.waits_until)
@@ -121,7 +124,10 @@ class Reconstruction:
                 self._busy.remove(who)
 
     def _outlast(self, who: int, up_to: int | None = None) -> None:
-        """Those instances that are past their length stop counting, `up_to` an action."""
+        """Move the abilities that have reached their length from `running` to `finishing`.
+
+        With `up_to`, abilities with a later action id are left alone.
+        """
         if self._older and self._older.runs_past_its_length:
             return
         member = self._members[who]

@@ -1,7 +1,7 @@
-"""The last point of a log from which its battle can go on.
+"""Finding the last point of a log from which its battle can go on.
 
-At a rest, one who has left is gone, and an ability whose length is up has stopped counting. After a
-wait's last rest, time runs on to the tick that its input names.
+That is a *rest*: a moment at which no message was in flight. If a crash cut the log short, it may
+have records after its last rest, of work that was never finished.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,10 +18,10 @@ from .reconstruction import Reconstruction
 
 @frozen
 class Rest:
-    """A battle at rest with nothing in flight. A wait may have paused there, short of `until`.
+    """A battle with no message in flight. If a wait was under way, it ends at the tick `until`.
 
     `state` is None if the battle has yet to begin. `owed` are the commands that a resumption was to
-    send again, and the log does not have yet.
+    send again, and that the log does not have yet.
     """
 
     state: BattleState | None
@@ -31,9 +31,9 @@ class Rest:
 
 @frozen
 class LogEnding:
-    """How a log ends: with the last rest that it has on record, and any `later` entries.
+    """How a log ends. `proven` is its last recorded rest, and `later` has any entries after that.
 
-    `if_whole` is where the battle would be if nothing had been about to follow those entries.
+    `if_whole` is where the battle would be if those entries were all kept, as finished work.
     """
 
     header: Header
@@ -83,7 +83,7 @@ def ending_of(lines: Iterable[Line]) -> LogEnding:
 
 
 def standing(lines: Iterable[Line]) -> Iterator[Line]:
-    """A log less the entries that a resumption sets aside, whose inputs then enter again."""
+    """Yield a log's lines, without the entries that a later resumption has set aside."""
     later: list[Entry] = []
     for line in lines:
         if isinstance(line, Entry) and isinstance(line.decision, Resumption):

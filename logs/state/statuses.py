@@ -27,7 +27,7 @@ class StatusBooks:
         pool.owned.setdefault(who, {})[new.number] = new
 
     def grant(self, grant: Granting) -> None:
-        """An accepted one, into an instance that is there."""
+        """Apply an accepted grant to its instance, which must exist already."""
         who, number, stacks = given(grant.who), given(grant.instance), given(grant.stacks)
         instance = self.state.pool.owned[who][number]
         if grant.reason is not Reason.STACKED:
@@ -98,7 +98,7 @@ class StatusBooks:
                 self.provenance.set(hit.who, Aspect.ABSORBED, shield.instance)
 
     def use(self, fired: Triggering) -> None:
-        """A trigger that counts has fired, perhaps as its instance went."""
+        """Count a firing of a trigger with `uses` or a `cooldown`, unless its status has gone."""
         number, place = given(fired.instance), given(fired.trigger)
         if self._has(fired.who, number):
             uses = self.state.referee.triggers.setdefault(number, {})

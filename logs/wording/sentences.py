@@ -138,8 +138,8 @@ def round_line(line: RoundLine, names: Names) -> str:
 
 
 def round_lines(round: Breakdown, names: Names) -> list[str]:
-    # What is cast in a turn comes after the payouts.
     """A round line by line, each status with the cell and round that it came from."""
+    # What is cast in a turn comes after the payouts.
     used = {(turn.who, turn.ability) for turn in round.turns}
     casts = [each for each in round.grants if (each.issuer, each.via or "") in used]
     grants = [each for each in round.grants if each not in casts]

@@ -43,7 +43,7 @@ class Budget:
         self._records.spend(count)
 
     def spend_command(self) -> None:
-        """Every command counts as wasted, until an ability starts and earns it back."""
+        """Count a command as wasted. If it starts an ability, `earn_commands` refunds it."""
         _spend(self._waste, 1, "send {} commands that start no ability")
 
     def earn_commands(self, count: int) -> None:

@@ -1,8 +1,11 @@
 """A battle's events: as they happen, and again from its log for a player who was away.
 
-A projection can start only from a state, so states are kept as bookmarks. What came before them
-all, as after a restart, is projected from a checkpoint's state. Only if there is none is the log
-read from its header, once.
+To work out old events, a projection must start from a state that is older still. It takes the first
+of these that is old enough:
+
+- a bookmark, which is a state that was kept in memory while the battle ran here;
+- a state from one of the arena's checkpoints, as after a restart;
+- the log's header. The log is read from there only once, and leaves bookmarks of its own.
 """
 
 import os
@@ -33,7 +36,10 @@ _DAMAGE = (BadInput, LookupError, ValueError)  # A damaged log costs only its ol
 
 
 class Missed(NamedTuple):
-    """`gap` says that some `events` are lacking. The player had seen up to the record `seen`."""
+    """The `events` that a player missed. `gap` is true if some of them could not be found.
+
+    `seen` is the `seq` in the log of the last record that the player had seen.
+    """
 
     events: list[Json]
     gap: bool
@@ -50,9 +56,9 @@ class _Bookmark(NamedTuple):
 
 
 class EventHistory:
-    """It goes on from `state`. What is further back in the log than `most_bytes` is too old.
+    """Follows a battle from `state` on, and finds old events in the log's last `most_bytes`.
 
-    The methods that take the `log` are for a thread.
+    The methods that take the `log` block, so call them in a thread.
     """
 
     def __init__(self, state: BattleState, most_bytes: int, past: Sequence[PastState] = ()) -> None:
@@ -82,7 +88,7 @@ class EventHistory:
         return min(until - start, self._most_bytes // _USUAL_RECORD_BYTES + _RECORDS_PER_BOOKMARK)
 
     def up_to_its_start(self, log: IO[bytes]) -> Projection:
-        """A projection that has had the records of the first state's tick which came before it."""
+        """A projection that has reached the first state, and has counted that tick's events."""
         first = self._first
         try:
             start = _seq_before(log, _find(log, "tick", first.state.tick), first.seq)
@@ -108,7 +114,11 @@ class EventHistory:
             return Missed([], True, until if secrets else since)
 
     def _missed_since_no_secrets(self, who: int, since: int, until: int, log: IO[bytes]) -> Missed:
-        """`since` is a record's `seq`. If there were secrets by then, it would probe for them."""
+        """For a player who left before a reload gave the battle secrets.
+
+        Its `since` is then a record's `seq`. Any later `seq` is answered with a gap, because a
+        player could otherwise try one after another to count the hidden records.
+        """
         projection = Projection(*self._bookmark(since := min(since, until), log))
         projection.events((each for _, each in _entries(log, projection.seq, since)), ())
         if projection.has_secrets:
@@ -141,7 +151,7 @@ class EventHistory:
         return Missed(list(events.values()), gap, seen)
 
     def _bookmark(self, seq: int, log: IO[bytes]) -> _Bookmark:
-        """The last that is not past `seq`, unless what lies between is too old."""
+        """The latest state at or before the record `seq`, or else the oldest that is still kept."""
         if usable := [each for each in self._bookmarks if each.seq <= seq]:
             return usable[-1]
         if past := [each for each in self._past if each.seq <= seq]:
@@ -176,14 +186,14 @@ def _entries(log: IO[bytes], after: int, until: int) -> Iterator[tuple[int, Entr
 
 
 def _line_after(log: IO[bytes], place: int) -> tuple[int, Json | None]:
-    """The first whole line that begins after this place, and where."""
+    """The offset and the record of the first whole line that begins after this offset."""
     place = log.seek(place) + len(log.readline())
     line = log.readline()
     return place, orjson.loads(line) if line.endswith(b"\n") else None
 
 
 def _seq_before(log: IO[bytes], place: int, most: int) -> int:
-    """That of the last record which begins before this place, up to `most`."""
+    """The `seq` of the last record that begins before this offset, but at most `most`."""
     if place <= 0:
         return 0
     _, record = _line_after(log, place - 1)

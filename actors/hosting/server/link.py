@@ -37,7 +37,7 @@ class Socket(ServerConnection):
         stream.users = nursery.cancel_scope
 
     async def send_together(self, messages: list[bytes]) -> None:
-        """Text messages in one write: `send` takes a write and three task switches for each."""
+        """Send text frames in one write. `send` takes a write and three task switches for each."""
         if self.state is State.OPEN:
             frames = [Frame(Opcode.TEXT, each).serialize(mask=False) for each in messages]
             await self.wire.send_all(b"".join(frames))

@@ -68,7 +68,7 @@ async def serve_player(registry: Registry, id: str, link: Link, hello: requests.
 
 
 def _as_sent(id: str) -> CommandId:
-    """The log has a player's id as a text, and 17 is more often sent than "17"."""
+    """Guess the id that the player sent. The log has it as a text, but "17" was most likely 17."""
     whole = re.fullmatch("0|-?[1-9][0-9]*", id) and abs(int(id)) <= MAX_EXACT_INT
     return int(id) if whole else id
 
@@ -138,7 +138,7 @@ class _Player:
         link.resume(await self._greeting(since, *seated))
 
     def _owe_verdict(self, press: Command, verdict: Promise) -> None:
-        """The press came by an earlier connection, or else from the host."""
+        """Send the verdict on a press that came by an earlier connection. Skip the host's own."""
         if isinstance(press.id, str) and press.id.startswith(self._prefix):
             id = _as_sent(press.id.removeprefix(self._prefix))
             verdict.when_done(
@@ -148,7 +148,7 @@ class _Player:
     async def _greeting(
         self, since: int | None, snapshot: SnapshotFrame, until: int, secrets: bool
     ) -> list[Reply]:
-        """The snapshot is of the battle after the record `until`."""
+        """The missed events and then the snapshot, which shows the state after record `until`."""
         if since is None or since == snapshot.seq:
             return [snapshot]
         history = given(self._room.history)
@@ -218,10 +218,11 @@ class _Player:
     def _foreseen_refusal(
         self, command: Command, id: CommandId | None, at: int
     ) -> AnswerFrame | None:
-        """The answer to a wasteful player's new press, if the dry run refuses that.
+        """Refuse a press without logging it, if the player has been sending many useless ones.
 
-        Such a press does not enter the battle. One that might fare better by the time that it
-        enters gets its chance, for as long as the player has a quarter of its burst left.
+        This begins once the player has used half of its allowance of wasted commands, and applies
+        to a press that `options` says would be refused. A press that might succeed by the time that
+        it enters is still let through, until three quarters are used.
         """
         battle, who, left = self._battle, self._who, self._budget.waste_left
         if left >= 0.5 or not isinstance(command, Press) or who not in battle.combatants:

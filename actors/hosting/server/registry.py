@@ -105,7 +105,10 @@ class Registry:
         return recovery
 
     def _number_events(self, id: str) -> None:
-        """With secrets, make the room now: a first snapshot's `seq` must be of a logged tick."""
+        """Make the room of a battle with secrets at once, before unlogged ticks can pass.
+
+        A snapshot's `seq` comes from the room's first tick, which a restart must reach again.
+        """
         if (battle := self.arena.get(id)) and battle.rules.secrets:
             self.room(id)
 
@@ -175,7 +178,10 @@ class Registry:
     async def _reach(
         self, id: str, salt: str, who: int | None = None
     ) -> Room | ErrorFrame | OverFrame:
-        """Wake the battle for the player of `who`, or else for a host."""
+        """Wake the battle for the player of `who`, or else for a host.
+
+        Return its room, or the frame to close the connection with.
+        """
         running, known = self.arena.get(id), self._know(id, salt)
         if not running and known.farewell and trio.current_time() < known.stale_at:
             return known.farewell

@@ -43,9 +43,11 @@ _REPLACED = ErrorFrame(Code.REPLACED, "this combatant has connected again")
 
 
 class Room:
-    """All `links` are told when the battle leaves. `players` and `watchers` get its records.
+    """The connections to one battle.
 
-    The players' own messages go to the hosts in `recipients`, and to `on_message`.
+    `links` has them all, and each is told when the battle leaves the arena. `players` get their
+    events, and `watchers` are the hosts that get every record. A player's `message` frames go to
+    the hosts in `recipients`, and to `on_message`.
     """
 
     def __init__(
@@ -72,7 +74,8 @@ class Room:
     async def count_events(self) -> None:
         """Call this before telling any player a `seq`.
 
-        With secrets, events are numbered within their tick, and the room may have opened in one.
+        In a battle with secrets, a player's events are numbered within each tick. The room may have
+        opened partway through a tick, so that tick's earlier events are counted from the log.
         """
         if counting := self._counting:
             async with counting:
@@ -84,7 +87,10 @@ class Room:
                     self._counting = None
 
     def seat(self, who: int, link: Link, budget: Budget) -> bool:
-        """The later hello keeps the seat. Two that waited for one wake get here in either order."""
+        """Make `link` the combatant's connection, unless a later hello has taken that place.
+
+        Two hellos that waited for the battle to wake may arrive here in either order.
+        """
         if seated := self.players.get(who):
             if seated.hello_number > link.hello_number:
                 link.end(_REPLACED)
@@ -107,7 +113,7 @@ class Room:
     def submit(
         self, link: Link, command: Command, id: CommandId | None, shown: Shown, at: int = 0
     ) -> None:
-        """Hand in a command. Its answer and verdict go to `link`, as much of them as is `shown`."""
+        """Submit a command, and send its answer and verdict to `link`, filtered by `shown`."""
         try:
             promise = self._held.submit(command, id, at)
         except Overloaded:
@@ -156,7 +162,7 @@ class Room:
         return self._teller.sentence(to_json(command) | {"command": command.id} | record)
 
     def _state_now(self) -> BattleState:
-        """With the tick that players see, as the battle's own may be that of a hidden record."""
+        """The battle's state at the current tick. The saved tick could betray a hidden record."""
         return evolve(self.battle.save(), tick=self.battle.tick)
 
     def _begin(self, limits: ServerLimits, state: BattleState) -> None:

@@ -145,7 +145,8 @@ def _judged(model: Model, record: Json) -> None:
     landings.of_status(model, instance, trigger, record, single, trigger["on"] in _OF_THE_CASTER)
     if model.combatants[instance.who].dead and trigger["on"] not in _OF_A_VICTIM:
         model.fail(Invariant.DEAD_HOLD_NOTHING, record, "a trigger of the dead fires")
-    if record["depth"] > model.rules["limits"]["chain_depth"]:
+    # One that comes before must still meet the deepest effect of a chain.
+    if record["depth"] > model.rules["limits"]["chain_depth"] + ("before" in trigger):
         model.fail(invariant, record, "it fires deeper than a chain may go")
     if "cooldown" in trigger or "uses" in trigger:
         times, ready = times + 1, record["tick"] + trigger.get("cooldown", 0)

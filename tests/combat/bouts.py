@@ -7,6 +7,7 @@ from kit import Fight
 from seams import Trickle
 
 from tiltyard.combat import read_rules, read_state
+from tiltyard.logs.invariants import Checker
 from tiltyard.messages import commands, to_json
 from tiltyard.messages.codec.reading import reader
 
@@ -119,6 +120,10 @@ class Bout(Fight):
         """These fields of each record that matches: a tuple of several, or the one by itself."""
         rows = [tuple(map(each.get, fields)) for each in self.log.find(event, **matching)]
         return rows if len(fields) > 1 else [value for (value,) in rows]
+
+    def check_invariants(self):
+        checker = Checker()
+        assert [each for record in self.log for each in checker.feed(record)] == []
 
     def check_saved_at_every_step(self):
         straight = Fight(self.opening, self.roster)

@@ -4,7 +4,7 @@ from combat.bouts import Bout
 
 @pytest.fixture
 def bout():
-    """Opens bouts. After the test, each is fought again in other ways, and must come out alike."""
+    """Opens bouts. After the test, each is audited, and must come out alike in other ways."""
     opened = []
 
     def open_bout(*arguments):
@@ -13,5 +13,6 @@ def bout():
 
     yield open_bout
     for each in opened:
+        each.check_invariants()
         each.check_saved_at_every_step()
         each.check_in_other_orders()

@@ -191,6 +191,16 @@ def test_no_repeats_make_a_tick_run_without_end():
     )
 
 
+def test_a_guard_meets_the_deepest_hit_of_a_chain_but_its_effects_do_not_fire(bout):
+    thorns = '{ on = "hurt", effects = [{ do = "damage", amount = 10 }] }'
+    ward = '{ before = "damage", amount = 1, effects = [{ do = "damage", amount = 5 }] }'
+    rules = f"limits.chain_depth = 1\n{passive('thorns', thorns)}{passive('ward', ward)}"
+    fight = bout(rules, hero("ward"), goblin("thorns"))
+    fight.apply(damage(20))
+    assert fight.healths() == [99, 80]
+    assert fight.told("trigger", "reason", status="ward") == ["fired", "chain_limit"]
+
+
 def test_the_best_are_chosen_afresh_for_each_repeat(bout):
     fight = bout("", hero(), goblin(health=50), goblin(health=60))
     fight.apply(damage(20, to="all_enemies", best="target.health", limit=1, times=3))

@@ -117,6 +117,11 @@ class BaseBattle(ABC):
         return turn.who if turn else None
 
     @property
+    def has_secrets(self) -> bool:
+        """Whether its rules hide an ability or a status, or did so before a reload."""
+        return self._engine.state.has_secrets
+
+    @property
     def next_due(self) -> int | None:
         """The next tick at which anything happens by itself, such as a marker or an expiry.
 

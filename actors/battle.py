@@ -300,7 +300,7 @@ async def run_battle(
                 yield battle
                 battle._closing = True  # or a busy sender, or the clock, could keep it from quiet
                 # Else it would resume at its last record's tick, which may be a hidden one's.
-                battle._logs_the_time = resumable and engine.state.has_secrets
+                battle._logs_the_time = resumable and battle.has_secrets
                 battle._wake()  # in case it was standing still
                 await battle.wait_quiet()
             except BattleClosed:

@@ -34,8 +34,7 @@ def visible_answer(answer: Record, rules: Rules, *, has_secrets: bool = False) -
     """The answer to a player's command, as JSON with only the fields that the player may see.
 
     Its blockers do not name any ability or status that is hidden from the player. If a reload may
-    have removed the last hidden ability or status from `rules`, pass the `has_secrets` of the
-    battle's state.
+    have removed the last hidden ability or status from `rules`, pass `battle.has_secrets`.
     """
     shown, has_secrets = own_fields(answer), has_secrets or bool(rules.secrets)
     if has_secrets:

@@ -109,7 +109,7 @@ class Registry:
 
         A snapshot's `seq` comes from the room's first tick, which a restart must reach again.
         """
-        if (battle := self.arena.get(id)) and battle.rules.secrets:
+        if (battle := self.arena.get(id)) and battle.has_secrets:
             self.room(id)
 
     def keep_awake(self, battle: Battle) -> Battle:

@@ -1,5 +1,7 @@
 """What a rival's socket is sent does not depend on which hidden ability or status was used."""
 
+import shutil
+
 import pytest
 import trio.testing
 from actors.hosting.server.harness import hosting, playing, serving
@@ -126,14 +128,22 @@ async def test_a_battle_wakes_at_a_tick_that_no_hidden_record_chose(tmp_path, mo
         assert rival.greeting["tick"] == 60
 
 
-async def test_a_first_snapshot_after_a_restart_misses_nothing_later(tmp_path, mock_clock):
-    async with serving(tmp_path, rules=RULES) as server:
-        token = server.token(await server.open("b", ROSTER), 2)
-    async with serving(tmp_path, rules=RULES) as server:
+@pytest.mark.parametrize("reloaded", [False, True], ids=["has secrets", "had secrets"])
+async def test_a_first_snapshot_before_a_kill_misses_nothing_later(tmp_path, mock_clock, reloaded):
+    folder, killed = tmp_path / "live", tmp_path / "killed"
+    async with serving(folder, rules=RULES) as server:
+        token = server.token(battle := await server.open("b", ROSTER), 2)
+        if reloaded:
+            abilities = {name: {"visible": "all"} for name in ("feint", "cloak", "scheme")}
+            statuses = {name: {"visible": "all"} for name in ("veil", "plot")}
+            await battle.send(Reload(abilities=abilities, statuses=statuses))
+            assert not battle.rules.secrets
+    async with serving(folder, rules=RULES) as server:
         await passes(mock_clock, 1)
         async with playing(server.port, token) as rival:
             since = rival.greeting["seq"]
-    async with serving(tmp_path, rules=RULES) as server:
+        shutil.copytree(folder, killed)  # A clean stop would log the time that has passed.
+    async with serving(killed, rules=RULES) as server:
         async with hosting(server.port) as host:
             await host.ask("press", who=1, ability="bind")
         async with playing(server.port, token, since=since) as rival:

@@ -13,7 +13,7 @@ from typing import is_typeddict
 
 import attrs
 
-from tiltyard.messages.codec.meanings import meanings
+from tiltyard.messages.codec.meanings import meanings, texts_in
 from tiltyard.messages.scalars import key_of
 
 PACKAGES = """
@@ -231,6 +231,15 @@ def constructor(kind):
     return []
 
 
+def constant(name, thing):
+    """The text under a constant or an alias, in the module that defines it."""
+    for module in sorted(each for each in sys.modules if each.startswith("tiltyard.")):
+        holder = sys.modules[module]
+        if vars(holder).get(name) is thing and (said := texts_in(holder).get(name)):
+            return said
+    raise LookupError(f"{name} is public, and needs a text under it")
+
+
 def package(module, public):
     """Its functions, then its classes that have members to explain, and then a list of the rest."""
     heading, about = f"## {module.__name__}", module.__doc__.strip()
@@ -244,7 +253,7 @@ def package(module, public):
         elif ismodule(thing):
             rest.append(bullet(f"`{name}`", thing.__doc__.splitlines()[0]))
         elif not isclass(thing) or thing.__module__ == "builtins":
-            rest.append(bullet(f"`{name}`"))
+            rest.append(bullet(f"`{name}`", constant(name, thing)))
         elif found := members(thing, public):
             classes += [f"### {name}", *summary(thing, public), *constructor(thing)]
             classes.append("\n".join(found))

@@ -25,6 +25,7 @@ from .forwarding import Logger as Logger
 from .warning import BattleCounts, HostFailure, OnFailure, warn
 
 FORMAT = 3
+"""The format in which new logs are written."""
 
 Tap: TypeAlias = Callable[[Json], None]
 

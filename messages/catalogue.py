@@ -73,7 +73,8 @@ class Kind:
 
 
 KINDS: dict[str, Kind] = {}  # by event
-CATALOGUE: dict[tuple[str, str], Explanation] = {}  # by event and reason
+CATALOGUE: dict[tuple[str, str], Explanation] = {}
+"""Every `Explanation`, by event and reason."""
 
 # A player's event may have these beside its record's fields.
 _ADDED_FOR_PLAYERS = ("clip", "timeline", "value")

@@ -287,5 +287,6 @@ Tagging: TypeAlias = Hold | Release | Fix | Unfix
 CombatantCommand: TypeAlias = Press | Cancel | Interrupt | Apply | Tagging | Listening
 RefereeCommand: TypeAlias = Fact | Plan | EndTurn | Spawn | Leave | Settle | Reload | End
 Command: TypeAlias = CombatantCommand | Proposal | Look | RefereeCommand | Wait
+"""Anything that a battle can be sent, such as a `Press`."""
 # What a scenario or a remote host may send as data: all but the clock and the listeners' own.
 Order: TypeAlias = Press | Cancel | Interrupt | Apply | Tagging | Proposal | Look | RefereeCommand

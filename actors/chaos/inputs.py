@@ -296,7 +296,9 @@ _MAKER_WEIGHT = 8
 
 # `mend` heals the wounded and refills spent resources. It is sent only when the scene needs it.
 USUAL = (*_USUAL, "mend")
+"""The kinds of input that chaos generates by default."""
 EVERYTHING = (*_KINDS, "mend")
+"""Every kind of input that chaos can generate. Pass it as a `Game`'s `commands`."""
 
 
 class Generator:

@@ -67,6 +67,7 @@ class BotView:
 
 
 Policy: TypeAlias = Callable[[BotView], Choice | str | None]
+"""A function of a `BotView`. It returns a `Choice`, an ability's name, or None to do nothing."""
 
 
 def bots_dice(seed: int, battle: SyncBattle, purpose: int | str) -> Dice:

@@ -7,6 +7,7 @@ import ast
 from functools import cache
 from inspect import getsource
 from itertools import pairwise
+from types import ModuleType
 from typing import Any, get_args
 
 import attrs
@@ -19,7 +20,7 @@ def meanings(kind: type) -> dict[str, str]:
     found: dict[str, str] = {}
     for each in reversed(kind.__mro__):
         if each.__module__.startswith("tiltyard."):
-            found |= _own(each)
+            found |= texts_in(each)
     return found
 
 
@@ -31,10 +32,10 @@ def classes_in(shape: Any) -> set[type]:
 
 
 @cache
-def _own(kind: type) -> dict[str, str]:
-    found = {}
-    [definition] = ast.parse(getsource(kind)).body
-    for pair in pairwise(ast.iter_child_nodes(definition)):
+def texts_in(place: type | ModuleType) -> dict[str, str]:
+    """The text under each assignment in a class or a module."""
+    found, tree = {}, ast.parse(getsource(place))
+    for pair in pairwise(ast.iter_child_nodes(tree.body[0] if isinstance(place, type) else tree)):
         match pair:
             case (
                 ast.AnnAssign(target=ast.Name(name)) | ast.Assign(targets=[ast.Name(name)]),

@@ -20,6 +20,7 @@ from ..scalars import Spelling, key_of
 from ..state import STATE_FORMAT, BattleState, LatestIds
 
 Json = dict[str, Any]
+"""A JSON object as a `dict`, such as one record of a log."""
 
 _converter = Converter(unstruct_collection_overrides={tuple: list, Mapping: dict})
 _converter.register_unstructure_hook(StrEnum, str)

@@ -29,6 +29,7 @@ from .limits import MAX_NESTING
 from .replies import Code, Refused
 
 PROTOCOL = 1
+"""The version of the protocol that the server speaks."""
 
 # Shorter than the battle's own ids, to leave room for the player's prefix.
 PlayerId: TypeAlias = Annotated[str, Spelling(64)] | Seed

@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import pytest
 import trio
-from client.duel import damage_dealt, duel, opened
+from client.duel import HEALTH, HERO, OGRE, damage_dealt, duel, opened
 from client.network import URL
 
 from tiltyard.actors.hosting.server import ServerLimits
 from tiltyard.client import ClientError
-from tiltyard.messages import End, Leave, Press
+from tiltyard.messages import End, Leave, Press, Settle
 
 
 def hits(events):
@@ -37,6 +37,38 @@ async def test_a_refusal_is_an_answer_and_a_bad_frame_is_an_error(clock, network
             with pytest.raises(ClientError, match=complaint):
                 await player.send(do, **fields)
         assert player.connection == "connected"
+
+
+async def test_a_press_carries_its_target_and_its_params(clock, network, play):
+    async with network.serving(), play(URL, await opened([HERO, OGRE, OGRE])) as player:
+        assert (await player.press("throw", 3, params={"power": 7})).accepted
+        assert not (await player.press("throw", 3, params={"power": 10})).accepted
+        assert [HEALTH - each.health for each in player.state.combatants.values()] == [0, 0, 7]
+
+
+async def test_a_plan_is_kept_in_the_state_until_its_round_settles(clock, network, play):
+    async with duel(network, play) as (player, battle):
+        assert (await player.plan("throw", 2, params={"power": 7})).accepted
+        plan = player.state.you.plan
+        assert (plan.ability, plan.target, plan.params) == ("throw", 2, {"power": 7})
+        assert damage_dealt(player) == 0
+        await battle.send(Settle())
+        await trio.sleep(0.1)
+        assert (damage_dealt(player), player.state.you.plan) == (7, None)
+
+
+async def test_an_open_turn_takes_presses_until_the_player_ends_it(clock, network, play):
+    async with duel(network, play, HERO | {"open_turn": True}) as (player, battle):
+        assert (await player.press("poke")).reason == "not_your_turn"
+        first = player.state.round
+        await battle.send(Settle())
+        await player.until(lambda: player.state.turn)
+        assert player.state.turn.who == 1
+        assert (await player.press("poke")).accepted
+        assert (await player.end_turn()).accepted
+        await player.until(lambda: player.state.round == first + 1)
+        assert (damage_dealt(player), player.state.turn) == (1, None)
+        assert not (await player.end_turn()).accepted
 
 
 async def test_a_client_that_restarts_does_not_spend_its_old_ids(clock, network, play):

@@ -12,6 +12,8 @@ var animator: TiltyardAnimator
 var acts := []
 var outcomes := {}
 var entered := []  # each state that the tree has entered
+var joins := []  # what each `join_again` came to
+var scripts := []  # A lambda lasts only as long as its script.
 var now := 0.0
 
 
@@ -70,15 +72,19 @@ func _process(_delta: float) -> bool:
 	now += delta
 	if player:
 		player._process(delta)
-	if animator:
-		animator._process(delta)
+	_animate(delta)
 	var value: Variant = callv(order.type, order.arguments)
 	player._process(0)
-	if animator:
-		animator._process(0)
+	_animate(0)
 	print(Frames.write({"reply": [value, acts, due()]}))
 	acts.clear()
 	return false
+
+
+func _animate(delta: float) -> void:
+	for child in root.get_children():
+		if child is TiltyardAnimator:
+			child._process(delta)
 
 
 func due() -> Variant:
@@ -102,8 +108,32 @@ func join(url: String, token: String, options: Dictionary, is_mocked: bool) -> v
 	player.join(url, token)
 
 
+func join_again(url: String, token: String) -> void:
+	var note := func(): joins.append(await player.join(url, token))
+	note.call()
+
+
+## Another player takes its place here, to hear the last of its sockets.
+func free_player() -> void:
+	var freed := player
+	player = MockedPlayer.new()
+	player.puppet = self
+	player.sockets = freed.sockets
+	root.add_child(player)
+	freed.free()
+
+
 func wake() -> void:
 	pass
+
+
+## Run one line of GDScript, which may `return` a value.
+func run(code: String) -> Variant:
+	var script := GDScript.new()
+	script.source_code = "static func run(puppet, player, animator, tree):\n\t" + code
+	script.reload()
+	scripts.append(script)
+	return script.call("run", self, player, animator, tree)
 
 
 func hear(number: int, type: String, text := "") -> void:

@@ -87,7 +87,7 @@ class Puppet:
             self._do(*act)
         return value
 
-    run = partialmethod(call, "run")  # any code, in JavaScript
+    run = partialmethod(call, "run")  # any code, in the client's own language
 
     def _do(self, act, *details):
         match act, *details:

@@ -1,5 +1,5 @@
 extends RefCounted
-## Frames as JSON text, with the two repairs that Godot's JSON needs.
+## Frames as JSON text, with the repairs that Godot's JSON needs.
 
 
 ## Godot reads every number as a float, and 2.0 is not the key 2. So whole numbers become ints,
@@ -26,6 +26,15 @@ static func write(frame: Dictionary) -> String:
 
 static func size_of(frame: Dictionary) -> int:
 	return write(frame).to_utf8_buffer().size()
+
+
+## Godot would write one as 1e99999, which the server cannot read.
+static func has_infinity(value: Variant) -> bool:
+	if value is Dictionary:
+		return has_infinity(value.values())
+	if value is Array or value is PackedFloat32Array or value is PackedFloat64Array:
+		return Array(value).any(has_infinity)
+	return value is float and is_inf(value)
 
 
 static func _with_ints(value: Variant) -> Variant:

@@ -5,6 +5,9 @@ signal opened
 signal received(frame: Dictionary)
 signal lost(was_silent: bool)
 signal failed(code: String, detail: String)
+## The player emits this for whoever awaits the `join` that made this line.
+@warning_ignore("unused_signal")
+signal join_decided(has_joined: bool)
 
 const Frames := preload("frames.gd")
 
@@ -19,13 +22,14 @@ const SUSPENDED_SECONDS := 2.0
 
 var stall_seconds: float
 var give_up_seconds: float
-## Makes a [WebSocketPeer], and starts to connect it. It gives null if the address is none.
+## Makes a [WebSocketPeer], and starts to connect it to a URL. It gives null if it cannot.
 var dial: Callable
 ## The server's rate allows no hello before this.
 var may_dial_at := -INF
 ## When it next dials, or else gives up on its socket.
 var due_at := -INF
 
+var _url: String
 var _socket: Object
 var _is_open := false
 var _is_greeted := false
@@ -36,7 +40,8 @@ var _dialed_at: float
 var _heard_at: float
 
 
-func _init(now: float) -> void:
+func _init(url: String, now: float) -> void:
+	_url = url
 	_away_since = now
 	due_at = now
 
@@ -97,7 +102,10 @@ func close() -> void:
 
 
 func _dial() -> void:
-	_socket = dial.call()
+	if not (_url.begins_with("ws://") or _url.begins_with("wss://")):
+		failed.emit("rejected", "the address must start with ws:// or wss://")
+		return
+	_socket = dial.call(_url)
 	_dialed_at = _now
 	due_at = _now + _patience() + (LONGEST_THROTTLE_SECONDS if OS.has_feature("web") else 0.0)
 	if not _socket:

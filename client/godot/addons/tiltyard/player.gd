@@ -113,29 +113,32 @@ func _notification(what: int) -> void:
 
 
 ## Play in the battle at [param url], such as [code]ws://127.0.0.1:8765/battles/cave-1[/code].
-## This leaves any battle that it had joined before.
-func join(url: String, token: String) -> void:
+## Await it for whether the player got in. If it did not, [member ending] says why.
+## It first closes any earlier battle, which emits [signal ended].
+func join(url: String, token: String) -> bool:
 	if _line or ending:
 		close()
 		_requests = Requests.new()
 	ending = {}
 	state = null
 	gaps = 0
+	_has_lost_place = false
 	_clock = null
-	_visit = Visit.new()
-	_line = Line.new(_seconds())
-	_line.stall_seconds = stall_seconds
-	_line.give_up_seconds = give_up_seconds
-	_line.dial = _dial.bind(url + "/play")
-	_line.opened.connect(_greet.bind(token))
-	_line.received.connect(_take)
-	_line.lost.connect(_lose)
-	_line.failed.connect(_end)
+	var line := Line.new(url + "/play", _seconds())
+	line.stall_seconds = stall_seconds
+	line.give_up_seconds = give_up_seconds
+	line.dial = _dial
+	line.opened.connect(_greet.bind(token))
+	line.received.connect(_take)
+	line.lost.connect(_lose)
+	line.failed.connect(_end)
+	_line = line
 	_become(Connection.AWAY)
-	if not (url.begins_with("ws://") or url.begins_with("wss://")):
-		_end.call_deferred("rejected", "the address must start with ws:// or wss://")
+	return line == _line and await line.join_decided  # A listener may have closed it already.
 
 
+## Leave for good. Whatever is awaited gets the error [code]closed[/code]. Freeing the player also
+## hangs up, but then what is awaited never returns.
 func close() -> void:
 	_end("closed", "the client was closed")
 
@@ -322,21 +325,26 @@ func _take(frame: Dictionary) -> void:
 func _arrive(snapshot: Dictionary) -> void:
 	var is_first := state == null
 	var visit := _visit
+	var line := _line
 	state = TiltyardState.new(snapshot)
 	_clock = Clock.new(state.tick_rate, snapshot.tick, visit.hello_at, _seconds())
 	gaps += int(snapshot.gap or _has_lost_place)
 	_has_lost_place = false
 	visit.looked_at = _seconds()
 	visit.stale_at = state.next_change_of_buttons(snapshot.tick)
-	_line.greeted()
+	line.greeted()
 	for event: Dictionary in visit.missed:
-		event_missed.emit(event)
+		if line == _line:  # Each listener may have left the battle.
+			event_missed.emit(event)
 	visit.missed = []
-	state_replaced.emit(state)
-	if visit == _visit:
+	if line == _line:
+		state_replaced.emit(state)
+	if line == _line:
 		_become(Connection.CONNECTED)
-	if visit == _visit and is_first:
+	if line == _line and is_first:
 		joined.emit()
+	if line == _line:
+		line.join_decided.emit(true)
 
 
 func _follow(event: Dictionary) -> void:
@@ -371,16 +379,19 @@ func _end(code: String, detail: String, winner: Variant = null) -> void:
 	if ending:
 		return
 	var why := {"code": code, "detail": detail, "winner": winner}
-	var requests := _requests
+	var requests := _requests  # A listener may join another battle, which replaces these.
+	var line := _line
 	ending = why
 	requests.ending = Requests.error(code, detail)
-	if _line:
-		_line.close()
+	if line:
+		line.close()
 	_line = null
 	_visit = Visit.new()
 	_become(Connection.CLOSED)
 	requests.fail_all()
 	ended.emit(why)
+	if line:
+		line.join_decided.emit(false)
 
 
 func _become(now: Connection) -> void:

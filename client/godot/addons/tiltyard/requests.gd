@@ -132,6 +132,8 @@ func fail_all() -> void:
 func _refusal(frame: Dictionary, waiting: int) -> Dictionary:
 	if ending:
 		return ending
+	if Frames.has_infinity(frame):
+		return error("bad_frame", "an infinity cannot be written as JSON")
 	var size := Frames.size_of(frame)
 	if size > MOST_BYTES:
 		var sizes := [MOST_BYTES, frame.do, size]

@@ -20,7 +20,7 @@ def animated(request, network):
     """Opens a battle. It also gives the events, and how the server has judged each finish."""
 
     @asynccontextmanager
-    async def animated(who=0, rules=RULES):
+    async def animated(who=0, rules=RULES, before=None):
         def note(records):
             judged = (each for each in records if each.event == "animation" and each.who == 1)
             finishes.extend((it.action, it.decision.clip, it.accepted, it.tick) for it in judged)
@@ -31,8 +31,11 @@ def animated(request, network):
             async with open_godot_player(URL, token, on_event=events.append) as player:
                 battle = server.arena.get("b")
                 battle.watch(note)
+                if before:
+                    await battle.send(before)
+                    await trio.sleep(0.1)
                 player.call("animate", who, *request.param)
-                await trio.sleep(2)
+                await trio.sleep(0 if before else 2)
                 yield player, battle, events, finishes
 
     return animated
@@ -136,3 +139,92 @@ async def test_a_loop_plays_on_through_an_absence_until_its_ability_ends(clock, 
         assert entered(player) == ["idle", "stance"]
         await player.reach(started["tick"] + 242)
         assert (pose(player)[0], len(finishes)) == ("idle", 1)
+
+
+async def test_an_animator_that_is_made_during_a_clip_shows_it(clock, animated):
+    async with animated(who=2, before=Press(who=2, ability="smash")) as (player, *_):
+        await trio.sleep(0.1)
+        assert pose(player) == ("smash", pytest.approx(13, abs=2))
+
+
+async def test_a_reconnect_as_a_clip_ends_does_not_play_it_again(clock, animated):
+    async with animated() as (player, _, _, finishes):
+        started = (await player.press("slash")).record
+        await player.reach(started["tick"] + 30.1)
+        assert player.state.me.running
+        player.run("player.state_replaced.emit(player.state)")
+        await trio.sleep(1)
+        assert (entered(player), len(finishes)) == (["idle", "slash", "idle"], 1)
+
+
+async def test_it_can_be_given_to_another_combatant(clock, animated):
+    async with animated() as (player, battle, _, finishes):
+        await player.press("stance")
+        player.run("animator.who = 2")
+        await trio.sleep(0.5)
+        assert pose(player)[0] == "idle"
+        await battle.send(Press(who=2, ability="smash"))
+        await trio.sleep(0.2)
+        assert (pose(player)[0], finishes) == ("smash", [])
+
+
+@pytest.mark.parametrize(("away_seconds", "state"), [(0.2, "slash"), (1, "idle")])
+async def test_back_in_the_scene_it_shows_only_what_still_runs(
+    clock, animated, away_seconds, state
+):
+    async with animated() as (player, _, _, finishes):
+        player.run("puppet.root.remove_child(animator); puppet.root.remove_child(tree)")
+        started = (await player.press("slash")).record
+        await trio.sleep(away_seconds)
+        player.run("puppet.root.add_child(tree); puppet.root.add_child(animator)")
+        await trio.sleep(0.1)
+        assert pose(player)[0] == state
+        await trio.sleep(1)
+        assert finishes == ([on_time(started, "slash")] if state == "slash" else [])
+
+
+async def test_once_it_is_freed_the_tree_runs_by_itself_again(clock, animated):
+    async with animated() as (player, *_):
+        await player.press("stance")
+        player.run("animator.free()")
+        await trio.sleep(0.1)
+        assert pose(player)[0] == "idle"
+        assert pose(player)[1] < pose(player)[1]
+
+
+@pytest.mark.parametrize(
+    "leave",
+    [
+        "animator.player = null",
+        "puppet.free_player()",
+        f"player.join('{URL}', '1.wrong')",
+    ],
+)
+async def test_a_loop_stops_when_there_is_no_battle_to_follow(clock, animated, leave):
+    async with animated() as (player, *_):
+        await player.press("stance")
+        player.run(leave)
+        await trio.sleep(0.5)
+        assert pose(player)[0] == "idle"
+
+
+async def test_an_earlier_listener_may_join_another_battle(clock, animated):
+    async with animated() as (player, battle, _, _):
+        player.run(
+            "animator.player = null; "
+            f"player.event_received.connect(player.join.bind('{URL}', '1.wrong').unbind(1)); "
+            "animator.player = player"
+        )
+        await battle.send(Press(who=1, ability="slash"))
+        assert (await player.ended()).code == "unauthorized"
+        assert pose(player)[0] == "idle"
+
+
+async def test_a_second_animator_of_one_combatant_changes_no_outcome(clock, animated):
+    async with animated() as (player, _, events, finishes):
+        player.run("puppet.animate(0, true, 0)")
+        started = (await player.press("slash")).record
+        await trio.sleep(1)
+        assert (pose(player)[0], entered(player).count("slash")) == ("idle", 2)
+        assert [each for each in finishes if each[2]] == [on_time(started, "slash")]
+        assert [each["reason"] for each in events if each["event"] == "ended"] == ["completed"]

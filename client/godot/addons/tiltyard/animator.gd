@@ -8,17 +8,20 @@ extends Node
 
 @export var player: TiltyardPlayer:
 	set = _set_player
-## The animator advances this tree itself, as that is how it sets a clip's speed.
+## The animator advances this tree itself, as that is how it sets a clip's speed. So no two
+## animators may share a tree.
 @export var tree: AnimationTree:
 	set = _set_tree
 ## The combatant's number, or 0 for the player's own.
-@export var who := 0
+@export var who := 0:
+	set = _set_who
 ## Where the state machine's parameters are. For one that is the node [code]Combat[/code] of a
 ## blend tree, that is [code]parameters/Combat[/code].
 @export var machine := "parameters"
 ## The state to go back to after a clip.
 @export var idle := &"idle"
 
+var _usual_mode: AnimationMixer.AnimationCallbackModeProcess  # the tree's, to give back
 var _shown := 0  # the highest action that was presented
 var _playing: Clip
 var _next: Clip
@@ -35,52 +38,71 @@ class Clip:
 	var position := 0.0
 
 
-func _ready() -> void:
-	if player and player.state:
-		_catch_up(player.state)
+func _enter_tree() -> void:
+	_catch_up()
 
 
-## The one place where the tree is told anything.
+## The one place where the tree is told what to play.
 func _process(delta: float) -> void:
 	if not tree:
 		return
+	if not _state():
+		_catch_up()
 	if _has_request:
 		_has_request = false
 		_start(_next)
-	if _playing and player and player.state:
+	if _playing:
 		_advance(_playing, delta)
 	else:
 		tree.advance(delta)
 
 
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_PREDELETE:
+		tree = null
+
+
 func _set_player(new: TiltyardPlayer) -> void:
-	if is_instance_valid(player):
+	if player:
 		player.event_received.disconnect(_see)
 		player.state_replaced.disconnect(_catch_up)
 	player = new
 	if player:
 		player.event_received.connect(_see)
-		player.state_replaced.connect(_catch_up)
-	if is_node_ready():
-		_ready()
+		player.state_replaced.connect(_catch_up.unbind(1))
+	_start_over()
 
 
 func _set_tree(new: AnimationTree) -> void:
+	if tree:
+		tree.callback_mode_process = _usual_mode
 	tree = new
 	if tree:
+		_usual_mode = tree.callback_mode_process
 		tree.callback_mode_process = AnimationMixer.ANIMATION_CALLBACK_MODE_PROCESS_MANUAL
+	_start_over()
+
+
+func _set_who(new: int) -> void:
+	who = new
+	_start_over()
+
+
+## It is null while there is no battle to follow.
+func _state() -> TiltyardState:
+	return player.state if player else null
 
 
 func _combatant() -> int:
-	return who if who else player.state.you.who
+	return who if who else _state().you.who
 
 
 func _running() -> Array:
-	return player.state.combatants.get(_combatant(), {}).get("running", [])
+	return _state().combatants.get(_combatant(), {}).get("running", []) if _state() else []
 
 
 func _see(event: Dictionary) -> void:
-	if event.get("who") != _combatant():
+	if not _state() or event.get("who") != _combatant():
 		return
 	if event.event == "presentation" and event.action > _shown:
 		_shown = event.action
@@ -90,14 +112,20 @@ func _see(event: Dictionary) -> void:
 		_request(null)
 
 
-## A clip that outlasted the absence plays on.
-func _catch_up(_state: TiltyardState) -> void:
+## Each combatant counts its own actions, so what was shown of another says nothing.
+func _start_over() -> void:
+	_shown = 0
+	_catch_up()
+
+
+## Show what runs now. A clip that outlasted an absence plays on, and does not start again.
+func _catch_up() -> void:
 	var running := _running()
-	var current := _next if _has_request else _playing
-	_shown = running[-1].action if running else 0
 	if not running:
+		_shown = 0
 		_request(null)
-	elif not (current and current.action == _shown):
+	elif running[-1].action != _shown:
+		_shown = running[-1].action
 		_request(_clip(running[-1].clip, _shown))
 
 

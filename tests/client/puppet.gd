@@ -127,7 +127,7 @@ func wake() -> void:
 	pass
 
 
-## Run one line of GDScript, which may `return` a value.
+## Run GDScript as the body of a function.
 func run(code: String) -> Variant:
 	var script := GDScript.new()
 	script.source_code = "static func run(puppet, player, animator, tree):\n\t" + code

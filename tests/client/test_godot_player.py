@@ -1,5 +1,7 @@
 """What only the Godot player has: a `join` that can be awaited and repeated, and Godot's JSON."""
 
+import json
+
 import pytest
 import trio
 from client.duel import HERO, OGRE, RULES, damage_dealt, duel, opened
@@ -61,3 +63,34 @@ async def test_an_infinity_is_refused_and_does_not_end_the_player(clock, network
     async with duel(network, open_godot_player) as (player, _):
         assert player.run(f"return player.send_message({number})").startswith("bad_frame")
         assert (await player.press("poke")).accepted
+
+
+async def test_a_message_may_be_nested_as_deep_as_the_server_allows(clock, network):
+    heard, deepest = [], json.loads("[" * 16 + "1" + "]" * 16)
+    async with (
+        network.serving(on_message=lambda battle, who, data: heard.append(data)),
+        open_godot_player(URL, await opened()) as player,
+    ):
+        player.send_message(deepest)
+        with pytest.raises(ClientError, match=r"bad_frame: .*16 deep"):
+            player.send_message([deepest])
+        await trio.sleep(1)
+        assert player.connection == "connected"
+    assert heard == [deepest]
+
+
+@pytest.mark.parametrize("call", ["player.press('poke')", f"player.join('{URL}', '')"])
+async def test_a_player_that_is_freed_with_a_call_unanswered_leaks_nothing(clock, network, call):
+    """The engine would complain of a leak as it exits, which fails the test."""
+    async with network.serving() as server, open_godot_player(URL, await opened()) as player:
+        player.run(f"{call}; puppet.free_player()")
+        await trio.sleep(1)
+        assert not server.connected(server.arena.get("b"))
+
+
+async def test_a_look_judges_the_buttons_for_its_target(clock, network):
+    async with duel(network, open_godot_player) as (player, _):
+        player.run("var look = func(): puppet.outcomes.you = await player.look(99)\n\tlook.call()")
+        await trio.sleep(1)
+        reasons = {it["button"]: it["reason"] for it in player.call("outcome", "you")["buttons"]}
+        assert reasons["poke"] == "bad_target"

@@ -13,12 +13,15 @@ var why: String
 var record: Dictionary
 ## The battle did not decide: the server refused the frame, or the player has ended.
 var is_error: bool
+## The whole reply, with the keys that the protocol gives it.
+var frame: Dictionary
 
 var _request: RefCounted
 
 
 func _init(request: RefCounted, reply: Dictionary) -> void:
 	_request = request
+	frame = reply
 	is_error = reply.type == "error"
 	accepted = reply.get("accepted", false)
 	queued = reply.get("queued", false)

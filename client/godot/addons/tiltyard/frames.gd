@@ -1,6 +1,8 @@
 extends RefCounted
 ## Frames as JSON text, with the repairs that Godot's JSON needs.
 
+const MOST_DEPTH := 16
+
 
 ## Godot reads every number as a float, and 2.0 is not the key 2. So whole numbers become ints,
 ## except in a game's own message, where a position must not turn into one by chance.
@@ -28,13 +30,13 @@ static func size_of(frame: Dictionary) -> int:
 	return write(frame).to_utf8_buffer().size()
 
 
-## Godot would write one as 1e99999, which the server cannot read.
-static func has_infinity(value: Variant) -> bool:
+## Whether the server can read a value. Godot would write an infinity as 1e99999.
+static func is_readable(value: Variant, room := MOST_DEPTH) -> bool:
 	if value is Dictionary:
-		return has_infinity(value.values())
-	if value is Array or value is PackedFloat32Array or value is PackedFloat64Array:
-		return Array(value).any(has_infinity)
-	return value is float and is_inf(value)
+		return is_readable(value.values(), room)
+	if typeof(value) >= TYPE_ARRAY:  # or a packed array
+		return room > 0 and Array(value).all(is_readable.bind(room - 1))
+	return not (value is float and is_inf(value))
 
 
 static func _with_ints(value: Variant) -> Variant:

@@ -116,25 +116,7 @@ func _notification(what: int) -> void:
 ## Await it for whether the player got in. If it did not, [member ending] says why.
 ## It first closes any earlier battle, which emits [signal ended].
 func join(url: String, token: String) -> bool:
-	if _line or ending:
-		close()
-		_requests = Requests.new()
-	ending = {}
-	state = null
-	gaps = 0
-	_has_lost_place = false
-	_clock = null
-	var line := Line.new(url + "/play", _seconds())
-	line.stall_seconds = stall_seconds
-	line.give_up_seconds = give_up_seconds
-	line.dial = _dial
-	line.opened.connect(_greet.bind(token))
-	line.received.connect(_take)
-	line.lost.connect(_lose)
-	line.failed.connect(_end)
-	_line = line
-	_become(Connection.AWAY)
-	return line == _line and await line.join_decided  # A listener may have closed it already.
+	return await _join(url, token)
 
 
 ## Leave for good. Whatever is awaited gets the error [code]closed[/code]. Freeing the player also
@@ -153,31 +135,28 @@ func press(ability: String, target := 0, params := {}, at := -1) -> TiltyardAnsw
 		fields.at = _visit.stamp
 	elif at >= 0:
 		fields.at = at
-	var request := _requests.add("press", fields)
-	request.is_stamped = is_stamped
-	return await _answer(request)
+	return await _ask("press", fields, is_stamped)
 
 
 ## Choose what to do with the next turn.
 func plan(ability: String, target := 0, params := {}) -> TiltyardAnswer:
-	return await _answer(_requests.add("plan", _choice(ability, target, params)))
+	return await _ask("plan", _choice(ability, target, params))
 
 
 func end_turn() -> TiltyardAnswer:
-	return await _answer(_requests.add("end_turn", {}))
+	return await _ask("end_turn", {})
 
 
 ## Send any command of the protocol. It gets an id, and is sent until it is answered.
 func send(verb: String, fields := {}) -> TiltyardAnswer:
-	return await _answer(_requests.add(verb, fields))
+	return await _ask(verb, fields)
 
 
 ## A fresh [code]you[/code], whose buttons say what a press at this target would come to. It is
 ## empty after an error.
 func look(target := 0) -> Dictionary:
-	var request := _requests.add("look", {"target": target} if target else {})
-	await _answer(request)
-	return request.last.get("you", {})
+	var answer: TiltyardAnswer = await _ask("look", {"target": target} if target else {})
+	return answer.frame.get("you", {})
 
 
 ## Send any JSON to the host, once, when the rate allows. No log has it. Of the messages that wait
@@ -202,6 +181,41 @@ func _dial(url: String) -> Object:
 	return socket if socket.connect_to_url(url) == OK else null
 
 
+# ---- What the public methods await
+# Each gives a result, or a signal that will bring it. Neither is a coroutine, because Godot leaks
+# the objects in a coroutine's variables when its node is freed.
+
+
+func _join(url: String, token: String) -> Variant:
+	if _line or ending:
+		close()
+		_requests = Requests.new()
+	ending = {}
+	state = null
+	gaps = 0
+	_has_lost_place = false
+	_clock = null
+	var line := Line.new(url + "/play", _seconds())
+	line.stall_seconds = stall_seconds
+	line.give_up_seconds = give_up_seconds
+	line.dial = _dial
+	line.opened.connect(_greet.bind(token))
+	line.received.connect(_take)
+	line.lost.connect(_lose)
+	line.failed.connect(_end)
+	_line = line
+	_become(Connection.AWAY)
+	if line != _line:  # A listener has closed it already.
+		return false
+	return line.join_decided
+
+
+func _ask(verb: String, fields: Dictionary, is_stamped := false) -> Variant:
+	var request := _requests.add(verb, fields, is_stamped)
+	_flush()
+	return request.answer(request.first) if request.first else request.answered
+
+
 # ---- Sending
 
 
@@ -212,13 +226,6 @@ func _choice(ability: String, target: int, params: Dictionary) -> Dictionary:
 	if params:
 		fields.params = params
 	return fields
-
-
-## The answer, or a signal that will bring it. It is no coroutine, because Godot leaks those that
-## await each other when their node is freed.
-func _answer(request: Requests.Request) -> Variant:
-	_flush()
-	return request.answer(request.first) if request.first else request.answered
 
 
 func _greet(token: String) -> void:

@@ -48,8 +48,9 @@ static func error(code: String, detail: String) -> Dictionary:
 	return {"type": "error", "code": code, "detail": detail}
 
 
-func add(verb: String, fields: Dictionary) -> Request:
+func add(verb: String, fields: Dictionary, is_stamped: bool) -> Request:
 	var request := Request.new()
+	request.is_stamped = is_stamped
 	_made += 1
 	request.frame = {"do": verb, "id": "%s-%d" % [_prefix, _made]}.merged(fields.duplicate(true))
 	var refusal := _refusal(request.frame, _waiting.size())
@@ -132,8 +133,9 @@ func fail_all() -> void:
 func _refusal(frame: Dictionary, waiting: int) -> Dictionary:
 	if ending:
 		return ending
-	if Frames.has_infinity(frame):
-		return error("bad_frame", "an infinity cannot be written as JSON")
+	if not frame.values().all(Frames.is_readable):
+		var detail := "it has an infinity, or is nested more than %d deep" % Frames.MOST_DEPTH
+		return error("bad_frame", detail)
 	var size := Frames.size_of(frame)
 	if size > MOST_BYTES:
 		var sizes := [MOST_BYTES, frame.do, size]

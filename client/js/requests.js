@@ -4,6 +4,7 @@
 import { ClientError } from "./errors.js";
 
 const MOST_BYTES = 2048;
+const MOST_DEPTH = 16;
 const MOST_WAITING = 1024;
 const MOST_UNANSWERED = 16; // as many presses as the server holds
 
@@ -45,8 +46,17 @@ class Request {
 /** @param {object} frame */
 export const bytesOf = (frame) => new TextEncoder().encode(JSON.stringify(frame)).length;
 
+/** @param {unknown} value @param {number} room @returns {boolean} */
+function isTooDeep(value, room = MOST_DEPTH) {
+  if (typeof value !== "object" || value === null) return false;
+  return room === 0 || Object.values(value).some((each) => isTooDeep(each, room - 1));
+}
+
 /** @param {{do: string}} frame @param {number} waiting */
 function refusal(frame, waiting) {
+  if (Object.values(frame).some((each) => isTooDeep(each))) {
+    return new ClientError("bad_frame", `it is nested more than ${MOST_DEPTH} deep`);
+  }
   const size = bytesOf(frame);
   if (size > MOST_BYTES) {
     const detail = `a frame may have ${MOST_BYTES} bytes, and this \`${frame.do}\` has ${size}`;

@@ -1,7 +1,5 @@
 """What only the Godot player has: a `join` that can be awaited and repeated, and Godot's JSON."""
 
-import json
-
 import pytest
 import trio
 from client.duel import HERO, OGRE, RULES, damage_dealt, duel, opened
@@ -63,20 +61,6 @@ async def test_an_infinity_is_refused_and_does_not_end_the_player(clock, network
     async with duel(network, open_godot_player) as (player, _):
         assert player.run(f"return player.send_message({number})").startswith("bad_frame")
         assert (await player.press("poke")).accepted
-
-
-async def test_a_message_may_be_nested_as_deep_as_the_server_allows(clock, network):
-    heard, deepest = [], json.loads("[" * 16 + "1" + "]" * 16)
-    async with (
-        network.serving(on_message=lambda battle, who, data: heard.append(data)),
-        open_godot_player(URL, await opened()) as player,
-    ):
-        player.send_message(deepest)
-        with pytest.raises(ClientError, match=r"bad_frame: .*16 deep"):
-            player.send_message([deepest])
-        await trio.sleep(1)
-        assert player.connection == "connected"
-    assert heard == [deepest]
 
 
 @pytest.mark.parametrize("call", ["player.press('poke')", f"player.join('{URL}', '')"])

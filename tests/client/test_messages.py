@@ -1,5 +1,7 @@
 """The game's own messages, between each client and a host in the process or over its socket."""
 
+import json
+
 import pytest
 import trio
 from client.duel import HERO, OGRE, RULES, opened
@@ -105,6 +107,17 @@ async def test_one_that_is_too_large_or_one_too_many_is_refused_at_once(
             player.send_message(n)
         with pytest.raises(ClientError, match="full"):
             player.send_message("one more")
+
+
+async def test_one_may_be_nested_as_deep_as_the_server_allows(clock, network, play, serving, heard):
+    deepest = json.loads("[" * 16 + "1" + "]" * 16)
+    async with serving, play(URL, await opened()) as player:
+        player.send_message(deepest)
+        with pytest.raises(ClientError, match=r"bad_frame: .*16 deep"):
+            player.send_message({"one more": deepest})
+        await trio.sleep(1)
+        assert player.connection == "connected"
+    assert heard == [deepest]
 
 
 async def test_any_text_arrives_as_it_was_typed(clock, network, play, serving, heard):

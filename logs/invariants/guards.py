@@ -14,16 +14,18 @@ from .model import Invariant, Model, on
 _INVARIANT = Invariant.BEFORE_COMES_FIRST
 
 
-def asked(model: Model, instance: Granted, trigger: Json, record: Json) -> None:
-    if trigger["before"] != "landing":
-        model.asked_before.setdefault(instance.who, []).append(record)
-    if record["reason"] != "fired":
-        return
+def note(model: Model, record: Json) -> None:
+    """Keep what a `before` trigger's record says, to hold the effect to it."""
+    if record["on"] != "before_landing":
+        model.asked_before.setdefault(record["who"], []).append(record)
+    if record.get("cancelled"):
+        message = "it cancels an effect, which is not on record as prevented"
+        model.owe(("prevented", record["who"]), _INVARIANT, record, message)
+
+
+def check_fired(model: Model, instance: Granted, trigger: Json, record: Json) -> None:
     cancels = trigger.get("cancel") or (trigger["before"], record.get("amount")) == ("grant", 0)
     model.expect(_INVARIANT, record, "cancelled", cancels or None)
-    if cancels:
-        message = "it cancels an effect, which is not on record as prevented"
-        model.owe(("prevented", instance.who), _INVARIANT, record, message)
     if "was" in record:
         _check_amount(model, model.combatants[instance.who], trigger, record)
 

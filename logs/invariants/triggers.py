@@ -114,6 +114,8 @@ def _cut(model: Model, record: Json) -> None:
 def _judged(model: Model, record: Json) -> None:
     number, place, reason = record["instance"], record["trigger"], record["reason"]
     instance, invariant = model.instance(number), Invariant.TRIGGERS_FIRE
+    if record["on"].startswith("before_"):
+        guards.note(model, record)
     if instance.number in model.redefined:  # It may be of either definition.
         model.awaited_triggers.pop((number, place), None)
         if "times" in record:
@@ -126,7 +128,8 @@ def _judged(model: Model, record: Json) -> None:
     if reason != "self_triggered" and (reason == "on_cooldown") != (record["tick"] < ready):
         model.fail(invariant, record, f"it is judged {reason}, but is ready at tick {ready}")
     if "before" in trigger:
-        guards.asked(model, instance, trigger, record)
+        if reason == "fired":
+            guards.check_fired(model, instance, trigger, record)
         doer = model.landings[record["cause"]].by if record["cause"] in model.landings else None
         single = 0 if doer == instance.who else doer
     else:

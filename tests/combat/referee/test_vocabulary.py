@@ -201,6 +201,18 @@ def test_a_guard_meets_the_deepest_hit_of_a_chain_but_its_effects_do_not_fire(bo
     assert fight.told("trigger", "reason", status="ward") == ["fired", "chain_limit"]
 
 
+@pytest.mark.parametrize(("guard", "stuns"), [("amount = 1", [1]), ("cancel = true", [])])
+def test_a_guard_steps_in_just_after_a_refresh_has_redefined_it(bout, guard, stuns):
+    hardy = f"""{{ before = "grant", if = "event.amount == 4", {guard} }}"""
+    rules = f"[statuses.hardy]\nduration_ticks = 9\ntriggers = [{hardy}]\n"
+    fight = bout(f"{rules}[statuses.stun]\nduration_ticks = 4\n")
+    fight.give("hardy")
+    fight.do("reload", statuses={"hardy": {"duration_ticks": 20}})
+    fight.give("hardy", "stun")
+    assert fight.told("grant", "redefined", reason="refreshed") == [True]
+    assert [left for name, _, left in fight.statuses(HERO) if name == "stun"] == stuns
+
+
 def test_the_best_are_chosen_afresh_for_each_repeat(bout):
     fight = bout("", hero(), goblin(health=50), goblin(health=60))
     fight.apply(damage(20, to="all_enemies", best="target.health", limit=1, times=3))

@@ -20,7 +20,7 @@ from tiltyard.examples import bossfight, minesweeper
 
 INPUTS = 50
 RUNS_A_ROUND = 500  # of each game
-RULE_SETS = ("action_rpg", "free_for_all", "turn_duel")
+RULE_SETS = ("action_rpg", "card_battler", "free_for_all", "turn_duel")
 
 
 def rule_set(name: str) -> Game:

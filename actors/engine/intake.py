@@ -108,6 +108,11 @@ class Intake:
             place = next(waits, len(waiting))
             waiting[place:place] = submissions
 
+    def wait_is_over(self) -> None:
+        """What was sent in its last tick has had no pause to enter in, so it joins the queue."""
+        left, self.interjected = self.interjected, []
+        self.put_before_waits(left, paused=False)
+
     def take_interjected(self) -> list[Submission]:
         batch, self.interjected = self.interjected, []
         excess = self.shed(batch)

@@ -292,6 +292,8 @@ class Engine:
         if due is None or due > wait.until:
             self.clock.tick, self._wait = wait.until, None
             self.intake.settle(wait.ticket, wait.answer)
+            if self.intake.interjected:
+                self.intake.wait_is_over()
             return False
         self.clock.tick, self._reactions = due, 0
         self.pending += self.alarms.ring()

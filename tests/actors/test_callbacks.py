@@ -1,6 +1,7 @@
 """Watchers and a promise's callbacks: what they may do, and that they cannot break a battle."""
 
 import asyncio
+from functools import partial
 
 import pytest
 import trio
@@ -166,3 +167,30 @@ def test_lifesteal_by_a_watcher_is_the_same_however_time_is_cut_up(driver, steps
         )
     ]
     assert replay(LogReader(path)).difference is None
+
+
+@pytest.mark.parametrize("ticks", [5, 6], ids=["on its last tick", "before its last tick"])
+async def test_what_a_watcher_sends_in_a_busy_tick_of_a_wait_enters_in_that_tick(ticks):
+    """A tick with many records is told in parts, so the watcher hears of it in mid-wait."""
+    rules = rules_with("""
+        [abilities.barrage]
+        ticks = 5
+        markers = [{ name = "m", at = 5, effects = [{ do = "damage", amount = 0, times = 256 }] }]
+    """)
+    sent = []
+
+    def answer_the_first_hit(battle, records):
+        if not sent and any(each.decision.event == "damage" for each in records):
+            sent.append(battle.submit(Apply(who=2, effects=(effects.Heal(amount=1),))))
+
+    with SyncBattle(rules, DUEL) as battle:
+        battle.watch(partial(answer_the_first_hit, battle))
+        battle.send(Press(ability="barrage"))
+        battle.advance(ticks)
+        assert sent.pop().answer.tick == 5
+    async with open_battle(rules, DUEL) as battle:
+        battle.watch(partial(answer_the_first_hit, battle))
+        await battle.send(Press(ability="barrage"))
+        await battle.advance(ticks)
+        await battle.wait_quiet()
+        assert sent.pop().answer.tick == 5

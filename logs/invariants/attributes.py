@@ -72,7 +72,7 @@ def check_settled(model: Model) -> None:
     """The battle is quiet, so no change of an attribute is still on its way."""
     for who, record in model.unsettled.items():
         combatant = model.combatants[who]
-        for name in () if combatant.gone and not combatant.dead else BUILT_IN | _table(model):
+        for name in () if who in model.leaving else BUILT_IN | _table(model):
             with suppress(Unknown):
                 value, said = worked_out(model, combatant, name), combatant.attributes.get(name)
                 if value != said:

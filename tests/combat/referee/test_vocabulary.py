@@ -213,6 +213,15 @@ def test_a_guard_steps_in_just_after_a_refresh_has_redefined_it(bout, guard, stu
     assert [left for name, _, left in fight.statuses(HERO) if name == "stun"] == stuns
 
 
+def test_a_reload_asks_nothing_of_one_who_has_just_died_and_left(bout):
+    rules = '[fighters.pet]\non_spawn = [{ do = "grant", status = "fades" }]\n'
+    fight = bout(rules + passive("fades", '{ on = "death", effects = [{ do = "leave" }] }'))
+    fight.apply(effect("spawn", fighter="pet"))
+    reload = {"do": "reload", "attributes": {"wit": {"default": 9}}}
+    fight.together(apply(damage(100, to="summons")), {"do": "settle"}, reload)
+    assert (fight.combatants, fight.attribute("wit")) == ((HERO, GOBLIN), 9)
+
+
 def test_the_best_are_chosen_afresh_for_each_repeat(bout):
     fight = bout("", hero(), goblin(health=50), goblin(health=60))
     fight.apply(damage(20, to="all_enemies", best="target.health", limit=1, times=3))

@@ -1,6 +1,6 @@
 """The referee actor. It only collects what it is sent, and acts once the battle is quiet.
 
-So it does the same whatever order its mail took. Its work is a generator, `order.Order.steps`,
+So it does the same whatever order its mail took. Its work is a generator, `TickOrder.steps`,
 which each `Quiet` takes to its next `yield`. A battle at rest has none.
 """
 

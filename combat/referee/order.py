@@ -188,6 +188,8 @@ class TickOrder:
         context = self._context
         if context.agenda or self._commands or context.releases or context.fall or context.claims:
             return True
+        if (turn := context.state.open_turn) and self._must_end(turn, out.now):
+            return True
         due = self.due()
         return due is not None and due <= out.now
 

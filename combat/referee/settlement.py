@@ -199,6 +199,7 @@ class Settling:
             if isinstance(taken, mail.TurnOpens):
                 self._open(who, tuple(following), out)
                 return
+            assert isinstance(taken, mail.TurnWaits)
             context.release([who])
             yield
             yield from self._resolve(0, self.later)

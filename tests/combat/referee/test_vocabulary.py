@@ -311,6 +311,18 @@ def test_a_turn_ends_with_its_owner(bout, step):
     )
 
 
+def test_a_landing_is_whole_before_the_turn_of_one_who_has_died_ends(bout):
+    fight = bout(TURNS, player(), goblin())
+    fight.do("plan", who=GOBLIN, ability="jab")
+    fight.together(
+        {"do": "settle"},
+        apply(damage(100), by=GOBLIN),
+        {"do": "spawn", "fighter": hero("tired")},
+    )
+    assert [name for name, _, _ in fight.statuses(THIRD)] == ["tired"]
+    assert fight.told("turn", "reason") == ["opened", "ended", "used"]
+
+
 def test_a_round_whose_open_turn_wins_is_never_settled(bout):
     fight = bout(f'victory = "last_side"\n{TURNS}', player("tired", health=1), goblin(health=10))
     fight.settle()

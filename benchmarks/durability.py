@@ -61,7 +61,7 @@ async def _seconds_to_wake(folder: Path, returning: bool) -> float:
             began = time.perf_counter()
             battle = await arena.wake("long")
             woken = time.perf_counter()
-            room = Room(battle, ServerLimits(), arena)
+            room = Room(battle, ServerLimits(), arena, None)
             await battle.wait_quiet()
             seq = battle.statistics().records - 1
             _, gap = await arena.read_log("long", partial(room.history.missed, 1, seq - 20, seq))

@@ -62,10 +62,12 @@ async def _seconds_to_wake(folder: Path, returning: bool) -> float:
             battle = await arena.wake("long")
             woken = time.perf_counter()
             room = Room(battle, ServerLimits(), arena, None)
+            await room.count_events()
             await battle.wait_quiet()
             seq = battle.statistics().records - 1
-            _, gap = await arena.read_log("long", partial(room.history.missed, 1, seq - 20, seq))
-            if gap or battle.remembers(Press(who=1, ability="slash", id="@1:new")):
+            read = partial(room.history.missed, 1, seq - 20, seq, battle.has_secrets)
+            missed = await arena.read_log("long", read)
+            if missed.gap or battle.remembers(Press(who=1, ability="slash", id="@1:new")):
                 raise AssertionError("the player could not come back")
             return (time.perf_counter() if returning else woken) - began
 

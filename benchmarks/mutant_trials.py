@@ -36,8 +36,9 @@ LEFT_OUT = (
 NEEDS_MORE = {"database", "browser", "page"}
 OTHER_PROCESSES = "-k=not dask and not process"
 CHAOS_RUNS = {
-    "tests/actors/chaos/cramped.toml": 56,
-    "tests/conformance/rules.toml": 28,
+    "tests/actors/chaos/cramped.toml": 40,
+    "tests/actors/chaos/vocabulary.toml": 28,
+    "tests/conformance/rules.toml": 16,
     "examples/action_rpg/scenario.toml": 8,
     "examples/turn_duel/scenario.toml": 8,
     "examples/free_for_all/scenario.toml": 8,

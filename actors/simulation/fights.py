@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterator
 from enum import StrEnum
 
-from attrs import asdict, frozen
+from attrs import frozen
 
 from tiltyard.combat import Hooks
 from tiltyard.messages import Command, EndTurn, Plan, Press, Settle, Wait
@@ -58,6 +58,10 @@ def in_turns(scenario: Scenario) -> bool:
     )
 
 
+def _command(kind: type[Press | Plan], who: int, choice: Choice) -> Command:
+    return kind(who=who, ability=choice.ability, target=choice.target, params=choice.params)
+
+
 class Fighting:
     """A fight in progress. `_reacting` has the presses that are chosen, and when each is due."""
 
@@ -70,7 +74,9 @@ class Fighting:
         self._in_turns = in_turns(scenario)
         self._board = Scoreboard(scenario.combatants)
         self._choosers: dict[int, Chooser | None] = {}
-        self._planners: set[int] = set()
+        # Those with open turns are in neither list.
+        self._pressers: list[Chooser] = []
+        self._planners: list[Chooser] = []
         self._reacting: dict[int, tuple[int, Choice]] = {}
         self._battle = BotBattle(
             scenario.rules,
@@ -107,13 +113,13 @@ class Fighting:
     def _play_in_real_time(self, max_ticks: int) -> int:
         battle = self._battle
         while not battle.outcome and battle.tick < max_ticks:
-            bots = self._bots(planning=False)
+            bots = self._living(self._pressers)
             commands = self._presses(bots)
             if self._planners and (battle.tick + 1) % battle.rules.round_ticks == 0:
                 commands += self._plans()
             if commands:
                 self._send(commands)
-                bots = self._bots(planning=False)
+                bots = self._living(self._pressers)
             if not battle.outcome:
                 self._advance_to(min([max_ticks, *self._next_looks(bots, bool(commands))]))
                 self._play_open_turns()
@@ -127,7 +133,7 @@ class Fighting:
                 chooser = self._choosers[who]
                 if battle.open_turn != who or not (chooser and (choice := chooser.choose())):
                     break
-                self._send([Press(who=who, **asdict(choice))])
+                self._send([_command(Press, who, choice)])
             if battle.open_turn == who:
                 self._send([EndTurn(who=who)])
 
@@ -140,13 +146,13 @@ class Fighting:
                 reacting[who] = now + chooser.reaction(), choice
             if who in reacting and reacting[who][0] <= now:
                 _, choice = reacting.pop(who)
-                presses.append(Press(who=who, **asdict(choice)))
+                presses.append(_command(Press, who, choice))
         return presses
 
     def _plans(self) -> Iterator[Command]:
-        for chooser in self._bots(planning=True):
+        for chooser in self._living(self._planners):
             if choice := chooser.choose():
-                yield Plan(who=chooser.who, **asdict(choice))
+                yield _command(Plan, chooser.who, choice)
 
     def _next_looks(self, bots: list[Chooser], changed: bool) -> Iterator[int]:
         """The future ticks at which a bot may act, even if nothing happens in the meantime."""
@@ -160,16 +166,8 @@ class Fighting:
             elif (tick := chooser.next_look(changed)) is not None:
                 yield tick
 
-    def _bots(self, *, planning: bool) -> list[Chooser]:
-        is_alive, planners = self._battle.is_alive, self._planners
-        return [
-            chooser
-            for who, chooser in self._choosers.items()
-            if chooser
-            and (who in planners) == planning
-            and is_alive(who)
-            and not self._board.fighters[who].open_turn
-        ]
+    def _living(self, bots: list[Chooser]) -> list[Chooser]:
+        return [each for each in bots if self._battle.is_alive(each.who)]
 
     def _send(self, commands: list[Command]) -> None:
         if len(commands) > 1:
@@ -204,6 +202,7 @@ class Fighting:
         own_turn = fighter.turn or (plans and fighter.round_attack)
         if own_turn and bot.actions is None and policy is None:
             return None
-        if plans:
-            self._planners.add(who)
-        return Chooser(self._battle, who, bot, policy, self._board, self._seed)
+        chooser = Chooser(self._battle, who, bot, policy, self._board, self._seed)
+        if not fighter.open_turn:
+            (self._planners if plans else self._pressers).append(chooser)
+        return chooser

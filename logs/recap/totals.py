@@ -8,7 +8,9 @@ from tiltyard.messages.decisions import Healing, Hit
 
 def spared_of(hit: Hit) -> int:
     """How much the triggers `before` a loss took off a hit. It is negative if they added to it."""
-    return sum(each.was - each.to for each in hit.changes or () if each.before is Before.LOSS)
+    if not hit.changes:
+        return 0
+    return sum(each.was - each.to for each in hit.changes if each.before is Before.LOSS)
 
 
 @define

@@ -2,7 +2,7 @@
 
 from .auditing import Audit, Counts, Finding, audit
 from .explaining.searching import Match, Search, search
-from .explaining.stories import Step, Story, Thread, why
+from .explaining.stories import Story, StoryStep, Thread, why
 from .files import LogError, Store
 from .journal import FORMAT, Json
 from .reader import LogReader, find_logs
@@ -20,9 +20,9 @@ __all__ = [
     "LogReader",
     "Match",
     "Search",
-    "Step",
     "Store",
     "Story",
+    "StoryStep",
     "Teller",
     "Thread",
     "audit",

@@ -19,8 +19,8 @@ PUBLIC = {
         default_damage load_rules read_rules read_state reload_of
     """,
     "logs": """
-        Audit Counts FORMAT Finding Json LogError LogReader Match Search Step Store Story Teller
-        Thread audit export find_logs printable search why
+        Audit Counts FORMAT Finding Json LogError LogReader Match Search Store Story StoryStep
+        Teller Thread audit export find_logs printable search why
     """,
     "logs.invariants": """
         Checker Invariant Violation

@@ -29,7 +29,7 @@ _COMBATANT_KEYS, _OWN_KEYS = _by_aspect(COMBATANT_PARTS), _by_aspect(OWN_PARTS)
 
 
 @define
-class Change:
+class StateChange:
     """What one record changed. A combatant's changes are by relation, or None if it has left."""
 
     battle: Json = Factory(dict)
@@ -37,7 +37,7 @@ class Change:
     own: dict[int, Json] = Factory(dict)
 
 
-class Changes:
+class ChangeTracker:
     """Remembers what was sent. Call `latest` after each record that the `fold` has followed."""
 
     def __init__(self, fold: Reconstruction) -> None:
@@ -46,14 +46,14 @@ class Changes:
         self._sent: dict[int, dict[Relation, dict[str, object]]] = {}
         self._sent_own: dict[int, dict[str, object]] = {}
         for who in fold.state.members:
-            self._meet(who, Change())
+            self._meet(who, StateChange())
 
-    def latest(self) -> Change | None:
+    def latest(self) -> StateChange | None:
         fold, state = self._fold, self._fold.state
         changed = fold.provenance.changed
         if not changed and state.round == self._round and state.rules is self._rules:
             return None
-        change = Change()
+        change = StateChange()
         if state.round != self._round:
             self._round = change.battle["round"] = state.round
         if state.rules is not self._rules:
@@ -77,7 +77,7 @@ class Changes:
         """Have `latest` look at a combatant's tags, although none was gained or lost."""
         self._fold.provenance.set(who, Aspect.TAG)
 
-    def for_viewer(self, change: Change, viewer: int) -> Json:
+    def for_viewer(self, change: StateChange, viewer: int) -> Json:
         """The `changes` and the `you` of that viewer's event, if there are any."""
         state = self._fold.state
         combatants: Json = {}
@@ -98,12 +98,12 @@ class Changes:
             fields["you"] = change.own[viewer]
         return fields
 
-    def _meet(self, who: int, change: Change) -> None:
+    def _meet(self, who: int, change: StateChange) -> None:
         self._sent[who], self._sent_own[who] = {Relation.OWNER: {}}, {}
         self._look(who, tuple(COMBATANT_PARTS), tuple(OWN_PARTS), change)
 
     def _look(
-        self, who: int, keys: tuple[str, ...], own_keys: tuple[str, ...], change: Change
+        self, who: int, keys: tuple[str, ...], own_keys: tuple[str, ...], change: StateChange
     ) -> None:
         state, sent = self._fold.state, self._sent[who]
         # While nothing has ever been hidden, everybody sees what the owner does.

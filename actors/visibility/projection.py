@@ -27,7 +27,7 @@ from tiltyard.messages.copying import copied
 from tiltyard.messages.state import BUFFER, Instance, RememberedIds, StatusInstance
 from tiltyard.messages.statuses import MAX_HEALTH
 
-from .changes import Change, Changes
+from .changes import ChangeTracker, StateChange
 from .fields import own_fields, public_fields, visible_answer
 from .secrecy import Relation, public_attributes, public_names, seq_before
 from .views import TimelineView
@@ -71,7 +71,7 @@ class Projection:
         self._fold = Reconstruction(
             evolve(state, ids=RememberedIds()), light=True, revision=revision
         )
-        self._changes = Changes(self._fold)
+        self._changes = ChangeTracker(self._fold)
         self._first_tick = state.tick
         self._last_seqs: dict[int, int] = {}  # by viewer, in a battle with secrets
         # These are kept until the next rest, as later records may still be about them.
@@ -140,7 +140,7 @@ class Projection:
             self._removed[decision.instance] = self._status(decision.who, decision.instance)
         self._fold.follow(entry)
         if type(decision) is d.Resumption:
-            self._changes, self._last_seqs = Changes(self._fold), {}
+            self._changes, self._last_seqs = ChangeTracker(self._fold), {}
 
     def _tell(self, entry: Entry, seen: dict[int, list[Json]]) -> None:
         shown, change = self._show(entry), self._changes.latest()
@@ -163,7 +163,9 @@ class Projection:
             if event := self._event(entry, shown, change, viewer) if is_own else common:
                 events.append(event)
 
-    def _event(self, entry: Entry, shown: Shown, change: Change | None, viewer: int) -> Json | None:
+    def _event(
+        self, entry: Entry, shown: Shown, change: StateChange | None, viewer: int
+    ) -> Json | None:
         event = shown(viewer) if callable(shown) else shown
         if change and (fields := self._changes.for_viewer(change, viewer)):
             return (event.event if isinstance(event, IfChanged) else event or _bare(entry)) | fields

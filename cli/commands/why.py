@@ -106,7 +106,7 @@ def _tell(story: logs.Story) -> None:
 
 
 def _thread(
-    story: logs.Story, heading: str, steps: Iterable[logs.Step], terms: Iterable[str] = ()
+    story: logs.Story, heading: str, steps: Iterable[logs.StoryStep], terms: Iterable[str] = ()
 ) -> None:
     say()
     say((heading, "bold"))

@@ -36,7 +36,7 @@ from .moments import Stamp, Timing
 
 
 @frozen
-class Step:
+class StoryStep:
     """One record and its sentence."""
 
     sentence: str
@@ -52,7 +52,7 @@ class Thread:
     """
 
     claim: str
-    steps: tuple[Step, ...]
+    steps: tuple[StoryStep, ...]
     terms: tuple[str, ...] = ()
 
 
@@ -74,7 +74,7 @@ class Story:
     caveat: str | None
     time: Stamp | None
     round: int
-    decision: Step
+    decision: StoryStep
     track: str | None
     phase: Phase | None
     sides: tuple[str, ...]
@@ -82,9 +82,9 @@ class Story:
     rule: str | None
     decided_by: str
     next: str
-    chain: tuple[Step, ...]
+    chain: tuple[StoryStep, ...]
     grounds: tuple[Thread, ...]
-    consequences: tuple[Step, ...]
+    consequences: tuple[StoryStep, ...]
     more_consequences: bool
     ending: Thread | None
     begins: int = 1
@@ -145,12 +145,12 @@ def _round(log: IndexedLog, entry: Entry, before: BattleState) -> int:
     return last.shown(entry.round)
 
 
-def _step(log: IndexedLog, entry: Entry) -> Step:
+def _step(log: IndexedLog, entry: Entry) -> StoryStep:
     with log.reader.blaming(entry.seq):
         told = sentence(entry, log.names)
     if isinstance(entry.decision, Granting):
         told += printable(f" [{origin(entry.decision, log.names)}]")
-    return Step(told, entry.refused, log.written(entry.seq))
+    return StoryStep(told, entry.refused, log.written(entry.seq))
 
 
 def _terms(entry: Entry, before: BattleState, names: Names) -> tuple[str, ...]:
@@ -201,7 +201,7 @@ def _queueing(log: IndexedLog, verdict: Entry, known: Provenance) -> list[Entry]
     return [log[seq]] if seq else []
 
 
-def _chain(log: IndexedLog, entries: Iterable[Entry]) -> tuple[Step, ...]:
+def _chain(log: IndexedLog, entries: Iterable[Entry]) -> tuple[StoryStep, ...]:
     return tuple(_step(log, each) for each in chain(log, entries))
 
 

@@ -32,13 +32,13 @@ from ..recap.recapper import Recapper
 from ..recap.tables import Table, before_death, headline, summary, tables
 from ..state import Aspect, Provenance, Reconstruction, Subject
 from ..wording.arithmetic import brief_terms, terms_of
-from ..wording.comparisons import FROM, Check
+from ..wording.comparisons import FROM, Contrast
 from ..wording.decisions import compare
 from ..wording.names import Names
 from ..wording.sentences import origin, sentence
 from .readings import Reading, readings
 from .rounds import PageRound, Rounds
-from .spans import Change, Span, Spans, base_of
+from .spans import BeforeAndAfter, Span, Spans, base_of
 
 _MOST_OTHERS = 16
 
@@ -141,7 +141,7 @@ class PageStep:
     terms: str | None = None
     arithmetic: tuple[str, ...] | None = None
     reads: list[Reading] | None = None
-    changes: list[Change] | None = None
+    changes: list[BeforeAndAfter] | None = None
     links: list[PageLink] | None = None
 
 
@@ -303,7 +303,7 @@ class _Gathering:
         span = self._spans.open.get(Subject(who or 0, Aspect.PHASE))
         return str(span.value) if span else None
 
-    def _columns(self, compared: Check) -> Columns:
+    def _columns(self, compared: Contrast) -> Columns:
         theirs, since = compared.theirs, None
         for rival in compared.rivals[:1]:
             since = self._rebuilt.provenance.since(rival)

@@ -11,7 +11,7 @@ from ..entries import Entry
 from ..wording.names import Names
 from ..wording.sentences import RoundLine, is_told, round_line
 from .spans import Spans
-from .turn_order import Rank, TurnOrder, begins_a_turn, ranks_before, turn_order
+from .turn_order import TurnOrder, TurnPlace, begins_a_turn, ranks_before, turn_order
 
 _PARTS = {
     d.Granting: "grants",
@@ -63,7 +63,7 @@ class Rounds:
         self._told_early: set[int] = set()
         self._waited = False
         self._plans: dict[int, Plan] = {}
-        self._ranks: list[Rank] | None = []  # None while a settlement's turns have yet to begin
+        self._ranks: list[TurnPlace] | None = []  # None until a settlement's turns begin
         self._acted: list[int] = []
 
     def follow(self, entry: Entry, before: BattleState) -> None:

@@ -62,7 +62,7 @@ class Span:
 
 
 @frozen
-class Change:
+class BeforeAndAfter:
     """One line of a decision's before and after. A side is None if the thing was not there."""
 
     who: int
@@ -84,7 +84,7 @@ class Spans:
         for subject in _subjects(rebuilt.state):
             self._replace(subject, self._span(subject, 0, None), 0)
 
-    def note(self, entry: Entry) -> list[Change]:
+    def note(self, entry: Entry) -> list[BeforeAndAfter]:
         """Take the entry that the reconstruction has just followed, and say what it changed."""
         changes, known = [], self._rebuilt.provenance
         there = {subject: bool(known.since(subject)) for subject in known.changed}
@@ -98,7 +98,7 @@ class Spans:
                 continue
             self._replace(subject, after, entry.seq)
             if either := after or before:
-                changes.append(Change(either.who, either.kind, either.name, *values))
+                changes.append(BeforeAndAfter(either.who, either.kind, either.name, *values))
         return changes
 
     def last_with(self, who: int, name: str, value: int | str, by: int | None) -> Span | None:

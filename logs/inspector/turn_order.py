@@ -25,7 +25,7 @@ from .spans import Spans
 
 
 @frozen
-class Rank:
+class TurnPlace:
     """One combatant's place. `text` is the arithmetic of its `value`, or its side."""
 
     who: int
@@ -37,7 +37,7 @@ class Rank:
 @frozen
 class TurnOrder:
     rule: str
-    ranks: list[Rank]
+    ranks: list[TurnPlace]
 
 
 def begins_a_turn(decision: d.Decision) -> bool:
@@ -49,12 +49,12 @@ def begins_a_turn(decision: d.Decision) -> bool:
 
 def ranks_before(
     entry: Entry, state: BattleState, plans: Mapping[int, Plan], spans: Spans
-) -> list[Rank]:
+) -> list[TurnPlace]:
     """The living, in the order that breaks ties: by side, and then by number."""
     sides = {who: e.combatant.fighter.side for who, e in state.members.items() if e.combatant.alive}
     living = sorted(sides, key=lambda who: (state.rules.sides.index(sides[who]), who))
     if not (formula := state.rules.turn_order):
-        return [Rank(who, f"of the {sides[who]} side", [], 0) for who in living]
+        return [TurnPlace(who, f"of the {sides[who]} side", [], 0) for who in living]
     ranks = []
     for who in living:
         reader, value = _Reader(entry, state, who, plans.get(who)), None
@@ -65,11 +65,11 @@ def ranks_before(
         except Unknown:
             reader.note_names_in(str(formula))
         text = worked(str(formula), reader.reads, value)
-        ranks.append(Rank(who, text, [*read_of(who, "caster.", reader.reads, spans)], value))
+        ranks.append(TurnPlace(who, text, [*read_of(who, "caster.", reader.reads, spans)], value))
     return ranks
 
 
-def turn_order(ranks: Sequence[Rank], acted: Sequence[int], state: BattleState) -> TurnOrder:
+def turn_order(ranks: Sequence[TurnPlace], acted: Sequence[int], state: BattleState) -> TurnOrder:
     """Sort the ranks by their values, or if any is unknown, in the order that they `acted`."""
     ties = f"by side ({', '.join(state.rules.sides)}), and then by number"
     if not state.rules.turn_order:

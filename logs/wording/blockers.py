@@ -11,7 +11,7 @@ from tiltyard.messages.decisions import Activation, Buffering, Miss, Planning, T
 
 from ..state import Aspect, Subject
 from .arithmetic import worked
-from .comparisons import AGAINST, FROM, NOT_IN, Check, cost, priorities
+from .comparisons import AGAINST, FROM, NOT_IN, Contrast, cost, priorities
 from .names import Names
 
 
@@ -48,7 +48,7 @@ def blocker_prose(blocked: Blocked, names: Names) -> str:
     return ", ".join(each.prose for each in compare_blocker(blocked, names) if each.prose)
 
 
-def compare_blocker(blocked: Blocked, names: Names) -> Iterator[Check]:
+def compare_blocker(blocked: Blocked, names: Names) -> Iterator[Contrast]:
     who, what = blocked.who, blocked.what
     match blocker := blocked.blocker:
         case e.Outranked(running, action, theirs, ours):
@@ -61,7 +61,7 @@ def compare_blocker(blocked: Blocked, names: Names) -> Iterator[Check]:
             bounds = {"at least": at_least, "below": below}
             wanted = " and ".join(f"{k} {v}%" for k, v in bounds.items() if v is not None)
             prose = f"health {health} of {most} must be {wanted}"
-            yield Check("health", what, AGAINST, prose, prose, (Subject(who, Aspect.HEALTH),))
+            yield Contrast("health", what, AGAINST, prose, prose, (Subject(who, Aspect.HEALTH),))
         case e.Unaffordable():
             for name, needs in blocker.needs.items():
                 has, rival = blocker.has.get(name, 0), Subject(who, Aspect.RESOURCE, name)
@@ -73,48 +73,48 @@ def compare_blocker(blocked: Blocked, names: Names) -> Iterator[Check]:
                 if ready is not None:
                     columns = f"{clock} {now}", "<", f"ready at {ready}"
                     prose = f"{group} is ready at {clock} {ready}"
-                    yield Check("cooldown", *columns, prose, (rival,))
+                    yield Contrast("cooldown", *columns, prose, (rival,))
         case e.BadTarget(problem="nobody_dead"):
-            yield Check("target", what, AGAINST, "no dead ally", "no ally is dead")
+            yield Contrast("target", what, AGAINST, "no dead ally", "no ally is dead")
         case e.BadTarget(target, problem, side):
             wrong_side = problem == "wrong_side"
             prose = f"{names.name(target)} is {f'not an {side}' if wrong_side else problem}"
-            yield Check("target", what, AGAINST, prose, prose, (Subject(target, Aspect.LIFE),))
+            yield Contrast("target", what, AGAINST, prose, prose, (Subject(target, Aspect.LIFE),))
         case e.Crowded(limit):
             prose = f"the limit is {limit}"
-            yield Check("instances", "one more", ">", f"limit of {limit}", prose)
+            yield Contrast("instances", "one more", ">", f"limit of {limit}", prose)
         case e.Incalculable(key, error):
-            yield Check(key, what, AGAINST, error, f"its {key} {error}")
+            yield Contrast(key, what, AGAINST, error, f"its {key} {error}")
         case e.BadParam(name, value, bounds):
             allowed = "{} to {}".format(*bounds) if bounds else "its params"
             prose = (
                 f"{name} must be {allowed}, not {value}" if bounds else f"it has no param {name}"
             )
-            yield Check("params", f"{name} {value}", NOT_IN, allowed, prose)
+            yield Contrast("params", f"{name} {value}", NOT_IN, allowed, prose)
         case e.IfUnmet(formula, reads):
             prose = worked(formula, reads)
-            yield Check("if", what, AGAINST, prose, f"{prose} does not hold")
+            yield Contrast("if", what, AGAINST, prose, f"{prose} does not hold")
         case e.Vetoed(hook, why):
-            yield Check("check", what, AGAINST, f"{hook}: {why}", why)
+            yield Contrast("check", what, AGAINST, f"{hook}: {why}", why)
         case e.Unable(Reason.NOT_YOUR_TURN):
-            yield Check("turn", what, AGAINST, "not its turn", rivals=(Subject(0, Aspect.TURN),))
+            yield Contrast("turn", what, AGAINST, "not its turn", rivals=(Subject(0, Aspect.TURN),))
         case e.Unable(Reason.DEAD):
-            yield Check("life", what, AGAINST, "dead", rivals=(Subject(who, Aspect.LIFE),))
+            yield Contrast("life", what, AGAINST, "dead", rivals=(Subject(who, Aspect.LIFE),))
         case e.Unable():
-            yield Check("ability", what, NOT_IN, "its abilities")
+            yield Contrast("ability", what, NOT_IN, "its abilities")
         case _:
             assert_never(blocker)
 
 
-def _tags(who: int, blocker: e.TagsForbid, names: Names) -> Iterator[Check]:
+def _tags(who: int, blocker: e.TagsForbid, names: Names) -> Iterator[Contrast]:
     for tag in blocker.missing:
         rival = Subject(who, Aspect.TAG, tag)
-        yield Check("required tag", tag, NOT_IN, "its tags", f"lacks {tag}", (rival,))
+        yield Contrast("required tag", tag, NOT_IN, "its tags", f"lacks {tag}", (rival,))
     if wanted := ", ".join(blocker.none_of_any):
         rivals = tuple(Subject(who, Aspect.TAG, tag) for tag in blocker.none_of_any)
         prose = f"has none of {wanted}"
-        yield Check("one of these tags", wanted, NOT_IN, "its tags", prose, rivals)
+        yield Contrast("one of these tags", wanted, NOT_IN, "its tags", prose, rivals)
     for holder in blocker.forbidden:
         tag, source = holder.tag, names.source(holder.source)
         rival = Subject(who, Aspect.HOLD, (tag, holder.source))
-        yield Check("forbidden tag", tag, FROM, source, f"has {tag} from {source}", (rival,))
+        yield Contrast("forbidden tag", tag, FROM, source, f"has {tag} from {source}", (rival,))

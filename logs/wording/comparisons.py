@@ -11,7 +11,7 @@ FROM = "from"
 
 
 @frozen
-class Check:
+class Contrast:
     """A comparison of what was asked for (`ours`) with what it came up against (`theirs`).
 
     `prose` says the same in words, and is None if the decision's sentence already does. `rivals`
@@ -32,13 +32,13 @@ def sign(ours: int, theirs: int) -> str:
 
 def priorities(
     ours: tuple[str, int], theirs: tuple[str, int], rival: Subject, prose: str | None = None
-) -> Check:
+) -> Contrast:
     """Compare two abilities, each given as its name and its priority."""
     (name, priority), (other, its) = ours, theirs
     prose = prose or f"{name}, priority {priority}, against {other}, priority {its}"
     columns = f"{name} {priority}", sign(priority, its), f"{other} {its}"
-    return Check("priority", *columns, prose, (rival,))
+    return Contrast("priority", *columns, prose, (rival,))
 
 
-def cost(name: str, needs: int, has: int, rival: Subject, prose: str) -> Check:
-    return Check(name, f"needs {needs}", sign(needs, has), f"has {has}", prose, (rival,))
+def cost(name: str, needs: int, has: int, rival: Subject, prose: str) -> Contrast:
+    return Contrast(name, f"needs {needs}", sign(needs, has), f"has {has}", prose, (rival,))

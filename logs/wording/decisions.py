@@ -11,7 +11,7 @@ from tiltyard.messages.state import Instance
 from ..entries import Entry, given
 from ..state import Aspect, Subject
 from .blockers import blocked_in, compare_blocker
-from .comparisons import AGAINST, IN, NOT_IN, Check, cost, priorities, sign
+from .comparisons import AGAINST, IN, NOT_IN, Contrast, cost, priorities, sign
 from .names import Names
 
 TRACKS = {
@@ -21,7 +21,7 @@ TRACKS = {
 }
 
 
-def compare(entry: Entry, before: BattleState, names: Names) -> Iterator[Check]:
+def compare(entry: Entry, before: BattleState, names: Names) -> Iterator[Contrast]:
     """Each comparison that a decision made. `before` is the state just before it."""
     yield from _own(entry, before, names)
     for blocked in blocked_in(entry):
@@ -33,7 +33,7 @@ def compare(entry: Entry, before: BattleState, names: Names) -> Iterator[Check]:
                 yield each
 
 
-def _own(entry: Entry, before: BattleState, names: Names) -> Iterator[Check]:
+def _own(entry: Entry, before: BattleState, names: Names) -> Iterator[Contrast]:
     """The comparisons that are not blockers. Most decisions have none."""
 
     def running(who: int) -> dict[int, Instance]:
@@ -62,18 +62,20 @@ def _own(entry: Entry, before: BattleState, names: Names) -> Iterator[Check]:
         case d.Judgement():
             yield _among(decision, awaited(decision.who))
             if decision.reason is Reason.WRONG_CLIP:
-                yield Check("clip", decision.clip, "\N{NOT EQUAL TO}", given(decision.expected))
+                yield Contrast("clip", decision.clip, "\N{NOT EQUAL TO}", given(decision.expected))
             if decision.due is not None:
-                yield Check("tick", f"now {entry.tick}", "<", f"due at {decision.due}")
+                yield Contrast("tick", f"now {entry.tick}", "<", f"due at {decision.due}")
         case d.Presentation(action=action, shown=shown):
-            yield Check("action id", str(action), sign(action, shown), f"{shown} shown")
+            yield Contrast("action id", str(action), sign(action, shown), f"{shown} shown")
         case d.Granting():
             yield from _granted(decision, before, names)
         case d.Holding(who=who, source=source):
             if decision.reason is Reason.ALREADY_HELD:
                 tag = given(decision.tag)
                 rivals = (Subject(who, Aspect.HOLD, (tag, source)),)
-                yield Check("source", names.source(source), IN, f"holders of {tag}", None, rivals)
+                yield Contrast(
+                    "source", names.source(source), IN, f"holders of {tag}", None, rivals
+                )
         case d.Triggering():
             yield from _triggered(decision, entry.tick, before)
 
@@ -82,19 +84,19 @@ def _ranked(instance: Instance) -> tuple[str, int]:
     return instance.name, instance.ability.priority
 
 
-def _started(started: d.Activation, running: dict[int, Instance]) -> Iterator[Check]:
+def _started(started: d.Activation, running: dict[int, Instance]) -> Iterator[Contrast]:
     who, ability, priority = started.who, started.ability, given(started.priority)
     for action, each in running.items():
         yield priorities((ability, priority), _ranked(each), Subject(who, Aspect.ABILITY, action))
     if not running:
         prose = f"{ability}, priority {priority}, against no blocker"
-        yield Check("priority", f"{ability} {priority}", AGAINST, "nothing running", prose)
+        yield Contrast("priority", f"{ability} {priority}", AGAINST, "nothing running", prose)
     for name, had in (started.before or {}).items():
         left, rival = given(started.after)[name], Subject(who, Aspect.RESOURCE, name)
         yield cost(name, had - left, had, rival, f"{name} {had} before, {left} after")
 
 
-def _buffered(press: d.Buffering) -> Iterator[Check]:
+def _buffered(press: d.Buffering) -> Iterator[Contrast]:
     queued = Subject(press.who, Aspect.QUEUED)
     meets_queued = press.phase is Phase.AWAITING_RELEASE and not press.because
     rival = queued if meets_queued else Subject(press.who, Aspect.ABILITY, press.action)
@@ -102,10 +104,10 @@ def _buffered(press: d.Buffering) -> Iterator[Check]:
         (press.ability, press.priority), (press.against, press.against_priority), rival
     )
     if press.reason is Reason.FIRST_INPUT_WINS:
-        yield Check("queue", press.ability, "after", given(press.queued), rivals=(queued,))
+        yield Contrast("queue", press.ability, "after", given(press.queued), rivals=(queued,))
 
 
-def _interrupted(order: d.Interruption, priority: int) -> Iterator[Check]:
+def _interrupted(order: d.Interruption, priority: int) -> Iterator[Contrast]:
     low, high, strength = order.min or 0, order.max, order.strength
     reach = f"range {low} to {'any' if high is None else high}"
     force = f"strength {'unlimited' if strength is None else strength}"
@@ -113,38 +115,38 @@ def _interrupted(order: d.Interruption, priority: int) -> Iterator[Check]:
     ours, rival = f"{order.ability} {priority}", Subject(order.who, Aspect.ABILITY, order.action)
     within = NOT_IN if order.reason is Reason.OUT_OF_RANGE else IN
     top = "\N{INFINITY}" if high is None else high
-    yield Check("range", ours, within, f"{low} to {top}", prose, (rival,))
+    yield Contrast("range", ours, within, f"{low} to {top}", prose, (rival,))
     if strength is not None:
-        yield Check("strength", ours, sign(priority, strength), f"strength {strength}")
+        yield Contrast("strength", ours, sign(priority, strength), f"strength {strength}")
 
 
-def _among(asked: d.Cancellation | d.Judgement, running: dict[int, Instance]) -> Check:
+def _among(asked: d.Cancellation | d.Judgement, running: dict[int, Instance]) -> Contrast:
     action, prose = asked.action, None
     if asked.reason is Reason.STALE_ACTION:
         prose = f"action {action} against the running {', '.join(map(str, running)) or 'none'}"
     listed = "; ".join(f"{each.name}, action {each.action}" for each in running.values())
     columns = f"action {action}", IN if action in running else NOT_IN, listed or "nothing running"
     rival = Subject(asked.who, Aspect.ABILITY, action)
-    return Check("running instances", *columns, prose, (rival,))
+    return Contrast("running instances", *columns, prose, (rival,))
 
 
-def _granted(grant: d.Granting, before: BattleState, names: Names) -> Iterator[Check]:
+def _granted(grant: d.Granting, before: BattleState, names: Names) -> Iterator[Contrast]:
     if grant.reason in (Reason.STACKED, Reason.AT_MAX_STACK):
         has, cap = given(grant.stacks_before), given(grant.max_stack)
         prose = f"{has} layers against a cap of {cap}"
-        yield Check("layers", f"has {has}", sign(has, cap), f"cap of {cap}", prose)
+        yield Contrast("layers", f"has {has}", sign(has, cap), f"cap of {cap}", prose)
     elif grant.reason is Reason.WRONG_SIDE:
         wanted = before.rules.statuses[grant.status].target_side
-        yield Check("side", names.name(grant.who), NOT_IN, f"{wanted} side")
+        yield Contrast("side", names.name(grant.who), NOT_IN, f"{wanted} side")
 
 
-def _triggered(trigger: d.Triggering, now: int, before: BattleState) -> Iterator[Check]:
+def _triggered(trigger: d.Triggering, now: int, before: BattleState) -> Iterator[Contrast]:
     if trigger.reason is Reason.ON_COOLDOWN:
         prose = f"tick {now}, against ready at {trigger.ready}"
-        yield Check("cooldown", f"tick {now}", "<", f"ready at {trigger.ready}", prose)
+        yield Contrast("cooldown", f"tick {now}", "<", f"ready at {trigger.ready}", prose)
     elif trigger.reason is Reason.CHAIN_LIMIT:
         depth, limit = trigger.depth, before.rules.limits.chain_depth
         prose = f"{depth} deep, against a limit of {limit}"
         if depth <= limit:
             prose += ", but the chain has used up its share of reactions"
-        yield Check("chain", f"{depth} deep", sign(depth, limit), f"limit of {limit}", prose)
+        yield Contrast("chain", f"{depth} deep", sign(depth, limit), f"limit of {limit}", prose)

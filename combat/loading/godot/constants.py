@@ -62,14 +62,14 @@ class ScriptEnum:
 
 
 @frozen
-class Member:
+class EnumValue:
     """A number that is known to belong to an enum."""
 
     of: ScriptEnum
     number: int
 
 
-Meaning: TypeAlias = int | float | str | Member | ScriptEnum | GodotScript | None
+Meaning: TypeAlias = int | float | str | EnumValue | ScriptEnum | GodotScript | None
 """`None` is for an expression, and for a name that no script declares."""
 
 
@@ -109,7 +109,7 @@ class Constants:
         if kind and kind not in ZEROS and isinstance(found, int):
             with suppress(BadInput, Unstated):  # The number holds even if its enum is not found.
                 if isinstance(enum := self.meaning([kind], script, at), ScriptEnum):
-                    return Member(enum, found)
+                    return EnumValue(enum, found)
         return found
 
     def _inside(self, owner: Meaning, names: Words) -> Meaning:
@@ -118,7 +118,7 @@ class Constants:
             if isinstance(owner, GodotScript):
                 owner = self._named(owner, name)
             elif isinstance(owner, ScriptEnum) and name in self.numbers(owner):
-                owner = Member(owner, self.numbers(owner)[name])
+                owner = EnumValue(owner, self.numbers(owner)[name])
             else:
                 return None
         return owner
@@ -165,7 +165,7 @@ def numbered(
     for name, written in members:
         value: Meaning = numbers.get(" ".join(written)) if written else last + 1
         value = meaning(written) if value is None else value
-        value = value.number if isinstance(value, Member) else value
+        value = value.number if isinstance(value, EnumValue) else value
         if not isinstance(value, int):
             raise Unstated(f"{at}: in its enum, the value of {quote(name)} is no literal")
         numbers[name] = last = value

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from tiltyard.messages.problems import quote
 
-from .constants import ZEROS, Constants, Member, ScriptEnum, Unstated, no_literal, numbered, once
+from .constants import ZEROS, Constants, EnumValue, ScriptEnum, Unstated, no_literal, numbered, once
 from .functions import ANY, set_by_init
 from .script import GodotScript, Variable
 from .statements import is_text, number_of, text_of
@@ -49,7 +49,7 @@ class Lineage:
         match self._constants.value(variable, script):
             case str(text):
                 return _short(text, variable)
-            case int(number) | float(number) | Member(number=number):
+            case int(number) | float(number) | EnumValue(number=number):
                 return number
         raise no_literal(variable)
 
@@ -82,7 +82,7 @@ class Lineage:
         for name in (*offered[:1], variable.type):
             if enum := self._enum(name, variable, script):
                 return self._constants.numbers(enum)
-        if isinstance(default := self._constants.value(variable, script), Member):
+        if isinstance(default := self._constants.value(variable, script), EnumValue):
             return self._constants.numbers(default.of)
         raise Unstated(f"{variable.at}: it has no enum that this script defines or names")
 

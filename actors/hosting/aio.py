@@ -83,6 +83,10 @@ class Battle:
         return self._battle.open_turn
 
     @property
+    def has_secrets(self) -> bool:
+        return self._battle.has_secrets
+
+    @property
     def next_due(self) -> int | None:
         return self._battle.next_due
 

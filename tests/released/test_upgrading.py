@@ -77,6 +77,27 @@ async def test_blows_that_a_crash_cut_in_two_land_once_each(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("name", "last", "whole"),
+    [
+        ("scenario-battle-mutual-kill", 28, False),
+        ("scenario-death-refuses-later-effects", 14, True),
+        ("scenario-window-resent-press", 19, True),
+    ],
+    ids=["the victory is missing", "a death decides nothing", "a marker has no effects"],
+)
+async def test_the_last_records_alone_can_tell_whether_a_log_was_cut_short(
+    tmp_path, monkeypatch, name, last, whole
+):
+    """They are all there is to go by where today's engine would decide something else."""
+    monkeypatch.setattr("tiltyard.actors.engine.older.Guess.examine", lambda guess: iter(()))
+    log = tmp_path / f"{name}.jsonl"
+    log.write_bytes(b"".join(lines_of(name)[: last + 1]))
+    async with open_arena(tmp_path, synced=False) as arena:
+        await arena.resume()
+    assert (records_of(log)[last + 1]["rest"] > last) == whole
+
+
+@pytest.mark.parametrize(
     ("edit", "offset"),
     [
         (lambda new: new[0]["state"]["members"]["1"]["combatant"].update(health=1), 0),

@@ -322,3 +322,16 @@ def test_no_hold_expires_in_the_rest_of_a_wait_that_has_ended_the_battle(bout):
     fight.press("cast")
     fight.wait(20)
     assert fight.told("hold", "reason") == ["held"]
+
+
+def test_a_settlement_that_wins_ends_the_battle_before_a_later_inputs_revival(bout):
+    fight = bout('victory = "last_side"', hero(round_attack=100), goblin())
+    fight.together({"do": "settle"}, apply(effect("revive", health=5), by=GOBLIN, target=GOBLIN))
+    assert (fight.outcome.winner, fight.health(GOBLIN)) == ("hero", 0)
+
+
+def test_victory_waits_for_a_revival_that_entered_behind_a_refused_end_of_turn(bout):
+    fight = bout('victory = "last_side"')
+    revival = apply(effect("revive", health=5), by=GOBLIN, target=GOBLIN)
+    answers = fight.together(apply(damage(100)), {"do": "end_turn"}, revival)
+    assert (answers[1], fight.outcome, fight.health(GOBLIN) > 0) == ("not_your_turn", None, True)

@@ -222,6 +222,42 @@ def test_a_reload_asks_nothing_of_one_who_has_just_died_and_left(bout):
     assert (fight.combatants, fight.attribute("wit")) == ((HERO, GOBLIN), 9)
 
 
+def test_in_a_chain_an_effect_that_finds_nobody_takes_a_step_only_if_it_repeats(bout, monkeypatch):
+    monkeypatch.setattr("tiltyard.combat.referee.landings.MOST_STEPS", 6)
+    nobody = '{ do = "heal", amount = 1, to = "summons" }'
+    volley = '{ do = "damage", amount = 1, times = 9 }'
+    rules = passive("spite", f'{{ on = "hurt", effects = [{nobody}, {nobody}, {volley}] }}')
+    rules += passive("thorns", '{ on = "hurt", effects = [{ do = "damage", amount = 1 }] }')
+    fight = bout(rules, hero("spite"), goblin("thorns"))
+    fight.apply(damage(1))
+    # Thorns, its hit and spite take three steps. Each hit of the volley and its thorns take two.
+    assert len(fight.log.find("damage", via="spite")) == 2
+
+
+def test_each_victim_of_one_blow_has_a_whole_budget_of_reactions(bout):
+    mine = '{ on = "hurt", delay = 5, effects = [{ do = "damage", amount = 1 }] }'
+    echo = '{ on = "hurt", effects = [{ do = "heal", amount = 1, to = "self" }] }'
+    relay = mine.replace("hurt", "healed")
+    budgets = []
+    for victims in (1, 3):
+        fight = bout(passive("echo", echo, relay), hero(), *[goblin("echo")] * victims)
+        fight.apply(damage(5, to="all_enemies"))
+        budgets.append(
+            {each["origin"]["chain"]["budget"] for each in fight.told("delay", "landing")}
+        )
+    assert budgets[0] == budgets[1] != set()
+
+
+def test_a_casters_sheet_lists_no_instances_unless_the_rules_ask_about_them(bout):
+    blow = '{ do = "damage", amount = "caster.health" }'
+    rules = passive("grudge", f'{{ on = "hurt", delay = 5, effects = [{blow}] }}')
+    fight = bout(rules, hero(), goblin("grudge"))
+    fight.apply(damage(1))
+    [landing] = fight.told("delay", "landing")
+    sheet = landing["origin"]["caster"]
+    assert (sheet["health"], "instances" in sheet) == (99, False)
+
+
 def test_the_best_are_chosen_afresh_for_each_repeat(bout):
     fight = bout("", hero(), goblin(health=50), goblin(health=60))
     fight.apply(damage(20, to="all_enemies", best="target.health", limit=1, times=3))

@@ -255,3 +255,13 @@ def test_a_huge_enum_is_numbered_once_for_all_rows_in_little_memory(monkeypatch)
 def test_a_huge_text_is_not_handed_to_every_row():
     _, [found] = read({"rows/row.gd": BASE.replace("flat", "F" * 2000)})
     assert found.endswith("is longer than 1024 characters")
+
+
+def test_a_script_that_is_built_into_the_table_is_no_script_file():
+    Path("t.tres").write_text(
+        '[gd_resource]\n[sub_resource type="GDScript" id=9]\n'
+        "[sub_resource id=0]\nscript = SubResource(9)\n[resource]\nrows = [SubResource(0)]"
+    )
+    problems = []
+    assert read_table(Path("t.tres"), problems) == {}
+    assert ["names no script file for the row" in each.cause for each in problems] == [True]

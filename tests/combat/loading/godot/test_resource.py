@@ -96,6 +96,7 @@ def test_the_rarer_spellings_are_read(written, value):
         ("1\nx = 2", "t.tres:3: 'x' is set twice"),
         ("1\n<<<<<<< HEAD", "t.tres:3: expected a name, found '<'"),
         (")", "t.tres:2: expected a value, found ')'"),
+        (")(1)", "t.tres:2: expected a value, found ')'"),
         ("y = 1", "t.tres:2: expected a value, found 'y'"),
         ("Color[int](1)", "t.tres:2: expected a value, found 'Color'"),
         ("{1 2}", "t.tres:2: expected ':', found '2'"),

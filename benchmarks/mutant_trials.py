@@ -26,6 +26,7 @@ LEFT_OUT = (
     "tests/logs/inspector/",
     "tests/examples/bossfight_web/",
     "tests/examples/test_fastapi_app.py",
+    "tests/examples/test_godot_duel.py",
     "tests/actors/hosting/test_postgres.py",
     "tests/actors/simulation/test_page.py",
     "tests/cli/test_demo.py",

@@ -1,6 +1,6 @@
 """How many of a seeded sample of cosmic-ray's mutants the tests kill, and chaos alone.
 
-uv run --with cosmic-ray --with coverage python benchmarks/mutants.py FOLDER --seed 2
+uv run --with cosmic-ray --with coverage python benchmarks/mutants.py FOLDER --seed 3
 
 FOLDER gets a copy of the tree, and each result as it comes. The same command goes on from there.
 Each survivor of the tests is listed until `mutant_labels.toml` says whether it changes behaviour.
@@ -233,7 +233,7 @@ def is_equivalent(result: dict, labels: dict[str, dict]) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=3)
     parser.add_argument("--sample", type=int, default=200)
     parser.add_argument("--seconds", type=float, default=6, help="of tests, at a first try")
     parser.add_argument("--jobs", type=int, default=1)

@@ -344,9 +344,12 @@ async def test_retention_ends_an_abandoned_battle_but_none_that_runs_elsewhere(
         for id in ("abandoned", "idle"):
             await home.open(id, RULES, DUEL, paced=False)
         await home.sleep("abandoned")
-        database.query("UPDATE tiltyard_battles SET written = '2000-01-01'")
-        marked = "SELECT id FROM tiltyard_battles WHERE written > '2001-01-01'"
-        await until(lambda: database.query(marked))
+        age = "UPDATE tiltyard_battles SET written = '2000-01-01' WHERE id = '{}'".format
+        database.query(age("idle"))
+        unmarked = "SELECT id FROM tiltyard_battles WHERE written < '2001-01-01'"
+        await until(lambda: not database.query(unmarked))
+        # Only now: a check that began before the sleep would have marked this one too.
+        database.query(age("abandoned"))
         async with open_arena(database.url, keep_unfinished_seconds=3600):
             await until(lambda: database.query("SELECT id FROM tiltyard_battles") == [("idle",)])
         assert (await home.get("idle").send(ZAP)).accepted
